@@ -20,6 +20,7 @@ from bnc_hw.tools.devices import find_device
 from bnc_hw.tools.programs import run_yosys, yosys_share
 from tests.boards.simulated_board import SimulatedBoard, compile_bench
 from tests.networks import random_quantized
+from tests.surface.describe import missing_attributes, missing_keys
 
 USERS_BOARD = """
 from amaranth.build import Clock, Pins, Resource
@@ -68,6 +69,7 @@ def build_bitstream(folder, board, signature, *options):
     result = build(folder, board, *options)
     assert result.exit_code == 0, result.output
     report = json.loads(result.stdout)
+    assert not missing_keys(report, "synthesis", "place and route", "build")
     assert signature in Path(report["bitstream"]).read_bytes()[:1000]
     assert report["fmax_mhz"] >= report["clock_mhz"]
     assert "Hold/min" not in (folder / board / "nextpnr.log").read_text()
@@ -150,6 +152,7 @@ def test_arty_gets_a_project_around_the_verilog_as_it_stands(tiny, tmp_path):
     report = json.loads(result.stdout)
     assert report["bitstream"] is None
     assert "fmax_mhz" not in report
+    assert not missing_attributes(Core.open(folder).build(tmp_path / "again", board="arty-a7"), "build")
 
     project = Path(report["project"]).parent
     script = Path(report["project"]).read_text()

@@ -23,6 +23,7 @@ from tests.boards.simulated_board import (
     pseudo_terminal,
 )
 from tests.networks import probing_codes, random_quantized, raw_rows
+from tests.surface.describe import missing_keys
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*categories unknown")
 
@@ -62,6 +63,7 @@ def test_every_row_is_answered_and_the_buffer_is_never_overrun(setup):
         result = run(setup, port, "--json")
     assert result.exit_code == 0, result.output
     report = json.loads(result.stdout)
+    assert not missing_keys(report, "run")
     assert report.pop("samples_per_second") > 0
     assert report == {"passed": True, "samples": ROWS, "mismatches": 0, "accuracy": 0.75, "resent": 0}
     assert BUFFER_BYTES / 2 < max(bursts) <= BUFFER_BYTES < sum(bursts)
