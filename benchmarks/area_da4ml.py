@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.neural_network import MLPClassifier
 
-from bnc_hw.tools.devices import XC7
 from bnc_hw.tools.programs import work_folder
-from bnc_hw.tools.synthesize import map_to_cells
+from bnc_hw.tools.synthesis.devices import XC7
+from bnc_hw.tools.synthesis.synthesize import map_to_cells
 
 DATASET, HIDDEN_UNITS, INPUT_BITS, WEIGHT_BITS, ACTIVATION_BITS, L2 = "pendigits", 10, 4, 5, 4, 0.05
 SETTINGS = f"MLP h{HIDDEN_UNITS} PTQ in{INPUT_BITS}b w{WEIGHT_BITS}b a{ACTIVATION_BITS}b alpha{L2}"

@@ -14,7 +14,7 @@ import numpy as np
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl import CoreSpec
 from bnc_hw.rtl.area import estimate_area
-from bnc_hw.tools.synthesize import synthesize
+from bnc_hw.tools.synthesis.synthesize import synthesize
 from bnc_hw.tools.verilog import generate_verilog
 
 

@@ -15,11 +15,11 @@ from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl import CoreSpec, build_core
 from bnc_hw.rtl.large_tables import warn_of_large_tables
 from bnc_hw.tools import MAX_STATES
-from bnc_hw.tools.bitstream import BuildReport, build
-from bnc_hw.tools.netlist import simulate_netlist
+from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.proofs import ProofReport, prove
-from bnc_hw.tools.simulate import SimulationReport, simulate
-from bnc_hw.tools.synthesize import SynthesisReport, synthesize
+from bnc_hw.tools.simulation.netlist import simulate_netlist
+from bnc_hw.tools.simulation.simulate import SimulationReport, simulate
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport, synthesize
 from bnc_hw.tools.verilog import generate_verilog
 
 

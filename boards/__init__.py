@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bnc_hw.errors import BncError, InputError, import_extra
-from bnc_hw.tools.devices import find_device
+from bnc_hw.tools.synthesis.devices import find_device
 
 if TYPE_CHECKING:
     from bnc_hw.rtl.area import Area
@@ -53,7 +53,7 @@ class Board:
 
     def overhead(self, spec: "CoreSpec") -> "Area":
         """An estimate of what the UART and its protocol add to a core."""
-        from bnc_hw.rtl.uart_top import estimate_uart_area
+        from bnc_hw.rtl.uart.top import estimate_uart_area
 
         return estimate_uart_area(spec)
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.bounds import search
+from bnc_hw.bounds import width_search
 from bnc_hw.bounds.analysis import Analysis, Bounds, check_share
-from bnc_hw.bounds.search import Pick, SumBits
+from bnc_hw.bounds.width_search import Pick, SumBits
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, check_width
@@ -30,7 +30,7 @@ class _Budget:
 
     @property
     def rows_needed(self) -> float:
-        return search.rows_needed(max_loss=self.max_loss, confidence=self.confidence)
+        return width_search.rows_needed(max_loss=self.max_loss, confidence=self.confidence)
 
 
 def choose_widths(
@@ -98,7 +98,7 @@ def best_split(
     analysis = Analysis(network, X, y, row_shift=row_shift)
     candidates = [
         analysis.at(int_bits=int_bits, frac_bits=bits - int_bits, sum_bits=sum_bits)
-        for int_bits in search.splits(analysis)
+        for int_bits in width_search.splits(analysis)
     ]
     return min(candidates, key=lambda bounds: (bounds.measured, bounds.lost_rows)).model
 
@@ -109,17 +109,19 @@ def _picks(analysis: Analysis, budget: _Budget) -> dict[str, Pick | None]:
 
     def probabilistic_loss(bounds: Bounds) -> float:
         estimate = bounds.probabilistic(budget.confidence) - analysis.float_error
-        if not search.within(estimate, budget.max_loss):
+        if not width_search.within(estimate, budget.max_loss):
             return estimate
         return max(estimate, bounds.measured - analysis.float_error)  # real data can break the estimate
 
     max_loss, sum_bits = budget.max_loss, budget.sum_bits
     return {
-        "measured": search.narrowest_measured(
+        "measured": width_search.narrowest_measured(
             analysis, max_loss=max_loss, confidence=budget.confidence, sum_bits=sum_bits
         ),
-        "probabilistic": search.narrowest(analysis, probabilistic_loss, max_loss=max_loss, sum_bits=sum_bits),
-        "worst": search.narrowest(analysis, worst_loss, max_loss=max_loss, sum_bits=sum_bits),
+        "probabilistic": width_search.narrowest(
+            analysis, probabilistic_loss, max_loss=max_loss, sum_bits=sum_bits
+        ),
+        "worst": width_search.narrowest(analysis, worst_loss, max_loss=max_loss, sum_bits=sum_bits),
     }
 
 
@@ -130,7 +132,7 @@ def _fall_back(analysis: Analysis, X: Any, budget: _Budget) -> tuple[Pick | None
         judge = Analysis(analysis.network, X, analysis.network.predict(X), row_shift=analysis.row_shift)
     # Among a handful of rows, one float tie is over the budget at every width, yet says nothing of any.
     left_out = _won_on_a_tie(judge) & (judge.rows < budget.rows_needed)
-    pick = search.narrowest(
+    pick = width_search.narrowest(
         judge,
         lambda bounds: float(np.mean(bounds.at_risk() & ~left_out)) - judge.float_error,
         max_loss=budget.max_loss,

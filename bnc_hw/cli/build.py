@@ -9,10 +9,10 @@ import click
 from bnc_hw.boards import BOARDS, DEFAULT_BAUD
 from bnc_hw.cli.common import CORE_FOLDER, Report, json_option
 from bnc_hw.cli.synth import report_synthesis
-from bnc_hw.tools.devices import DEVICES
+from bnc_hw.tools.synthesis.devices import DEVICES
 
 if TYPE_CHECKING:
-    from bnc_hw.tools.bitstream import BuildReport
+    from bnc_hw.tools.board.bitstream import BuildReport
 
 baud_option = click.option(
     "--baud",

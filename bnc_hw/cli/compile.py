@@ -24,7 +24,7 @@ from bnc_hw.cli.simulate import SIMULATION_OPTIONS, report_simulation, simulatio
 from bnc_hw.cli.synth import SYNTHESIS_OPTIONS, report_synthesis, synthesis_options
 from bnc_hw.cli.train import TRAINING_OPTIONS, make_classifier, report_model, training_options
 from bnc_hw.errors import InputError
-from bnc_hw.tools.devices import find_device
+from bnc_hw.tools.synthesis.devices import find_device
 
 if TYPE_CHECKING:
     from bnc_hw.data import Dataset
@@ -122,8 +122,8 @@ def _refuse_beside_a_search(widths: Mapping[str, Any], *, synth: bool) -> None:
 
 def _find_board(name: str, baud: int) -> Board:
     """The board, with the faults that would otherwise show only after the search."""
-    from bnc_hw.rtl.uart import baud_divisor
-    from bnc_hw.tools.bitstream_flows import FLOWS
+    from bnc_hw.rtl.uart.line import baud_divisor
+    from bnc_hw.tools.board.flows import FLOWS
     from bnc_hw.tools.programs import yowasp_version
 
     board = find_board(name)

@@ -30,7 +30,7 @@ def run(
     """Send every row of DATA to a board, and check each answer against the golden model."""
     from bnc_hw.data import read_rows
     from bnc_hw.export.manifest import read_spec
-    from bnc_hw.tools.link_run import run_on_board
+    from bnc_hw.tools.board.link_run import run_on_board
 
     spec = read_spec(folder)
     layout = spec.model.layout

@@ -9,11 +9,11 @@ from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, OUTPUT_FILE, Report, json
 from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
 from bnc_hw.errors import InputError
 from bnc_hw.tools import SIMULATORS
-from bnc_hw.tools.devices import DEVICES
+from bnc_hw.tools.synthesis.devices import DEVICES
 
 if TYPE_CHECKING:
     from bnc_hw.model import Layout
-    from bnc_hw.tools.simulate import SimulationReport
+    from bnc_hw.tools.simulation.simulate import SimulationReport
 
 SIMULATION_OPTIONS = ("simulator", "waves")
 simulation_options = option_group(
@@ -48,7 +48,7 @@ def simulate(
     """Check a core's Verilog against the golden model, on every row of DATA."""
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
-    from bnc_hw.tools.simulate import SimulationError
+    from bnc_hw.tools.simulation.simulate import SimulationError
 
     if device and not netlist:
         raise InputError("--device chooses the netlist's cells: add --netlist, or leave it out")

@@ -23,7 +23,7 @@ from bnc_hw.cli.data_options import LAYOUT_OPTIONS, READER_OPTIONS, layout_optio
 from bnc_hw.cli.generate import folder_option, report_core
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.tools import SIMULATORS
-from bnc_hw.tools.devices import DEVICES
+from bnc_hw.tools.synthesis.devices import DEVICES
 
 if TYPE_CHECKING:
     from bnc_hw.explore import SweepResult

@@ -8,10 +8,10 @@ import click
 
 from bnc_hw.cli.common import CORE_FOLDER, Report, json_option, option_group
 from bnc_hw.errors import BncWarning, InputError
-from bnc_hw.tools.devices import DEVICES
+from bnc_hw.tools.synthesis.devices import DEVICES
 
 if TYPE_CHECKING:
-    from bnc_hw.tools.synthesize import SynthesisReport
+    from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 SYNTHESIS_OPTIONS = ("device", "place_and_route")
 synthesis_options = option_group(
@@ -33,7 +33,7 @@ def synth(folder: Path, as_json: bool, **options: Any) -> None:
     """Synthesize a core, print its LUTs, flip-flops and block RAMs, and put them in its data sheet."""
     from bnc_hw.core import Core
     from bnc_hw.export.folder import renew_area
-    from bnc_hw.tools.synthesize import FitError
+    from bnc_hw.tools.synthesis.synthesize import FitError
 
     report, core = Report(), Core.open(folder)
     try:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import suspects
 from bnc_hw.data.cells import GAPS, Cells, Notation, looks_numeric
+from bnc_hw.data.files.sheets import Dialect, Sheet
+from bnc_hw.data.files.sources import read_sheet
 from bnc_hw.data.layouts import read_layout
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select
-from bnc_hw.data.sheets import Dialect, Sheet
-from bnc_hw.data.sources import read_sheet
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import CategoryColumn, Column, Layout, limits
 

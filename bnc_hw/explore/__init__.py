@@ -5,7 +5,7 @@
 and writes a `report`.
 """
 
-from bnc_hw.explore.budget import BudgetResult, fit_budget
+from bnc_hw.explore.budget.fit import BudgetResult, fit_budget
 from bnc_hw.explore.sweeps import SweepResult, sweep
 
 __all__ = ["BudgetResult", "SweepResult", "fit_budget", "sweep"]

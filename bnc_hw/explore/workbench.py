@@ -19,8 +19,8 @@ from bnc_hw.learn import BayesNetClassifier, inputs
 from bnc_hw.learn.ferns import calibrate, learn_ferns
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.area import Area, estimate_area
-from bnc_hw.tools.devices import Device, find_device
-from bnc_hw.tools.synthesize import FitError, SynthesisReport
+from bnc_hw.tools.synthesis.devices import Device, find_device
+from bnc_hw.tools.synthesis.synthesize import FitError, SynthesisReport
 
 logger = logging.getLogger(__name__)
 

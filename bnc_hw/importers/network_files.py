@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
-from bnc_hw.data.sheets import open_text
+from bnc_hw.data.files.sheets import open_text
 from bnc_hw.errors import InputError, import_extra
 from bnc_hw.model import limits
 

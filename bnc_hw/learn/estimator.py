@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bnc_hw.data import learn_encoding, learn_layout
 from bnc_hw.learn import inputs
+from bnc_hw.learn.bayes.training import learn_network
 from bnc_hw.learn.ferns import learn_ferns
 from bnc_hw.learn.options import Options, warn_of_idle
 from bnc_hw.learn.rows import Rows
-from bnc_hw.learn.training import learn_network
 from bnc_hw.model import Layout, Model
 
 Integers = NDArray[np.integer]

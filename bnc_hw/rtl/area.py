@@ -15,9 +15,9 @@ class Area:
 def estimate_area(spec: CoreSpec) -> Area:
     # Both import `Area` from here.
     if spec.arch == "parallel":
-        from bnc_hw.rtl.parallel_area import estimate_parallel_area
+        from bnc_hw.rtl.parallel.area import estimate_parallel_area
 
         return estimate_parallel_area(spec)
-    from bnc_hw.rtl.serial_area import estimate_serial_area
+    from bnc_hw.rtl.serial.area import estimate_serial_area
 
     return estimate_serial_area(spec)

@@ -4,8 +4,8 @@ from amaranth import ClockDomain, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.parallel import ParallelCore
-from bnc_hw.rtl.serial import SerialCore
+from bnc_hw.rtl.parallel.core import ParallelCore
+from bnc_hw.rtl.serial.core import SerialCore
 from bnc_hw.rtl.spec import CoreSpec
 
 

@@ -13,8 +13,8 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
-from bnc_hw.rtl.parallel_plan import ParallelPlan
-from bnc_hw.rtl.serial_plan import SerialPlan
+from bnc_hw.rtl.parallel.plan import ParallelPlan
+from bnc_hw.rtl.serial.plan import SerialPlan
 
 ARCHITECTURES = ("parallel", "serial")
 MAX_LANES = 256

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from bnc_hw import BncWarning, CheckError, InputError, load
-from bnc_hw.bounds import Analysis, Bounds, best_split, choose_widths, search
+from bnc_hw.bounds import Analysis, Bounds, best_split, choose_widths, width_search
 from tests.bounds.cases import network_of, random_case, sampled_case
 from tests.networks import STRUCTURES
 
@@ -48,7 +48,7 @@ def test_one_bit_fewer_breaks_the_measured_bound(seed):
     network, X, y = sampled_case(seed, 4000)
     model = choose_widths(network, X, y, max_loss=MAX_LOSS)
     float_right = network.predict(X) == y
-    ladders = search.ladders(
+    ladders = width_search.ladders(
         Analysis(network, X, y), max_loss=MAX_LOSS, confidence=0.95, sum_bits="narrowest"
     )
     risks = {widths_of(rung.model): ladder.risk for ladder in ladders for rung in ladder.rungs}
@@ -68,7 +68,9 @@ def test_one_bit_fewer_breaks_the_measured_bound(seed):
 @pytest.mark.parametrize("rows", [299, 400, 900, 5000])
 def test_the_ladders_spend_the_risk_once_and_whatever_the_rows_hold(rows, sum_bits):
     def plan(network, X, y):
-        ladders = search.ladders(Analysis(network, X, y), max_loss=0.01, confidence=0.95, sum_bits=sum_bits)
+        ladders = width_search.ladders(
+            Analysis(network, X, y), max_loss=0.01, confidence=0.95, sum_bits=sum_bits
+        )
         return [(ladder.risk, [(r.number_format, r.sum_bits) for r in ladder.rungs]) for ladder in ladders]
 
     network, X, y = sampled_case(0, rows)
@@ -88,7 +90,7 @@ def test_the_confidence_holds_in_its_hardest_case_and_little_of_it_is_wasted(mon
     monkeypatch.setattr(Bounds, "lost_rows", property(lost_rows))
     analysis = Analysis(*sampled_case(0, rows, features=3))
     budget = {"max_loss": max_loss, "confidence": 1 - risk, "sum_bits": "narrowest"}
-    picks = [search.narrowest_measured(analysis, **budget) for _ in range(trials)]
+    picks = [width_search.narrowest_measured(analysis, **budget) for _ in range(trials)]
     broken = np.mean([pick.bounds.number_format.bits < 12 for pick in picks])
     assert risk / 2 < broken <= risk
 

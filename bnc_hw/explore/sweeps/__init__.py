@@ -4,7 +4,7 @@
 `workers`, unless the `store` has its outcome. `points` finds the front, and `results` writes it.
 """
 
+from bnc_hw.explore.sweeps.front_search import sweep
 from bnc_hw.explore.sweeps.results import SweepResult
-from bnc_hw.explore.sweeps.search import sweep
 
 __all__ = ["SweepResult", "sweep"]

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bnc_hw.explore.limits import Budget
+from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.pareto import pareto_front
 from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.rtl.area import Area
-from bnc_hw.tools.synthesize import SynthesisReport
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 NEAR = 0.05  # a point is near the front if this much less area than estimated would put it there
 

@@ -21,9 +21,9 @@ from bnc_hw.explore.sweeps.store import versions
 from bnc_hw.explore.workbench import estimate_on, synthesize_on
 from bnc_hw.learn import BayesNetClassifier
 from bnc_hw.model import Network, QuantizedNetwork
-from bnc_hw.tools.devices import find_device
 from bnc_hw.tools.programs import work_folder
-from bnc_hw.tools.simulate import SimulationError
+from bnc_hw.tools.simulation.simulate import SimulationError
+from bnc_hw.tools.synthesis.devices import find_device
 
 Outcome = dict[str, Any]
 Options = Mapping[str, Any]

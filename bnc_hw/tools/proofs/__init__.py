@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from bnc_hw.errors import CheckError
-from bnc_hw.rtl.parallel_plan import ParallelPlan
+from bnc_hw.rtl.parallel.plan import ParallelPlan
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.programs import yowasp_version

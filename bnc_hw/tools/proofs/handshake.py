@@ -9,8 +9,8 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs import provers
 from bnc_hw.tools.proofs.design import Design, Net
 from bnc_hw.tools.proofs.monitor import CONTROLS, Monitor, is_among
+from bnc_hw.tools.proofs.reachability import Circuit, Exploration
 from bnc_hw.tools.proofs.results import Proof
-from bnc_hw.tools.proofs.search import Circuit, Exploration
 
 PDR_SECONDS = 120  # for each rule. They take a fraction of a second
 ASSUMPTION = "the source holds s_axis_tvalid until its beat is taken"

@@ -13,7 +13,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.rtl.parallel_plan import ParallelPlan
+from bnc_hw.rtl.parallel.plan import ParallelPlan
 from bnc_hw.tools.proofs.design import Design, Net
 from bnc_hw.tools.proofs.logic import MOST_INPUTS, Logic, Terms
 from bnc_hw.tools.proofs.results import Proof, Unproved

@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 
 from amaranth import Cat, Const, Mux, Signal, Value
 
-from bnc_hw.rtl.serial_plan import SerialPlan
+from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs import provers
 from bnc_hw.tools.proofs.design import Design, Net

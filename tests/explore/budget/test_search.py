@@ -6,7 +6,7 @@ import pytest
 from bnc_hw import CheckError, InputError
 from bnc_hw.explore import fit_budget, workbench
 from bnc_hw.model import limits
-from bnc_hw.tools.synthesize import SynthesisReport
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 
 FERNS = {"structure": "ferns"}

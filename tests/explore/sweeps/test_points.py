@@ -5,12 +5,12 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.candidates import Ferns
-from bnc_hw.explore.limits import Budget
 from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.explore.sweeps.points import NEAR, Judge, Point, choose_pick
-from bnc_hw.tools.devices import find_device
-from bnc_hw.tools.synthesize import SynthesisReport
+from bnc_hw.tools.synthesis.devices import find_device
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 
 def judge(device="xc7", max_luts=None, min_fmax=None, max_interval=None):

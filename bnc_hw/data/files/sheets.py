@@ -1,0 +1,100 @@
+"""A file's table before its cells are interpreted, and the steps that text files and spreadsheets share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+from pandas.io.common import get_handle
+
+from bnc_hw.data.cells import Notation
+from bnc_hw.data.files import headers
+from bnc_hw.data.names import positional_names, refuse_repeats
+from bnc_hw.errors import InputError
+from bnc_hw.model import limits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """What the user says of a file. None leaves it to the file; a `header_row` of 0 means no header."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None and len(self.delimiter) != 1:
+            raise InputError(f"the delimiter must be one character, not {self.delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError(f"the header row must be 0 (none) or more, not {self.header_row!r}")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The index of `cells` holds each row's number in the file. Unless `named`, the names are x0, x1, ..."""
+
+    cells: pd.DataFrame
+    notation: Notation = field(default_factory=Notation)
+    named: bool = True
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+    """The text of a file, which is unpacked if its name says that it is compressed."""
+    with get_handle(path, "r", encoding=encoding or "utf-8-sig", compression="infer") as handles:
+        yield handles.handle
+
+
+def check_width(columns: int) -> None:
+    limits.COLUMNS.check(columns - 1, "the table, beside its label,")
+
+
+def column_names(
+    head: list[headers.Row], dialect: Dialect, known_names: Sequence[str]
+) -> tuple[list[str], int]:
+    """The column names, and the number of rows before the data."""
+    if dialect.header_row == 0:
+        names, skipped = positional_names(max(map(headers.extent, head), default=0)), 0
+    else:
+        skipped = dialect.header_row or headers.find_header(head, known_names) + 1
+        row = head[skipped - 1] if skipped <= len(head) else []
+        names = headers.header_names(row)[: headers.extent(row)]
+    if not any(any(row) for row in head[skipped:]):
+        raise InputError(f"it has no rows of data below row {skipped}")
+    if not names:
+        raise InputError(f"row {skipped} is empty, so it cannot be the header (--header-row)")
+    refuse_repeats(name for name in names if name)
+    return names, skipped
+
+
+def without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
+    blank = cells.index
+    for index in cells:
+        column = cells[index].loc[blank] if len(blank) < len(cells) else cells[index]
+        spaces = [cell for cell in column.unique() if isinstance(cell, str) and not cell.strip()]
+        blank = blank[column.isna() | column.isin(spaces)]
+        if blank.empty:
+            return cells
+    return cells.drop(index=blank)
+
+
+def named_columns(cells: pd.DataFrame, names: Sequence[str], skipped: int) -> pd.DataFrame:
+    """Name the columns, and number the rows as the file does. An unnamed column must be empty."""
+    cells = cells.set_axis(cells.index + skipped + 1)
+    named = [index for index, name in enumerate(names) if name]
+    for index in sorted(set(cells.columns) - set(named)):
+        filled = without_blank_rows(cells[[index]])[index]
+        if len(filled) and not index:
+            named.insert(0, index)  # the row numbers that pandas and R write
+        elif len(filled):
+            raise InputError(
+                f"row {filled.index[0]} has {str(filled.iloc[0])!r} in column {index + 1}, which has no "
+                "name. Check that row, name the column, or say where the header is with --header-row"
+            )
+    return cells[named].set_axis([names[index] or "Unnamed: 0" for index in named], axis="columns")

@@ -1,0 +1,103 @@
+"""`fit_budget`: from labelled rows and limits to the most accurate core within them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bnc_hw.boards import Board, find_board
+from bnc_hw.core import Core
+from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.explore.candidates import first_candidates
+from bnc_hw.explore.workbench import Workbench
+from bnc_hw.learn import BayesNetClassifier
+from bnc_hw.learn.options import warn_of_idle
+from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.tools.programs import yowasp_version
+from bnc_hw.tools.synthesis.devices import find_device
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+
+
+@dataclass(frozen=True)
+class BudgetResult:
+    """`synthesis` is the real report on `core`. `tried` describes each model that was trained, as JSON."""
+
+    core: Core
+    synthesis: SynthesisReport
+    validation_accuracy: float
+    estimated_luts: int
+    description: str
+    tried: tuple[dict[str, Any], ...]
+
+
+def fit_budget(
+    X: Any,
+    y: Any,
+    *,
+    max_luts: int | None = None,
+    max_brams: int | None = None,
+    device: str | None = None,
+    board: str | Path | Board | None = None,
+    training: Mapping[str, Any] | None = None,
+    core_options: Mapping[str, Any] | None = None,
+    place_and_route: bool = True,
+    seed: int = 0,
+) -> BudgetResult:
+    """Search for the most accurate core that synthesis finds within the limits, and that fits the device.
+
+    The device is xc7 unless `device` or `board` names another. A board keeps room for its UART, and leaves
+    placing to `Core.build`. `training` holds parameters of `BayesNetClassifier`, and `core_options` those
+    of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
+    """
+    training = _given("training", training, set(BayesNetClassifier().get_params()) - {"random_state"})
+    core_options = _given("core_options", core_options, set(CoreSpec.OPTIONS))
+    check_options(core_options)
+    if training.get("structure") == "ferns":
+        warn_of_idle(training, structure="ferns", objective="conditional")
+    budget = _budget(max_luts, max_brams, device, board)
+    place_and_route = place_and_route and board is None
+    if place_and_route and budget.device.family.nextpnr:
+        yowasp_version(budget.device.family.nextpnr)  # a missing one shows before the long search
+
+    starts = list(first_candidates(training, _architectures(budget, core_options), budget.device.lut_inputs))
+    bench = Workbench(
+        X, y, device=budget.device.name, training=training, core_options=core_options, seed=seed
+    )
+    pick = Search(bench, budget, starts, fixed=set(training)).run(place_and_route=place_and_route)
+    assert pick.synthesis is not None
+    tried = tuple(trial.to_json() for trial in bench.trials)
+    return BudgetResult(
+        pick.core, pick.synthesis, pick.accuracy, pick.estimate.luts, str(pick.candidate), tried
+    )
+
+
+def _given(what: str, options: Mapping[str, Any] | None, known: set[str]) -> dict[str, Any]:
+    if unknown := sorted(set(options or {}) - known):
+        raise InputError(f"{what} takes {', '.join(sorted(known))}, not {unknown[0]!r}")
+    return {name: value for name, value in (options or {}).items() if value is not None}
+
+
+def _budget(
+    max_luts: int | None, max_brams: int | None, device: str | None, board: str | Path | Board | None
+) -> Budget:
+    found = None if board is None else find_board(board)
+    if found and device not in (None, found.device):
+        raise InputError(f"the {found.name} carries the {found.device}, not the {device}: leave --device out")
+    chip = find_device(found.device if found else device or "xc7")
+    if max_luts is None and max_brams is None and chip.luts is None:
+        raise InputError(f"{chip.name} is a family with no size of its own: give max_luts or max_brams")
+    return Budget(chip, max_luts, max_brams, found)
+
+
+def _architectures(budget: Budget, core_options: Mapping[str, Any]) -> tuple[str, ...]:
+    if "arch" in core_options:
+        return (core_options["arch"],)
+    if core_options.get("lanes", 1) != 1:
+        return ("serial",)
+    only_luts = budget.max_brams is None and budget.max_luts is not None and budget.board is None
+    if only_luts or budget.max_brams == 0 or core_options.get("logic_depth", 1) != 1:
+        return ("parallel",)
+    # A chip's block RAM holds more table bits than its LUTs do, and a serial core builds far sooner.
+    return ("serial",) if budget.max_luts is None else ("parallel", "serial")

@@ -1,0 +1,86 @@
+"""A budget, and how much of it a core takes."""
+
+from dataclasses import dataclass, field
+
+from bnc_hw.boards import Board
+from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.synthesis.devices import ICE40, Device
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+
+CHIP_FILL = 0.8  # LUTs and flip-flops do not all pair up in a cell, and the router needs room
+FIRST_LUT_RATIO = 1.02  # synthesis is slow, so the first pick leaves room for the estimate's error
+_RESOURCES = ("luts", "ffs", "brams")
+
+
+@dataclass
+class Budget:
+    """The user's limits on the core, and the chip's on the core with a board's UART.
+
+    `ratios` are the real figures over the estimated, so far as known. Where a method is given no `spec`,
+    it judges the bare counts: with no UART, and with LUTs for logic cells.
+    """
+
+    device: Device
+    max_luts: int | None
+    max_brams: int | None
+    board: Board | None = None
+    ratios: dict[str, float] = field(default_factory=lambda: {"luts": FIRST_LUT_RATIO, "ffs": 1, "brams": 1})
+
+    def __post_init__(self) -> None:
+        for name, least in ("max_luts", 1), ("max_brams", 0):
+            if getattr(self, name) is not None:
+                check_width(name, getattr(self, name), least=least, most=10**9)
+
+    def __str__(self) -> str:
+        limits = (self.max_luts, "LUTs"), (self.max_brams, "block RAMs")
+        given = " and ".join(f"{most:,} {what}" for most, what in limits if most is not None)
+        place = self.board.name if self.board else self.device.name
+        return f"{given} on {place}" if given else f"the {place}"
+
+    def load_of(self, estimate: Area, spec: CoreSpec | None = None) -> float:
+        """The largest share of any limit that a core is expected to take. Up to 1 fits."""
+        expected = {name: getattr(estimate, name) * self.ratios[name] for name in _RESOURCES}
+        limits = self._limits(spec, chip_fill=CHIP_FILL)
+        return max((expected[name] / max(most, 0.5) for name, most in limits), default=0.0)
+
+    def admits(self, report: SynthesisReport, spec: CoreSpec | None = None) -> bool:
+        """Whether a synthesized core is within every limit."""
+        used = self.measured(report, spec)
+        # Once it is placed, the fit is known. A board's design is placed only after the search.
+        limits = self._limits(spec, chip_fill=(1 + CHIP_FILL) / 2 if self.board else 1)
+        return report.fits is not False and all(getattr(used, name) <= most for name, most in limits)
+
+    def measured(self, report: SynthesisReport, spec: CoreSpec | None) -> Area:
+        """What synthesis found. On an iCE40 a flip-flop takes a LUT's cell, so a serial core counts those.
+
+        A parallel core's cells would mislead: they include a register for each bit of its wide input.
+        """
+        in_cells = self.device.family is ICE40 and spec is not None and spec.arch == "serial"
+        return Area(max(report.luts, (in_cells and report.logic_cells) or 0), report.ffs, report.brams)
+
+    def learn_from(self, estimate: Area, report: SynthesisReport, spec: CoreSpec) -> None:
+        """Correct the estimate by a synthesized core."""
+        used = self.measured(report, spec)
+        for name in _RESOURCES:
+            if estimated := getattr(estimate, name):
+                self.ratios[name] = getattr(used, name) / estimated * (1.01 if name == "luts" else 1)
+
+    def learn_from_miss(self, estimate: Area, report: SynthesisReport, spec: CoreSpec) -> None:
+        """Correct the estimate by a core that was too large, so that the next pick is smaller."""
+        before = dict(self.ratios)
+        self.learn_from(estimate, report, spec)
+        self.ratios = {name: max(before[name], ratio) for name, ratio in self.ratios.items()}
+        if 0 < (load := self.load_of(estimate, spec)) <= 1:  # the counts do not explain it: routing failed
+            self.ratios = {name: ratio * 1.1 / load for name, ratio in self.ratios.items()}
+
+    def _limits(self, spec: CoreSpec | None, *, chip_fill: float) -> list[tuple[str, float]]:
+        given = ("luts", self.max_luts), ("brams", self.max_brams)
+        limits: list[tuple[str, float]] = [(name, most) for name, most in given if most is not None]
+        if self.device.luts is not None and self.device.brams is not None:
+            uart = self.board.overhead(spec) if self.board and spec else Area(0, 0, 0)
+            cells = chip_fill * self.device.luts
+            limits += [("luts", cells - uart.luts), ("ffs", cells - uart.ffs)]
+            limits.append(("brams", self.device.brams - uart.brams))
+        return limits

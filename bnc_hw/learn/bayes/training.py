@@ -1,0 +1,93 @@
+"""From binned rows to a network: choose the structure, then the hyperparameters, then fit all the rows."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from bnc_hw.learn.bayes.chow_liu import chow_liu_families, conditional_information
+from bnc_hw.learn.bayes.coarse import with_halved_variables, without_idle_halves
+from bnc_hw.learn.bayes.counts import Family, check_size, family_entries
+from bnc_hw.learn.bayes.settings import first_settings
+from bnc_hw.learn.bayes.structure import (
+    choose_families,
+    parent_choices,
+    table_price,
+    with_cheaper_choices,
+    within_limits,
+)
+from bnc_hw.learn.bayes.tuning import StructureLearner, counting_settings, fit_tables, search_settings
+from bnc_hw.learn.options import Options
+from bnc_hw.learn.rows import Rows
+from bnc_hw.model import Model
+
+log = logging.getLogger(__name__)
+
+
+def learn_network(rows: Rows, options: Options, seed: int) -> Model:
+    """Naive Bayes or a TAN. Its provenance holds the hyperparameters that were chosen."""
+    rows, counted_families, learn_families = _structure(rows, options, seed)
+    families = learn_families(rows) if learn_families else counted_families
+    check_size(rows.encoding, families)
+    settings = first_settings(options, len(rows), families)
+    if not settings.steps:
+        settings = counting_settings(rows, families, settings)
+    if options.search and families:
+        fixed = [name for name in ("margin", "learning_rate", "epochs") if getattr(options, name) is not None]
+        # Under a penalty the counts must be as small. They share the structure, and so its luck.
+        plain, relearn = (families, None) if options.size_penalty else (counted_families, learn_families)
+        families, settings = search_settings(
+            rows, families, settings, fixed=fixed, plain_families=plain, relearn=relearn, seed=seed
+        )
+    if settings.steps:
+        log.info(
+            "training %d tables on %s rows for %s steps",
+            len(families),
+            f"{len(rows):,}",
+            f"{settings.steps:,}",
+        )
+    model = without_idle_halves(fit_tables(rows, families, settings, seed, "training"))
+    facts: dict[str, Any] = {"objective": options.objective, "hyperparameters": settings.to_json()}
+    if options.objective != "likelihood":
+        facts["hyperparameters"]["size_penalty"] = float(options.size_penalty)
+        if options.bits is not None:
+            facts |= {"trained_for_width": True, "free_entries": settings.free_entries}
+    return replace(model, provenance={**model.provenance, **facts})
+
+
+def _structure(rows: Rows, options: Options, seed: int) -> tuple[Rows, list[Family], StructureLearner | None]:
+    """The rows with any added variables, the families that counting gives, and how to learn better ones."""
+    features = rows.features if rows.targets.min() < rows.targets.max() else []
+    families: list[Family] = [(feature,) for feature in features]
+    check_size(rows.encoding, families)
+    if features and options.structure != "naive":
+        information = conditional_information(rows)
+        families = chow_liu_families(features, information)
+    # No tree has a higher likelihood than Chow-Liu's, so that objective leaves nothing to learn.
+    if (
+        not features
+        or options.objective == "likelihood"
+        or not (options.structure == "tan" or options.size_penalty)
+    ):
+        return rows, families, None
+
+    if options.structure == "tan":
+        choices = parent_choices(features, information)
+    else:
+        choices = [list(dict.fromkeys([family[-1:], family])) for family in families]
+    if options.size_penalty:
+        rows, halves = with_halved_variables(rows)
+        choices = with_cheaper_choices(choices, halves)
+    choices = within_limits(rows.encoding, choices)
+    full_size = sum(family_entries(rows.encoding, family) for family in families)
+    prices = [
+        [table_price(rows.encoding, family, options.size_penalty, full_size) for family in row]
+        for row in choices
+    ]
+    log.info("learning the structure of %d features", len(choices))
+    settings = first_settings(options, len(rows), families)
+    return (
+        rows,
+        families,
+        partial(choose_families, choices=choices, prices=prices, settings=settings, seed=seed),
+    )

@@ -1,0 +1,1 @@
+"""The parallel architecture: every table in LUTs, and a sample every cycle."""

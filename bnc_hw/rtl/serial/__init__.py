@@ -1,0 +1,1 @@
+"""The serial architecture: a few tables a cycle, from block RAM."""

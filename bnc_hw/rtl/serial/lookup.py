@@ -1,0 +1,81 @@
+"""The lanes: from a step's bins to its table entries."""
+
+from functools import reduce
+from operator import or_
+
+import numpy as np
+from amaranth import Const, Module, Mux, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.serial.lane_plan import Term
+from bnc_hw.rtl.serial.parts import Rom, delayed, pipelined_sum
+from bnc_hw.rtl.serial.plan import ROM_CYCLES, SerialPlan
+from bnc_hw.rtl.serial.store import bins_layout
+
+
+def entries_signature(plan: SerialPlan) -> wiring.Signature:
+    """What one step adds to each accumulator. `tlast` counts on the sample's last step."""
+    largest = np.sum([lane.largest_entries.max(axis=0) for lane in plan.lanes], axis=0).tolist()
+    entries = data.StructLayout({f"sum{index}": most.bit_length() for index, most in enumerate(largest)})
+    return wiring.Signature({"valid": Out(1), "entries": Out(entries), "ends_pass": Out(1), "tlast": Out(1)})
+
+
+class Lookup(wiring.Component):
+    """Takes a step on each cycle that `valid` is high, and its `bins` when the store has read them."""
+
+    def __init__(self, plan: SerialPlan) -> None:
+        self._plan = plan
+        super().__init__(
+            {
+                "valid": In(1),
+                "step": In(range(plan.steps)),
+                "tlast": In(1),
+                "bins": In(bins_layout(plan.store)),
+                "o": Out(entries_signature(plan)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        plan = self._plan
+        program = Rom(m, plan.program, self.step, Const(1), "program")
+        cycles = plan.store.read_cycles + plan.lookup_cycles
+        # Between samples an address is made of stale bins, and may lie past the end of a ROM.
+        addressed = delayed(m, self.valid, plan.store.read_cycles + plan.address_cycles, "addressed")
+        m.d.comb += [
+            self.o.valid.eq(delayed(m, addressed, plan.lookup_cycles - plan.address_cycles, "valid")),
+            self.o.tlast.eq(delayed(m, self.tlast, cycles, "tlast")),
+            self.o.ends_pass.eq(program.field("ends_pass", cycles=cycles)),
+        ]
+
+        ports = (self.bins[f"port{number}"] for number in range(len(plan.store.ports)))
+        tables = []
+        for number, lane in enumerate(plan.lanes):
+            address = self._address(m, number, [next(ports) for _ in lane.ports], program)
+            tables.append(Rom(m, lane.rom, address, addressed, f"tables{number}"))
+
+        largest = [lane.largest_entries.max(axis=0).tolist() for lane in plan.lanes]
+        for index in range(len(plan.largest_totals)):
+            entries = [
+                (rom.field(index, cycles=ROM_CYCLES), most[index])
+                for rom, most in zip(tables, largest, strict=True)
+            ]
+            total = pipelined_sum(m, entries, bits_for(len(tables)), f"entries{index}")
+            m.d.comb += self.o.entries[f"sum{index}"].eq(total)
+        return m
+
+    def _address(self, m: Module, number: int, bins: list[Value], program: Rom) -> Value:
+        lane, cycles = self._plan.lanes[number], self._plan.store.read_cycles
+
+        def value(term: Term) -> Value:
+            if term.port is None:
+                return program.field((number, "base"), cycles=cycles)
+            stride = program.field((number, ("stride", term.port)), cycles=cycles)
+            return Mux(bins[term.port][term.bit], stride, 0).shift_left(term.bit)
+
+        addends = [
+            (reduce(or_, map(value, terms)), sum(map(lane.term_mask, terms))) for terms in lane.addends
+        ]
+        return pipelined_sum(m, addends, self._plan.address_cycles, f"row{number}")

@@ -1,0 +1,95 @@
+"""The accumulators: from table entries to each class's sum, one class after another."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.serial.lookup import entries_signature
+from bnc_hw.rtl.serial.parts import Counter, Rom, delayed, registered
+from bnc_hw.rtl.serial.plan import PRIOR_CYCLES, SerialPlan
+
+
+def sums_signature(plan: SerialPlan) -> wiring.Signature:
+    """The sums of a sample, in the order of the classes. `tlast` counts on the last."""
+    return wiring.Signature({"valid": Out(1), "sum": Out(plan.sum_bits), "tlast": Out(1)})
+
+
+class Sums(wiring.Component):
+    """Adds up each pass, then adds the prior and, if the model says so, saturates.
+
+    `carry_outs` has a bit for each accumulator, high when an addition does not fit. It never is, unless
+    `plan.accumulator_saturates` says so for that accumulator.
+    """
+
+    def __init__(self, plan: SerialPlan) -> None:
+        self._plan = plan
+        super().__init__(
+            {
+                "i": In(entries_signature(plan)),
+                "o": Out(sums_signature(plan)),
+                "carry_outs": Out(len(plan.largest_totals)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        plan = self._plan
+        starts_pass = Signal(init=1)
+        with m.If(self.i.valid):
+            m.d.sync += starts_pass.eq(self.i.ends_pass)
+        totals = [self._accumulate(m, index, starts_pass) for index in range(len(plan.largest_totals))]
+        complete = delayed(m, self.i.valid & self.i.ends_pass, 1, "complete")
+        tlast = registered(m, self.i.tlast, "tlast")
+
+        current_class = Counter(m, plan.classes, "current_class")
+        if plan.by_class:
+            valid, total = complete, totals[0]
+        else:
+            valid, total, tlast = self._one_by_one(m, totals, tlast, complete, current_class.at_end)
+        m.d.comb += current_class.advance.eq(valid)
+
+        prior = Rom(m, plan.priors, current_class.value, Const(1), "priors").field("prior")
+        exact = registered(m, registered(m, total, "without_prior") + prior, "with_prior")
+        if plan.saturates:
+            clipped = Mux(exact[plan.sum_bits :].any(), (1 << plan.sum_bits) - 1, exact[: plan.sum_bits])
+            m.d.comb += self.o.sum.eq(registered(m, clipped, "saturated"))
+        else:
+            m.d.comb += self.o.sum.eq(exact)
+        cycles = PRIOR_CYCLES + plan.saturates
+        m.d.comb += [
+            self.o.valid.eq(delayed(m, valid, cycles, "valid")),
+            self.o.tlast.eq(delayed(m, tlast, cycles, "tlast")),
+        ]
+        return m
+
+    def _accumulate(self, m: Module, index: int, starts_pass: Value) -> Value:
+        plan = self._plan
+        total = Signal(plan.accumulator_bits(index), name=f"total{index}", reset_less=True)
+        saturates = plan.accumulator_saturates(index)
+        width = len(total) - saturates
+        entry = self.i.entries[f"sum{index}"]
+        added = Signal(max(width, len(entry)) + 1, name=f"added{index}")
+        # Both forms take one LUT a bit on their own family, and two on the other.
+        if plan.lut_inputs == 4:
+            m.d.comb += added.eq(Mux(starts_pass, entry, total[:width] + entry))
+        else:
+            m.d.comb += added.eq(Mux(starts_pass, 0, total[:width]) + entry)
+        m.d.comb += self.carry_outs[index].eq(self.i.valid & added[width:].any())
+        has_carried = [self.carry_outs[index] | total[-1] & ~starts_pass] if saturates else []
+        with m.If(self.i.valid):
+            m.d.sync += total.eq(Cat(added[:width], *has_carried))
+        return total
+
+    def _one_by_one(
+        self, m: Module, totals: list[Value], tlast: Value, complete: Value, at_last_class: Value
+    ) -> tuple[Value, Value, Value]:
+        """Copy the totals into a queue, which frees the accumulators for the next sample."""
+        head = registered(m, totals[-1], f"queue{len(totals) - 1}")
+        for index in reversed(range(len(totals) - 1)):
+            head = registered(m, Mux(complete, totals[index], head), f"queue{index}")
+        queued, queued_tlast = Signal(), Signal(reset_less=True)
+        with m.If(complete):
+            m.d.sync += [queued.eq(1), queued_tlast.eq(tlast)]
+        with m.Elif(at_last_class):
+            m.d.sync += queued.eq(0)
+        return queued, head, queued_tlast

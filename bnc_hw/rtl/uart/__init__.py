@@ -1,0 +1,1 @@
+"""A core behind a UART, for a board."""

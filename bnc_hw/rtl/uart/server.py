@@ -1,0 +1,124 @@
+"""Answers a host's frames: it feeds samples to the core, and tells which model that holds."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.serial.parts import Counter, select
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.streams import beat_signature
+from bnc_hw.rtl.uart.frames import SYMBOLS
+from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, RESULT, SAMPLE, identity
+
+
+class Server(wiring.Component):
+    """Handles one request at a time, and leaves a damaged one unanswered.
+
+    A sample goes to the core as it arrives, before its checksum is known, so no sample needs storing.
+    If the frame then proves damaged, `reset_core` wipes it out.
+    """
+
+    def __init__(self, spec: CoreSpec) -> None:
+        self._spec = spec
+        super().__init__(
+            {
+                "i": In(SYMBOLS),
+                "o": Out(beat_signature(1)),
+                "beats": Out(beat_signature(spec.beat_bytes)),
+                "results": In(beat_signature(spec.result_bytes)),
+                "reset_core": Out(1, init=1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        symbol = self.i.payload
+        is_sample, tag = Signal(), Signal(8)
+        position = Counter(m, self._spec.sample_bytes, "position")
+        self._gather_beats(m, position)
+        answering = Signal()
+        answered = self._answer(m, answering, is_sample, tag)
+        m.d.sync += self.reset_core.eq(0)
+
+        def next_byte() -> Value:
+            """Take a symbol, and say whether it is a byte. An end here means a frame that is too short."""
+            m.d.comb += self.i.ready.eq(~self.beats.valid)
+            with m.If(self.i.valid & self.i.ready & symbol.end):
+                m.next = "drop"
+            return self.i.valid & self.i.ready & ~symbol.end
+
+        with m.FSM():
+            with m.State("kind"):
+                m.d.comb += self.i.ready.eq(1)
+                m.d.sync += is_sample.eq(symbol.data == SAMPLE)
+                with m.If(self.i.valid & ~symbol.end):
+                    m.next = "skip"
+                    with m.If(symbol.data.matches(SAMPLE, IDENTIFY)):
+                        m.next = "tag"
+            with m.State("tag"):
+                m.d.sync += tag.eq(symbol.data)
+                with m.If(next_byte()):
+                    m.next = "crc high"
+                    with m.If(is_sample):
+                        m.next = "sample"
+            with m.State("sample"):
+                m.d.comb += position.advance.eq(next_byte())
+                with m.If(position.advance & position.at_end):
+                    m.next = "crc high"
+            with m.State("crc high"), m.If(next_byte()):
+                m.next = "crc low"
+            with m.State("crc low"), m.If(next_byte()):
+                m.next = "end"
+            with m.State("end"):
+                with m.If(next_byte()):
+                    m.next = "skip"
+                with m.Elif(self.i.valid & self.i.ready & symbol.intact):
+                    m.next = "answer"
+            with m.State("answer"):
+                m.d.comb += answering.eq(self.results.valid | ~is_sample)
+                with m.If(answered):
+                    m.next = "kind"
+            with m.State("skip"):
+                next_byte()
+            with m.State("drop"):
+                m.d.comb += position.restart.eq(1)
+                m.d.sync += self.reset_core.eq(1)
+                m.next = "kind"
+        return m
+
+    def _gather_beats(self, m: Module, position: Counter) -> None:
+        """Each byte has a register of its own, so that synthesis drops the bits that the core ignores."""
+        used = min(self._spec.beat_bytes, self._spec.sample_bytes)
+        beat = Signal(data.ArrayLayout(8, used), reset_less=True)
+        place = position
+        if self._spec.beats > 1:
+            place = Counter(m, used, "place")
+            m.d.comb += place.advance.eq(position.advance)
+            m.d.comb += place.restart.eq(position.restart | position.advance & position.at_end)
+        m.d.comb += self.beats.payload.data.eq(beat)
+        for index in range(used):
+            # A short last beat leaves older bytes in its padding, and the first beat has set them all.
+            with m.If(position.advance & (place.value == index)):
+                m.d.sync += beat[index].eq(self.i.payload.data)
+        with m.If(position.advance & (place.at_end | position.at_end)):
+            m.d.sync += self.beats.valid.eq(1)
+        with m.Elif(self.beats.ready):
+            m.d.sync += self.beats.valid.eq(0)
+
+    def _answer(self, m: Module, answering: Value, is_sample: Value, tag: Value) -> Value:
+        """Send an answer while `answering`, and say when it has gone. The core holds its result meanwhile."""
+        result = self.results.payload.data
+        for_sample = [Const(RESULT, 8), tag, *(result[low : low + 8] for low in range(0, len(result), 8))]
+        for_identify = [Const(IDENTITY, 8), tag, *(Const(byte, 8) for byte in identity(self._spec))]
+        index = Signal(range(max(len(for_sample), len(for_identify))))
+
+        sent = self.o.valid & self.o.ready
+        m.d.sync += [
+            self.o.valid.eq(answering & ~sent),
+            self.o.payload.data.eq(Mux(is_sample, select(index, for_sample), select(index, for_identify))),
+            self.o.payload.last.eq(index == Mux(is_sample, len(for_sample) - 1, len(for_identify) - 1)),
+        ]
+        with m.If(sent):
+            m.d.sync += index.eq(Mux(self.o.payload.last, 0, index + 1))
+        m.d.comb += self.results.ready.eq(sent & self.o.payload.last)
+        return self.results.ready

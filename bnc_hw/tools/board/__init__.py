@@ -1,0 +1,1 @@
+"""Building a bitstream, and checking a programmed board."""

@@ -1,0 +1,160 @@
+"""From a core's Verilog to a bitstream for a board, or to a Vivado project where only Vivado can build."""
+
+import logging
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from amaranth.build.run import BuildPlan
+
+from bnc_hw.errors import CheckError, InputError
+from bnc_hw.files import write_files
+from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.uart.line import baud_divisor
+from bnc_hw.rtl.uart.top import BoardTop
+from bnc_hw.tools.board.flows import FLOWS, Flow, Placement, delay_gowin_addresses, pack, place
+from bnc_hw.tools.programs import ProgramFailed, work_folder, yowasp_version
+from bnc_hw.tools.simulation.netlist import check_netlist
+from bnc_hw.tools.synthesis.devices import GOWIN, ICE40, Device, find_device
+from bnc_hw.tools.synthesis.fit import BLOCK_RAM_CELLS, misfit_in, smaller_core_options
+from bnc_hw.tools.synthesis.synthesize import (
+    FitError,
+    SynthesisReport,
+    map_to_cells,
+    synthesize,
+    synthesize_around,
+)
+
+if TYPE_CHECKING:
+    from bnc_hw.boards import Board
+
+logger = logging.getLogger(__name__)
+
+MOST_SEEDS = 8
+NEAR_MISS = 0.9  # another placement may gain a tenth, hardly more
+# Vivado would write a bitstream that misses timing.
+_VIVADO_TIMING_CHECK = (
+    "phys_opt_design; set slack [get_property SLACK [get_timing_paths]]; "
+    'if {$slack < 0} { error "The design misses timing: its slack is $slack ns" }'
+)
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    """`core` is the area of the core alone; `logic_cells`, `brams` and `fmax_mhz` are the whole design's.
+
+    A board that needs Vivado has `project`, the script to run, and None for all that takes a placement.
+    """
+
+    board: str
+    baud: int
+    clock_mhz: float
+    core: SynthesisReport
+    program_command: str
+    bitstream: Path | None = None
+    project: Path | None = None
+    logic_cells: int | None = None
+    brams: int | None = None
+    fmax_mhz: float | None = None
+    seed: int | None = None
+    netlist_samples: int | None = None
+
+
+def build(spec: CoreSpec, verilog: str, board: "Board", folder: Path, *, baud: int, seed: int) -> BuildReport:
+    """Write into `folder`/BOARD, but only once every check has passed."""
+    chip, top = find_device(board.device), f"{spec.name}_board"
+    flow = FLOWS.get(chip.family.name)
+    divisor = baud_divisor(board.clock_hz, check_width("baud", baud, least=1, most=10**9))
+    seed = check_width("seed", seed, least=0, most=2**31 - 1 - MOST_SEEDS)
+    if flow:
+        yowasp_version(flow.placer)  # a missing one shows before the wait for synthesis
+    plan = _plan(spec, verilog, board, flow, top, divisor)
+    core = synthesize(spec, verilog, device=board.device, place_and_route=False)
+
+    target = folder / board.name
+    bitstream = target / f"{top}{flow.suffix if flow else '.bit'}"
+    program_command = f"{board.program} {shlex.quote(str(bitstream))}"
+    report = BuildReport(board.name, baud, board.clock_hz / 1e6, core, program_command)
+    if flow is None:
+        sources = [f"{spec.name}.v", *(top + suffix for suffix in (".v", ".xdc", ".tcl"))]
+        write_files({target / name: plan.files[name] for name in sources})
+        return replace(report, project=target / f"{top}.tcl")
+
+    netlist = map_to_cells(spec.name, verilog, chip.family)
+    if chip.family is ICE40:  # a released Yosys corrupted this family's ROMs without a warning
+        report = replace(report, netlist_samples=check_netlist(spec, netlist).samples)
+    with work_folder() as work:
+        plan.extract(work)
+        logger.info("Adding the UART")
+        synthesize_around(netlist, work, top=top, read=f"read_rtlil {top}.il")
+        if chip.family is GOWIN:
+            delay_gowin_addresses(work, top)
+        placement = _meet_timing(spec, report, chip, flow, work, top, seed)
+        write_files({bitstream: pack(flow, work, top), target / "nextpnr.log": placement.log})
+    return replace(
+        report,
+        bitstream=bitstream,
+        logic_cells=placement.usage[str(chip.family.logic_cell)][0],
+        brams=sum(placement.usage[kind][0] for kind in BLOCK_RAM_CELLS if kind in placement.usage),
+        fmax_mhz=round(placement.fmax_mhz, 2),
+        seed=placement.seed,
+    )
+
+
+def _plan(
+    spec: CoreSpec, verilog: str, board: "Board", flow: Flow | None, top: str, divisor: int
+) -> BuildPlan:
+    platform = board.platform()
+    needed = flow.toolchain if flow else "Vivado"
+    if platform.toolchain != needed:
+        raise InputError(
+            f"the board {board.name} names the device {board.device}, which takes the {needed} toolchain, "
+            f"but its platform uses {platform.toolchain}"
+        )
+    platform.add_file(f"{spec.name}.v", verilog)
+    checks = {} if flow else {"script_after_route": _VIVADO_TIMING_CHECK}
+    return platform.prepare(BoardTop(spec, divisor), top, emit_src=False, **checks)
+
+
+def _meet_timing(
+    spec: CoreSpec, report: BuildReport, chip: Device, flow: Flow, work: Path, top: str, first_seed: int
+) -> Placement:
+    """Hold time and a near miss depend on the placement, so they get further seeds."""
+    tried = []
+    for seed in range(first_seed, first_seed + MOST_SEEDS):
+        logger.info("Placing and routing for %s, with seed %d", report.board, seed)
+        try:
+            placement = place(flow, work, top, clock_mhz=report.clock_mhz, seed=seed)
+        except ProgramFailed as failure:
+            if reason := misfit_in(failure.output, chip.family):
+                raise _fit_error(spec, report, reason) from failure
+            raise
+        if placement.fmax_mhz >= report.clock_mhz and not placement.hold_violations:
+            return placement
+        tried.append(placement)
+        if placement.fmax_mhz < NEAR_MISS * report.clock_mhz:
+            break
+
+    best = max(tried, key=lambda placement: placement.fmax_mhz)
+    if best.fmax_mhz >= report.clock_mhz:
+        raise CheckError(
+            f"the design misses hold time on {best.hold_violations} paths of the {report.board}, and no seed "
+            f"from {first_seed} to {seed} cures it. Try --seed {seed + 1}"
+        )
+    remedy = (
+        "a lower --logic-depth" if spec.arch == "parallel" and spec.logic_depth > 1 else "a smaller model"
+    )
+    raise CheckError(
+        f"the design misses timing on the {report.board}: it reaches {best.fmax_mhz:.1f} MHz, and the clock "
+        f"is {report.clock_mhz:g} MHz. Try {remedy}, or a board file with a slower clock"
+    )
+
+
+def _fit_error(spec: CoreSpec, report: BuildReport, reason: str) -> FitError:
+    return FitError(
+        f"the core with its UART does not fit the {report.board}: {reason}. Try {smaller_core_options(spec)}"
+        "a smaller model, or `bnc-hw compile --board`, which sizes the model to the chip",
+        replace(report.core, fits=False),
+    )

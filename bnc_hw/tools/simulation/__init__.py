@@ -1,0 +1,1 @@
+"""Simulating a core's Verilog, or its netlist, against the golden model."""

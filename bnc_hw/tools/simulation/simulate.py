@@ -1,0 +1,120 @@
+"""Simulating a core's Verilog against the golden model: results, cycles and the rules of AXI4-Stream."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw import rtl
+from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.sim import amaranth_bench
+from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
+from bnc_hw.tools import SIMULATORS
+from bnc_hw.tools.programs import in_background
+from bnc_hw.tools.simulation import cocotb_runs, cxxrtl, stimulus
+from bnc_hw.tools.simulation.checker import Verdict
+from bnc_hw.tools.simulation.verdicts import (
+    Bench,
+    SimulationError,
+    SimulationReport,
+    judge,
+    raise_first_fault,
+    summarize,
+)
+
+__all__ = ["SimulationError", "SimulationReport", "simulate"]
+
+logger = logging.getLogger(__name__)
+
+# How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
+COMPILED_STRESS_CYCLES = 50_000
+INTERPRETED_STRESS_CYCLES = 48
+# Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
+LONGEST_INTERVAL_STRESSED_FOR_X = 400
+
+
+def simulate(
+    spec: CoreSpec,
+    verilog: str,
+    codes: NDArray[np.integer],
+    *,
+    simulator: str = "auto",
+    waves: str | Path | None = None,
+    stress_samples: int | None = None,
+    seed: int = 0,
+) -> SimulationReport:
+    """Run every row of wire codes at full rate, then a stress pass, and raise `SimulationError` on a fault.
+
+    The stress pass has gaps, back-pressure, early TLAST and resets, drawn from `seed`. `stress_samples` is
+    the length of each of its scenarios, and 0 leaves it out. "amaranth" does not read `verilog`.
+    """
+    chosen = _choose_simulator(simulator)
+    if stress_samples is None:
+        cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
+        stress_samples = stimulus.samples_in(spec, cycles)
+    scenarios = stimulus.rows_then_stress(spec, codes, stress_samples=stress_samples, seed=seed)
+    looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
+    logger.info("Simulating %d rows with %s", len(codes), chosen + ", and a few with icarus" * looks_for_x)
+
+    with in_background(_look_for_x, spec, verilog, codes, seed) if looks_for_x else nullcontext() as icarus:
+        verdicts = judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, chosen), waves)
+        report = summarize(verdicts, len(codes), chosen)
+        raise_first_fault(verdicts, report, f"simulation with {chosen}")
+        if icarus:
+            report = replace(report, x_checked=True)
+            raise_first_fault(icarus.result(), report, "simulation with icarus")
+    return report
+
+
+def _choose_simulator(simulator: str) -> str:
+    if simulator not in SIMULATORS:
+        raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
+    if simulator != "auto":
+        return simulator
+    if cxxrtl.find_compiler():
+        return "cxxrtl"
+    if cocotb_runs.has_icarus():
+        return "icarus"
+    warnings.warn(
+        "neither a C++ compiler nor Icarus Verilog is on PATH, so the design is simulated in Amaranth and "
+        "the Verilog text itself goes unchecked. Install g++ or iverilog to check it",
+        BncWarning,
+        stacklevel=3,
+    )
+    return "amaranth"
+
+
+def _look_for_x(spec: CoreSpec, verilog: str, codes: NDArray[np.integer], seed: int) -> list[Verdict]:
+    """CXXRTL knows no X, so Icarus plays a short run as well."""
+    few = stimulus.samples_in(spec, INTERPRETED_STRESS_CYCLES)
+    stress_samples = few if spec.interval_cycles <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
+    scenarios = stimulus.rows_then_stress(spec, codes[:few], stress_samples=stress_samples, seed=seed + 1)
+    return judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, "icarus"))
+
+
+def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Bench:
+    """`sources` holds the text of each Verilog file, by its name."""
+
+    def play(phases: Sequence[Phase], folder: Path, waves: bool) -> list[Trace]:
+        if simulator == "amaranth":
+            return amaranth_bench.play(rtl.build_core(spec), phases, folder / "waves.vcd" if waves else None)
+        write_phases(folder, phases)
+        for name, text in sources.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        if simulator == "cxxrtl":
+            cycles = sum(len(phase.lasts) for phase in phases) // spec.beats * spec.interval_cycles
+            cxxrtl.play(folder, spec.name, list(sources), cycles=cycles, waves=waves)
+        elif simulator == "verilator":
+            cocotb_runs.play_on_verilator(folder, spec.name, list(sources), waves=waves)
+        else:
+            standard = "2005" if simulator == "icarus-2005" else "2012"
+            cocotb_runs.play_on_icarus(folder, spec.name, list(sources), standard=standard, waves=waves)
+        return read_traces(folder)
+
+    return play

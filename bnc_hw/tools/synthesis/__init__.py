@@ -1,0 +1,1 @@
+"""A core's area and clock rate, from Yosys and nextpnr."""

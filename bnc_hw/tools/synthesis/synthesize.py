@@ -1,0 +1,175 @@
+"""A core's area from Yosys, and its clock rate and fit from nextpnr."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from bnc_hw.errors import CheckError
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.programs import ProgramFailed, run_yosys, run_yowasp, work_folder, yowasp_version
+from bnc_hw.tools.synthesis.devices import Device, Family, find_device
+from bnc_hw.tools.synthesis.fit import misfit_in, shortage, smaller_core_options
+
+logger = logging.getLogger(__name__)
+
+# A wide core has more ports than a chip has pins. Registers on every port put the core's first and last
+# paths into the timing, and every output reaches the one pin.
+_FEW_PINS = """
+module {name}_pins(input clock, input serial_in, output serial_out);
+  reg [{inputs}-1:0] inputs;
+  wire [{outputs}-1:0] outputs;
+  reg [{outputs}-1:0] signature;
+  always @(posedge clock) begin
+    inputs <= (inputs << 1) | serial_in;
+    signature <= (signature << 1) ^ outputs;
+  end
+  assign serial_out = signature[{outputs}-1];
+  {name} core(
+    .aclk(clock), .aresetn(inputs[0]), .s_axis_tvalid(inputs[1]), .s_axis_tlast(inputs[2]),
+    .m_axis_tready(inputs[3]), .s_axis_tdata(inputs[{inputs}-1:4]), .s_axis_tready(outputs[0]),
+    .m_axis_tvalid(outputs[1]), .m_axis_tlast(outputs[2]), .m_axis_tdata(outputs[{outputs}-1:3]));
+endmodule
+"""
+
+
+@dataclass(frozen=True)
+class SynthesisReport:
+    """The area of the core alone. `logic_cells` and `fmax_mhz` are None without place and route.
+
+    `fits` is None where nothing was placed and the counts alone do not rule a fit out.
+    """
+
+    device: str
+    luts: int
+    ffs: int
+    brams: int
+    carries: int
+    cells: Mapping[str, int] = field(repr=False, hash=False)
+    tool_version: str
+    logic_cells: int | None = None
+    fmax_mhz: float | None = None
+    fits: bool | None = None
+
+
+class FitError(CheckError):
+    """The core is too large for the chip. `report` holds its area."""
+
+    def __init__(self, message: str, report: SynthesisReport | None = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+@dataclass(frozen=True)
+class Netlist:
+    """A core in a family's cells: how many of each type, and the flat module `name` as Yosys's JSON."""
+
+    name: str
+    family: Family
+    cells: Mapping[str, int]
+    json: str = field(repr=False)
+
+
+@lru_cache(maxsize=1)  # area, timing and netlist simulation often follow each other
+def map_to_cells(name: str, verilog: str, family: Family) -> Netlist:
+    logger.info("Synthesizing for %s", family.name)
+    with work_folder() as folder:
+        (folder / "core.v").write_text(verilog, encoding="utf-8")
+        script = f"""
+            read_verilog core.v
+            {family.synth} -top {name}
+            tee -q -o cells.json stat -json
+            json -o netlist.json {name}
+        """
+        run_yosys(script, folder)
+        cells = json.loads((folder / "cells.json").read_bytes())["design"]["num_cells_by_type"]
+        cells.pop("$scopeinfo", None)  # a note on the hierarchy, not hardware
+        return Netlist(name, family, cells, (folder / "netlist.json").read_text(encoding="utf-8"))
+
+
+def synthesize_around(netlist: Netlist, folder: Path, *, top: str, read: str) -> None:
+    """Write TOP.json for nextpnr: the design that the Yosys commands `read` load, with the core inside.
+
+    The core is a black box while the rest is mapped, so its cells stay exactly those of `netlist`.
+    """
+    (folder / "netlist.json").write_text(netlist.json, encoding="utf-8")
+    script = f"""
+        read_json netlist.json
+        blackbox {netlist.name}
+        {read}
+        {netlist.family.synth} -top {top}
+        delete ={netlist.name}
+        read_json netlist.json
+        hierarchy -top {top}
+        flatten -noscopeinfo
+        write_json {top}.json
+    """
+    run_yosys(script, folder)
+
+
+def synthesize(
+    spec: CoreSpec, verilog: str, *, device: str = "xc7", place_and_route: bool = True, seed: int = 1
+) -> SynthesisReport:
+    """Raises `FitError` if the core is too large for the chip. `seed` is the placer's."""
+    chip = find_device(device)
+    placer = chip.family.nextpnr if place_and_route else None
+    versions = [yowasp_version(tool) for tool in ("yosys", placer) if tool]  # a missing one shows at once
+    netlist = map_to_cells(spec.name, verilog, chip.family)
+    report = SynthesisReport(
+        device=device,
+        luts=chip.family.count("luts", netlist.cells),
+        ffs=chip.family.count("ffs", netlist.cells),
+        brams=chip.family.count("brams", netlist.cells),
+        carries=chip.family.count("carries", netlist.cells),
+        cells=dict(netlist.cells),
+        tool_version=", ".join(versions),
+    )
+    needs = {
+        "LUTs": (report.luts, chip.luts),
+        "flip-flops": (report.ffs, chip.luts),  # there is one beside each LUT
+        "block RAMs": (report.brams, chip.brams),
+    }
+    if reason := shortage(needs):
+        raise _fit_error(spec, report, reason)
+    if placer is None:
+        return report
+    logger.info("Placing and routing for %s", device)
+    with work_folder() as folder:
+        _wrap(spec, netlist, folder)
+        return _place_and_route(spec, report, chip, folder, seed)
+
+
+def _fit_error(spec: CoreSpec, report: SynthesisReport, reason: str) -> FitError:
+    remedy = f"Try {smaller_core_options(spec)}fewer --bits or --bins, or a larger device"
+    return FitError(
+        f"the core does not fit the {report.device}: {reason}. {remedy}", replace(report, fits=False)
+    )
+
+
+def _wrap(spec: CoreSpec, netlist: Netlist, folder: Path) -> None:
+    wrapper = _FEW_PINS.format(
+        name=spec.name, inputs=8 * spec.beat_bytes + 4, outputs=8 * spec.result_bytes + 3
+    )
+    (folder / "pins.v").write_text(wrapper, encoding="utf-8")
+    synthesize_around(netlist, folder, top=f"{spec.name}_pins", read="read_verilog pins.v")
+
+
+def _place_and_route(
+    spec: CoreSpec, report: SynthesisReport, chip: Device, folder: Path, seed: int
+) -> SynthesisReport:
+    options = f"--json {spec.name}_pins.json --report placed.json --seed {seed:d} --timing-allow-fail".split()
+    try:
+        run_yowasp(str(chip.family.nextpnr), [*chip.nextpnr_options, *options], folder)
+    except ProgramFailed as failure:
+        if reason := misfit_in(failure.output, chip.family):
+            raise _fit_error(spec, report, reason) from failure
+        raise
+    placed = json.loads((folder / "placed.json").read_bytes())
+    return replace(
+        report,
+        logic_cells=placed["utilization"][chip.family.logic_cell]["used"],
+        fmax_mhz=round(min(clock["achieved"] for clock in placed["fmax"].values()), 2),
+        fits=True,
+    )
