@@ -67,7 +67,10 @@ layout_options = option_group(
         help="A column's format on the wire, such as u8 or s16.8 (signed, 16 bits, 8 after the point).",
     ),
     click.option(
-        "--nullable", metavar="COLUMN", multiple=True, help="Reserve a code for gaps in this column."
+        "--nullable",
+        metavar="COLUMN",
+        multiple=True,
+        help="Reserve a code for missing values in this column.",
     ),
     click.option("--categorical", metavar="COLUMN", multiple=True, help="Take this column as categories."),
 )

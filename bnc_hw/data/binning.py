@@ -14,7 +14,7 @@ from bnc_hw.model import CategoryColumn, Encoding, Layout, NumericColumn, Variab
 BINNINGS = ("quantile", "uniform", "mdl")
 
 _DENSE_SPAN = 2**16  # up to here, counting into an array beats sorting
-_MDL_CELLS = 2**21  # candidate cuts times classes; more candidates are thinned to quantiles
+_MAX_MDL_CELLS = 2**21  # candidate cuts times classes; more candidates are thinned to quantiles
 
 Codes = NDArray[np.integer]
 Weights = NDArray[np.float64]
@@ -76,10 +76,10 @@ def _numeric(
         return Variable(index, tuple(thresholds), tuple(range(len(thresholds) + 1)))
     filled = codes != column.missing_code
     thresholds = _thresholds(codes[filled], targets[filled], weights[filled], bins, binning)
-    gap_bin = len(thresholds) + 1
-    # Whichever side training never saw, the gaps or the values, is the neutral one.
-    neutral_bin = gap_bin if filled.all() else None if filled.any() else 0
-    return Variable(index, (*thresholds, column.max_code), tuple(range(gap_bin + 1)), neutral_bin)
+    missing_bin = len(thresholds) + 1
+    # Whichever side training never saw, the missing values or the values, is the neutral one.
+    neutral_bin = missing_bin if filled.all() else None if filled.any() else 0
+    return Variable(index, (*thresholds, column.max_code), tuple(range(missing_bin + 1)), neutral_bin)
 
 
 def _thresholds(
@@ -97,8 +97,8 @@ def _thresholds(
         cuts = _quantile_cuts(mass, bins)
     else:
         classes = int(targets.max()) + 1
-        most = _MDL_CELLS // classes
-        candidates = np.arange(1, len(values)) if len(values) <= most else _quantile_cuts(mass, most)
+        max_cuts = _MAX_MDL_CELLS // classes
+        candidates = np.arange(1, len(values)) if len(values) <= max_cuts else _quantile_cuts(mass, max_cuts)
         cells = np.searchsorted(values[candidates], codes, side="right") * classes + targets
         counts = np.bincount(cells, weights, (len(candidates) + 1) * classes).reshape(-1, classes)
         cuts = candidates[_mdl_cuts(counts, bins) - 1]
@@ -116,7 +116,7 @@ def _histogram(codes: Codes, weights: Weights) -> tuple[NDArray[np.int64], Weigh
 
 
 def _threshold_between(below: int, above: int) -> int:
-    """The roundest code in the middle half of the gap: a comparator can skip a threshold's trailing zeros."""
+    """The roundest code in the middle half between two: a comparator skips a threshold's trailing zeros."""
     margin = (above - below) // 4
     first, last = below + 1 + margin, above - margin
     if first <= 0 <= last:

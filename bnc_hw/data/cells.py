@@ -1,4 +1,4 @@
-"""What the cells of one column mean: numbers, categories, labels or gaps.
+"""What the cells of one column mean: numbers, categories, labels or missing values.
 
 The work is done once for each distinct value, so a million rows cost little more than a hundred.
 """
@@ -17,9 +17,9 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import Label
 from bnc_hw.model.columns import spelling
 
-GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
-# Among numbers these are gaps too, in any letter case. Among words, "None" and "Na" are categories.
-_GAPS_AMONG_NUMBERS = frozenset({"none", "-nan", *(gap.casefold() for gap in GAPS)})
+MISSING_VALUES = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+# Among numbers these are missing values too, in any letter case. Among words, "None" and "Na" are categories.
+_MISSING_VALUES_AMONG_NUMBERS = frozenset({"none", "-nan", *(text.casefold() for text in MISSING_VALUES)})
 _TRUTH = {"false": 0.0, "true": 1.0}
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
@@ -36,8 +36,8 @@ def looks_numeric(cell: object) -> bool:
     return bool(_MEANT_AS_NUMBER.fullmatch(str(cell).strip()))
 
 
-def is_gap_among_numbers(cell: str) -> bool:
-    return cell.casefold() in _GAPS_AMONG_NUMBERS
+def is_missing_among_numbers(cell: str) -> bool:
+    return cell.casefold() in _MISSING_VALUES_AMONG_NUMBERS
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Notation:
     thousands: bool = False
 
     def number(self, cell: object) -> float | None:
-        """A cell's number, NaN for a gap, or None for anything else."""
+        """A cell's number, NaN for a missing value, or None for anything else."""
         if not isinstance(cell, str):
             try:
                 return float(cell)  # type: ignore[arg-type]
             except (TypeError, OverflowError):
                 return None
         text = cell.strip().casefold().replace("−", "-")
-        if text in _GAPS_AMONG_NUMBERS:
+        if text in _MISSING_VALUES_AMONG_NUMBERS:
             return np.nan
         if _HEXADECIMAL.fullmatch(text):
             return float(int(text, 16))
@@ -109,10 +109,10 @@ class Cells:
         self.values = [value if number is None else spelling(number) for value, number in pairs]
 
     def categories(self) -> NDArray[np.object_]:
-        return self.spread([None if value in GAPS else spelling(value) for value in self.values])
+        return self.spread([None if value in MISSING_VALUES else spelling(value) for value in self.values])
 
     def labels(self) -> NDArray[Any]:
-        """Numbers if that loses nothing, and else text. Only an empty cell is a gap: NA is a label."""
+        """Numbers if that loses nothing, and else text. Only an empty cell is missing: NA is a label."""
         values = [None if value == "" else value for value in self.values]
         filled = {value for value in values if value is not None}
         if any(isinstance(value, str) for value in filled):
@@ -132,7 +132,7 @@ class Cells:
             return None
         return _whole_if_possible(number) if np.isfinite(number) else None
 
-    def matched(self, known: Sequence[Label], *, gaps: frozenset[str]) -> NDArray[np.object_]:
+    def matched(self, known: Sequence[Label], *, missing: frozenset[str]) -> NDArray[np.object_]:
         """Each cell as the `known` category or label that it spells, so 3.0 finds 3 and TRUE finds true."""
         by_spelling = {tidy(spelling(label)): label for label in known}
         by_number = {_truth_or_number(label, Notation()): label for label in known}
@@ -141,7 +141,7 @@ class Cells:
         def match(value: Any) -> Any:
             if spelling(value) in by_spelling:
                 return by_spelling[spelling(value)]
-            return None if value in gaps else by_number.get(_truth_or_number(value, self.notation), value)
+            return None if value in missing else by_number.get(_truth_or_number(value, self.notation), value)
 
         return self.spread([match(value) for value in self.values])
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data import suspects
-from bnc_hw.data.cells import GAPS, Cells, Notation, looks_numeric
+from bnc_hw.data.cells import MISSING_VALUES, Cells, Notation, looks_numeric
 from bnc_hw.data.files.sheets import Dialect, Sheet
 from bnc_hw.data.files.sources import read_sheet
 from bnc_hw.data.layouts import read_layout
@@ -153,10 +153,10 @@ def _training_labels(sheet: Sheet, name: str) -> NDArray[Any]:
 
 
 def _complete_labels(labels: NDArray[Any], sheet: Sheet, name: str) -> NDArray[Any]:
-    gaps = pd.isna(labels)
-    if gaps.any():
+    missing = pd.isna(labels)
+    if missing.any():
         raise InputError(
-            f"row {sheet.cells.index[gaps.argmax()]} has no label in {name!r} ({gaps.sum():,} in all). "
+            f"row {sheet.cells.index[missing.argmax()]} has no label in {name!r} ({missing.sum():,} in all). "
             "Label or remove such rows, or name another column with --label"
         )
     return _narrowest(labels)
@@ -189,7 +189,9 @@ def _read_for(
         if label_name is None:
             y = None
         else:
-            y = Cells(sheet.cells[label_name], sheet.notation).matched(layout.classes, gaps=frozenset({""}))
+            y = Cells(sheet.cells[label_name], sheet.notation).matched(
+                layout.classes, missing=frozenset({""})
+            )
         if training and y is not None and label_name is not None:
             if unused := _without(names, [*sources, label_name, *select(names, drop, "--drop")]):
                 warnings.warn(
@@ -260,7 +262,7 @@ def _match_by_position(
 def _model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
     source = sheet.cells[name]
     if isinstance(column, CategoryColumn):
-        return Cells(source, sheet.notation).matched(column.categories, gaps=GAPS)
+        return Cells(source, sheet.notation).matched(column.categories, missing=MISSING_VALUES)
     numbers: NDArray[Any] | None
     if _is_numbers(source):
         numbers = _compact(source.to_numpy())
@@ -272,7 +274,7 @@ def _model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
             raise InputError(suspects.stray_word(name, word, f"row {source.index[position]}"))
     if not column.nullable and np.isnan(numbers).any():
         raise InputError(
-            f"row {source.index[np.isnan(numbers).argmax()]} has a gap in column {name!r}, and the model "
-            f"has no code for one. Fill it, or train with --nullable {column.name!r}"
+            f"row {source.index[np.isnan(numbers).argmax()]} has a missing value in column {name!r}, "
+            f"and the model has no code for one. Fill it, or train with --nullable {column.name!r}"
         )
     return numbers

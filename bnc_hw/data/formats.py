@@ -52,16 +52,16 @@ def chosen_column(name: str, values: Values, *, nullable: bool) -> NumericColumn
             if not saturates(column, values).any():
                 return column
     values = values[np.append(True, values[1:] - _FLOAT_NOISE * np.abs(values[1:]) > values[:-1])]
-    best, most_codes = None, 0
+    best, best_codes = None, 0
     for column in _real_formats(name, values, signed=signed, nullable=nullable):
         sharing = _values_per_code(column, values)
-        if sharing.max() <= _most_values_per_code(len(values)):
+        if sharing.max() <= _max_values_per_code(len(values)):
             return column
-        if len(sharing) > most_codes:
-            best, most_codes = column, len(sharing)
+        if len(sharing) > best_codes:
+            best, best_codes = column, len(sharing)
     assert best is not None
     warnings.warn(
-        f"column {name!r} is too wide for fixed point: {format_text(best)} keeps {most_codes:,} "
+        f"column {name!r} is too wide for fixed point: {format_text(best)} keeps {best_codes:,} "
         f"of its {len(values):,} values apart. Take its logarithm, or choose a range with --format",
         BncWarning,
         stacklevel=2,
@@ -85,7 +85,7 @@ def _real_formats(name: str, values: Values, *, signed: bool, nullable: bool) ->
             name=name, bytes=size, signed=signed, nullable=nullable, fraction_bits=fraction_bits
         )
 
-    # The slack keeps a value just below a power of two off the top codes, which saturation and gaps use.
+    # The slack keeps a value just below a power of two off the top codes, which mean saturated or missing.
     magnitudes = np.sort(np.abs(values[values != 0]))[::-1]
     fractions, exponents = np.frexp(magnitudes)
     exponents = np.unique((exponents + (fractions > 1 - 2.0**-12))[: math.ceil(len(values) / 2) + 1])[::-1]
@@ -101,6 +101,6 @@ def _values_per_code(column: NumericColumn, values: Values) -> NDArray[np.intp]:
     return np.diff(starts, prepend=0, append=len(values))
 
 
-def _most_values_per_code(distinct: int) -> int:
+def _max_values_per_code(distinct: int) -> int:
     """Few values could each get a bin, so all stay apart. Of many, close neighbours may share a code."""
     return 1 if distinct <= _FINEST_BINS else max(4, distinct // _FINEST_BINS)

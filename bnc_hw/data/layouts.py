@@ -58,11 +58,11 @@ def learn_layout(
         return replace(pinned, label=label or pinned.label)
     names = list(frame.columns)
     stated = stated_formats(names, formats)
-    with_gaps = set(select(names, nullable, "--nullable"))
+    with_missing = set(select(names, nullable, "--nullable"))
     as_categories = set(select(names, categorical, "--categorical"))
     classes = _sorted_labels(labels, limits.CLASSES, "the label column", "Is it the right one (--label)?")
     columns = [
-        _learn_column(frame[name], stated.get(name), name in with_gaps, name in as_categories)
+        _learn_column(frame[name], stated.get(name), name in with_missing, name in as_categories)
         for name in names
     ]
     if len(classes) == 1:
@@ -103,7 +103,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def category_column(name: str, categories: tuple[Label, ...], *, nullable: bool = False) -> CategoryColumn:
-    """The narrowest column with a code for each category, for unknown and, if nullable, for a gap."""
+    """The narrowest column with a code for each category, for unknown and, if nullable, for missing."""
     size = 1 if len(categories) + 1 + nullable <= 256 else 2
     return CategoryColumn(name=name, bytes=size, nullable=nullable, categories=categories)
 
@@ -145,13 +145,13 @@ def _numbers(column: pd.Series) -> NDArray[Any] | None:
             return column.to_numpy(dtype=np.float64, na_value=np.nan)
     if not cells.mostly_numeric():
         return None
-    position, word = cells.first_word() if cells.numbers() is None else _first_spelled_gap(cells)
+    position, word = cells.first_word() if cells.numbers() is None else _first_spelled_missing(cells)
     message = suspects.stray_word(str(column.name), word, f"data row {position + 1}")
     raise InputError(f"{message}. If the column is categories, pass --categorical {column.name!r}")
 
 
-def _first_spelled_gap(cells: Cells) -> tuple[int, Any]:
-    """A file's reader takes "?" for a gap, but in a DataFrame only NaN and None are one."""
+def _first_spelled_missing(cells: Cells) -> tuple[int, Any]:
+    """A file's reader takes "?" for a missing value, but in a DataFrame only NaN and None are one."""
     words = [place for place, value in enumerate(cells.values) if not looks_numeric(value)]
     place = words[0] if words else 0
     return int(np.argmax(cells.places == place)), cells.values[place]

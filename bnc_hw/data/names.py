@@ -73,8 +73,8 @@ def select(names: Sequence[str], wanted: ColumnNames | None, option: str) -> lis
     return selected
 
 
-def listed(values: Iterable[Any], most: int = 8) -> str:
+def listed(values: Iterable[Any], shown: int = 8) -> str:
     """The first few values, for a message."""
     values = list(values)
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(f"{value!r:.60}" for value in values[:most]) + more
+    more = f" and {len(values) - shown:,} more" if len(values) > shown else ""
+    return ", ".join(f"{value!r:.60}" for value in values[:shown]) + more

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.cells import Notation, is_gap_among_numbers, looks_numeric
+from bnc_hw.data.cells import Notation, is_missing_among_numbers, looks_numeric
 from bnc_hw.data.names import is_id_name, listed
 from bnc_hw.errors import BncWarning
 from bnc_hw.model import CategoryColumn, Layout
@@ -35,7 +35,7 @@ def stray_word(name: str, word: object, place: str) -> str:
             "Name the decimal mark with --decimal '.' or --decimal ','; the other may then group thousands"
         )
     else:
-        remedy = "Write a plain number there, or leave the cell empty for a gap"
+        remedy = "Write a plain number there, or leave the cell empty for a missing value"
     return f"column {name!r} holds numbers, but {place} has {str(word)!r:.60}. {remedy}"
 
 
@@ -128,7 +128,9 @@ def check_labels(y: NDArray[Any], name: str) -> None:
     words = [label for label in classes if not looks_numeric(label)]
     among_numbers = 2 * len(words) < len(classes)
     odd = [
-        word for word in words if word in ("?", name) or (among_numbers and is_gap_among_numbers(str(word)))
+        word
+        for word in words
+        if word in ("?", name) or (among_numbers and is_missing_among_numbers(str(word)))
     ]
     if odd:
         warn(

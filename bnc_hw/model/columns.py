@@ -16,7 +16,7 @@ MAX_COLUMN_BYTES = 6  # every code is then exact as a float64
 MAX_FRACTION_BITS = 900  # either way; beyond it, a scaled code leaves the range of a float64
 
 
-def is_gap(value: object) -> bool:
+def is_missing(value: object) -> bool:
     # pandas' NA is matched by name, because this package must not import pandas.
     return value is None or type(value).__name__ == "NAType" or value != value
 
@@ -39,13 +39,15 @@ def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
     return labels
 
 
-def positions(values: Iterable[Any], labels: Sequence[Label], *, unknown: int, gap: int) -> NDArray[np.int64]:
+def positions(
+    values: Iterable[Any], labels: Sequence[Label], *, unknown: int, missing: int
+) -> NDArray[np.int64]:
     """Where each value stands among `labels`."""
     index = {spelling(label): position for position, label in enumerate(labels)}
     values = values.tolist() if hasattr(values, "tolist") else list(values)
 
     def position(value: Any) -> int:
-        return gap if is_gap(value) else index.get(spelling(value), unknown)
+        return missing if is_missing(value) else index.get(spelling(value), unknown)
 
     found = {value: position(value) for value in set(values)}
     # A set takes True for 1 and False for 0, though they are spelled differently.
@@ -79,12 +81,12 @@ class _WireColumn:
 
     @property
     def missing_code(self) -> int | None:
-        """The highest code, so that one more threshold tells a gap from every value."""
+        """The highest code, so that one more threshold tells a missing value from every value."""
         return self.max_code if self.nullable else None
 
     @property
     def max_value_code(self) -> int:
-        """The highest code that is no gap."""
+        """The highest code that does not mean missing."""
         return self.max_code - self.nullable
 
 
@@ -102,26 +104,28 @@ class NumericColumn(_WireColumn):
     def codes(self, values: Any) -> NDArray[np.int64]:
         """Round to nearest, ties to even, and saturate."""
         values = np.asarray(values)
-        if not self.fraction_bits and np.can_cast(values.dtype, np.int64):  # nothing to round, and no gap
+        if not self.fraction_bits and np.can_cast(
+            values.dtype, np.int64
+        ):  # nothing to round, and no missing value
             return values.astype(np.int64).clip(self.min_code, self.max_value_code)
         numbers = self._numbers(values)
         with np.errstate(over="ignore"):  # an overflow to infinity saturates like any large value
             codes = np.rint(numbers * 2.0**self.fraction_bits).clip(self.min_code, self.max_value_code)
-        gaps = np.isnan(codes)
-        if gaps.any():
+        missing = np.isnan(codes)
+        if missing.any():
             if not self.nullable:
                 raise InputError(
-                    f"column {self.name!r} has a gap (NaN) in row {gaps.argmax() + 1}, but no code for one. "
-                    "Train with --nullable (in Python, nullable=) for this column"
+                    f"column {self.name!r} has a missing value (NaN) in row {missing.argmax() + 1}, "
+                    "but no code for one. Train with --nullable (in Python, nullable=) for this column"
                 )
-            codes[gaps] = self.max_code
+            codes[missing] = self.max_code
         return codes.astype(np.int64)
 
     def _numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
         try:
-            return np.array([np.nan if is_gap(value) else float(value) for value in values.tolist()])
+            return np.array([np.nan if is_missing(value) else float(value) for value in values.tolist()])
         except (TypeError, ValueError) as error:
             raise InputError(f"column {self.name!r} takes numbers: {error}") from error
 
@@ -147,9 +151,9 @@ class CategoryColumn(_WireColumn):
         return len(self.categories)
 
     def codes(self, values: Any) -> NDArray[np.int64]:
-        """Without a `missing_code`, a gap goes as unknown."""
-        gap = self.max_code if self.nullable else self.unknown_code
-        return positions(values, self.categories, unknown=self.unknown_code, gap=gap)
+        """Without a `missing_code`, a missing value goes as unknown."""
+        missing = self.max_code if self.nullable else self.unknown_code
+        return positions(values, self.categories, unknown=self.unknown_code, missing=missing)
 
 
 Column = NumericColumn | CategoryColumn

@@ -25,11 +25,11 @@ class Variable:
     """A step function from one column's codes to bins.
 
     `thresholds` are rising codes, and each starts a new interval. `bins` gives the bin of every interval,
-    so it is one longer. That one form covers ranges, categories, sets of categories and gaps, and gives
-    every bit pattern a bin.
+    so it is one longer. That one form covers ranges, categories, sets of categories and missing values,
+    and gives every bit pattern a bin.
 
-    `neutral_bin` holds what training never saw: unknown categories, and gaps. Learners keep it out of
-    the smoothing and let it favour no class.
+    `neutral_bin` holds what training never saw: unknown categories, and missing values. Learners keep it
+    out of the smoothing and let it favour no class.
     """
 
     column: int

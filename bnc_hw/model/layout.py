@@ -80,7 +80,7 @@ class Layout:
             if absent:
                 raise InputError(f"the rows lack {len(absent)} of the model's columns, such as {absent[0]!r}")
             return [X[present[name]] for name in self.names]
-        # A list goes through `object`, or NumPy would turn the numbers and gaps beside a category into text.
+        # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
         if rows.ndim != 2 or rows.shape[1] != len(self.columns):
             raise InputError(
@@ -100,7 +100,7 @@ class Layout:
         """Each label's class index, or -1 for a label that the model does not have."""
         if getattr(y, "ndim", 1) != 1:
             raise InputError(f"the labels must be one column of one dimension, not the shape {y.shape}")
-        return positions(y, self.classes, unknown=-1, gap=-1)
+        return positions(y, self.classes, unknown=-1, missing=-1)
 
     def labels(self, class_indices: NDArray[np.integer]) -> NDArray[Any]:
         """Class indices as the labels that went in, each of its own type."""

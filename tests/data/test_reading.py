@@ -224,7 +224,7 @@ def test_rows_for_a_model(save):
         read_rows(save(HEADER + "1,1,red,go.\n"), layout)
     with pytest.warns(BncWarning, match="'colour' are empty in every row"):
         read_rows(save(HEADER + "1,1,,go\n" * 10), layout)
-    with pytest.raises(InputError, match=r"row 3 has a gap.*--nullable"):
+    with pytest.raises(InputError, match=r"row 3 has a missing value.*--nullable"):
         read_rows(save(HEADER + "\n,1,red,go\n"), layout)
     with pytest.raises(InputError, match="lacks the model's columns 'count'"):
         read_rows(save("speed,colour\n1,red\n"), layout)

@@ -130,7 +130,7 @@ def test_a_gap_without_a_code_is_refused_as_in_python(tmp_path):
     library = compile_header(core, tmp_path)
     assert pack_in_c(library, core, [None, 2.0]) == (0, b"\xff\x02")
     assert pack_in_c(library, core, [1.0, None])[0] == 2
-    with pytest.raises(InputError, match="'b' has a gap"):
+    with pytest.raises(InputError, match="'b' has a missing value"):
         core.pack([[1.0, None]])
 
 

@@ -53,10 +53,10 @@ def test_ferns_take_what_training_never_saw_as_the_commonest_value(user):
 
 
 def test_a_gap_without_a_code_is_refused(project):
-    project.save("gap.csv", ["level", "mode"], [[1, "a"], ["", "b"]])
-    for command in ("predict q.json gap.csv", "simulate out gap.csv"):
-        assert "row 3 has a gap in column 'level'" in project.refusal(command)
-    assert "--nullable" in project.refusal("predict q.json gap.csv")
+    project.save("missing value.csv", ["level", "mode"], [[1, "a"], ["", "b"]])
+    for command in ("predict q.json missing value.csv", "simulate out missing value.csv"):
+        assert "row 3 has a missing value in column 'level'" in project.refusal(command)
+    assert "--nullable" in project.refusal("predict q.json missing value.csv")
 
 
 # The levels of the classes low, middle and high, then values far below and far above them.
@@ -71,7 +71,7 @@ RANGES = {
 
 @both_architectures
 def test_values_out_of_range_saturate(user, options):
-    """One core for all ranges: in each row, every column but one has a gap, and so no say."""
+    """One core for all ranges: in each row, every column but one has a missing value, and so no say."""
     training, test = [], []
     for place, (levels, below, above) in enumerate(RANGES.values()):
         known = list(zip(levels, ["low", "middle", "high"], strict=True))
@@ -87,7 +87,7 @@ def test_values_out_of_range_saturate(user, options):
     manifest = user.compile(f"{options} --structure naive --nullable '*' --int-bits 2 --frac-bits 2")
     formats = [(column["bytes"], column["signed"]) for column in manifest["columns"]]
     assert formats == [(1, False), (1, True), (2, False), (2, True), (2, True)]
-    # The bytes on the wire: the lowest codes, and the highest ones below the code for a gap.
+    # The bytes on the wire: the lowest codes, and the highest ones below the code for a missing value.
     lowest, highest = Core.open("out").pack([[-1e9] * 5, [1e9] * 5])
     assert (lowest.hex(" "), highest.hex(" ")) == ("00 80 00 00 00 80 00 80", "fe 7e fe ff fe 7f fe 7f")
 

@@ -18,11 +18,11 @@ def probing_rows(model):
     return raw_rows(model.layout, probing_codes(model))
 
 
-def test_numbers_round_to_even_and_saturate_short_of_the_gap():
+def test_numbers_round_to_even_and_saturate_short_of_the_missing_code():
     column = NumericColumn(name="x", signed=True, fraction_bits=1, nullable=True)
     values = [0.25, 0.75, -0.25, -0.75, 63.5, np.inf, -1e300, None]
     assert column.codes(values).tolist() == [0, 2, 0, -2, 126, 126, -128, 127]
-    with pytest.raises(InputError, match=r"gap.*row 8.*--nullable"):
+    with pytest.raises(InputError, match=r"missing value.*row 8.*--nullable"):
         replace(column, nullable=False).codes(values)
 
 

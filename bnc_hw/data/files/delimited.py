@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bnc_hw.data.cells import GAPS
+from bnc_hw.data.cells import MISSING_VALUES
 from bnc_hw.data.files import headers
 from bnc_hw.data.files.sheets import (
     Dialect,
@@ -54,7 +54,7 @@ def read_delimited(
                     names=range(width),
                     dtype=dict.fromkeys(as_text, object),
                     keep_default_na=False,
-                    na_values={index: [""] if index in as_text else GAPS for index in range(width)},
+                    na_values={index: [""] if index in as_text else MISSING_VALUES for index in range(width)},
                     skipinitialspace=True,
                     skip_blank_lines=False,  # so that the index counts the file's rows
                 )

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from bnc_hw.data.cells import Notation, is_gap_among_numbers, looks_numeric
+from bnc_hw.data.cells import Notation, is_missing_among_numbers, looks_numeric
 from bnc_hw.data.names import listed, tidy
 from bnc_hw.errors import BncWarning, InputError
 
@@ -84,7 +84,9 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     over_numbers, words = [], []
     for index, cell in enumerate(row):
         column = [
-            other[index] for other in below if index < len(other) and not is_gap_among_numbers(other[index])
+            other[index]
+            for other in below
+            if index < len(other) and not is_missing_among_numbers(other[index])
         ]
         if not cell or not column:
             continue
@@ -95,7 +97,7 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     numbers = [cell for cell in over_numbers if looks_numeric(cell)]
     if len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))] and not any(words):
         return len(numbers) == sum(map(bool, row)) and len(numbers) < 4  # pandas names columns 0, 1, 2, ...
-    named = [cell for cell in over_numbers if not looks_numeric(cell) and not is_gap_among_numbers(cell)]
+    named = [cell for cell in over_numbers if not looks_numeric(cell) and not is_missing_among_numbers(cell)]
     if numbers or named:
         return len(numbers) > len(named) or (len(numbers) == len(named) and any(words))
     return 2 * sum(words) >= len(words) > 0
