@@ -13,7 +13,9 @@ from bnc_hw.model.columns import MAX_COLUMN_BYTES
 _REAL_BYTES = 4
 _CODES_PER_BIN = 2**20  # so about one new value in a million is rounded across a cut
 _HEADROOM = 16  # without rows, the range reaches this far past the outermost cut
-_REACH_AROUND_ZERO = 2.0**6  # s32.24: at a single cut at 0, saturation is harmless and tiny values are not
+_MAGNITUDE_AROUND_ZERO = (
+    2.0**6
+)  # s32.24: at a single cut at 0, saturation is harmless and tiny values are not
 
 Reals = NDArray[np.float64]
 
@@ -23,13 +25,13 @@ def column_for_cuts(name: str, cuts: Sequence[float], seen: Reals | None, *, nul
     if seen is not None and not (seen % 1).any():
         return chosen_column(name, seen, nullable=nullable)
     edges = np.unique([cut for cut in cuts if abs(cut) < 1e200])  # a clipping scaler may never reach an edge
-    reach = float(np.abs(edges).max(initial=0))
+    magnitude = float(np.abs(edges).max(initial=0))
     if seen is not None:
-        reach = max(reach, float(np.abs(seen).max()))
+        magnitude = max(magnitude, float(np.abs(seen).max()))
     else:
-        reach = _HEADROOM * reach if reach > 1e-12 or len(edges) > 1 else _REACH_AROUND_ZERO
-    int_bits = math.frexp(reach * 1.001)[1] + 1
-    narrowest_bin = float(np.diff(edges).min(initial=reach))
+        magnitude = _HEADROOM * magnitude if magnitude > 1e-12 or len(edges) > 1 else _MAGNITUDE_AROUND_ZERO
+    int_bits = math.frexp(magnitude * 1.001)[1] + 1
+    narrowest_bin = float(np.diff(edges).min(initial=magnitude))
     needed = math.ceil((int_bits - math.log2(narrowest_bin / _CODES_PER_BIN)) / 8)
     size = min(max(needed, _REAL_BYTES), MAX_COLUMN_BYTES)
     return NumericColumn(

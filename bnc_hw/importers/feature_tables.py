@@ -27,12 +27,12 @@ def wire_columns(
     nullable: ColumnNames,
 ) -> tuple[Column, ...]:
     """A column for each of the estimator's inputs."""
-    stated, with_gaps = stated_formats(names, formats), set(select(names, nullable, "nullable"))
+    stated, with_missing = stated_formats(names, formats), set(select(names, nullable, "nullable"))
     readers: list[list[Feature]] = [[] for _ in names]
     for feature in features:
         readers[feature.column].append(feature)
     return tuple(
-        _column(name, fed, rows, stated.get(name), name in with_gaps)
+        _column(name, fed, rows, stated.get(name), name in with_missing)
         for name, fed in zip(names, readers, strict=True)
     )
 
@@ -69,7 +69,9 @@ def _raw(rows: pd.DataFrame, name: str) -> Reals:
     except (TypeError, ValueError) as error:
         raise InputError(f"column {name!r} of X must hold numbers: {error}") from error
     if not np.isfinite(raw).all():
-        raise InputError(f"column {name!r} of X has a gap or an infinity, which the estimator cannot take")
+        raise InputError(
+            f"column {name!r} of X has a missing value or an infinity, which the estimator cannot take"
+        )
     return raw
 
 
@@ -86,7 +88,7 @@ def feature_table(
         variable, entries = _binned_table(feature, likelihood, column, _raw(rows, column.name), bins)
     elif isinstance(column, CategoryColumn):
         assert feature.categories is not None
-        known = np.flatnonzero(~np.isnan(feature.values))  # an encoder passes a gap on as NaN by default
+        known = np.flatnonzero(~np.isnan(feature.values))  # an encoder passes a missing value on by default
         codes = column.codes(feature.categories)[known]
         variable = category_variable(feature.column, column, np.sort(codes))
         entries = likelihood(feature.values[known[np.argsort(codes)]])

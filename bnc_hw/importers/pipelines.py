@@ -50,7 +50,7 @@ class Continuous:
 
 @dataclass(frozen=True, eq=False)
 class Discrete:
-    """A feature with one of few `values`: one for each category (None is a gap), or else for each interval.
+    """A feature with few `values`: one for each category (None is missing), or else for each interval.
 
     Each of the `cuts` is the lowest raw value of the interval above it.
     """
@@ -183,7 +183,7 @@ def _discretizer(discretizer: KBinsDiscretizer, features: Sequence[Feature]) -> 
 def _ordinal_encoder(encoder: OrdinalEncoder, features: Sequence[Feature]) -> list[Feature]:
     if not all(isinstance(feature, Continuous) and not feature.steps for feature in features):
         raise InputError("cannot import an OrdinalEncoder that follows another step: it must see raw columns")
-    # The encoder itself says what each category becomes: it may pool rare ones, and has a code for gaps.
+    # The encoder itself says what each category becomes: it may pool rare ones, and encode missing values.
     longest = max(map(len, encoder.categories_))
     probe = np.column_stack([np.resize(known.astype(object), longest) for known in encoder.categories_])
     names = getattr(encoder, "feature_names_in_", None)
