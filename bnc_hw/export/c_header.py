@@ -35,6 +35,19 @@ def takes_text(column: Column) -> bool:
     )
 
 
+def _as_numbers(column: CategoryColumn) -> tuple[float, ...]:
+    """The numbers that match the categories in Python, such as 1 for the text "1". Empty if one has none."""
+    try:
+        numbers = tuple(map(float, column.categories))
+    except (ValueError, OverflowError):
+        return ()
+    exact = all(
+        abs(number) < MAX_EXACT_INTEGER and spelling(number) == spelling(category)
+        for number, category in zip(numbers, column.categories, strict=True)
+    )
+    return numbers if exact else ()
+
+
 def identifiers(labels: Sequence[Label]) -> list[str]:
     """Distinct endings for C names. Names that would clash all get their index, so that none misleads."""
     names = []
@@ -51,7 +64,7 @@ def _format(column: Column) -> _Format:
     if not isinstance(column, CategoryColumn):
         return _Format(*wire, scale=2.0**column.fraction_bits)
     if takes_text(column):
-        return _Format(*wire, texts=tuple(map(spelling, column.categories)))
+        return _Format(*wire, numbers=_as_numbers(column), texts=tuple(map(spelling, column.categories)))
     return _Format(*wire, numbers=tuple(map(float, column.categories)))
 
 
@@ -70,4 +83,5 @@ def header_text(spec: CoreSpec) -> str:
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
         text_columns=[takes_text(column) for column in layout.columns],
+        needs_texts=any(each.texts and not each.numbers for each in formats),
     )

@@ -13,9 +13,8 @@ from bnc_hw.model.columns import MAX_COLUMN_BYTES
 _REAL_BYTES = 4
 _CODES_PER_BIN = 2**20  # so about one new value in a million is rounded across a cut
 _HEADROOM = 16  # without rows, the range reaches this far past the outermost cut
-_MAGNITUDE_AROUND_ZERO = (
-    2.0**6
-)  # s32.24: at a single cut at 0, saturation is harmless and tiny values are not
+# s32.24: at a single cut at 0, saturation is harmless, and rounding tiny values is not.
+_MAGNITUDE_AROUND_ZERO = 2.0**6
 
 Reals = NDArray[np.float64]
 

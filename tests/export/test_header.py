@@ -134,6 +134,23 @@ def test_a_gap_without_a_code_is_refused_as_in_python(tmp_path):
         core.pack([[1.0, None]])
 
 
+def test_states_that_spell_numbers_pack_from_either_array(tmp_path):
+    states = [("0", "1"), ("2.5", "-1", "1"), ("unused",)]
+    core = Core(model_of([CategoryColumn(name=f"x{n}", categories=each) for n, each in enumerate(states)]))
+    library, sample = compile_header(core, tmp_path), ctypes.create_string_buffer(3)
+    for row, codes in [([0, 1], [0, 2]), ([1, 2.5], [1, 0]), ([7, math.nan], [2, 3])]:
+        assert library.pack(sample, (ctypes.c_double * 3)(*row), None) == 0
+        assert list(sample.raw[:2]) == list(core.pack([[*row, None]])[0][:2]) == codes
+    assert pack_in_c(library, core, ["1", "-1", "unused"]) == (0, bytes([1, 1, 0]))
+
+
+def test_a_null_array_that_a_column_needs_is_refused(tmp_path):
+    columns = [CategoryColumn(name="a", categories=(4, 6)), CategoryColumn(name="b", categories=("0", "1+"))]
+    library, sample = compile_header(Core(model_of(columns)), tmp_path), ctypes.create_string_buffer(2)
+    assert library.pack(sample, None, (ctypes.c_char_p * 2)(b"4", b"0")) == 1
+    assert library.pack(sample, (ctypes.c_double * 2)(4, 0), None) == 2
+
+
 def test_results_are_read_as_the_golden_model_means_them(tmp_path):
     model = random_quantized(0, structure="naive", classes=300, bits=20)
     core = Core(model, scores=True)
