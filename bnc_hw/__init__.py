@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bnc_hw import bounds
     from bnc_hw.core import Core
     from bnc_hw.explore import fit_budget, sweep
+    from bnc_hw.flow import compile
     from bnc_hw.importers import from_pgmpy, from_sklearn, to_bif
     from bnc_hw.learn import BayesNetClassifier
     from bnc_hw.model import Network, QuantizedNetwork, load
@@ -24,6 +25,7 @@ __all__ = [
     "QuantizedNetwork",
     "ToolError",
     "bounds",
+    "compile",
     "fit_budget",
     "from_pgmpy",
     "from_sklearn",
@@ -38,6 +40,7 @@ _HOMES = {
     "Core": "core",
     "Network": "model",
     "QuantizedNetwork": "model",
+    "compile": "flow",
     "fit_budget": "explore",
     "from_pgmpy": "importers",
     "from_sklearn": "importers",

@@ -32,6 +32,11 @@ class BncWarning(UserWarning):
     """The work goes on, but the user should know."""
 
 
+def flag(keyword: str, value: object = None) -> str:
+    """A keyword as messages name it, which is by its flag on the command line."""
+    return ("--no-" if value is False else "--") + keyword.replace("_", "-")
+
+
 def import_extra(module: str, *, extra: str) -> ModuleType:
     """Import an optional dependency, or say which of our extras brings it."""
     try:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, Report, json_option, take
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, take
 from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
-from bnc_hw.cli.quantize import bits_option, format_options, read_labelled_rows
+from bnc_hw.cli.quantize import bits_option, format_options
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.reports import Report
 
 if TYPE_CHECKING:
     from bnc_hw.data import Dataset
@@ -52,6 +53,7 @@ def bounds(model_file: Path, data: Path, as_json: bool, **options: Any) -> None:
     The table runs through 0 to 10 integer bits, then 1 to 10 fraction bits. --int-bits or --frac-bits
     alone holds that part and runs through the other. Both, or --bits, give one width.
     """
+    from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import Network, load
 
     if options["plot"]:
@@ -59,7 +61,7 @@ def bounds(model_file: Path, data: Path, as_json: bool, **options: Any) -> None:
 
         picture_format(options["plot"])  # refuse a bad name before the work, not after
     model = load(model_file)
-    dataset = read_labelled_rows(data, model.layout, take(options, READER_OPTIONS))
+    dataset = labelled_rows(data, model.layout, **take(options, READER_OPTIONS))
     report = Report()
     report.add("samples", f"{len(dataset.X):,}", samples=len(dataset.X))
     if isinstance(model, Network):

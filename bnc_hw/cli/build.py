@@ -1,18 +1,13 @@
 """`bnc-hw build`: a generated core behind a UART, as a bitstream for a board."""
 
-import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from bnc_hw.boards import BOARDS, DEFAULT_BAUD
-from bnc_hw.cli.common import CORE_FOLDER, Report, json_option
-from bnc_hw.cli.synth import report_synthesis
-from bnc_hw.tools.synthesis.devices import DEVICES
-
-if TYPE_CHECKING:
-    from bnc_hw.tools.board.bitstream import BuildReport
+from bnc_hw.cli.common import CORE_FOLDER, json_option
+from bnc_hw.reports import Report
 
 baud_option = click.option(
     "--baud",
@@ -33,39 +28,10 @@ baud_option = click.option(
 def build(folder: Path, as_json: bool, **options: Any) -> None:
     """Put a core behind a UART, and build a bitstream for a board."""
     from bnc_hw.core import Core
+    from bnc_hw.reports.hardware import report_build, report_synthesis
 
     result = Core.open(folder).build(folder, **options)
     report = Report()
     report_synthesis(report, result.core)
     report_build(report, result)
     report.print(as_json)
-
-
-def report_build(report: Report, result: "BuildReport") -> None:
-    """What a build adds to `report_synthesis` of its core."""
-    report.add(
-        "board",
-        f"{result.board}, at {result.clock_mhz:g} MHz and {result.baud} baud",
-        board=result.board,
-        clock_mhz=result.clock_mhz,
-        baud=result.baud,
-    )
-    if result.netlist_samples is not None:
-        checked = f"equals the golden model on {result.netlist_samples:,} made-up rows"
-        report.add("netlist", checked, netlist_samples=result.netlist_samples)
-    if result.project is not None:
-        command = f"cd {shlex.quote(str(result.project.parent))} && vivado -mode batch -source"
-        report.add("bitstream", "not built: this chip needs Vivado", bitstream=None)
-        report.add("project", f"({command} {result.project.name})", project=str(result.project))
-    else:
-        chip = DEVICES[result.core.device]
-        report.add(
-            "with the UART",
-            f"{result.logic_cells:,} logic cells of {chip.luts:,}, {result.brams} block RAMs of {chip.brams}",
-            board_logic_cells=result.logic_cells,
-            board_brams=result.brams,
-        )
-        timing = f"met: {result.fmax_mhz:.1f} MHz, with seed {result.seed}"
-        report.add("timing", timing, fmax_mhz=result.fmax_mhz, fits=True)
-        report.add("bitstream", str(result.bitstream), bitstream=str(result.bitstream))
-    report.add("program with", result.program_command, program_command=result.program_command)

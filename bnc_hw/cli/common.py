@@ -1,13 +1,14 @@
 """Arguments and output that the subcommands share."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from bnc_hw.errors import InputError
+from bnc_hw.reports import Report as Report
 
 Decorator = Callable[[Any], Any]
 
@@ -45,29 +46,12 @@ def option_group(*options: Decorator) -> Decorator:
     return decorate
 
 
-class Report:
-    """A command's result, gathered once for both readers: lines for people, keys for `--json`."""
-
-    def __init__(self) -> None:
-        self.lines: list[tuple[str, str]] = []
-        self.values: dict[str, Any] = {}
-
-    def add(self, heading: str, text: str, /, **values: Any) -> None:
-        self.lines.append((heading, text))
-        self.values.update(values)
-
-    def add_accuracy(self, heading: str, key: str, accuracy: float) -> None:
-        self.add(heading, f"{accuracy:.2%}", **{key: accuracy})
-
-    def print(self, as_json: bool) -> None:
-        if as_json:
-            click.echo(json.dumps(self.values))
-            return
-        width = max(len(heading) for heading, _ in self.lines) + 2
-        for heading, text in self.lines:
-            click.echo(heading.ljust(width) + text.replace("\n", "\n" + " " * width))
-
-
 def take(options: dict[str, Any], names: Sequence[str]) -> Mapping[str, Any]:
     """Move one step's options out of all that a command was given."""
     return {name: options.pop(name) for name in names}
+
+
+def typed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. The rest are the library's to choose, whatever their defaults."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT}

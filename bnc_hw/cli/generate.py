@@ -1,16 +1,13 @@
 """`bnc-hw generate`, and the core options that `compile` shares."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, Report, json_option, option_group
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, json_option, option_group
+from bnc_hw.reports import Report
 
-if TYPE_CHECKING:
-    from bnc_hw.core import Core
-
-CORE_OPTIONS = ("arch", "name", "lanes", "beat_bytes", "scores", "logic_depth")
 core_options = option_group(
     click.option(
         "--arch",
@@ -38,19 +35,6 @@ folder_option = click.option(
 )
 
 
-def report_core(report: Report, core: "Core") -> None:
-    spec = core.spec
-    lanes = f", {spec.lanes} lanes" if spec.lanes > 1 else ""
-    report.add("core", f"{spec.name}, {spec.arch}{lanes}", name=spec.name, arch=spec.arch)
-    report.add(
-        "sample",
-        f"{spec.sample_bytes:,} bytes, {spec.beat_bytes:,} to a beat",
-        sample_bytes=spec.sample_bytes,
-        beat_bytes=spec.beat_bytes,
-        layout_hash=spec.model.layout.hash,
-    )
-
-
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
 @folder_option
@@ -62,6 +46,7 @@ def report_core(report: Report, core: "Core") -> None:
 def generate(model_file: Path, output: Path, as_json: bool, **options: Any) -> None:
     """Write the Verilog core for a quantized model."""
     from bnc_hw import Core, load
+    from bnc_hw.reports.hardware import report_core
 
     core = Core(load(model_file), **options)  # type: ignore[arg-type]  # Core refuses a float model
     core.write(output)

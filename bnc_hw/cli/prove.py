@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bnc_hw.cli.common import CORE_FOLDER, Report, json_option
+from bnc_hw.cli.common import CORE_FOLDER, json_option
+from bnc_hw.reports import Report
 from bnc_hw.tools import MAX_STATES
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def _print(result: "ProofReport", first_result: int, as_json: bool) -> None:
     if depth is not None and passed:  # a failure ends the search, whatever the limit
         short = f", and a whole sample's result takes {first_result:,}" * (depth < first_result)
         report.add("depth", f"{depth:,} cycles{short}. A larger --max-states takes a serial core further")
-    report.values.update(
+    report.update(
         passed=passed,
         complete=result.complete,
         depth_cycles=depth,

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from bnc_hw.cli.build import baud_option
-from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, Report, json_option
+from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, json_option
 from bnc_hw.cli.data_options import reader_options
 from bnc_hw.errors import CheckError
+from bnc_hw.reports import Report
 
 
 @click.command()

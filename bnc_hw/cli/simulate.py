@@ -1,21 +1,17 @@
 """`bnc-hw simulate`: a generated core's Verilog against the golden model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, OUTPUT_FILE, Report, json_option, option_group, take
+from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
 from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
 from bnc_hw.errors import InputError
+from bnc_hw.reports import Report
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.synthesis.devices import DEVICES
 
-if TYPE_CHECKING:
-    from bnc_hw.model import Layout
-    from bnc_hw.tools.simulation.simulate import SimulationReport
-
-SIMULATION_OPTIONS = ("simulator", "waves")
 simulation_options = option_group(
     click.option(
         "--simulator",
@@ -48,6 +44,7 @@ def simulate(
     """Check a core's Verilog against the golden model, on every row of DATA."""
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
+    from bnc_hw.reports.hardware import report_simulation
     from bnc_hw.tools.simulation.simulate import SimulationError
 
     if device and not netlist:
@@ -65,37 +62,3 @@ def simulate(
             report.print(as_json)
         raise
     report.print(as_json)
-
-
-def report_simulation(report: Report, result: "SimulationReport", layout: "Layout", labels: Any) -> None:
-    """`labels` are the rows' true ones, or None."""
-    outcome = f"FAILED ({result.fault})" if result.fault else "passed"
-    report.add(
-        "simulation",
-        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} rows\n{_coverage(result)}",
-        passed=result.fault is None,
-        fault=result.fault,
-        samples=result.samples,
-        mismatches=result.mismatches,
-        stress_samples=result.stress_samples,
-        simulator=result.simulator,
-        netlist=result.netlist,
-        text_checked=result.text_checked,
-        x_checked=result.x_checked,
-    )
-    if labels is not None:
-        right = (result.class_indices == layout.class_indices(labels)) & (result.class_indices >= 0)
-        report.add_accuracy("hardware accuracy", "accuracy", float(right.mean()))
-    for heading, key in ("latency", "latency_cycles"), ("interval", "interval_cycles"):
-        cycles = getattr(result, key)
-        if cycles is not None:
-            report.add(heading, f"{cycles:,} cycle{'s' * (cycles != 1)}, measured", **{key: cycles})
-
-
-def _coverage(result: "SimulationReport") -> str:
-    stress = f"{result.stress_samples:,} more samples under stalls and resets"
-    if result.netlist:
-        return f"the {result.netlist} netlist, {stress}; checked for X"
-    if not result.text_checked:
-        return f"{result.simulator}, {stress}; the Verilog text itself went unchecked"
-    return f"{result.simulator}, {stress}; {'checked' if result.x_checked else 'not checked'} for X"

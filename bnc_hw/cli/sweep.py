@@ -14,14 +14,14 @@ from bnc_hw.cli.common import (
     INPUT_FILE,
     OUTPUT_FOLDER,
     Decorator,
-    Report,
     json_option,
     option_group,
     take,
 )
 from bnc_hw.cli.data_options import LAYOUT_OPTIONS, READER_OPTIONS, layout_options, reader_options
-from bnc_hw.cli.generate import folder_option, report_core
+from bnc_hw.cli.generate import folder_option
 from bnc_hw.errors import BncWarning, CheckError, InputError
+from bnc_hw.reports import Report
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.synthesis.devices import DEVICES
 
@@ -193,6 +193,7 @@ def pick(folder: Path, point_id: str | None, output: Path, name: str | None, as_
     """Write the core of a sweep's POINT, by default the sweep's own pick. Nothing is trained again."""
     from bnc_hw.explore import SweepResult
     from bnc_hw.explore.report.wording import figure
+    from bnc_hw.reports.hardware import report_core
 
     result = SweepResult.open(folder)
     point, core = result.point(point_id), result.write_core(output, point_id, name=name)

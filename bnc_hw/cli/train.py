@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, Report, json_option, option_group, take
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
 from bnc_hw.cli.data_options import READER_OPTIONS, layout_options, reader_options
-from bnc_hw.cli.quantize import read_labelled_rows
+from bnc_hw.reports import Report
 
 if TYPE_CHECKING:
     from bnc_hw.learn import BayesNetClassifier
-    from bnc_hw.model import Model
 
 
 def _parse_class_weights(_ctx: click.Context, _param: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -104,24 +103,6 @@ def make_classifier(options: Mapping[str, Any]) -> "BayesNetClassifier":
     return classifier
 
 
-def report_model(report: Report, model: "Model") -> None:
-    """What was trained, with which settings, and how large it is."""
-    from bnc_hw.data.names import listed
-
-    layout = model.layout
-    classes = f"{len(layout.classes):,} classes: {listed(layout.classes)}"
-    report.add("label", f"{layout.label!r}, {classes}", label=layout.label, classes=list(layout.classes))
-    facts = {key: model.provenance[key] for key in ("structure", "objective") if key in model.provenance}
-    report.add("model", ", ".join(facts.values()), **facts)
-    if settings := model.provenance.get("hyperparameters"):
-        text = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
-        if settings.get("steps") == 0 and facts.get("objective") != "likelihood":
-            text += " (the plain counts: training did no better)"
-        report.add("settings", text, hyperparameters=settings)
-    size = f"{len(model.tables):,} tables, {model.parameters:,} parameters"
-    report.add("size", size, tables=len(model.tables), parameters=model.parameters)
-
-
 @click.command()
 @click.argument("data", type=INPUT_FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
@@ -135,7 +116,9 @@ def train(data: Path, output: Path, test: Path | None, as_json: bool, **options:
     import pandas as pd
 
     from bnc_hw.data import read_dataset
+    from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import QuantizedNetwork
+    from bnc_hw.reports.model import report_model
 
     reading = take(options, READER_OPTIONS)
     dataset = read_dataset(data, layout=options["layout"], **reading)
@@ -148,10 +131,10 @@ def train(data: Path, output: Path, test: Path | None, as_json: bool, **options:
         report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
     report.add_accuracy("training accuracy", "training_accuracy", model.accuracy(dataset.X, dataset.y))
     if test is not None:
-        rows = read_labelled_rows(test, model.layout, reading)
+        rows = labelled_rows(test, model.layout, **reading)
         assert rows.y is not None
         report.add_accuracy("test accuracy", "accuracy", model.accuracy(rows.X, rows.y))
-        report.values["samples"] = len(rows.y)
+        report["samples"] = len(rows.y)
     model.save(output)  # last, so that a command that fails leaves the earlier model
     report.add("written", str(output))
     report.print(as_json)

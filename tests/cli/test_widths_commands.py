@@ -8,10 +8,11 @@ from click.testing import CliRunner
 
 from bnc_hw import BncWarning, load
 from bnc_hw.bounds import best_split, choose_widths
+from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.cli import cli
-from bnc_hw.cli.common import Report
-from bnc_hw.cli.quantize import quantize_network, report_widths
 from bnc_hw.data import Dataset
+from bnc_hw.reports import Report
+from bnc_hw.reports.model import report_widths
 from tests.bounds.cases import sampled_case
 
 NETWORK, X, Y = sampled_case(0, 1500)
@@ -77,10 +78,10 @@ def test_quantize_says_which_bound_decided_and_what_the_others_would_have_picked
 
 def test_the_fall_back_is_reported():
     with pytest.warns(BncWarning, match="needs 299 validation rows"):
-        model = quantize_network(NETWORK, Dataset(X[:40], Y[:40], "class"), {}, fall_back=True)
+        model = quantize_network(NETWORK, Dataset(X[:40], Y[:40], "class"), fall_back=True)
     report = Report()
     report_widths(report, model)
-    assert report.values["bound"] == "worst"
+    assert report["bound"] == "worst"
     assert "too few validation rows" in dict(report.lines)["chosen by"]
 
 

@@ -1,0 +1,56 @@
+"""Labelled rows as a caller gives them: a file, a `Dataset`, or a pair `(X, y)`."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
+from bnc_hw.data.layouts import as_frame
+from bnc_hw.errors import BncWarning, InputError, flag
+from bnc_hw.model import Layout
+
+
+def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset:
+    """Rows to learn from. `layout` and `reading` are the options of `read_dataset`."""
+    if _is_file(source):
+        return read_dataset(source, layout=layout, **reading)
+    rows = _in_memory(source)
+    return replace(rows, X=as_frame(rows.X))
+
+
+def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
+    """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
+    rows = read_rows(source, layout, **reading) if _is_file(source) else _in_memory(source)
+    if rows.y is None:
+        expected = "that is clearly the label" if layout.label is None else f"{layout.label!r} with labels"
+        raise InputError(f"{source} has no column {expected}. Name the label column with --label")
+    return rows
+
+
+def warn_of_unread(reading: dict[str, Any], *sources: Any) -> None:
+    """The options for reading files would do nothing if no source is one."""
+    if reading and not any(map(_is_file, sources)):
+        unread = ", ".join(map(flag, reading))
+        warnings.warn(f"no data file is read, so {unread} changes nothing", BncWarning, stacklevel=2)
+
+
+def _is_file(source: Any) -> bool:
+    paths = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
+
+
+def _in_memory(source: Any) -> Dataset:
+    if isinstance(source, Dataset) and source.y is not None:
+        return source
+    if not isinstance(source, list | tuple) or len(source) != 2:
+        raise InputError(
+            f"labelled rows are a file's path, a Dataset with labels or a pair (X, y), not this "
+            f"{type(source).__name__}"
+        )
+    X, y = source
+    if np.shape(y) != (len(X),):
+        raise InputError(f"{len(X)} rows need one label each, not the shape {np.shape(y)}")
+    name = getattr(y, "name", None)
+    return Dataset(X, np.asarray(y), name if isinstance(name, str) else None)

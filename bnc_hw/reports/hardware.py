@@ -1,0 +1,110 @@
+"""The report's lines on a core: its interface, simulation, synthesis and bitstream."""
+
+import shlex
+from typing import Any
+
+from bnc_hw.core import Core
+from bnc_hw.model import Layout
+from bnc_hw.reports import Report
+from bnc_hw.tools.board.bitstream import BuildReport
+from bnc_hw.tools.simulation.simulate import SimulationReport
+from bnc_hw.tools.synthesis.devices import DEVICES
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+
+
+def report_core(report: Report, core: Core) -> None:
+    spec = core.spec
+    lanes = f", {spec.lanes} lanes" if spec.lanes > 1 else ""
+    report.add("core", f"{spec.name}, {spec.arch}{lanes}", name=spec.name, arch=spec.arch)
+    report.add(
+        "sample",
+        f"{spec.sample_bytes:,} bytes, {spec.beat_bytes:,} to a beat",
+        sample_bytes=spec.sample_bytes,
+        beat_bytes=spec.beat_bytes,
+        layout_hash=spec.model.layout.hash,
+    )
+
+
+def report_simulation(report: Report, result: SimulationReport, layout: Layout, labels: Any) -> None:
+    """`labels` are the rows' true ones, or None."""
+    outcome = f"FAILED ({result.fault})" if result.fault else "passed"
+    report.add(
+        "simulation",
+        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} rows\n{_coverage(result)}",
+        passed=result.fault is None,
+        fault=result.fault,
+        samples=result.samples,
+        mismatches=result.mismatches,
+        stress_samples=result.stress_samples,
+        simulator=result.simulator,
+        netlist=result.netlist,
+        text_checked=result.text_checked,
+        x_checked=result.x_checked,
+    )
+    if labels is not None:
+        right = (result.class_indices == layout.class_indices(labels)) & (result.class_indices >= 0)
+        report.add_accuracy("hardware accuracy", "accuracy", float(right.mean()))
+    for heading, key in ("latency", "latency_cycles"), ("interval", "interval_cycles"):
+        cycles = getattr(result, key)
+        if cycles is not None:
+            report.add(heading, f"{cycles:,} cycle{'s' * (cycles != 1)}, measured", **{key: cycles})
+
+
+def _coverage(result: SimulationReport) -> str:
+    stress = f"{result.stress_samples:,} more samples under stalls and resets"
+    if result.netlist:
+        return f"the {result.netlist} netlist, {stress}; checked for X"
+    if not result.text_checked:
+        return f"{result.simulator}, {stress}; the Verilog text itself went unchecked"
+    return f"{result.simulator}, {stress}; {'checked' if result.x_checked else 'not checked'} for X"
+
+
+def report_synthesis(report: Report, result: SynthesisReport) -> None:
+    chip = DEVICES[result.device]
+    versions = result.tool_version
+    report.add(
+        "device", f"{chip.name} ({versions})", device=chip.name, tool_version=versions, fits=result.fits
+    )
+    report.add("LUTs", _share(result.luts, chip.luts), luts=result.luts)
+    report.add("flip-flops", f"{result.ffs:,}", ffs=result.ffs)
+    report.add("carry cells", f"{result.carries:,}", carries=result.carries)
+    blocks = f"{_share(result.brams, chip.brams)}, in blocks of {chip.family.bram_bits // 1024} kbit"
+    report.add("block RAMs", blocks, brams=result.brams)
+    if result.logic_cells is not None:
+        placed = f"{_share(result.logic_cells, chip.luts)}, with a register on every port"
+        report.add("logic cells", placed, logic_cells=result.logic_cells)
+        report.add("fmax", f"{result.fmax_mhz:.1f} MHz", fmax_mhz=result.fmax_mhz)
+
+
+def _share(used: int, capacity: int | None) -> str:
+    return f"{used:,} of {capacity:,} ({used / capacity:.0%})" if capacity else f"{used:,}"
+
+
+def report_build(report: Report, result: BuildReport) -> None:
+    """What a build adds to `report_synthesis` of its core."""
+    report.add(
+        "board",
+        f"{result.board}, at {result.clock_mhz:g} MHz and {result.baud} baud",
+        board=result.board,
+        clock_mhz=result.clock_mhz,
+        baud=result.baud,
+    )
+    if result.netlist_samples is not None:
+        checked = f"equals the golden model on {result.netlist_samples:,} made-up rows"
+        report.add("netlist", checked, netlist_samples=result.netlist_samples)
+    if result.project is not None:
+        command = f"cd {shlex.quote(str(result.project.parent))} && vivado -mode batch -source"
+        report.add("bitstream", "not built: this chip needs Vivado", bitstream=None)
+        report.add("project", f"({command} {result.project.name})", project=str(result.project))
+    else:
+        chip = DEVICES[result.core.device]
+        report.add(
+            "with the UART",
+            f"{result.logic_cells:,} logic cells of {chip.luts:,}, {result.brams} block RAMs of {chip.brams}",
+            board_logic_cells=result.logic_cells,
+            board_brams=result.brams,
+        )
+        timing = f"met: {result.fmax_mhz:.1f} MHz, with seed {result.seed}"
+        report.add("timing", timing, fmax_mhz=result.fmax_mhz, fits=True)
+        report.add("bitstream", str(result.bitstream), bitstream=str(result.bitstream))
+    report.add("program with", result.program_command, program_command=result.program_command)

@@ -1,0 +1,83 @@
+"""The report's lines on a model: how it was trained or searched for, and its widths."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from bnc_hw.data.names import listed
+from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.reports import Report
+
+if TYPE_CHECKING:
+    from bnc_hw.explore import BudgetResult
+
+_REASONS = (
+    "max_loss", "confidence", "bound", "note", "validation_rows", "loss_bound", "lost_rows", "certified",
+    "picks",
+)  # fmt: skip
+
+
+def report_model(report: Report, model: Model) -> None:
+    """What was trained, with which settings, and how large it is."""
+    layout = model.layout
+    classes = f"{len(layout.classes):,} classes: {listed(layout.classes)}"
+    report.add("label", f"{layout.label!r}, {classes}", label=layout.label, classes=list(layout.classes))
+    facts = {key: model.provenance[key] for key in ("structure", "objective") if key in model.provenance}
+    report.add("model", ", ".join(facts.values()), **facts)
+    if settings := model.provenance.get("hyperparameters"):
+        text = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+        if settings.get("steps") == 0 and facts.get("objective") != "likelihood":
+            text += " (the plain counts: training did no better)"
+        report.add("settings", text, hyperparameters=settings)
+    size = f"{len(model.tables):,} tables, {model.parameters:,} parameters"
+    report.add("size", size, tables=len(model.tables), parameters=model.parameters)
+
+
+def report_search(report: Report, result: "BudgetResult") -> None:
+    report.add("search", f"{len(result.tried)} models tried; the pick is {result.description}")
+    report.add_accuracy("validation accuracy", "validation_accuracy", result.validation_accuracy)
+    report.update(estimated_luts=result.estimated_luts, tried=list(result.tried))
+
+
+def report_widths(report: Report, model: QuantizedNetwork) -> None:
+    """The model's widths and, if a bound chose them, which one, and what the others would have picked."""
+    split = {key: model.provenance[key] for key in ("int_bits", "frac_bits") if key in model.provenance}
+    parts = " ({int_bits} integer, {frac_bits} fraction)".format(**split) if split else ""
+    text = f"{_bits(model.bits)} each{parts}, {model.table_bits:,} in all"
+    report.add("entries", text, bits=model.bits, **split, table_bits=model.table_bits)
+    exact = max(model.max_exact_sums).bit_length()
+    text = f"{_bits(exact)}, exact"
+    if model.max_sum.bit_length() < exact:
+        text = f"{_bits(model.max_sum.bit_length())}, saturating (exact sums take {exact})"
+    report.add("sums", text, sum_bits=model.sum_bits)
+
+    if reasons := model.provenance.get("widths"):
+        report.add("chosen by", _promise(reasons), **{key: reasons[key] for key in _REASONS})
+        shown = {reasons["bound"], "measured"} if reasons["note"] else {reasons["bound"]}
+        others = (name for name in reasons["picks"] if name not in shown)
+        report.add("other bounds", "\n".join(_other_pick(name, reasons["picks"][name]) for name in others))
+        report.add("certified", f"{reasons['certified']:.2%} of those rows provably keep their decision")
+
+
+def _promise(reasons: Mapping[str, Any]) -> str:
+    rise, level = f"{100 * max(reasons['loss_bound'], 0):.2f} points", f"{100 * reasons['confidence']:g}%"
+    claim = {
+        "measured": f"the measured bound: at {level} confidence, the error rises by at most {rise}",
+        "probabilistic": f"the probabilistic bound, an estimate: at the {level} level, a rise of {rise}",
+        "worst": f"the worst-case bound: on the validation rows, the error rises by at most {rise}",
+    }[reasons["bound"]]
+    lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation rows"
+    lines = [claim, f"the budget is {100 * reasons['max_loss']:.2f} points; {lost} went from right to wrong"]
+    if reasons["note"]:
+        lines.append("there are too few validation rows for the measured bound")
+    return "\n".join(lines)
+
+
+def _other_pick(name: str, pick: Mapping[str, Any] | None) -> str:
+    if pick is None:
+        return f"{name}: no width meets the budget"
+    sums = "exact sums" if pick["sum_bits"] is None else f"sums of {pick['sum_bits']}"
+    return f"{name}: entries of {_bits(pick['bits'])}, {sums}"
+
+
+def _bits(count: int) -> str:
+    return "1 bit" if count == 1 else f"{count} bits"
