@@ -1,4 +1,8 @@
-"""Scatter charts as plain geometry, which the template turns into SVG."""
+"""Scatter charts as plain geometry, which the template turns into SVG.
+
+Places are percentages of the plot's width and height. So a chart fills any screen, while its text and marks
+keep their size.
+"""
 
 import itertools
 import math
@@ -10,7 +14,16 @@ from bnc_hw.explore.baselines import family_of
 from bnc_hw.explore.pareto import pareto_front
 from bnc_hw.explore.report.wording import Record, details
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 18, 12, 44
+_LABEL_WIDTH = 17  # what a label of the x axis takes of a phone's plot, in percent
+
+
+@dataclass(frozen=True)
+class Tick:
+    """A narrow chart has no room for the label of a `minor` tick."""
+
+    place: float
+    label: str
+    minor: bool
 
 
 @dataclass(frozen=True)
@@ -24,16 +37,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Chart:
-    """Ticks are places with their labels, and `lines` hold SVG paths by their class."""
+    """`lines` hold SVG paths by their class. The last of the `marks` is drawn on top."""
 
     name: str
     x_title: str
     y_title: str
-    width: int
-    height: int
-    box: tuple[int, int, int, int]  # left, top, right, bottom
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
     lines: dict[str, str]
     marks: list[Mark]
 
@@ -52,9 +62,9 @@ class _Axis:
 
     def __call__(self, value: float) -> float:
         share = (self._warp(value) - self._low) / (self._high - self._low)
-        return round(self._start + share * (self._end - self._start), 1)
+        return round(self._start + share * (self._end - self._start), 2)
 
-    def ticks(self, label: Callable[[float], str]) -> list[tuple[float, str]]:
+    def ticks(self, label: Callable[[float], str], limit: float = math.inf) -> list[Tick]:
         span = self._high - self._low
         if self._log and span > 0.5:
             steps = (1,) if span > 3 else (1, 2, 5) if span > 0.9 else (1, 1.5, 2, 3, 4, 5, 6, 8)
@@ -65,9 +75,13 @@ class _Axis:
             strides = (step * 10.0**decade for decade in itertools.count(-4) for step in (1, 2, 5))
             stride = next(stride for stride in strides if 8 * stride > high - low)
             values = [n * stride for n in range(math.ceil(low / stride), math.ceil(high / stride))]
-        return [
-            (self(value), label(value)) for value in values if self._low <= self._warp(value) <= self._high
-        ]
+        ticks, last_major = [], -math.inf
+        for value in values:
+            if self._low <= self._warp(value) <= self._high and round(value, 6) <= limit:
+                minor = abs(self(value) - last_major) < _LABEL_WIDTH
+                last_major = last_major if minor else self(value)
+                ticks.append(Tick(self(value), label(value), minor))
+        return ticks
 
 
 def _count(value: float) -> str:
@@ -78,18 +92,15 @@ def _chart(
     records: Sequence[Record],
     key: str,
     titles: tuple[str, str],
-    size: tuple[int, int],
     *,
     percent: Callable[[Record], float],
     log_y: bool,
     lines: dict[str, list[Record]],
     classes: Callable[[Record], str],
 ) -> Chart:
-    width, height = size
-    box = _LEFT, _TOP, width - _RIGHT, height - _BOTTOM
     costs = {record["id"]: max(record[key], 1) for record in records}
-    x = _Axis(list(costs.values()), box[0], box[2], log=True)
-    y = _Axis([percent(record) for record in records], box[3], box[1], log=log_y)
+    x = _Axis(list(costs.values()), 0, 100, log=True)
+    y = _Axis([percent(record) for record in records], 100, 0, log=log_y)
     places = {record["id"]: (x(costs[record["id"]]), y(percent(record))) for record in records}
     paths = {}
     for name, line in lines.items():
@@ -101,18 +112,16 @@ def _chart(
     marks = [
         Mark(*places[record["id"]], record["id"], classes(record), details(record)) for record in records
     ]
-    marks.sort(key=lambda mark: ("front" in mark.classes, "pick" in mark.classes))  # the last is on top
-    y_ticks = y.ticks(lambda value: f"{value:g}%")
-    return Chart(key, *titles, width, height, box, x.ticks(_count), y_ticks, paths, marks)
+    marks.sort(key=lambda mark: ("front" in mark.classes, "pick" in mark.classes))
+    y_ticks = y.ticks(lambda value: f"{value:g}%", limit=100)
+    return Chart(key, *titles, x.ticks(_count), y_ticks, paths, marks)
 
 
-def accuracy_chart(
-    points: Sequence[Record], pick: str | None, key: str, x_title: str, size: tuple[int, int]
-) -> Chart:
+def accuracy_chart(points: Sequence[Record], pick: str | None, key: str, x_title: str) -> Chart:
     """Validation accuracy against `key`. The front is that of area, so only there is it also a line."""
 
     def classes(point: Record) -> str:
-        flags = {"front": point["pareto"], "pick": point["id"] == pick, "unsound": point["status"] != "ok"}
+        flags = {"front": point["pareto"], "pick": point["id"] == pick, "excluded": point["status"] != "ok"}
         return " ".join([family_of(point), point["arch"], point["source"], *filter(flags.get, flags)])
 
     front = sorted((point for point in points if point["pareto"]), key=itemgetter("area"))
@@ -120,7 +129,6 @@ def accuracy_chart(
         points,
         key,
         (x_title, "validation accuracy"),
-        size,
         percent=lambda point: 100 * point["validation_accuracy"],
         log_y=False,
         lines={"all": front} if key == "area" else {},
@@ -128,7 +136,7 @@ def accuracy_chart(
     )
 
 
-def error_chart(records: Sequence[Record], key: str, x_title: str, size: tuple[int, int], rows: int) -> Chart:
+def error_chart(records: Sequence[Record], key: str, x_title: str, rows: int) -> Chart:
     """Test error on so many `rows` against `key`, with the front that validation chose for each family."""
     fronts = {
         family: pareto_front(
@@ -142,7 +150,6 @@ def error_chart(records: Sequence[Record], key: str, x_title: str, size: tuple[i
         records,
         key,
         (x_title, "test error"),
-        size,
         percent=lambda record: 100 * max(1 - record["accuracy"], 0.5 / rows),  # a log scale has no zero
         log_y=True,
         lines=fronts,

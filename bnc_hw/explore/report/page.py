@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.explore.baselines import family_of
-from bnc_hw.explore.report import anatomy, wording
+from bnc_hw.explore.report import model_figures, wording
 from bnc_hw.explore.report.charts import accuracy_chart, error_chart
 from bnc_hw.model import QuantizedNetwork
-
-WIDE, HALF = (1040, 440), (510, 340)
 
 
 def render_report(
@@ -27,6 +25,7 @@ def render_report(
     points, pick = wording.by_area(document["points"]), document["pick"]
     view: dict[str, Any] = {
         "sweep": document,
+        "title": wording.title(document),
         "points": points,
         "table": wording.points_table(points, pick),
         "front": [point for point in points if point["pareto"]],
@@ -38,10 +37,10 @@ def render_report(
     }
     if model is not None:
         ferns = view["pick"]["structure"] == "ferns"
-        view["confusion"] = anatomy.confusion(model, codes, targets)
-        view["reads"], view["tree"] = (
-            (anatomy.fern_reads(model), None) if ferns else (None, anatomy.tree(model))
-        )
+        view["confusion"] = model_figures.confusion(model, codes, targets)
+        view["reads"] = model_figures.fern_reads(model) if ferns else None
+        view["tree"] = None if ferns else model_figures.tree(model)
+        view["column_count"] = len(model.layout.columns)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -55,12 +54,12 @@ def render_report(
 
 def _accuracy_charts(document: Mapping[str, Any]) -> dict[str, Any]:
     points = [point for point in document["points"] if point["area"] is not None]
-    layouts = {
-        "area": (f"LUTs, with a block RAM counted as {document['bram_luts']}", WIDE),
-        "table_bits": ("memory, in table bits", HALF),
-        "latency_cycles": ("latency, in cycles", HALF),
+    titles = {
+        "area": f"area, in LUTs (a block RAM counts as {document['bram_luts']})",
+        "table_bits": "memory, in table bits",
+        "latency_cycles": "latency, in cycles",
     }
-    return {key: accuracy_chart(points, document["pick"], key, *layouts[key]) for key in layouts if points}
+    return {key: accuracy_chart(points, document["pick"], key, titles[key]) for key in titles if points}
 
 
 def _comparison(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,9 +67,7 @@ def _comparison(document: Mapping[str, Any]) -> dict[str, Any]:
     records = [each for each in (*models.values(), *document["baselines"]) if each["accuracy"] is not None]
     rows = document["rows"]["test"]
     return {
-        "charts": [
-            error_chart(records, key, title, HALF, rows) for key, title in wording.RESOURCE_NAMES.items()
-        ],
+        "charts": [error_chart(records, key, title, rows) for key, title in wording.RESOURCE_NAMES.items()],
         "families": list(dict.fromkeys(map(family_of, records))),
         "table": wording.comparison_table(document["comparison"]),
     }

@@ -1,10 +1,12 @@
 """A sweep's figures as text, the same in the terminal and in the report."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 Record = Mapping[str, Any]
 
+MAX_REASON_LENGTH = 120  # in a tooltip; the table of all points has the whole text
 FAMILY_NAMES = {"ferns": "ferns", "bayes": "naive Bayes, TAN", "mlp": "MLP", "cnn": "CNN"}
 RESOURCE_NAMES = {"parameter_bits": "parameter bits", "operations": "operations"}
 _COLUMNS = {
@@ -17,7 +19,7 @@ _COLUMNS = {
     "fmax_mhz": "MHz",
     "latency_cycles": "latency",
     "interval_cycles": "interval",
-    "source": "figures",
+    "source": "source",
 }
 
 
@@ -32,6 +34,13 @@ def figure(record: Record, key: str) -> str:
         return value
     estimated = record.get("source") == "estimated" and key in ("area", "luts", "ffs", "brams")
     return f"{'~' * estimated}{value:,}"
+
+
+def title(document: Mapping[str, Any]) -> str:
+    """Arrays have no name, nor has the data of the first release's sweeps. Then the label stands in."""
+    subject = document.get("data_name") or document["label"]
+    text = f"against area on {document['device']}"
+    return f"{subject}: accuracy {text}" if subject else f"Accuracy {text}"
 
 
 def by_area(points: Sequence[Record]) -> list[Record]:
@@ -65,11 +74,14 @@ def comparison_table(comparison: Sequence[Record]) -> list[list[str]]:
 
 
 def details(record: Record) -> str:
-    """What a mark shows on hover. The first line is its id."""
-    lines = [record["id"], "validation {validation_accuracy}, test {accuracy}"]
-    if "luts" in record:
+    """A mark's tooltip: its id, then every figure that any chart plots."""
+    lines = ["{id}", "validation accuracy {validation_accuracy}", "test accuracy {accuracy}"]
+    if record["accuracy"] is not None:
+        lines[-1] += f" (error {1 - record['accuracy']:.2%})"
+    if record.get("area") is not None:
         lines += [
-            "{luts} LUTs, {ffs} flip-flops, {brams} block RAMs ({source})",
+            "area {area} ({source})",
+            "{luts} LUTs, {ffs} flip-flops, {brams} block RAMs",
             "latency {latency_cycles} cycles, interval {interval_cycles}"
             + ", {fmax_mhz} MHz" * bool(record["fmax_mhz"]),
             "{parameters} parameters in {table_bits} table bits",
@@ -79,4 +91,6 @@ def details(record: Record) -> str:
         lines.append("{mismatches} mismatches in {samples} simulated rows")
     if record.get("status", "ok") != "ok":
         lines.append("{status}: {reason}")
-    return "\n".join(lines).format_map({key: figure(record, key) for key in record})
+    texts = {key: figure(record, key) for key in record}
+    texts["reason"] = textwrap.shorten(record.get("reason") or "", MAX_REASON_LENGTH, placeholder=" …")
+    return "\n".join(lines).format_map(texts)

@@ -8,19 +8,20 @@ from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork
 
-MOST_SIDE = 40  # rows or columns of a grid; more cannot be read
-_INDENT, _LINE = 18, 20
+MAX_CLASSES = 40  # of a confusion matrix; more cannot be read
+MAX_CELLS = 50_000  # of the grid of columns; more make the page slow
+_INDENT, _LINE = 14, 22  # of the tree, in pixels; tables.css has the same line height
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Counts under their headings. `shades` run from 0 to 1. `cut` says that the lightest are left out."""
+    """Counts under their headings. `shades` run from 0 to 1. `rows_left_out` did not fit."""
 
     rows: list[str]
     columns: list[str]
     counts: list[list[int]]
     shades: list[list[float]]
-    cut: bool
+    rows_left_out: int
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,19 @@ class Node:
     link: str
 
 
-def _weightiest(weights: NDArray[np.integer]) -> NDArray[np.intp]:
-    return np.sort(np.argsort(-weights, kind="stable")[:MOST_SIDE])
+def _largest(weights: NDArray[np.integer], count: int) -> NDArray[np.intp]:
+    """The indices of the `count` largest weights, in their own order."""
+    return np.sort(np.argsort(-weights, kind="stable")[:count])
 
 
 def confusion(model: QuantizedNetwork, codes: NDArray[np.integer], targets: NDArray[np.integer]) -> Grid:
-    """True classes down, and answers across. A label that the model does not have has a row of its own."""
+    """True classes down, and predicted ones across. Labels that the model lacks share a row of their own."""
     names = [str(label) for label in model.classes]
     decisions = model.decide(model.encoding.bins_of_codes(codes))
     counts = np.zeros((len(names) + 1, len(names)), dtype=np.int64)
     np.add.at(counts, (targets, decisions), 1)  # a target of -1 lands in the last row
     errors = counts * (1 - np.eye(*counts.shape, dtype=np.int64))
-    across = _weightiest(errors[:-1].sum(axis=1) + errors.sum(axis=0))
+    across = _largest(errors[:-1].sum(axis=1) + errors.sum(axis=0), MAX_CLASSES)
     down = np.append(across, len(names)) if counts[-1].any() else across
     # The diagonal is shaded by its class's recall, and the rest by the commonest error, or none would show.
     shades = np.where(
@@ -56,26 +58,30 @@ def confusion(model: QuantizedNetwork, codes: NDArray[np.integer], targets: NDAr
         columns=[names[index] for index in across],
         counts=counts[np.ix_(down, across)].tolist(),
         shades=shades[np.ix_(down, across)].round(2).tolist(),
-        cut=len(across) < len(names),
+        rows_left_out=len(names) - len(across),
     )
 
 
 def fern_reads(model: QuantizedNetwork) -> Grid:
-    """How often each class's tables test each column; for shared tables, how often each table does."""
+    """How often each class's tables test each column; for shared tables, how often each table does.
+
+    Every column that the model reads is there, and no other.
+    """
     shared = all(map(model.covers_all_classes, model.tables))
     names = [f"table {n + 1}" for n in range(len(model.tables))] if shared else list(map(str, model.classes))
     counts = np.zeros((len(names), len(model.layout.columns)), dtype=np.int64)
     for index, table in enumerate(model.tables):
         for variable in table.variables:
             counts[index if shared else list(table.classes), model.encoding.variables[variable].column] += 1
-    down, across = _weightiest(counts.sum(axis=1)), _weightiest(counts.sum(axis=0))
+    across = np.flatnonzero(counts.any(axis=0))
+    down = _largest(counts.sum(axis=1), max(1, MAX_CELLS // max(1, len(across))))
     shown = counts[np.ix_(down, across)]
     return Grid(
         rows=[names[index] for index in down],
         columns=[model.layout.names[index] for index in across],
         counts=shown.tolist(),
-        shades=(shown / max(1, shown.max())).round(2).tolist(),
-        cut=shown.shape != counts.shape,
+        shades=(shown / shown.max(initial=1)).round(2).tolist(),
+        rows_left_out=len(names) - len(down),
     )
 
 
