@@ -5,6 +5,7 @@ For one node of each network, both cores' Verilog is also simulated against the 
 python -m benchmarks.import_networks [NAME ...]
 """
 
+import gzip
 import sys
 import time
 import warnings
@@ -16,8 +17,10 @@ import pandas as pd
 import pgmpy
 from networkx import topological_sort
 from pgmpy.factors import factor_product
+from pgmpy.readwrite import BIFReader
 
-from bnc_hw import BncWarning, Core, InputError, Network, from_pgmpy
+from bnc_hw import BncWarning, Core, InputError, Network
+from bnc_hw.importers.bayesian_networks import node_classifier
 from bnc_hw.importers.network_files import read_network
 
 NETWORKS = Path(pgmpy.__file__).parent / "utils" / "example_models"
@@ -25,6 +28,11 @@ ROWS = 5
 SIMULATED_ROWS = 20
 SIMULATED_PARAMETERS = 500  # the model nearest to this size goes through the cores
 TOLERANCE = 1e-9
+
+
+def pgmpy_network(name: str) -> Any:
+    """One of pgmpy's networks, as its own reader takes it."""
+    return BIFReader(string=gzip.decompress((NETWORKS / f"{name}.bif.gz").read_bytes()).decode()).get_model()
 
 
 def sample(network: Any, rows: int) -> pd.DataFrame:
@@ -54,21 +62,20 @@ def mismatches(model: Network, rows: pd.DataFrame) -> int:
 
 
 def check(name: str) -> bool:
-    network = read_network(NETWORKS / f"{name}.bif.gz")
-    network.check_model = lambda: True  # read_network has checked it; again for each node is quadratic
+    network, nodes = pgmpy_network(name), read_network(NETWORKS / f"{name}.bif.gz")
     rows = sample(network, SIMULATED_ROWS)
     records = rows[:ROWS].to_dict("records")
     errors, refused, sizes = [], [], {}
     for node in network.nodes:
         try:
-            model = from_pgmpy(network, node)
+            model = node_classifier(nodes, node)
         except InputError as error:
             refused.append(str(error))
             continue
         ours = model.predict_proba(rows[model.layout.names][:ROWS])
         errors.append(np.abs(ours - [their_posterior(network, node, row) for row in records]).max())
         sizes[node] = model.parameters
-    simulated = from_pgmpy(network, min(sizes, key=lambda node: abs(sizes[node] - SIMULATED_PARAMETERS)))
+    simulated = node_classifier(nodes, min(sizes, key=lambda node: abs(sizes[node] - SIMULATED_PARAMETERS)))
     wrong = mismatches(simulated, rows)
     posteriors = f"{name:11} {len(errors):5} nodes, largest difference {np.max(errors):.1e}"
     cores = f"{wrong} mismatches for {simulated.layout.label} ({simulated.parameters:,} parameters)"

@@ -1,4 +1,4 @@
-"""Any discrete Bayesian network as a classifier of one of its nodes, through pgmpy."""
+"""Any discrete Bayesian network as a classifier of one of its nodes."""
 
 import math
 import warnings
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from bnc_hw.data.binning import category_variable
 from bnc_hw.data.layouts import category_column
 from bnc_hw.data.names import NameFinder, listed
-from bnc_hw.errors import BncWarning, InputError
-from bnc_hw.importers.network_files import checked_network, read_network
+from bnc_hw.errors import BncWarning, InputError, import_extra
+from bnc_hw.importers.network_files import read_network
+from bnc_hw.importers.nodes import Node, Nodes
 from bnc_hw.importers.zeros import LogTable, finite_network
 from bnc_hw.model import Encoding, Layout, Network, limits
 
@@ -23,55 +24,78 @@ def from_pgmpy(model: Any, label: Any) -> Network:
     Given its Markov blanket, a node is independent of the rest. So the columns are the blanket's nodes,
     sorted by name, and the tables are those of the node and of its children.
     """
-    network = read_network(Path(model)) if isinstance(model, str | Path) else checked_network(model)
-    nodes = {str(node): node for node in network.nodes}
-    name = NameFinder(list(nodes))(str(label))
-    if name is None:
+    nodes = read_network(Path(model)) if isinstance(model, str | Path) else _pgmpy_nodes(model)
+    target = NameFinder(list(nodes))(str(label))
+    if target is None:
         raise InputError(f"the network has no node {label!r}. Its nodes are {listed(sorted(nodes), 40)}")
-    target = nodes[name]
-    cpds = [network.get_cpds(node) for node in [target, *sorted(network.successors(target), key=str)]]
-    states = {node: tuple(cpd.state_names[node]) for cpd in cpds for node in cpd.variables}
-    classes = states.pop(target)
-    if not states:  # a model needs a column, so another node stands in, unused
-        spare = min((node for node in network.nodes if node != target), key=str, default=target)
-        if spare == target:
-            raise InputError(f"the network has no node but {name!r} to predict it from")
-        states[spare] = tuple(network.get_cpds(spare).state_names[spare])
-        message = f"node {name!r} has no edges, so its prior alone decides, whatever the input"
-        warnings.warn(message, BncWarning, stacklevel=2)
-    _check_size(cpds, target)
+    return node_classifier(nodes, target)
 
-    blanket = sorted(states, key=str)
-    columns = tuple(category_column(str(node), states[node]) for node in blanket)
+
+def _pgmpy_nodes(network: Any) -> Nodes:
+    models = import_extra("pgmpy.models", extra="pgmpy")
+    if not isinstance(network, models.DiscreteBayesianNetwork):
+        raise InputError(f"cannot import a {type(network).__name__}, only pgmpy's DiscreteBayesianNetwork")
+    if not network.nodes:
+        raise InputError("the network has no nodes")
+    try:
+        network.check_model()
+    except ValueError as error:
+        raise InputError(f"the network is incomplete or inconsistent: {error}") from error
+    return {
+        str(cpd.variable): Node(
+            tuple(cpd.state_names[cpd.variable]),
+            tuple(map(str, cpd.variables[1:])),
+            np.moveaxis(np.asarray(cpd.values, dtype=np.float64), 0, -1),
+        )
+        for cpd in network.cpds
+    }
+
+
+def node_classifier(nodes: Nodes, target: str) -> Network:
+    children = sorted(name for name, node in nodes.items() if target in node.parents)
+    families = [(*nodes[name].parents, name) for name in (target, *children)]
+    blanket = sorted(set().union(*families) - {target}) or [_placeholder(nodes, target)]
+    _check_size(nodes, families, target)
+
+    columns = tuple(category_column(name, nodes[name].states) for name in blanket)
     variables = [
         category_variable(index, column, range(column.unknown_code)) for index, column in enumerate(columns)
     ]
-    encoding = Encoding(Layout(columns, classes, name), tuple(variables))
-    positions = {node: index for index, node in enumerate(blanket)}
-    tables = [_log_table(cpd, target, positions) for cpd in cpds]
-    log_prior = tables.pop(0)[1][0] if len(cpds[0].variables) == 1 else np.zeros(len(classes))
+    classes = nodes[target].states
+    encoding = Encoding(Layout(columns, classes, target), tuple(variables))
+    positions = {name: index for index, name in enumerate(blanket)}
+    tables = [_log_table(family, nodes[family[-1]].table, target, positions) for family in families]
+    log_prior = np.zeros(len(classes)) if nodes[target].parents else tables.pop(0)[1][0]
     return finite_network(encoding, log_prior, tables, {"imported_from": "pgmpy"})
 
 
-def _check_size(cpds: list[Any], target: Any) -> None:
+def _placeholder(nodes: Nodes, target: str) -> str:
+    """A model needs a column. For a node without edges, another node stands in, unused."""
+    if len(nodes) == 1:
+        raise InputError(f"the network has no node but {target!r} to predict it from")
+    message = f"node {target!r} has no edges, so its prior alone decides, whatever the input"
+    warnings.warn(message, BncWarning, stacklevel=4)
+    return min(nodes.keys() - {target})
+
+
+def _check_size(nodes: Nodes, families: list[tuple[str, ...]], target: str) -> None:
     """Every node but the class has one more bin, for unknown."""
-    sizes = [
-        math.prod(len(cpd.state_names[node]) + (node != target) for node in cpd.variables) for cpd in cpds
-    ]
+    sizes = [math.prod(len(nodes[name].states) + (name != target) for name in family) for family in families]
     owner = f"the Markov blanket of {target!r}"
     limits.TABLE_ENTRIES.check(max(sizes), owner)
     limits.MODEL_ENTRIES.check(sum(sizes), owner)
 
 
-def _log_table(cpd: Any, target: Any, positions: dict[Any, int]) -> LogTable:
-    """One node's table, with its axes in the order of the columns whatever their order in the file."""
-    nodes = sorted((node for node in cpd.variables if node != target), key=positions.__getitem__)
-    values = np.asarray(cpd.values, dtype=np.float64)
-    values = np.ascontiguousarray(values.transpose([cpd.variables.index(node) for node in [*nodes, target]]))
-    for axis, node in enumerate(nodes):
-        values = np.concatenate([values, _unknown_state(values, axis, is_child=node == cpd.variable)], axis)
+def _log_table(
+    family: tuple[str, ...], table: NDArray[np.float64], target: str, positions: dict[str, int]
+) -> LogTable:
+    """The table of the family's last node, with its axes in the order of the columns, and the class last."""
+    inputs = sorted(set(family) - {target})
+    values = np.ascontiguousarray(table.transpose([family.index(name) for name in (*inputs, target)]))
+    for axis, name in enumerate(inputs):
+        values = np.concatenate([values, _unknown_state(values, axis, is_child=name == family[-1])], axis)
     with np.errstate(divide="ignore"):
-        return tuple(positions[node] for node in nodes), np.log(values).reshape(-1, values.shape[-1])
+        return tuple(positions[name] for name in inputs), np.log(values).reshape(-1, values.shape[-1])
 
 
 def _unknown_state(values: NDArray[np.float64], axis: int, *, is_child: bool) -> NDArray[np.float64]:

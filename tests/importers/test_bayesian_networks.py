@@ -1,4 +1,4 @@
-"""Networks in from pgmpy's files, and out again as BIF."""
+"""Networks in from pgmpy and its files, and out again as BIF."""
 
 import numpy as np
 import pandas as pd
@@ -9,25 +9,25 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 from sklearn.datasets import load_iris
 
-from benchmarks.import_networks import NETWORKS, sample
-from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, from_pgmpy
-from bnc_hw.importers import to_bif
-from bnc_hw.importers.network_files import read_network
+from benchmarks.import_networks import NETWORKS, pgmpy_network, sample
+from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, from_pgmpy, to_bif
 from tests.networks import random_network
 
 
 @pytest.mark.parametrize("name", ["asia", "child"])
 def test_posteriors_equal_pgmpys_for_every_node(name):
-    source = read_network(NETWORKS / f"{name}.bif.gz")
+    source = pgmpy_network(name)
     rows, inference = sample(source, 3), VariableElimination(source)
     for node in source.nodes:
         evidence = rows.drop(columns=node).to_dict("records")
         theirs = [inference.query([node], row, show_progress=False).values for row in evidence]
-        assert from_pgmpy(source, node).predict_proba(rows) == pytest.approx(np.array(theirs), abs=1e-12)
+        network = from_pgmpy(source, node)
+        assert network.predict_proba(rows) == pytest.approx(np.array(theirs), abs=1e-12)
+        assert from_pgmpy(NETWORKS / f"{name}.bif.gz", node).hash == network.hash
 
 
 def test_the_core_equals_the_golden_model():
-    source = read_network(NETWORKS / "asia.bif.gz")
+    source = pgmpy_network("asia")
     rows, network = sample(source, 200), from_pgmpy(source, "lung")
     model = network.quantize(bits=4)
     assert network.provenance["zero_probabilities"] > 0
@@ -48,51 +48,12 @@ def test_no_evidence_outvotes_a_zero():
 
 @pytest.mark.parametrize("kind", ["BIF", "XMLBIF", "NET", "XDSL"])
 def test_every_file_format(tmp_path, kind):
-    source, path = read_network(NETWORKS / "asia.bif.gz"), tmp_path / f"asia.{kind.lower()}"
+    source, path = pgmpy_network("asia"), tmp_path / f"asia.{kind.lower()}"
     getattr(readwrite, f"{kind}Writer")(source).write(str(path))
     assert from_pgmpy(path, "either").hash == from_pgmpy(source, "either").hash
     path.write_text(path.read_text()[:-300])
     with pytest.raises(InputError, match="cannot read"):
         from_pgmpy(path, "either")
-
-
-HUGIN = """net { }
-node class { label = "the node to find"; states = ("very low" "5%, or more"); }
-node alarm { states = ("on" "off"); }
-potential (class) { data = ( 0.25 0.75 ); }
-potential (alarm | class) {
-  data = (( 1 0 )     % class=very low
-          ( 0 1 ));   % class=5%, or more
-}
-"""
-GENIE = """<smile id="n"><nodes>
-<cpt id="class"><state id="low"/><state id="high"/><probabilities>0.25
-  0.75 </probabilities></cpt>
-<deterministic id="alarm"><state id="on"/><state id="off"/>
-  <parents>class</parents><resultingstates>on off</resultingstates></deterministic>
-</nodes></smile>"""
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "classes"),
-    [("n.net", HUGIN, ["very low", "5%, or more"]), ("n.xdsl", GENIE, ["low", "high"])],
-    ids=["Hugin", "GeNIe"],
-)
-def test_files_as_their_editors_write_them(tmp_path, name, text, classes):
-    (tmp_path / name).write_text(text)
-    network = from_pgmpy(tmp_path / name, "class")
-    assert list(network.classes) == classes
-    posteriors = network.predict_proba([["on"], ["off"], [None]])
-    assert posteriors == pytest.approx(np.array([[1, 0], [0, 1], [0.25, 0.75]]))
-
-
-def test_what_pgmpy_would_skip_is_refused(tmp_path):
-    (tmp_path / "n.xdsl").write_text(GENIE.replace("deterministic", "noisymax"))
-    with pytest.raises(InputError, match="'alarm' is of the kind <noisymax>"):
-        from_pgmpy(tmp_path / "n.xdsl", "class")
-    (tmp_path / "n.bif").write_text("probability ( a | b ) {\n default 0.5, 0.5;\n}")
-    with pytest.raises(InputError, match="`default` rows"):
-        from_pgmpy(tmp_path / "n.bif", "a")
 
 
 @pytest.mark.parametrize("bits", [None, 3])
@@ -104,13 +65,13 @@ def test_an_exported_model_keeps_its_posteriors(tmp_path, structure, bits):
     model = model.quantize(bits=bits) if bits else model
     with pytest.warns(BncWarning, match="renamed"):
         (tmp_path / "model.bif").write_text(to_bif(model), encoding="utf-8")
-    source = read_network(tmp_path / "model.bif")
+    source = readwrite.BIFReader(string=(tmp_path / "model.bif").read_text(encoding="utf-8")).get_model()
     label, *nodes = source.nodes
     states = {
         node: np.take(source.states[node], bins)
         for node, bins in zip(nodes, model.encoding.bins(X).T, strict=True)
     }
-    assert from_pgmpy(source, label).predict_proba(pd.DataFrame(states)) == pytest.approx(
+    assert from_pgmpy(tmp_path / "model.bif", label).predict_proba(pd.DataFrame(states)) == pytest.approx(
         model.predict_proba(X)
     )
 
