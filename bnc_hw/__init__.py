@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from bnc_hw import bounds
     from bnc_hw.core import Core
     from bnc_hw.explore import fit_budget, sweep
+    from bnc_hw.export.bif import to_bif
     from bnc_hw.flow import compile
-    from bnc_hw.importers import from_pgmpy, from_sklearn, to_bif
+    from bnc_hw.importers import from_pgmpy, from_sklearn
     from bnc_hw.learn import BayesNetClassifier
     from bnc_hw.model import Network, QuantizedNetwork, load
 
@@ -46,7 +47,7 @@ _HOMES = {
     "from_sklearn": "importers",
     "load": "model",
     "sweep": "explore",
-    "to_bif": "importers",
+    "to_bif": "export.bif",
 }
 
 

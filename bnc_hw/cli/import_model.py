@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, Report, json_option
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option
 from bnc_hw.files import write_files
+from bnc_hw.reports import Report
 
 
 @click.command("import")
@@ -35,7 +36,7 @@ def import_model(file: Path, label: str, output: Path, as_json: bool) -> None:
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The BIF file to write.")
 def export_bif(model_file: Path, output: Path) -> None:
     """Write a naive Bayes or TAN model as a BIF file."""
-    from bnc_hw.importers import to_bif
+    from bnc_hw.export.bif import to_bif
     from bnc_hw.model import load
 
     write_files({output: to_bif(load(model_file))})

@@ -1,7 +1,6 @@
-"""Models that were trained elsewhere, in; and our own naive Bayes and TAN, out as BIF."""
+"""Models that were trained elsewhere: scikit-learn's naive Bayes, and Bayesian networks."""
 
 from bnc_hw.importers.bayesian_networks import from_pgmpy
-from bnc_hw.importers.bif import to_bif
 from bnc_hw.importers.naive_bayes import from_sklearn
 
-__all__ = ["from_pgmpy", "from_sklearn", "to_bif"]
+__all__ = ["from_pgmpy", "from_sklearn"]

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from bnc_hw.data.names import listed
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import CategoryColumn, Column, Model, QuantizedNetwork, Variable
+
+_RENAMES_SHOWN = 8
 
 # For each set of variables, the sum of its tables: an axis a variable, in rising order, then the class.
 Potentials = dict[tuple[int, ...], NDArray[np.float64]]
@@ -156,9 +157,12 @@ def _identifiers(names: Iterable[str], *, fold_case: bool = False) -> list[str]:
             word += "_"
         taken[word.casefold() if fold_case else word] = word
         if word != name:
-            changed.append(f"{name} -> {word}")
+            changed.append(f"{name!r:.60} -> {word:.60}")
     if changed:
-        warnings.warn(f"renamed for BIF: {listed(changed)}", BncWarning, stacklevel=3)
+        more = f" and {len(changed) - _RENAMES_SHOWN:,} more" if len(changed) > _RENAMES_SHOWN else ""
+        warnings.warn(
+            f"renamed for BIF: {', '.join(changed[:_RENAMES_SHOWN])}{more}", BncWarning, stacklevel=3
+        )
     return list(taken.values())
 
 
