@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.rtl import CoreSpec
-from bnc_hw.rtl.area import estimate_area
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import synthesize
 from bnc_hw.tools.verilog import generate_verilog
 
@@ -82,17 +82,23 @@ def main() -> None:
     parser.add_argument("--device", default="ice40up5k")
     parser.add_argument("--no-place", action="store_true")
     options = parser.parse_args()
+    target = find_device(options.device).target
     print("| Core | Table kbit | Interval | Latency | Logic cells | LUTs | FFs | Blocks | MHz | Estimate |")
     for name in options.cores:
         make_model, core_options = CORES[name]
-        spec = CoreSpec(
-            make_model(), arch="serial", lut_inputs=6 if options.device == "xc7" else 4, **core_options
-        )
+        spec = CoreSpec(make_model(), arch="serial", lut_inputs=target.lut_inputs, **core_options)
         real = synthesize(
             spec, generate_verilog(spec), device=options.device, place_and_route=not options.no_place
         )
         cells = [name, round(spec.model.table_bits / 1024), spec.interval_cycles, spec.latency_cycles]
-        cells += [real.logic_cells, real.luts, real.ffs, real.brams, real.fmax_mhz, estimate_area(spec)]
+        cells += [
+            real.core_logic_cells,
+            real.luts,
+            real.ffs,
+            real.brams,
+            real.fmax_mhz,
+            spec.estimate_area(target),
+        ]
         print("|", " | ".join("" if cell is None else str(cell) for cell in cells), "|", flush=True)
 
 

@@ -12,8 +12,9 @@ from bnc_hw.errors import InputError
 from bnc_hw.export.folder import write_folder
 from bnc_hw.export.manifest import manifest, read_spec
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.rtl import CoreSpec, build_core
+from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.large_tables import warn_of_large_tables
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.proofs import ProofReport, prove
@@ -35,6 +36,7 @@ class Core:
         logic_depth: Logic steps between the parallel core's registers. More saves flip-flops and latency,
             and lowers the clock rate.
         lut_inputs: The size of the target's LUTs, 6 or 4. Any core works on any device; this makes it lean.
+        score_bytes: With `scores`, give each sum at least this many bytes, as in an earlier core.
     """
 
     def __init__(
@@ -48,8 +50,11 @@ class Core:
         scores: bool = False,
         logic_depth: int = 1,
         lut_inputs: int = 6,
+        score_bytes: int = 0,
     ) -> None:
-        self.spec = CoreSpec(model, name, arch, lanes, beat_bytes or 0, bool(scores), logic_depth, lut_inputs)
+        self.spec = CoreSpec(
+            model, name, arch, lanes, beat_bytes or 0, bool(scores), logic_depth, lut_inputs, score_bytes
+        )
         warn_of_large_tables(self.spec)
 
     @classmethod

@@ -23,7 +23,6 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         "sample_bytes": spec.sample_bytes,
         "result_bytes": spec.result_bytes,
         "class_bytes": spec.class_bytes,
-        "score_bytes": spec.score_bytes,
         "latency_cycles": spec.latency_cycles,
         "interval_cycles": spec.interval_cycles,
         **spec.model.layout.to_json(),

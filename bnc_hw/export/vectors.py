@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.rtl import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec
 
-FEWEST_VECTORS, MOST_VECTORS = 32, 512
+MIN_VECTORS, MAX_VECTORS = 32, 512
 BENCH_CYCLES = 20_000  # seconds in an interpreting simulator
 BENCH_BYTES = 100_000
 CANDIDATES_PER_VECTOR = 6
@@ -25,7 +25,7 @@ def bench_codes(spec: CoreSpec) -> NDArray[np.int64]:
     affordable = min(
         BENCH_CYCLES // spec.interval_cycles, BENCH_BYTES // (spec.sample_bytes + spec.result_bytes)
     )
-    count = max(FEWEST_VECTORS, min(MOST_VECTORS, affordable))
+    count = max(MIN_VECTORS, min(MAX_VECTORS, affordable))
     model = spec.model
     codes = _candidates(model, CANDIDATES_PER_VECTOR * count, np.random.default_rng(0))
     bins = model.encoding.bins_of_codes(codes)

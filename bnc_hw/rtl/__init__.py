@@ -1,6 +1,20 @@
-"""The core as a circuit. `spec` and the `*_plan` modules hold plain numbers; the rest is Amaranth."""
+"""The core as a circuit. `spec` and the `*plan` modules hold plain numbers and costs; the rest is Amaranth.
 
-from bnc_hw.rtl.axi import AxiCore, build_core
-from bnc_hw.rtl.spec import CoreSpec
+This file imports nothing heavy, because `bnc-hw --help` lists the architectures.
+"""
 
-__all__ = ["AxiCore", "CoreSpec", "build_core"]
+from importlib import import_module
+from typing import Any
+
+from bnc_hw.rtl.architecture import Architecture
+
+_FOLDERS = ("parallel", "serial")
+ARCHITECTURES: dict[str, Architecture] = {
+    name: import_module(f"{__name__}.{name}").ARCHITECTURE for name in _FOLDERS
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("AxiCore", "CoreSpec", "build_core"):
+        raise AttributeError(name)
+    return getattr(import_module("bnc_hw.rtl.axi"), name)

@@ -1,8 +1,8 @@
-"""A quick estimate of a core's area, to guide a search. Only synthesis gives the real figure."""
+"""Area in plain numbers. An estimate guides a search; only synthesis gives the real figure."""
 
 from dataclasses import dataclass
-
-from bnc_hw.rtl.spec import CoreSpec
+from operator import add
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,12 +12,23 @@ class Area:
     brams: int
 
 
-def estimate_area(spec: CoreSpec) -> Area:
-    # Both import `Area` from here.
-    if spec.arch == "parallel":
-        from bnc_hw.rtl.parallel.area import estimate_parallel_area
+@dataclass(frozen=True)
+class Cost:
+    """A block's estimated share of the area. `lut_rams` are LUT RAM cells, which are not among the `luts`.
 
-        return estimate_parallel_area(spec)
-    from bnc_hw.rtl.serial.area import estimate_serial_area
+    `lutless_cells` are an iCE40's logic cells that hold only a flip-flop or a carry.
+    """
 
-    return estimate_serial_area(spec)
+    luts: float = 0
+    ffs: float = 0
+    brams: int = 0
+    lut_rams: int = 0
+    lutless_cells: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(*map(add, vars(self).values(), vars(other).values()))
+
+
+def estimate_area(spec: Any) -> Area:
+    area: Area = spec.estimate_area()
+    return area

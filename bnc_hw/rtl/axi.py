@@ -1,17 +1,18 @@
 """A core with the flat AXI4-Stream ports of the delivered Verilog."""
 
+from pkgutil import resolve_name
+
 from amaranth import ClockDomain, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.parallel.core import ParallelCore
-from bnc_hw.rtl.serial.core import SerialCore
 from bnc_hw.rtl.spec import CoreSpec
 
 
 def build_core(spec: CoreSpec) -> wiring.Component:
     """The spec's architecture, with streams `i` and `o` in the `sync` domain."""
-    return ParallelCore(spec) if spec.arch == "parallel" else SerialCore(spec)
+    core: wiring.Component = resolve_name(spec.architecture.circuit)(spec)
+    return core
 
 
 class AxiCore(wiring.Component):

@@ -1,11 +1,14 @@
 """How the parallel core turns raw codes into bins, in the fewest LUTs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import Encoding, Variable
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.target import Target
 
 
 def bits_for(count: int) -> int:
@@ -15,6 +18,21 @@ def bits_for(count: int) -> int:
 
 def trailing_zeros(value: int) -> int:
     return (value & -value).bit_length() - 1
+
+
+def distinct_rows(rows: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique` is slow on long rows."""
+    return np.array(list({row.tobytes(): row for row in rows}.values()))
+
+
+def truth_table_luts(bits: NDArray[np.bool_], target: Target) -> float:
+    """`bits[address, column]`, each column a function of only those address bits that change it."""
+    address_width = bits_for(len(bits))
+    cube = bits.reshape(*[2] * address_width, -1)
+    inputs = np.zeros(bits.shape[1], dtype=int)
+    for axis in range(address_width):
+        inputs += np.diff(cube, axis=axis).reshape(-1, len(inputs)).any(axis=0)
+    return sum(map(target.function_luts, inputs.tolist()))
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,17 @@ class DirectBinning:
     lowest: int
     bins: NDArray[np.integer]
 
+    def luts(self, width: int, target: Target) -> float:
+        inputs = bits_for(len(self.bins))
+        if target.lut_inputs == 4 < inputs and np.count_nonzero(np.diff(self.bins)) == 1:
+            return 1.3  # synthesis finds the comparison, whose lower half a column's tests share
+        luts = truth_table_luts((self.bins[:, None] >> np.arange(width) & 1).astype(bool), target)
+        # Long runs of codes share a bin, so a few LUTs can first reduce the top bits to the kind of run.
+        for top in range(2, min(target.lut_inputs, inputs) + 1):
+            kind_bits = bits_for(len(distinct_rows(self.bins.reshape(1 << top, -1))))
+            luts = min(luts, kind_bits + width * target.function_luts(inputs - top + kind_bits))
+        return luts
+
 
 @dataclass(frozen=True)
 class ComparedBinning:
@@ -62,9 +91,9 @@ class BinningPlan:
     bits above the highest threshold collapse into one that says "any of them is set".
     """
 
-    def __init__(self, encoding: Encoding, used: list[int], lut_inputs: int) -> None:
+    def __init__(self, encoding: Encoding, used: list[int], target: Target) -> None:
         self.encoding = encoding
-        self.lut_inputs = lut_inputs
+        self.lut_inputs = target.lut_inputs
         self.key_widths: dict[int, int] = {}
         for variable in (encoding.variables[index] for index in used):
             full_width = 8 * encoding.layout.columns[variable.column].bytes
@@ -101,3 +130,28 @@ class BinningPlan:
     @property
     def steps(self) -> int:
         return 1 + self.combines_comparisons
+
+    def cost(self, target: Target) -> Cost:
+        columns = self.encoding.layout.columns
+        collapsed = [8 * columns[column].bytes - width + 1 for column, width in self.key_widths.items()]
+        luts: float = sum(map(target.gate_luts, collapsed))
+        ffs = 0
+        comparisons: set[Comparison] = set()
+        for index, form in self.variables.items():
+            width = bits_for(self.encoding.variables[index].size)
+            ffs += width * self.steps
+            if isinstance(form, DirectBinning):
+                luts += form.luts(width, target)
+                continue
+            ffs += len(form.comparisons) - 1
+            luts += sum(
+                target.gate_luts(sum(flips >> bit & 1 for flips in form.flips)) for bit in range(width)
+            )
+            pending: Comparison | None
+            for pending in form.comparisons:
+                while pending is not None and pending not in comparisons:
+                    comparisons.add(pending)
+                    lowest, below = pending.split(target.lut_inputs)
+                    luts += pending.width - lowest > 1
+                    pending = below
+        return Cost(luts, ffs)

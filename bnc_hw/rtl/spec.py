@@ -1,32 +1,30 @@
-"""The one source of a core's widths, byte layout, latency and interval."""
+"""The one source of a core's options, byte layout, latency, interval and estimated area."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, ClassVar
-
-import numpy as np
-from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.rtl.architecture import Architecture, Plan
+from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
-from bnc_hw.rtl.parallel.plan import ParallelPlan
-from bnc_hw.rtl.serial.plan import SerialPlan
+from bnc_hw.rtl.result import bytes_for
+from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
 
-ARCHITECTURES = ("parallel", "serial")
 MAX_LANES = 256
-_MOST = {
-    "lanes": MAX_LANES,
-    "beat_bytes": 8_000,  # Verilog tools need not take a vector of more than 65,536 bits
-    "logic_depth": 64,
+_RANGES = {
+    "lanes": (1, MAX_LANES),
+    "beat_bytes": (1, 8_000),  # Verilog tools need not take a vector of more than 65,536 bits
+    "logic_depth": (1, 64),
+    "score_bytes": (0, 8),
 }
-
-
-def _bytes_for(largest: int) -> int:
-    return max(1, -(-largest.bit_length() // 8))
 
 
 def _check_name(name: str) -> None:
@@ -37,47 +35,48 @@ def _check_name(name: str) -> None:
         raise InputError(f"the name {name!r} is a keyword of Verilog or SystemVerilog")
 
 
+def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
+    """The options that differ from their defaults, and that only other architectures take."""
+    foreign = {name for each in ARCHITECTURES.values() for name in each.options}
+    foreign -= set(ARCHITECTURES[arch].options)
+    return [name for name in options if name in foreign and options[name] != getattr(CoreConfig, name)]
+
+
 def check_options(options: Mapping[str, Any]) -> None:
     """Any of a core's options. This needs no model, so that a fault can show before a long training."""
-    _check_name(options.get("name", "bnc"))
-    if options.get("arch", "parallel") not in ARCHITECTURES:
+    _check_name(options.get("name", CoreConfig.name))
+    if options.get("arch", CoreConfig.arch) not in list(ARCHITECTURES):
         raise InputError(f"arch must be one of {', '.join(ARCHITECTURES)}, not {options['arch']!r}")
-    if options.get("lut_inputs", 6) not in (4, 6):
+    if options.get("lut_inputs", CoreConfig.lut_inputs) not in list(BY_LUT_INPUTS):
         raise InputError(f"lut_inputs must be 4 or 6, not {options['lut_inputs']!r}")
-    if options.get("arch") == "parallel" and options.get("lanes", 1) != 1:
-        raise InputError("lanes apply to the serial architecture: the parallel one reads every table at once")
-    if options.get("arch") == "serial" and options.get("logic_depth", 1) != 1:
-        raise InputError(
-            "logic_depth applies to the parallel architecture: the serial one's stages are fixed"
-        )
-    for option, most in _MOST.items():
-        check_width(option, options.get(option, 1), least=1, most=most)
+    if "arch" in options and (idle := idle_options(options["arch"], options)):
+        takers = " or ".join(name for name, each in ARCHITECTURES.items() if idle[0] in each.options)
+        raise InputError(f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one")
+    for option, (least, most) in _RANGES.items():
+        check_width(option, options.get(option, least), least=least, most=most)
+    if options.get("score_bytes") and not options.get("scores"):
+        raise InputError("score_bytes is the width of each score: ask for scores too")
 
 
 @dataclass(frozen=True, eq=False)
-class CoreSpec:
-    """A model and the options that make it a core. `bnc_hw.Core` documents the options."""
+class CoreSpec(CoreConfig):
+    """A checked config with its architecture's plan."""
 
-    model: QuantizedNetwork
-    name: str = "bnc"
-    arch: str = "parallel"
-    lanes: int = 1
-    beat_bytes: int = 0  # 0 takes the architecture's default
-    scores: bool = False
-    logic_depth: int = 1
-    lut_inputs: int = 6
     # A stored core keeps the latency and interval that it was built with, whatever we would build today.
     stored_timing: tuple[int, int] | None = None
 
-    OPTIONS: ClassVar = ("name", "arch", "lanes", "beat_bytes", "scores", "logic_depth", "lut_inputs")
+    OPTIONS: ClassVar = tuple(field.name for field in fields(CoreConfig) if field.name != "model")
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, QuantizedNetwork):
             raise InputError("a core needs a quantized model: use `bnc-hw quantize` or Network.quantize")
+        check_options({"arch": self.arch})
         if self.beat_bytes == 0:
-            object.__setattr__(self, "beat_bytes", self.sample_bytes if self.arch == "parallel" else 1)
+            object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self.sample_bytes)
         check_options(self.options)
-        for option in _MOST:  # NumPy's integers have no JSON form
+        if self.scores:
+            object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(self.model.max_sum)))
+        for option in _RANGES:  # NumPy's integers have no JSON form
             object.__setattr__(self, option, int(getattr(self, option)))
         for cycles in self.stored_timing or ():
             check_width("a count of cycles", cycles, least=1, most=2**31)
@@ -88,31 +87,13 @@ class CoreSpec:
         return {option: getattr(self, option) for option in self.OPTIONS}
 
     @property
-    def sample_bytes(self) -> int:
-        return self.model.layout.sample_bytes
-
-    @property
-    def beats(self) -> int:
-        """Beats in one sample. Bytes past the sample's end in its last beat are ignored."""
-        return -(-self.sample_bytes // self.beat_bytes)
-
-    @property
-    def class_bytes(self) -> int:
-        """Wide enough that the all-ones index is never a class."""
-        return _bytes_for(len(self.model.classes))
-
-    @property
-    def score_bytes(self) -> int:
-        return _bytes_for(self.model.max_sum) if self.scores else 0
-
-    @property
-    def result_bytes(self) -> int:
-        return self.class_bytes + len(self.model.classes) * self.score_bytes
+    def architecture(self) -> Architecture:
+        return ARCHITECTURES[self.arch]
 
     @cached_property
-    def plan(self) -> ParallelPlan | SerialPlan:
-        """The datapath as plain numbers. The circuit is built from it, and the timing is read from it."""
-        return ParallelPlan(self) if self.arch == "parallel" else SerialPlan(self)
+    def plan(self) -> Plan:
+        plan: Plan = resolve_name(self.architecture.plan)(self)
+        return plan
 
     @property
     def latency_cycles(self) -> int:
@@ -124,24 +105,8 @@ class CoreSpec:
         """Between the last beats of two samples in a row, when neither side stalls."""
         return self.stored_timing[1] if self.stored_timing else self.plan.interval_cycles
 
-    def input_beats(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
-        """Wire codes as `(samples, beats, beat_bytes)`, padded with zeros."""
-        padding = self.beats * self.beat_bytes - self.sample_bytes
-        samples = np.pad(self.model.layout.pack(codes), ((0, 0), (0, padding)))
-        return samples.reshape(len(codes), self.beats, self.beat_bytes)
-
-    def expected_results(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
-        """The golden model's result beats for these wire codes, `(samples, result_bytes)`."""
-        sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
-        winners = sums.argmin(axis=1, keepdims=True)
-        return np.hstack([_little_endian(winners, self.class_bytes), _little_endian(sums, self.score_bytes)])
-
-    @property
-    def cut_short_result(self) -> bytes:
-        """The result beat of a sample that TLAST cuts short: all ones, scores included."""
-        return b"\xff" * self.result_bytes
-
-
-def _little_endian(values: NDArray[np.integer], size: int) -> NDArray[np.uint8]:
-    shifted = values[:, :, np.newaxis] >> (8 * np.arange(size))
-    return shifted.astype(np.uint8).reshape(len(values), values.shape[1] * size)
+    def estimate_area(self, target: Target | None = None) -> Area:
+        """In the LUTs and block RAMs of `target`: by default, the one that the core is planned for."""
+        target = target or self.target
+        cost = self.plan.cost(target)
+        return Area(round(cost.luts + cost.lut_rams * target.lut_ram_luts), round(cost.ffs), cost.brams)

@@ -101,7 +101,7 @@ def test_the_same_rows_and_seed_give_the_same_bytes_anywhere(tmp_path):
     [
         (["--name", "2fast"], "must be a letter"),
         (["--bits", "2", "--max-loss", "0.02"], "applies to a float model"),
-        (["--lanes", "2"], "lanes apply to the serial"),
+        (["--lanes", "2"], "lanes applies to the serial"),
         (["--baud", "9600"], "give --board too"),
     ],
 )

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from bnc_hw import BayesNetClassifier, Core
-from bnc_hw.rtl.area import estimate_area
 from tests.learn.samples import correlated_blobs, mixed_frame
 
 
@@ -15,7 +14,7 @@ def test_the_estimate_of_ferns_is_within_a_tenth(device, lut_inputs):
     classifier = BayesNetClassifier(structure="ferns", tables=31, table_inputs=lut_inputs)
     X, y = correlated_blobs(1000)
     core = Core(classifier.fit((3 * X).round().clip(-7, 8) + 7, y).network_, lut_inputs=lut_inputs)
-    real, estimate = core.synthesize(device=device, place_and_route=False), estimate_area(core.spec)
+    real, estimate = core.synthesize(device=device, place_and_route=False), core.spec.estimate_area()
     assert estimate.luts == pytest.approx(real.luts, rel=0.1)
     assert estimate.ffs == pytest.approx(real.ffs, rel=0.1)
 
@@ -24,11 +23,11 @@ def test_the_estimate_counts_a_repeated_table_once():
     X, y = mixed_frame(600)
     few_tests = X[["colour", "shape"]].astype(object).mask(X.level.isna())
     core = Core(BayesNetClassifier(structure="ferns", tables=15).fit(few_tests, y == "run").network_)
-    assert estimate_area(core.spec).luts == pytest.approx(core.synthesize().luts, rel=0.15)
+    assert core.spec.estimate_area().luts == pytest.approx(core.synthesize().luts, rel=0.15)
 
 
 def test_the_estimate_knows_that_unused_codes_share_a_bin():
     X = pd.DataFrame(np.random.default_rng(0).choice([*"abcdefghijk", None], size=(600, 4)))
     y = X.isin([*"acdk"]).sum(axis=1) > 1
     core = Core(BayesNetClassifier(structure="naive", bits=2, search=False).fit(X, y).network_)
-    assert estimate_area(core.spec).luts == pytest.approx(core.synthesize().luts, rel=0.25)
+    assert core.spec.estimate_area().luts == pytest.approx(core.synthesize().luts, rel=0.25)

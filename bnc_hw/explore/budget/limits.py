@@ -6,7 +6,7 @@ from bnc_hw.boards import Board
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.tools.synthesis.devices import ICE40, Device
+from bnc_hw.tools.synthesis.devices import Device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 CHIP_FILL = 0.8  # LUTs and flip-flops do not all pair up in a cell, and the router needs room
@@ -57,8 +57,8 @@ class Budget:
 
         A parallel core's cells would mislead: they include a register for each bit of its wide input.
         """
-        in_cells = self.device.family is ICE40 and spec is not None and spec.arch == "serial"
-        return Area(max(report.luts, (in_cells and report.logic_cells) or 0), report.ffs, report.brams)
+        in_cells = self.device.target.shares_cells and spec is not None and spec.architecture.tables_in_ram
+        return Area(max(report.luts, (in_cells and report.core_logic_cells) or 0), report.ffs, report.brams)
 
     def learn_from(self, estimate: Area, report: SynthesisReport, spec: CoreSpec) -> None:
         """Correct the estimate by a synthesized core."""
@@ -81,6 +81,9 @@ class Budget:
         if self.device.luts is not None and self.device.brams is not None:
             uart = self.board.overhead(spec) if self.board and spec else Area(0, 0, 0)
             cells = chip_fill * self.device.luts
-            limits += [("luts", cells - uart.luts), ("ffs", cells - uart.ffs)]
+            limits += [
+                ("luts", cells - uart.luts),
+                ("ffs", cells * self.device.target.ffs_per_lut - uart.ffs),
+            ]
             limits.append(("brams", self.device.brams - uart.brams))
         return limits

@@ -3,12 +3,14 @@
 A heap is given by its heights: how many bits it has of weight 1, 2, 4 and so on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import zip_longest
 
+from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.parallel.table_plan import TablePlan
+from bnc_hw.rtl.target import Target
 
 Heights = tuple[int, ...]
 
@@ -95,6 +97,14 @@ def heights_after(heights: Heights, layer: Layer) -> Heights:
     return tuple(after)
 
 
+def tree_cost(heights: Heights, layers: Iterable[Layer], target: Target) -> Cost:
+    cost = Cost()
+    for layer in layers:
+        heights = heights_after(heights, layer)
+        cost += Cost(sum(compressor.luts(target.lut_inputs) for compressor in layer), sum(heights))
+    return cost
+
+
 def _greedy_layer(heights: Heights, lut_inputs: int, least_yield: float) -> Layer:
     """Take the compressor that removes most bits for its cost, again and again, while one is worth it."""
 
@@ -123,7 +133,7 @@ def _greedy_layer(heights: Heights, lut_inputs: int, least_yield: float) -> Laye
 def _cheapest(heights: Heights, lut_inputs: int) -> tuple[float, tuple[Layer, ...]]:
     if max(heights, default=0) <= 1:
         return 0.0, ()
-    # A choosy layer leaves bits for a later one that takes them more cheaply, but that costs flip-flops.
+    # A selective layer leaves bits for a later one that takes them more cheaply, but that costs flip-flops.
     # Trying both kinds pays only on small heaps, where a single LUT matters.
     yields = (0.45, 0.8, 1.1) if sum(heights) <= 48 else (0.45 if lut_inputs == 4 else 0.9,)
     plans = []
@@ -138,12 +148,19 @@ def _cheapest(heights: Heights, lut_inputs: int) -> tuple[float, tuple[Layer, ..
 class BitSumPlan:
     """A tree for each class. Its heap is as wide as its largest sum, so higher carries are dropped."""
 
-    def __init__(self, tables: TablePlan, lut_inputs: int) -> None:
+    def __init__(self, tables: TablePlan, target: Target) -> None:
         self.heights = [
             tuple(len(sources[weight]) + (constant >> weight & 1) for weight in range(largest.bit_length()))
             for sources, constant, largest in zip(
                 tables.sources, tables.constants, tables.max_sums, strict=True
             )
         ]
-        self.layers = [_cheapest(heights, lut_inputs)[1] for heights in self.heights]
+        self.layers = [_cheapest(heights, target.lut_inputs)[1] for heights in self.heights]
         self.steps = max(map(len, self.layers))
+
+    def cost(self, target: Target) -> Cost:
+        """A class with fewer layers waits in registers for the others."""
+        cost = Cost()
+        for heights, layers in zip(self.heights, self.layers, strict=True):
+            cost += tree_cost(heights, [*layers, *[()] * (self.steps - len(layers))], target)
+        return cost

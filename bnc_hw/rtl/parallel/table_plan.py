@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork, Table, limits
-from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.binning_plan import bits_for, distinct_rows, truth_table_luts
+from bnc_hw.rtl.target import Target
 
 # Wiring each entry bit on its own is leanest, but a simulator takes long to compile so many small parts.
 # Past these counts of bits, entries are added as whole words, and synthesis finds the constants.
@@ -85,8 +87,8 @@ class TablePlan:
             rebased = [terms.relative_to(reference) for reference in range(len(model.classes))]
             terms = min([terms, *rebased], key=lambda candidate: candidate.live_bits)
         self.constants: list[int] = (terms.constants - (0 if exact_sums else terms.constants.min())).tolist()
-        most = MAX_NARROW_BITS_WIRED_SINGLY if model.bits <= _NARROW_BITS else MAX_BITS_WIRED_SINGLY
-        self.in_words = terms.live_bits > most
+        limit = MAX_NARROW_BITS_WIRED_SINGLY if model.bits <= _NARROW_BITS else MAX_BITS_WIRED_SINGLY
+        self.in_words = terms.live_bits > limit
         self.entry_width = max((int(table.entries.max()).bit_length() for table in terms.tables), default=0)
         self.max_sums = list(self.constants)
         self.roms: list[Rom] = []
@@ -95,6 +97,23 @@ class TablePlan:
         for table in sorted(terms.tables, key=lambda table: -int(table.entries.max()).bit_length()):
             if table.entries.any():
                 self._add_rom(table)
+
+    @property
+    def live_bits(self) -> int:
+        """The ROMs' output bits that are ever set."""
+        return sum(int(rom.bits.any(axis=0).sum()) for rom in self.roms)
+
+    def cost(self, target: Target) -> Cost:
+        """Synthesis builds a column once, even if tables hold it with their variables in other orders."""
+        by_inputs = defaultdict(list)
+        for rom in self.roms:
+            cube = rom.bits.reshape(
+                *(1 << bits_for(size) for size in self._model.encoding.shape(rom.variables)), -1
+            )
+            in_order = cube.transpose(*np.argsort(rom.variables), -1).reshape(rom.bits.shape)
+            by_inputs[frozenset(rom.variables)].append(in_order)
+        distinct = (distinct_rows(np.hstack(roms).T).T for roms in by_inputs.values())
+        return Cost(sum(truth_table_luts(bits, target) for bits in distinct), self.live_bits)
 
     def _add_rom(self, table: Table) -> None:
         stored: list[NDArray[np.bool_]] = []

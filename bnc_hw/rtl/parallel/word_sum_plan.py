@@ -4,10 +4,13 @@ A counter is bitwise, so one operator on a word serves every class and every bit
 words that remain each hold one number a class.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
-from bnc_hw.rtl.parallel.sum_plan import Compressor, Heights, Layer, heights_after
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.parallel.sum_plan import Compressor, Heights, Layer, heights_after, tree_cost
 from bnc_hw.rtl.parallel.table_plan import TablePlan
+from bnc_hw.rtl.target import Target
 
 
 class Operand(NamedTuple):
@@ -27,12 +30,13 @@ class WordSumPlan:
     A round adds its operands in pairs, and passes an odd one on. A class's constant is its first operand.
     """
 
-    def __init__(self, tables: TablePlan, lut_inputs: int) -> None:
+    def __init__(self, tables: TablePlan, target: Target) -> None:
+        self._tables = tables
         self.words = max(len(sources[0]) for sources in tables.sources)
         self.counters: list[Layer] = []
         self.heights: Heights = (self.words,) + (0,) * (self.words.bit_length() - 1)
         # In LUT4s a counter gains nothing on a carry chain, but a row of adders takes long to simulate.
-        inputs, tallest = (6, 5) if lut_inputs == 6 else (3, 16)
+        inputs, tallest = (6, 5) if target.lut_inputs == 6 else (3, 16)
         while max(self.heights) > tallest:
             self.counters.append(self._counter_layer(inputs))
             self.heights = heights_after(self.heights, self.counters[-1])
@@ -48,6 +52,17 @@ class WordSumPlan:
             for constant, largest_sum in zip(tables.constants, tables.max_sums, strict=True)
         ]
         self.steps = len(self.counters) + self.adder_rounds
+
+    def cost(self, target: Target) -> Cost:
+        one_bit = tree_cost((self.words,) + (0,) * (len(self.heights) - 1), self.counters, target)
+        word_bits = self._tables.live_bits / self.words
+        cost = Cost(one_bit.luts * word_bits, one_bit.ffs * word_bits)
+        for rounds in self.operands:
+            for operands, results in pairwise(rounds):
+                pairs = zip(operands[::2], operands[1::2], strict=False)
+                luts = sum(max(0, min(a.width - (b.shift - a.shift), b.width)) for a, b in pairs)
+                cost += Cost(luts, sum(result.width for result in results))
+        return cost
 
     def _counter_layer(self, inputs: int) -> Layer:
         return tuple(

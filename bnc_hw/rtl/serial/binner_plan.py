@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.binning_plan import bits_for, trailing_zeros
+from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
+from bnc_hw.rtl.target import Target
 
-if TYPE_CHECKING:
-    from bnc_hw.rtl.spec import CoreSpec
-
-MOST_COMPARATORS = 64  # in one unit; their results must be combined within a cycle
+MAX_COMPARATORS = 64  # in one unit; their results must be combined within a cycle
 REST_OF_A_LANE = 32  # about what the rest of the core takes for each lane, counted in comparators
 
 
@@ -52,14 +51,14 @@ class Unit:
     bin_bits: int
 
 
-def binning_jobs(spec: "CoreSpec", variables: Sequence[int]) -> list[Job]:
+def binning_jobs(config: CoreConfig, variables: Sequence[int]) -> list[Job]:
     """One job for each of these variables, in the order of their arrival."""
     jobs = []
     for index in variables:
-        variable = spec.model.encoding.variables[index]
-        column = spec.model.layout.columns[variable.column]
+        variable = config.model.encoding.variables[index]
+        column = config.model.layout.columns[variable.column]
         beat, top_byte = divmod(
-            spec.model.layout.offsets[variable.column] + column.bytes - 1, spec.beat_bytes
+            config.model.layout.offsets[variable.column] + column.bytes - 1, config.beat_bytes
         )
         edges = zip(variable.thresholds, variable.bins, variable.bins[1:], strict=False)
         flips = {threshold - column.min_code: low ^ high for threshold, low, high in edges if low != high}
@@ -94,31 +93,31 @@ def _rising_to(most: int) -> list[int]:
     return sorted({*range(1, min(most, 16) + 1), *(-(-most // parts) for parts in range(1, 17))})
 
 
-def shared_units(spec: "CoreSpec", jobs: list[Job], period: int, lanes: int) -> "BinnerPlan":
+def shared_units(config: CoreConfig, jobs: list[Job], period: int, lanes: int) -> "BinnerPlan":
     """Units that take their thresholds from a ROM: as many as give the least area times interval."""
     beats = np.array([job.beat for job in jobs], dtype=np.intp)
     turns = np.arange(len(jobs)) - np.searchsorted(beats, beats)
     most_thresholds = max((len(job.function.thresholds) for job in jobs), default=0)
     choices = []
-    for comparators in _rising_to(min(max(1, most_thresholds), MOST_COMPARATORS)):
+    for comparators in _rising_to(min(max(1, most_thresholds), MAX_COMPARATORS)):
         steps = _step_counts(jobs, comparators)
         for units in _rising_to(int(turns.max(initial=0)) + 1):
-            cycles = _words_by_beat(beats, turns % units, steps, spec.beats).clip(min=1).sum()
+            cycles = _words_by_beat(beats, turns % units, steps, config.beats).clip(min=1).sum()
             area = units * (comparators + 1) + lanes * REST_OF_A_LANE
             choices.append((area * max(cycles, period), units, comparators))
-            if cycles <= max(period, spec.beats):
+            if cycles <= max(period, config.beats):
                 break
     _, units, comparators = min(choices)
-    return BinnerPlan(spec, jobs, turns % units, comparators)
+    return BinnerPlan(config, jobs, turns % units, comparators)
 
 
-def dedicated_units(spec: "CoreSpec", jobs: list[Job]) -> "BinnerPlan | None":
+def dedicated_units(config: CoreConfig, jobs: list[Job]) -> "BinnerPlan | None":
     """A unit with constant thresholds for each distinct step function, if there are few of those."""
     numbers: dict[StepFunction, int] = {}
     units = [numbers.setdefault(job.function, len(numbers)) for job in jobs]
-    if len(numbers) > MOST_COMPARATORS:
+    if len(numbers) > MAX_COMPARATORS:
         return None
-    return BinnerPlan(spec, jobs, np.array(units, dtype=np.intp), MOST_COMPARATORS)
+    return BinnerPlan(config, jobs, np.array(units, dtype=np.intp), MAX_COMPARATORS)
 
 
 class BinnerPlan:
@@ -128,12 +127,14 @@ class BinnerPlan:
     the unit of every variable. One with more thresholds than its unit has comparators takes several words.
     """
 
-    def __init__(self, spec: "CoreSpec", jobs: list[Job], units: NDArray[np.intp], comparators: int) -> None:
+    def __init__(
+        self, config: CoreConfig, jobs: list[Job], units: NDArray[np.intp], comparators: int
+    ) -> None:
         beats = np.array([job.beat for job in jobs], dtype=np.intp)
         job_steps = _step_counts(jobs, comparators)
-        words_by_beat = _words_by_beat(beats, units, job_steps, spec.beats)
+        words_by_beat = _words_by_beat(beats, units, job_steps, config.beats)
         steps_by_beat = words_by_beat.clip(min=1)
-        self.beat_bytes = spec.beat_bytes
+        self.beat_bytes = config.beat_bytes
         self.steps = int(steps_by_beat.sum())
         self.words = int(words_by_beat.sum())
         self.last_beat_steps = int(steps_by_beat[-1])
@@ -168,6 +169,32 @@ class BinnerPlan:
     def history_bytes(self) -> int:
         """How far a unit may reach back before the start of its beat."""
         return max([0, *(unit.bytes - 1 - unit.top_bytes[0] for unit in self.units)])
+
+    def cost(self, target: Target) -> Cost:
+        cost = self.control.cost(target) + self.thresholds.cost(target) + target.counter(self.steps)
+        cost += target.counter(self.words) + target.registers(8 * (self.history_bytes + self.beat_bytes))
+        if self.thresholds.width:
+            cost += target.counter(self.words)
+        # Units that look at the same bytes share the register that holds them.
+        for top_bytes, size in {(unit.top_bytes, unit.bytes) for unit in self.units}:
+            cost += target.registers(8 * size, luts=8 * size * target.mux_luts(len(top_bytes)))
+        for number, unit in enumerate(self.units):
+            for place in range(unit.comparators):
+                cost += self._comparator_cost((number, ("headroom", place)), unit, target)
+            late: list[Hashable] = [(number, "resumes"), (number, "first_bin")]
+            late += [(number, ("flips", place)) for place in range(unit.comparators)]
+            varying = self.thresholds.varying_bits(*late)
+            gates = target.gate_luts(unit.comparators + varying) + unit.bin_bits - 1
+            cost += target.registers(varying) + target.registers(unit.bin_bits, luts=gates)
+        return cost
+
+    def _comparator_cost(self, field: Hashable, unit: Unit, target: Target) -> Cost:
+        bits = 8 * unit.bytes - trailing_zeros(self.thresholds.mask(field) | 1 << 8 * unit.bytes)
+        if self.thresholds.constant(field) is not None:
+            return target.registers(1, luts=target.gate_luts(bits) * 0.6)
+        if target.shares_cells:  # a carry chain that needs no LUTs
+            return target.registers(1, luts=1) + Cost(lutless_cells=bits)
+        return target.registers(1, luts=2 * bits if target.lut_inputs == 6 else bits + 2)
 
 
 def _unit(functions: list[StepFunction], comparators: int) -> Unit:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork, Variable
+from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
+from bnc_hw.rtl.target import Target
 
-LUT_ROM_DEPTH = (
-    64  # down to here a bit of the word costs a LUT or a few, and a block RAM would be nearly empty
-)
+# Up to this depth a bit of the word costs a LUT or a few, and a block RAM would be nearly empty.
+LUT_ROM_DEPTH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +113,13 @@ class LanePlan:
         name = "base" if term.port is None else ("stride", term.port)
         return int(np.bitwise_or.reduce(self.fields[name])) << term.bit
 
+    def cost(self, target: Target, address_cycles: int) -> Cost:
+        masks = [sum(map(self.term_mask, terms)) for terms in self.addends]
+        cost, rom = adder_tree_cost(masks, address_cycles, target), self.rom.cost(target)
+        if rom.brams:  # the register shares its cells with the multiplexer before it
+            return cost + Cost(brams=rom.brams) + target.registers(self.rom.width, luts=rom.luts)
+        return cost + rom + target.registers(self.rom.width)
+
     @property
     def _padded_rows(self) -> int:
         return 1 << sum(port.bits for port in self.ports)
@@ -150,6 +158,17 @@ class LanePlan:
             groups[group].append(term)
             masks[group] |= mask
         return groups
+
+
+def adder_tree_cost(largest: list[int], cycles: int, target: Target) -> Cost:
+    """A registered level of adders in each cycle, for operands up to these values."""
+    cost = Cost()
+    for _ in range(cycles):
+        pairs = list(zip(largest[::2], largest[1::2], strict=False))
+        largest = [a + b for a, b in pairs] + largest[2 * len(pairs) :]
+        luts = sum(min(a, b).bit_length() for a, b in pairs)
+        cost += target.registers(sum(value.bit_length() for value in largest), luts=luts)
+    return cost
 
 
 def _port(reads: list[Read], place: int) -> Port:

@@ -1,22 +1,20 @@
 """The serial datapath as plain numbers: its schedule, the widths of its sums, and its timing."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.serial.binner_plan import binning_jobs, dedicated_units, shared_units
-from bnc_hw.rtl.serial.cost import Prices, binner_cost, store_cost
-from bnc_hw.rtl.serial.lane_plan import deal_to_lanes, passes_over_tables
+from bnc_hw.rtl.serial.lane_plan import adder_tree_cost, deal_to_lanes, passes_over_tables
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
 from bnc_hw.rtl.serial.store_plan import StorePlan
-
-if TYPE_CHECKING:
-    from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.target import Target
 
 BINNER_CYCLES = 3  # from a step to its bins: choose the column, compare, combine
 ROM_CYCLES = 2  # a table's ROM, and a register after the choice among its blocks
 PRIOR_CYCLES = 2  # read it, add it
+_HANDSHAKE = {4: Cost(50, 22), 6: Cost(40, 22)}  # and other logic of a fixed size, by LUT inputs
 
 
 class SerialPlan:
@@ -26,11 +24,11 @@ class SerialPlan:
     for each class. Either way the sums then go to the argmin one by one.
     """
 
-    def __init__(self, spec: "CoreSpec") -> None:
-        model = spec.model
+    def __init__(self, config: CoreConfig) -> None:
+        self._config, model = config, config.model
         self.classes = len(model.classes)
-        self.lut_inputs = spec.lut_inputs
-        self.lanes, self.pass_steps = deal_to_lanes(passes_over_tables(model), spec.lanes)
+        self.lut_inputs = config.lut_inputs
+        self.lanes, self.pass_steps = deal_to_lanes(passes_over_tables(model), config.lanes)
         self.steps = sum(self.pass_steps)
         pass_ends = np.cumsum(self.pass_steps)
         fields = {
@@ -47,7 +45,7 @@ class SerialPlan:
         self.sum_bits = max(1, model.max_sum.bit_length())
         self.saturates = 0 < model.max_sum < max(model.max_exact_sums)
 
-        self.store = self._cheapest_store(spec)
+        self.store = self._cheapest_store(config)
         self.binner = self.store.binner
 
     @property
@@ -92,10 +90,10 @@ class SerialPlan:
         last_sum = last_total + (0 if self.by_class else self.classes) + PRIOR_CYCLES + self.saturates
         return last_sum + 1
 
-    def _cheapest_store(self, spec: "CoreSpec") -> StorePlan:
+    def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
-        jobs = binning_jobs(spec, sorted({index for port in ports for index in port.variables} - {ANY}))
-        binners = shared_units(spec, jobs, self.period, len(self.lanes)), dedicated_units(spec, jobs)
+        jobs = binning_jobs(config, sorted({index for port in ports for index in port.variables} - {ANY}))
+        binners = shared_units(config, jobs, self.period, len(self.lanes)), dedicated_units(config, jobs)
         stores = [
             StorePlan(binner, ports, self.steps, in_ram=in_ram)
             for binner in binners
@@ -103,10 +101,44 @@ class SerialPlan:
             for in_ram in (False, True)
         ]
 
-        prices = Prices(self.lut_inputs)
-
         def area_times_interval(store: StorePlan) -> float:
-            cost = binner_cost(store.binner, prices) + store_cost(store, prices)
-            return prices.weight(cost) * max(store.binner.steps, self.period)
+            # This choice sets the latency, so its weights stay fixed: a LUT RAM weighs as one LUT.
+            cost = store.binner.cost(config.target) + store.cost(config.target)
+            area = (
+                cost.luts + cost.lut_rams + cost.lutless_cells + cost.brams * (config.target.bram_cost // 2)
+            )
+            return area * max(store.binner.steps, self.period)
 
         return min(stores, key=area_times_interval)
+
+    def cost(self, target: Target) -> Cost:
+        cost = self._control_cost(target) + self.binner.cost(target) + self.store.cost(target)
+        return cost + self._lookup_cost(target) + self._sums_cost(target) + self._argmin_cost(target)
+
+    def _control_cost(self, target: Target) -> Cost:
+        timer_bits = self.latency_cycles.bit_length() + 1
+        flags = target.registers(2 * (self.store.read_cycles + self.lookup_cycles))
+        counters = target.counter(self._config.beats) + target.counter(self.steps)
+        timer = target.registers(timer_bits, luts=1.5 * timer_bits)
+        return _HANDSHAKE[target.lut_inputs] + counters + timer + flags
+
+    def _lookup_cost(self, target: Target) -> Cost:
+        waiting = self.program.varying_bits(*(name for name in self.program.sources if name != "ends_pass"))
+        cost = self.program.cost(target) + target.registers(self.store.read_cycles * waiting)
+        for lane in self.lanes:
+            cost += lane.cost(target, self.address_cycles)
+        by_lane = [lane.largest_entries.max(axis=0).tolist() for lane in self.lanes]
+        for largest in zip(*by_lane, strict=True):
+            cost += adder_tree_cost(list(largest), bits_for(len(self.lanes)), target)
+        return cost
+
+    def _sums_cost(self, target: Target) -> Cost:
+        bits = sum(map(self.accumulator_bits, range(len(self.largest_totals)))) * (1 if self.by_class else 2)
+        prior_bits = self.priors.mask("prior").bit_length()
+        cost = target.registers(bits, luts=bits) + target.counter(self.classes) + self.priors.cost(target)
+        return cost + target.registers((2 + self.saturates) * self.sum_bits, luts=prior_bits)
+
+    def _argmin_cost(self, target: Target) -> Cost:
+        held = bits_for(self.classes) + self._config.scores * self.classes * self.sum_bits
+        comparator = self.sum_bits * (2 if target.lut_inputs == 4 else 0.7)
+        return target.counter(self.classes) + target.registers(self.sum_bits + held) + Cost(comparator + held)

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.target import Target
 
 ANY = -1  # in a field: the circuit ignores this word's value
 SLICE_DEPTHS = (2048, 1024, 512)  # every family's block RAM has these
+_MUX_LUTS = {4: 1.25, 6: 0.4}  # by LUT inputs: a 7-series slice has some multiplexers of its own
 
 
-def _settled(values: ArrayLike) -> NDArray[np.int64]:
+def _filled(values: ArrayLike) -> NDArray[np.int64]:
     """Replace `ANY` by a value that the field has anyway, so that its constant bits stay constant."""
     field = np.asarray(values, dtype=np.int64)
     return np.where(field == ANY, max(0, field.max(initial=0)), field)
@@ -40,7 +43,7 @@ class RomPlan:
         places = {_packed(column): place for place, column in enumerate(free)}
         self._stored: list[bytes] = []
         for name, values in fields.items():
-            field = _settled(values)
+            field = _filled(values)
             self.sources[name] = []
             for bit in range(int(field.max(initial=0)).bit_length()):
                 column = _packed(field >> bit & 1)
@@ -81,6 +84,26 @@ class RomPlan:
         side_by_side = np.vstack(np.hsplit(self.columns(self.slices * self.slice_depth), self.slices)).T
         rows = np.packbits(side_by_side, axis=1, bitorder="little")
         return [int.from_bytes(row.tobytes(), "little") for row in rows]
+
+    def cost(self, target: Target) -> Cost:
+        if self.width == 0:
+            return Cost()
+        in_blocks, yosys_cost = target.block_ram(self.slice_depth, self.slices * self.width)
+        if self.in_block_ram or yosys_cost < self.width * self.depth / 2**target.lut_inputs:
+            choice = Cost(self.width * target.mux_luts(self.slices)) + target.registers(bits_for(self.slices))
+            return in_blocks + choice
+        return target.registers(self.width, luts=self._luts(target.lut_inputs))
+
+    def _luts(self, lut_inputs: int) -> float:
+        """A LUT for each distinct stretch of a column, and multiplexers above. Sparse columns are cheap."""
+        columns = self.columns(1 << self.address_bits)
+        luts = 0.0
+        for bits in range(min(lut_inputs, self.address_bits), self.address_bits + 1):
+            stretches = np.unique(columns.reshape(-1, 1 << bits), axis=0)
+            parts = 1 if bits <= lut_inputs else 2
+            varying = np.ptp(stretches.reshape(len(stretches), parts, -1), axis=2).sum(axis=1)
+            luts += (varying == parts).sum() * (1 if parts == 1 else _MUX_LUTS[lut_inputs])
+        return luts
 
 
 def _packed(column: NDArray[Any]) -> bytes:

@@ -5,9 +5,12 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.serial.binner_plan import BinnerPlan
 from bnc_hw.rtl.serial.lane_plan import Port
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
+from bnc_hw.rtl.target import Target
 
 
 class StorePlan:
@@ -35,3 +38,15 @@ class StorePlan:
 
     def bin_bits(self, port: int, unit: int) -> int:
         return min(self.ports[port].bits, self.binner.units[unit].bin_bits)
+
+    def cost(self, target: Target) -> Cost:
+        if not self.in_ram:
+            queued = self.steps * sum(port.bits for port in self.ports)
+            caught = target.registers(sum(self.binner.bin_bits.values())) + Cost(1.2 * self.binner.words)
+            return caught + target.registers(queued, luts=queued * (self.steps - 1) / self.steps)
+        cost = self.wiring.cost(target)
+        for number, (port, units) in enumerate(zip(self.ports, self.units, strict=True)):
+            cost += target.ram(2 * self.binner.words, sum(self.bin_bits(number, unit) for unit in units))
+            cost += target.registers(bits_for(len(units)))
+            cost += target.registers(port.bits, luts=port.bits * target.mux_luts(len(units)))
+        return cost

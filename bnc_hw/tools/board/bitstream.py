@@ -4,7 +4,6 @@ import logging
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from amaranth.build.run import BuildPlan
 
@@ -14,6 +13,7 @@ from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.rtl.uart.top import BoardTop
+from bnc_hw.tools.board.description import Board
 from bnc_hw.tools.board.flows import FLOWS, Flow, Placement, delay_gowin_addresses, pack, place
 from bnc_hw.tools.programs import ProgramFailed, work_folder, yowasp_version
 from bnc_hw.tools.simulation.netlist import check_netlist
@@ -27,12 +27,9 @@ from bnc_hw.tools.synthesis.synthesize import (
     synthesize_around,
 )
 
-if TYPE_CHECKING:
-    from bnc_hw.boards import Board
-
 logger = logging.getLogger(__name__)
 
-MOST_SEEDS = 8
+MAX_SEEDS = 8
 NEAR_MISS = 0.9  # another placement may gain a tenth, hardly more
 # Vivado would write a bitstream that misses timing.
 _VIVADO_TIMING_CHECK = (
@@ -62,12 +59,12 @@ class BuildReport:
     netlist_samples: int | None = None
 
 
-def build(spec: CoreSpec, verilog: str, board: "Board", folder: Path, *, baud: int, seed: int) -> BuildReport:
+def build(spec: CoreSpec, verilog: str, board: Board, folder: Path, *, baud: int, seed: int) -> BuildReport:
     """Write into `folder`/BOARD, but only once every check has passed."""
     chip, top = find_device(board.device), f"{spec.name}_board"
     flow = FLOWS.get(chip.family.name)
     divisor = baud_divisor(board.clock_hz, check_width("baud", baud, least=1, most=10**9))
-    seed = check_width("seed", seed, least=0, most=2**31 - 1 - MOST_SEEDS)
+    seed = check_width("seed", seed, least=0, most=2**31 - 1 - MAX_SEEDS)
     if flow:
         yowasp_version(flow.placer)  # a missing one shows before the wait for synthesis
     plan = _plan(spec, verilog, board, flow, top, divisor)
@@ -103,9 +100,7 @@ def build(spec: CoreSpec, verilog: str, board: "Board", folder: Path, *, baud: i
     )
 
 
-def _plan(
-    spec: CoreSpec, verilog: str, board: "Board", flow: Flow | None, top: str, divisor: int
-) -> BuildPlan:
+def _plan(spec: CoreSpec, verilog: str, board: Board, flow: Flow | None, top: str, divisor: int) -> BuildPlan:
     platform = board.platform()
     needed = flow.toolchain if flow else "Vivado"
     if platform.toolchain != needed:
@@ -123,7 +118,7 @@ def _meet_timing(
 ) -> Placement:
     """Hold time and a near miss depend on the placement, so they get further seeds."""
     tried = []
-    for seed in range(first_seed, first_seed + MOST_SEEDS):
+    for seed in range(first_seed, first_seed + MAX_SEEDS):
         logger.info("Placing and routing for %s, with seed %d", report.board, seed)
         try:
             placement = place(flow, work, top, clock_mhz=report.clock_mhz, seed=seed)
@@ -143,9 +138,7 @@ def _meet_timing(
             f"the design misses hold time on {best.hold_violations} paths of the {report.board}, and no seed "
             f"from {first_seed} to {seed} cures it. Try --seed {seed + 1}"
         )
-    remedy = (
-        "a lower --logic-depth" if spec.arch == "parallel" and spec.logic_depth > 1 else "a smaller model"
-    )
+    remedy = "a lower --logic-depth" if spec.logic_depth > 1 else "a smaller model"
     raise CheckError(
         f"the design misses timing on the {report.board}: it reaches {best.fmax_mhz:.1f} MHz, and the clock "
         f"is {report.clock_mhz:g} MHz. Try {remedy}, or a board file with a slower clock"

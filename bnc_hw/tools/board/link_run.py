@@ -56,7 +56,7 @@ def run_on_board(
     return RunReport(
         samples=len(samples),
         mismatches=len(bad),
-        class_indices=np.array([_class_index(spec, result) for result in results]),
+        class_indices=np.array([spec.result.class_index(result) for result in results]),
         samples_per_second=len(samples) / seconds,
         resent=link.resent,
         fault=_describe(spec, bad[0], results[bad[0]], expected[bad[0]]) if bad else None,
@@ -77,6 +77,8 @@ def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
         reason = f"does not speak version {VERSION} of the protocol"
     elif held[2:] != wanted[2:]:
         reason = f"holds another model: {held[2:].hex()[:16]}, where the folder has {spec.model.hash[:16]}"
+    elif held[1] and wanted[1] and held != wanted:
+        reason = f"gives scores of {held[1]} bytes, where the folder has {wanted[1]}"
     elif held != wanted:
         reason = f"holds this model {'without' if spec.scores else 'with'} --scores, unlike the folder"
     else:
@@ -84,12 +86,8 @@ def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
     raise CheckError(f"the board on {port} {reason}. Run `bnc-hw build`, and program the board again")
 
 
-def _class_index(spec: CoreSpec, result: bytes) -> int:
-    return int.from_bytes(result[: spec.class_bytes], "little")
-
-
 def _describe(spec: CoreSpec, index: int, result: bytes, expected: bytes) -> str:
-    got, wanted = _class_index(spec, result), _class_index(spec, expected)
+    got, wanted = spec.result.class_index(result), spec.result.class_index(expected)
     if got == wanted:
         return f"data row {index + 1} has the right class, but the result {result.hex()} for {expected.hex()}"
     return f"data row {index + 1} gave class index {got}, where the golden model gives {wanted}"

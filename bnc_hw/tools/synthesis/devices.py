@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bnc_hw.errors import InputError
+from bnc_hw.rtl import target
+from bnc_hw.rtl.target import Target
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -12,13 +14,16 @@ class Family:
     """`weights` says, for each figure of a report, what one cell of a matching type adds to it."""
 
     name: str
-    lut_inputs: int
-    bram_bits: int
+    target: Target
     synth: str
     weights: Mapping[str, Mapping[str, int]]
     cell_models: str | None = None  # in Yosys's share folder, for a family whose netlists we can simulate
     nextpnr: str | None = None
     logic_cell: str | None = None  # nextpnr's name for it
+
+    @property
+    def bram_bits(self) -> int:
+        return self.target.bram_bits
 
     def count(self, figure: str, cells: Mapping[str, int]) -> int:
         return sum(
@@ -31,11 +36,14 @@ class Family:
 
 XC7 = Family(
     name="xc7",
-    lut_inputs=6,
-    bram_bits=18 * 1024,
+    target=target.XC7,
     synth="synth_xilinx -family xc7 -flatten -nodsp -noiopad",
     weights={
-        "luts": {r"LUT[1-6]|INV|SRLC?\d+E?|RAM\d+\w+": 1},
+        "luts": {  # a LUT RAM counts as the LUTs that it takes (AMD's UG474)
+            r"LUT[1-6]|INV|SRLC?\d+E?|RAM(32|64)X1S(_1)?": 1,
+            r"(RAM(32|64)X1D|RAM128X1S)(_1)?": 2,
+            "RAM(32|64)M|RAM128X1D|RAM256X1S": 4,
+        },
         "ffs": {r"FD[RSCP]E(_1)?": 1},
         "brams": {"RAMB18E1": 1, "RAMB36E1": 2},
         "carries": {"CARRY4": 1},
@@ -44,8 +52,7 @@ XC7 = Family(
 )
 ICE40 = Family(
     name="ice40",
-    lut_inputs=4,
-    bram_bits=4 * 1024,
+    target=target.ICE40,
     synth="synth_ice40",
     weights={
         "luts": {"SB_LUT4": 1},
@@ -59,11 +66,10 @@ ICE40 = Family(
 )
 ECP5 = Family(
     name="ecp5",
-    lut_inputs=4,
-    bram_bits=18 * 1024,
+    target=target.ECP5,
     synth="synth_ecp5 -nodsp -nowidelut",  # wide LUTs cost a parallel core 30% more
     weights={
-        "luts": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},  # the LUTs that each takes from a slice
+        "luts": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": target.ECP5.lut_ram_luts},
         "ffs": {"TRELLIS_FF": 1},
         "brams": {"DP16KD|PDPW16KD": 1},
         "carries": {"CCU2C": 1},
@@ -73,11 +79,10 @@ ECP5 = Family(
 )
 GOWIN = Family(  # its placer wants a board's pins, so only `build` gives a clock rate
     name="gowin",
-    lut_inputs=4,
-    bram_bits=18 * 1024,
+    target=target.GOWIN,
     synth="synth_gowin -noiopads -nowidelut",
     weights={
-        "luts": {"LUT[1-4]|ALU": 1, r"RAM16\w+": 6},
+        "luts": {"LUT[1-4]|ALU": 1, r"RAM16\w+": target.GOWIN.lut_ram_luts},
         "ffs": {r"DFF\w*": 1},
         "brams": {r"(SP|SDP|DP|pROM)(X9)?B?": 1},
         "carries": {"ALU": 1},
@@ -101,15 +106,23 @@ class Device:
         """What a block RAM counts as: the same share of a chip's LUTs, or else the LUTs that hold as much."""
         if self.luts and self.brams:
             return round(self.luts / self.brams)
-        return self.family.bram_bits >> self.lut_inputs
+        return self.target.bram_bits >> self.lut_inputs
 
     def area(self, luts: int, brams: int) -> int:
         """LUTs and block RAMs as one figure, by which searches and sweeps compare cores."""
         return luts + self.bram_luts * brams
 
     @property
+    def target(self) -> Target:
+        return self.family.target
+
+    @property
     def lut_inputs(self) -> int:
-        return self.family.lut_inputs
+        return self.target.lut_inputs
+
+    @property
+    def ffs(self) -> int | None:
+        return self.luts and round(self.luts * self.target.ffs_per_lut)
 
 
 DEVICES = {

@@ -40,4 +40,4 @@ def misfit_in(log: str, family: Family) -> str | None:
 
 def smaller_core_options(spec: CoreSpec) -> str:
     """The start of a list of remedies."""
-    return "--arch serial, " if spec.arch == "parallel" else "fewer --lanes, " * (spec.lanes > 1)
+    return "--arch serial, " * (not spec.architecture.tables_in_ram) + "fewer --lanes, " * (spec.lanes > 1)

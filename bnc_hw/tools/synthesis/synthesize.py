@@ -11,7 +11,7 @@ from bnc_hw.errors import CheckError
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.programs import ProgramFailed, run_yosys, run_yowasp, work_folder, yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, Family, find_device
-from bnc_hw.tools.synthesis.fit import misfit_in, shortage, smaller_core_options
+from bnc_hw.tools.synthesis.fit import misfit_in, shortage, smaller_core_options, usage_in
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +37,9 @@ endmodule
 
 @dataclass(frozen=True)
 class SynthesisReport:
-    """The area of the core alone. `logic_cells` and `fmax_mhz` are None without place and route.
+    """The area of the core alone. Only `logic_cells` includes the wrapper that puts it on a chip's pins.
 
+    `core_logic_cells`, `logic_cells` and `fmax_mhz` are None without place and route.
     `fits` is None where nothing was placed and the counts alone do not rule a fit out.
     """
 
@@ -52,6 +53,7 @@ class SynthesisReport:
     logic_cells: int | None = None
     fmax_mhz: float | None = None
     fits: bool | None = None
+    core_logic_cells: int | None = None
 
 
 class FitError(CheckError):
@@ -128,7 +130,7 @@ def synthesize(
     )
     needs = {
         "LUTs": (report.luts, chip.luts),
-        "flip-flops": (report.ffs, chip.luts),  # there is one beside each LUT
+        "flip-flops": (report.ffs, chip.ffs),
         "block RAMs": (report.brams, chip.brams),
     }
     if reason := shortage(needs):
@@ -172,4 +174,12 @@ def _place_and_route(
         logic_cells=placed["utilization"][chip.family.logic_cell]["used"],
         fmax_mhz=round(min(clock["achieved"] for clock in placed["fmax"].values()), 2),
         fits=True,
+        core_logic_cells=_pack_alone(spec, chip, folder),
     )
+
+
+def _pack_alone(spec: CoreSpec, chip: Device, folder: Path) -> int:
+    """The logic cells of the core without its wrapper. Packing, unlike placing, needs no pins."""
+    options = f"--json netlist.json --top {spec.name} --pack-only".split()
+    log = run_yowasp(str(chip.family.nextpnr), [*chip.nextpnr_options, *options], folder)
+    return usage_in(log)[str(chip.family.logic_cell)][0]

@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.serial_area import CORES, bayes, ferns
-from bnc_hw.rtl import CoreSpec
-from bnc_hw.rtl.area import estimate_area
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import synthesize
 from bnc_hw.tools.verilog import generate_verilog
 
@@ -16,7 +16,7 @@ def test_lanes_trade_area_for_rate():
         CoreSpec(model, arch="serial", lanes=lanes, beat_bytes=8, lut_inputs=4) for lanes in (1, 2, 4, 8)
     ]
     assert [spec.interval_cycles for spec in specs] == [64, 32, 16, 8]
-    areas = [area.luts + area.ffs for area in map(estimate_area, specs)]
+    areas = [area.luts + area.ffs for area in map(CoreSpec.estimate_area, specs)]
     assert areas == sorted(set(areas))
 
 
@@ -45,6 +45,17 @@ def test_odd_depths_are_packed_and_the_estimate_follows_synthesis():
     real = synthesize(spec, generate_verilog(spec), device="ice40up5k", place_and_route=False)
     other_blocks = 4  # thresholds, and a copy of the bins for each of a table's two variables
     assert real.brams <= model.table_bits // 4096 + 1 + other_blocks
-    estimate = estimate_area(spec)
+    estimate = spec.estimate_area()
     assert estimate.brams == real.brams
     assert estimate.luts == pytest.approx(real.luts, rel=0.1)
+
+
+@pytest.mark.parametrize("device", ["ecp5-25k", "xc7"])
+def test_the_estimate_counts_lut_ram_by_the_luts_that_it_takes(device):
+    chip = find_device(device)
+    spec = CoreSpec(CORES["letter-ferns"][0](), arch="serial", lut_inputs=chip.lut_inputs)
+    real = synthesize(spec, generate_verilog(spec), device=device, place_and_route=False)
+    assert {"TRELLIS_DPR16X4", "RAM32M", "RAM64M"} & set(real.cells)
+    estimate = spec.estimate_area(chip.target)
+    assert estimate.brams == real.brams
+    assert estimate.luts == pytest.approx(real.luts, rel=0.15)

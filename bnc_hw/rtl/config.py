@@ -1,0 +1,66 @@
+"""A model, a core's options, and the byte layout that follows. Plans and circuits are made from this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.rtl.result import ResultBeat
+from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
+
+
+@dataclass(frozen=True, eq=False)
+class CoreConfig:
+    """`bnc_hw.Core` documents the options. `CoreSpec` checks and completes them, and adds the timing."""
+
+    model: QuantizedNetwork
+    name: str = "bnc"
+    arch: str = "parallel"
+    lanes: int = 1
+    beat_bytes: int = 0  # 0 takes the architecture's default
+    scores: bool = False
+    logic_depth: int = 1
+    lut_inputs: int = 6
+    score_bytes: int = 0  # with `scores`, raised to what the sums need
+
+    @property
+    def target(self) -> Target:
+        return BY_LUT_INPUTS[self.lut_inputs]
+
+    @property
+    def sample_bytes(self) -> int:
+        return self.model.layout.sample_bytes
+
+    @property
+    def beats(self) -> int:
+        """Beats in one sample. Bytes past the sample's end in its last beat are ignored."""
+        return -(-self.sample_bytes // self.beat_bytes)
+
+    @cached_property
+    def result(self) -> ResultBeat:
+        return ResultBeat(len(self.model.classes), self.score_bytes)
+
+    @property
+    def class_bytes(self) -> int:
+        return self.result.class_bytes
+
+    @property
+    def result_bytes(self) -> int:
+        return self.result.size
+
+    def input_beats(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
+        """Wire codes as `(samples, beats, beat_bytes)`, padded with zeros."""
+        padding = self.beats * self.beat_bytes - self.sample_bytes
+        samples = np.pad(self.model.layout.pack(codes), ((0, 0), (0, padding)))
+        return samples.reshape(len(codes), self.beats, self.beat_bytes)
+
+    def expected_results(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
+        """The golden model's result beats for these wire codes, `(samples, result_bytes)`."""
+        sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
+        return self.result.pack(sums.argmin(axis=1), sums)
+
+    @property
+    def cut_short_result(self) -> bytes:
+        return self.result.cut_short

@@ -1,0 +1,50 @@
+"""`Board`: what a board file says of its board. Users import it from `bnc_hw.boards`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from bnc_hw.errors import InputError
+from bnc_hw.rtl.area import Area
+from bnc_hw.tools.synthesis.devices import find_device
+
+if TYPE_CHECKING:
+    from bnc_hw.rtl.spec import CoreSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """An FPGA board with a clock and a UART.
+
+    Args:
+        platform: An Amaranth platform class with a default clock and the resource `uart` 0.
+        device: Its chip, by a name that `bnc-hw synth --device` takes.
+        program: The command that loads a bitstream, up to the file's name.
+        name: Names the folder that a build writes. A board from a file takes the file's name.
+    """
+
+    platform: Any
+    device: str
+    program: str = "openFPGALoader"
+    name: str = "board"
+
+    def __post_init__(self) -> None:
+        from amaranth.build import Platform, ResourceError
+
+        find_device(self.device)
+        if not (isinstance(self.platform, type) and issubclass(self.platform, Platform)):
+            raise InputError(f"a board's platform must be an Amaranth platform class, not {self.platform!r}")
+        try:
+            self.platform().lookup("uart", 0)
+            _ = self.clock_hz
+        except (ResourceError, AttributeError) as error:
+            raise InputError(f"a board needs a default clock and a UART: {error}") from error
+
+    @property
+    def clock_hz(self) -> float:
+        return float(self.platform().default_clk_frequency)
+
+    def overhead(self, spec: "CoreSpec") -> Area:
+        """An estimate of what the UART and its protocol add to a core."""
+        from bnc_hw.rtl.uart.top import estimate_uart_area
+
+        return estimate_uart_area(spec)
