@@ -9,8 +9,9 @@ from graphlib import TopologicalSorter
 from itertools import product
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from bnc_hw.jit import kernel
 
 X = 2  # a net's value is 0, 1 or this. Nets 0 and 1 are the constants
 Address = Sequence[tuple[int, int]]  # nets, each with what it adds to the index when it is high
@@ -95,7 +96,7 @@ def _program(steps: Iterable[tuple]) -> NDArray[np.uint32]:
     return np.array(words, dtype=np.uint32)
 
 
-@njit(cache=True)
+@kernel()
 def _candidates(program: NDArray, step: int, values: NDArray) -> list[int]:
     """Every index that an address with X in it may stand for."""
     indices = [np.int64(program[step + 2])]
@@ -109,7 +110,7 @@ def _candidates(program: NDArray, step: int, values: NDArray) -> list[int]:
     return indices  # type: ignore[return-value]
 
 
-@njit(cache=True)
+@kernel()
 def _settle(program: NDArray, values: NDArray, bits: NDArray) -> None:
     step = 0
     while step < len(program):
@@ -132,7 +133,7 @@ def _settle(program: NDArray, values: NDArray, bits: NDArray) -> None:
         step = end  # type: ignore[assignment]
 
 
-@njit(cache=True)
+@kernel()
 def _tick(writes: NDArray, inputs: NDArray, outputs: NDArray, values: NDArray, bits: NDArray) -> None:
     step = 0
     while step < len(writes):

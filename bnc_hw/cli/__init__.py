@@ -3,10 +3,14 @@
 A subcommand imports the library inside its function, so that `--help` stays quick.
 """
 
+import errno
+import io
 import logging
 import signal
 import sys
+import traceback
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -26,7 +30,9 @@ from bnc_hw.cli.synth import synth
 from bnc_hw.cli.train import train
 from bnc_hw.errors import BncError, InputError
 
+OUR_FAULT = 70  # EX_SOFTWARE. Python's own 1 would read as a failed check
 INTERRUPTED = 130  # what shells report for Ctrl-C
+PIPE_CLOSED = 141  # and for a program whose reader, such as `head`, has gone
 
 
 class _Commands(click.Group):
@@ -38,6 +44,13 @@ class _Commands(click.Group):
             ctx.exit(error.exit_code)
         except MemoryError:
             click.echo("error: out of memory. Use fewer rows, columns or --bins", err=True)
+            ctx.exit(InputError.exit_code)
+        except BrokenPipeError:
+            ctx.exit(PIPE_CLOSED)
+        except OSError as error:
+            # Our own files and the tools' have messages of their own, which leaves standard output.
+            unnamed = "cannot write the output" if error.errno == errno.ENOSPC else "the system reports"
+            click.echo(f"error: {error.filename or unnamed}: {error.strerror or error}", err=True)
             ctx.exit(InputError.exit_code)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
@@ -74,4 +87,16 @@ def main() -> None:
     progress.setLevel(logging.INFO)
     warnings.formatwarning = lambda message, *_args, **_kwargs: f"warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    cli(prog_name="bnc-hw")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # Windows would write a pipe in a code page that lacks labels
+    try:
+        cli(prog_name="bnc-hw")
+    except Exception:
+        traceback.print_exc()
+        click.echo("error: this is a fault in bnc_hw itself, not in your data or core", err=True)
+        sys.exit(OUR_FAULT)
+    finally:
+        with suppress(OSError):  # on a full disk, or Python would try again and change the exit code
+            sys.stdout.close()

@@ -1,6 +1,6 @@
 """Arguments and output that the subcommands share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +8,40 @@ import click
 from click.core import ParameterSource
 
 from bnc_hw.errors import InputError
-from bnc_hw.reports import Report as Report
 
 Decorator = Callable[[Any], Any]
 
 
-class _File(click.Path):
-    """A file to read if it must exist, and else one to write. No command overwrites a file that it reads."""
+class _Path(click.Path):
+    """A path to read if it must exist, and else one to write. No command overwrites a file that it reads.
+
+    `members` gives the files of a folder that count as read or written with it.
+    """
+
+    def __init__(self, *, exists: bool, members: Callable[[Path], Iterable[Path]] | None = None) -> None:
+        super().__init__(exists=exists, file_okay=members is None, dir_okay=members is not None)
+        self._members = members or (lambda path: [path])
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = Path(str(super().convert(value, param, ctx)))
-        # Retraining may replace the model that pins its layout.
-        if ctx and param and param.name != "layout" and path.is_file():
-            for other, is_input in ctx.meta.setdefault("files", []):
-                if is_input != self.exists and path.samefile(other):
-                    raise InputError(f"the output would overwrite the input {path}: name another file")
-            ctx.meta["files"].append((path, self.exists))
+        if ctx and param and not (param.name == "layout" and _holds_a_model(path)):
+            seen = ctx.meta.setdefault("files", {True: [], False: []})
+            for file in filter(Path.is_file, self._members(path)):
+                if any(map(file.samefile, seen[not self.exists])):
+                    raise InputError(f"the output would overwrite the input {file}: name another file")
+                seen[self.exists].append(file)
         return path
 
 
-INPUT_FILE = _File(exists=True, dir_okay=False)
-OUTPUT_FILE = _File(dir_okay=False)
+def _holds_a_model(path: Path) -> bool:
+    """Retraining may replace the model that pins its layout, but not a core's manifest."""
+    return path.is_file() and b'"model_hash":' not in path.read_bytes()
+
+
+INPUT_FILE = _Path(exists=True)
+OUTPUT_FILE = _Path(exists=False)
 CORE_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
+OUTPUT_FOLDER = _Path(exists=False, members=lambda folder: [folder / "points.csv"])  # all that reads as data
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.export.c_header import header_text, identifiers
 from bnc_hw.export.facts import FACTS_FILE, Facts, facts_text, known_facts, with_new_area
-from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, stored_name
+from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, read_spec, stored_name
 from bnc_hw.export.rendering import render
 from bnc_hw.export.vectors import bench_codes
-from bnc_hw.files import write_files
+from bnc_hw.folders import claim, write_generated
 from bnc_hw.rtl import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
@@ -30,15 +30,12 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         MANIFEST_FILE: manifest_text(spec),
     }
     contents = {folder / name: text for name, text in files.items()}
-    earlier_name = stored_name(folder)
-    earlier_files = _files_of(folder, earlier_name) if earlier_name else []
-    changed = _changed_files(contents)
-    if foreign := [path for path in changed if path not in earlier_files]:
-        raise InputError(
-            f"{foreign[0]} would be overwritten, and is no part of an earlier core: move it, or name "
-            "another folder with -o"
-        )
-    write_files(contents)
+    with claim(folder):
+        earlier_name = stored_name(folder)
+        earlier_files = files_of(folder, earlier_name) if earlier_name else []
+        changed = _changed_files(contents)
+        _refuse_foreign(folder, changed)
+        write_generated(folder, files, editable=f"{spec.name}.xdc")
 
     stale = [path for path in earlier_files if path not in contents and path.exists()]
     if {folder / MANIFEST_FILE, folder / f"{spec.name}.v"} & set(changed):
@@ -49,7 +46,22 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         warnings.warn(f"left in {folder}, and made for the earlier core: {names}", BncWarning, stacklevel=3)
 
 
-def _files_of(folder: Path, name: str) -> list[Path]:
+def check_folder(folder: Path, name: str) -> None:
+    """Before a long search: would a core of this name overwrite a file that is not ours?"""
+    _refuse_foreign(folder, [path for path in files_of(folder, name) if path.exists()])
+
+
+def _refuse_foreign(folder: Path, overwritten: list[Path]) -> None:
+    earlier_name = stored_name(folder)
+    for path in overwritten:
+        if not earlier_name or path not in files_of(folder, earlier_name):
+            raise InputError(
+                f"{path} would be overwritten, and is no part of an earlier core: move it, or name "
+                "another folder with -o"
+            )
+
+
+def files_of(folder: Path, name: str) -> list[Path]:
     return [folder / file for file in (*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES))]
 
 
@@ -60,8 +72,11 @@ def _changed_files(contents: Mapping[Path, str]) -> list[Path]:
 
 def renew_area(folder: Path, spec: CoreSpec, verilog: str, area: Facts) -> None:
     """Put a new area into the data sheet, beside the other facts that it has."""
-    files = _measured_files(spec, verilog, with_new_area(folder, spec.model, verilog, area))
-    write_files({folder / name: text for name, text in files.items()})
+    with claim(folder):
+        if read_spec(folder).model.hash != spec.model.hash:
+            raise InputError(f"another command has written a new core to {folder}")
+        facts = with_new_area(folder, spec.model, verilog, area)
+        write_generated(folder, _measured_files(spec, verilog, facts))
 
 
 def _measured_files(spec: CoreSpec, verilog: str, facts: Facts) -> dict[str, str]:

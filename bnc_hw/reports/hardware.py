@@ -1,11 +1,11 @@
 """The report's lines on a core: its interface, simulation, synthesis and bitstream."""
 
-import shlex
 from typing import Any
 
 from bnc_hw.core import Core
 from bnc_hw.model import Layout
 from bnc_hw.reports import Report
+from bnc_hw.shell import command_line
 from bnc_hw.tools.board.bitstream import BuildReport
 from bnc_hw.tools.simulation.simulate import SimulationReport
 from bnc_hw.tools.synthesis.devices import DEVICES
@@ -93,9 +93,10 @@ def report_build(report: Report, result: BuildReport) -> None:
         checked = f"equals the golden model on {result.netlist_samples:,} made-up rows"
         report.add("netlist", checked, netlist_samples=result.netlist_samples)
     if result.project is not None:
-        command = f"cd {shlex.quote(str(result.project.parent))} && vivado -mode batch -source"
+        enter = command_line("cd", result.project.parent)
+        run = command_line("vivado", "-mode", "batch", "-source", result.project.name)
         report.add("bitstream", "not built: this chip needs Vivado", bitstream=None)
-        report.add("project", f"({command} {result.project.name})", project=str(result.project))
+        report.add("project", f"{enter}\n{run}", project=str(result.project))
     else:
         chip = DEVICES[result.core.device]
         report.add(

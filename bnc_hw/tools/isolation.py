@@ -107,8 +107,11 @@ def _serve(function_name: str, scratch: str) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not garble an answer
     calls: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
     requests = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    threading.Thread(target=_listen, args=(requests, calls, scratch), daemon=True).start()
+    # On Windows, a library that loads waits for any thread that reads standard input. So that becomes the
+    # null device, and the imports come before the thread.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     function, answer = pkgutil.resolve_name(function_name), True
+    threading.Thread(target=_listen, args=(requests, calls, scratch), daemon=True).start()
     while True:
         pickle.dump(answer, answers)
         answers.flush()

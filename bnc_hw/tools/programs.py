@@ -1,26 +1,33 @@
 """Starting outside programs: a missing one is named with its remedy, and none outlives us."""
 
+import atexit
+import errno
 import logging
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bnc_hw.errors import ToolError
+from platformdirs import user_cache_dir
+
+from bnc_hw.errors import BncWarning, ToolError
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
 TAIL_LINES = 15
+MIN_FREE_BYTES = 2**16
 _background_group: ContextVar[int | None] = ContextVar("background_group", default=None)
 # The wheel behind each WebAssembly tool, and the extra of ours that brings it.
 _WHEELS = {
@@ -52,8 +59,20 @@ def find_program(name: str, *, remedy: str) -> str:
 @contextmanager
 def work_folder() -> Iterator[Path]:
     """A folder for the tools' files, which is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="bnc-hw-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+    try:
+        with tempfile.TemporaryDirectory(prefix="bnc-hw-", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _scratch_is_full() from error
+        raise
+
+
+def _scratch_is_full() -> ToolError:
+    return ToolError(
+        f"the disk of the scratch folder {tempfile.gettempdir()} is full. Free some space, or set TMPDIR to "
+        "a folder on another disk"
+    )
 
 
 @contextmanager
@@ -112,6 +131,9 @@ def run_program(
             except BaseException:
                 process.kill()
                 raise
+        # Yosys cuts a file short on a full disk, and still exits with 0.
+        if shutil.disk_usage(scratch).free < MIN_FREE_BYTES:
+            raise _scratch_is_full()
     output = "".join(lines)
     if process.returncode != 0:
         raise ProgramFailed(f"{name} {_ending(process.returncode)}:\n{relevant_tail(output)}", output)
@@ -129,6 +151,8 @@ def _ending(status: int) -> str:
 def relevant_tail(output: str) -> str:
     """The lines around the first error, or else the last ones."""
     lines = [line[:300] for line in output.splitlines() if line.strip()]
+    if "Traceback (most recent call last):" in lines:  # of a tool in Python: its frames help no user
+        lines = [line for line in lines if not line.startswith(("Traceback ", "  "))]
     first_error = next((index for index, line in enumerate(lines) if "error:" in line.lower()), len(lines))
     start = max(0, min(first_error - 3, len(lines) - TAIL_LINES))
     return "\n".join(f"  {line}" for line in lines[start : start + TAIL_LINES])
@@ -154,12 +178,39 @@ def run_yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
     # The wheel's own script lies in the environment's bin folder, which need not be on PATH.
     entry = _wheel(tool).entry_points[f"yowasp-{tool}"]
     launch = f"from {entry.module} import {entry.attr} as main; main()"
-    return run_program([sys.executable, "-P", "-c", launch, *arguments], folder, name=tool)
+    command = [sys.executable, "-P", "-c", launch, *arguments]
+    try:
+        return run_program(command, folder, name=tool, env={"YOWASP_CACHE_DIR": _cache_for(entry.module)})
+    except ProgramFailed as failure:
+        if "mmap failed" not in failure.output:
+            raise
+        raise ToolError(
+            f"{tool} cannot reserve its memory. As WebAssembly it takes over 4 GB of address space, though "
+            "it uses far less. Lift the limit (ulimit -v unlimited), or limit resident memory instead"
+        ) from failure
+
+
+@cache
+def _cache_for(package: str) -> str:
+    """Where a WebAssembly tool keeps its machine code. It cannot run without such a folder."""
+    usual = Path(os.environ.get("YOWASP_CACHE_DIR") or user_cache_dir("YoWASP", appauthor=False))
+    with suppress(OSError):
+        (usual / package).mkdir(parents=True, exist_ok=True)  # one that exists may be filled, and read-only
+        return str(usual)
+    warnings.warn(
+        f"{usual} cannot be written, so each command compiles {package} again, which takes minutes. Set "
+        "YOWASP_CACHE_DIR to a folder that lasts",
+        BncWarning,
+        stacklevel=2,
+    )
+    temporary = tempfile.mkdtemp(prefix="bnc-hw-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return temporary
 
 
 def run_yosys(script: str, folder: Path) -> str:
     """Run a Yosys script whose paths are relative to `folder`, and return its log."""
-    (folder / "script.ys").write_text(script, encoding="utf-8")
+    (folder / "script.ys").write_text(script, encoding="utf-8", newline="\n")
     # This Yosys prints nothing once ABC has run, not even an error. Its log file is whole.
     log = folder / "yosys.log"
     try:

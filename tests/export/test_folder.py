@@ -34,7 +34,7 @@ bnc_hw.Core(bnc_hw.load("first/model.json"), name="no").write("second", facts={d
     assert files == contents(tmp_path / "second")
     assert set(files) == {
         *("no.v", "no_tb.v", "no.h", "no.core", "no.xdc"),
-        *("datasheet.md", "model.json", "core.json", "facts.json"),
+        *("datasheet.md", "model.json", "core.json", "facts.json", ".bnc-hw-checksums"),
     }
     for content in files.values():
         assert not re.search(rb"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|site-packages|\.py\b", content)

@@ -14,7 +14,9 @@ from bnc_hw.core import Core
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore.sweeps.points import KEYS, core_options_of
 from bnc_hw.explore.sweeps.store import STEPS_FOLDER, load_trained, versions
-from bnc_hw.files import read_document, write_files
+from bnc_hw.files import read_document
+from bnc_hw.folders import write_generated
+from bnc_hw.rtl.spec import CoreSpec
 
 FORMAT_VERSION = 1
 RESULTS_FILE, TABLE_FILE, REPORT_FILE = "sweep.json", "points.csv", "report.html"
@@ -33,12 +35,11 @@ class SweepResult:
         if not path.exists():
             raise InputError(f"{folder} holds no finished sweep: run `bnc-hw sweep` to its end first")
         document = read_document(path, kind="sweep", newest_version=FORMAT_VERSION)
-        points = document.get("points")
-        whole = isinstance(points, list) and all(
-            isinstance(p, dict) and {*_FIRST_KEYS} <= {*p} for p in points
-        )
-        if not whole or not {"pick", "core_options", "versions", "device", "rows"} <= {*document}:
-            raise InputError(f"{path} is damaged: run the sweep again, which writes it anew")
+        fault = _fault_in(document, _FIRST_FORMAT, "it")
+        if not fault and (unknown := document["core_options"].keys() - CoreSpec.OPTIONS):
+            fault = f"core_options has the unknown key {min(unknown)}"
+        if fault:
+            raise InputError(f"{path} is damaged, as {fault}: run the sweep again, which writes it anew")
         return cls(Path(folder), document)
 
     @property
@@ -105,8 +106,36 @@ class SweepResult:
         return bool(self.document["versions"]["bnc-hw"] == versions(())["bnc-hw"])
 
 
-# What a point has had since the first format, and what this module may therefore rely on.
-_FIRST_KEYS = ("id", "pareto", "status", "reason", "source", "accuracy", "area", "model", "arch", "lanes")
+# What the file has held since the first format, and what this module may therefore rely on.
+_FIRST_POINT = {
+    **dict.fromkeys(("id", "status", "arch"), str),
+    **dict.fromkeys(("reason", "source", "model", "simulator", "tool_version"), str | None),
+    **dict.fromkeys(("accuracy", "area", "fmax_mhz"), int | float | None),
+    **dict.fromkeys(("lanes", "luts", "ffs", "brams", "samples", "mismatches"), int | None),
+    **dict.fromkeys(("pareto", "fits", "text_checked"), bool | None),
+}
+_FIRST_FORMAT = {
+    "points": [_FIRST_POINT],
+    "pick": str | None,
+    "device": str,
+    "core_options": dict,
+    "versions": {"bnc-hw": str},
+    "rows": {"test": int},
+}
+
+
+def _fault_in(value: Any, shape: Any, place: str) -> str | None:
+    """The first way in which a JSON value lacks the shape: a type, a dict of shapes, or a list of one."""
+    if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
+        return f"{place} is {value!r:.40}"
+    parts = []
+    if isinstance(shape, list):
+        parts = [(item, shape[0], f"an item of {place}") for item in value]
+    elif isinstance(shape, dict):
+        if missing := shape.keys() - value.keys():
+            return f"{place} lacks the key {min(missing)}"
+        parts = [(value[key], shape[key], key) for key in shape]
+    return next(filter(None, (_fault_in(*part) for part in parts)), None)
 
 
 def check_folder(folder: Path) -> None:
@@ -128,6 +157,4 @@ def write(folder: Path, document: Mapping[str, Any], report: str) -> None:
     writer.writeheader()
     writer.writerows(document["points"])
     text = json.dumps({"format_version": FORMAT_VERSION, **document}, indent=1, allow_nan=False) + "\n"
-    write_files(
-        {folder / TABLE_FILE: table.getvalue(), folder / REPORT_FILE: report, folder / RESULTS_FILE: text}
-    )
+    write_generated(folder, {TABLE_FILE: table.getvalue(), REPORT_FILE: report, RESULTS_FILE: text})

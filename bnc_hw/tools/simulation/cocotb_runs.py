@@ -73,6 +73,7 @@ def _run_bench(command: Sequence[str | Path], folder: Path, top: str) -> None:
         raise ToolError("cocotb needs Python's shared library. Install it (apt install libpython3-dev)")
     environment = {
         "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
+        "PATH": os.pathsep.join([os.environ.get("PATH", ""), str(config.libs_dir)]),  # for Windows' DLLs
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
         "TOPLEVEL_LANG": "verilog",

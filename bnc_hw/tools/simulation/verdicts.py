@@ -50,6 +50,8 @@ class SimulationError(CheckError):
 def judge(
     spec: CoreSpec, scenarios: Sequence[Scenario], bench: Bench, waves: str | Path | None = None
 ) -> list[Verdict]:
+    if waves is not None:
+        check_waves_file(Path(waves))
     with work_folder() as folder:
         traces = bench([scenario.phase for scenario in scenarios], folder, waves is not None)
         if waves is not None:
@@ -59,6 +61,15 @@ def judge(
     if len(verdicts) < len(scenarios) and not any(verdict.fault for verdict in verdicts):
         raise ToolError(f"the simulator stopped after {len(verdicts)} of {len(scenarios)} scenarios")
     return verdicts
+
+
+def check_waves_file(target: Path) -> None:
+    """Waveforms replace only earlier waveforms, whatever the file is named."""
+    if target.is_file():
+        with target.open("rb") as file:
+            start = file.read(256).lstrip()
+        if start and not start.startswith(b"$"):
+            raise InputError(f"--waves would overwrite {target}, which is no VCD file: name another file")
 
 
 def _deliver_waves(source: Path, target: Path) -> None:
