@@ -52,11 +52,11 @@ def test_ferns_take_what_training_never_saw_as_the_commonest_value(user):
         user.compile("--structure ferns --nullable level")
 
 
-def test_a_gap_without_a_code_is_refused(project):
-    project.save("missing value.csv", ["level", "mode"], [[1, "a"], ["", "b"]])
-    for command in ("predict q.json missing value.csv", "simulate out missing value.csv"):
+def test_a_missing_value_without_a_code_is_refused(project):
+    project.save("missing.csv", ["level", "mode"], [[1, "a"], ["", "b"]])
+    for command in ("predict q.json missing.csv", "simulate out missing.csv"):
         assert "row 3 has a missing value in column 'level'" in project.refusal(command)
-    assert "--nullable" in project.refusal("predict q.json missing value.csv")
+    assert "--nullable" in project.refusal("predict q.json missing.csv")
 
 
 # The levels of the classes low, middle and high, then values far below and far above them.
