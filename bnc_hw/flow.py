@@ -18,8 +18,8 @@ from bnc_hw.data.labelled import labelled_rows, training_rows, warn_of_unread
 from bnc_hw.data.splits import Splitter
 from bnc_hw.errors import InputError, flag
 from bnc_hw.explore import BudgetResult, fit_budget
-from bnc_hw.learn import BayesNetClassifier
-from bnc_hw.learn.options import warn_of_idle
+from bnc_hw.learn.estimator import BayesNetClassifier, classifier_for
+from bnc_hw.learn.registry import gives_quantized
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.reports import Report
 from bnc_hw.reports.hardware import report_build, report_core, report_simulation, report_synthesis
@@ -130,17 +130,13 @@ class _Steps:
         if searching:
             reason = "is for rounding a float model, and a budget search trains quantized ones: use --bits"
             _refuse(self.widths, reason, but=("exact_sums",))
-        elif self.trains_quantized:
+        elif gives_quantized(self.training):
             reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
             _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
         check_options(self.core if searching else {"arch": "parallel", **self.core})
         find_device(self.synthesis.get("device", "xc7"))
         if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
             raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
-
-    @property
-    def trains_quantized(self) -> bool:
-        return "bits" in self.training or self.training.get("structure") == "ferns"
 
 
 def _keywords(*functions: Callable[..., Any], but: Iterable[str] = ()) -> set[str]:
@@ -215,14 +211,9 @@ def _train(
     layout: Layout, rows: Dataset, steps: _Steps, seed: int
 ) -> tuple[Network | None, QuantizedNetwork]:
     """The float network, unless the model is trained for its width, and the quantized one."""
-    classifier = BayesNetClassifier(**steps.training, layout=layout, random_state=seed)
-    # The estimator warns of idle options too, but cannot tell a default that was given from one that was not.
-    defaults = BayesNetClassifier().get_params()
-    given_defaults = [name for name, value in steps.training.items() if value == defaults[name]]
-    warn_of_idle(given_defaults, structure=classifier.structure, objective=classifier.objective)
-
+    classifier = classifier_for(**steps.training, layout=layout, seed=seed)
     validation = None
-    if not steps.trains_quantized and not {"int_bits", "frac_bits"} & set(steps.widths):
+    if not gives_quantized(steps.training) and not {"int_bits", "frac_bits"} & set(steps.widths):
         split = Splitter(layout.class_indices(rows.y), seed).validation("set the width with --bits")
         rows, validation = (_take(rows, indices) for indices in split)
     model = classifier.fit(rows.X, rows.y).network_

@@ -20,7 +20,9 @@ from bnc_hw.cli.common import (
 )
 from bnc_hw.cli.data_options import LAYOUT_OPTIONS, READER_OPTIONS, layout_options, reader_options
 from bnc_hw.cli.generate import folder_option
-from bnc_hw.errors import BncWarning, CheckError, InputError
+from bnc_hw.errors import BncWarning, CheckError, InputError, flag
+from bnc_hw.learn.parameters import Parameter
+from bnc_hw.learn.registry import PARAMETERS
 from bnc_hw.reports import Report
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.synthesis.devices import DEVICES
@@ -31,27 +33,24 @@ if TYPE_CHECKING:
 MOST_LINES = 30  # of a longer table, only what matters to the front is printed
 
 
-def _axis(flag: str, kind: Callable[[str], Any], text: str) -> Decorator:
+def _axis(spelling: str, kind: Callable[[str], Any], text: str) -> Decorator:
     def parse(_ctx: click.Context, _param: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
         return [kind(value.strip()) for text in texts for value in text.split(",")]
 
-    return click.option(flag, metavar="A,B,...", multiple=True, callback=parse, help=text)
+    return click.option(spelling, metavar="A,B,...", multiple=True, callback=parse, help=text)
 
 
-_AXES = (
-    "structure", "tables", "table_inputs", "shared_tables", "bins", "binning", "size_penalty", "bits", "arch",
-    "lanes",
-)  # fmt: skip
+def _training_axis(name: str, parameter: Parameter) -> Decorator:
+    choices = ("no", "yes") if parameter.kind is bool else parameter.choices
+    text = parameter.help + f" Of {', '.join(choices)}." * bool(choices)
+    return _axis(flag(name, True), click.types.convert_type(parameter.kind), text)
+
+
+_TRAINING_AXES = {name: parameter for name, parameter in PARAMETERS.items() if parameter.axis}
+_AXES = (*_TRAINING_AXES, "arch", "lanes")
 _axis_options = option_group(
     click.option("--axes", type=INPUT_FILE, help="A TOML file of axes. The flags below override it."),
-    _axis("--structure", str, "Of naive, chow-liu, tan and ferns."),
-    _axis("--tables", click.INT, "Ferns: the tables that score each class."),
-    _axis("--table-inputs", click.INT, "Ferns: the tests of a table."),
-    _axis("--shared-tables", click.BOOL, "Ferns: whether every table scores all classes (no, yes)."),
-    _axis("--bins", click.INT, "The most bins for a numeric column."),
-    _axis("--binning", str, "Of quantile, uniform and mdl."),
-    _axis("--size-penalty", click.FLOAT, "Trades accuracy for fewer parameters."),
-    _axis("--bits", click.INT, "The width that entries are trained for."),
+    *(_training_axis(name, parameter) for name, parameter in _TRAINING_AXES.items()),
     _axis("--arch", str, "Of parallel and serial."),
     _axis("--lanes", click.INT, "Serial: the tables read in each cycle."),
 )

@@ -1,8 +1,7 @@
 """Searches over whole cores, which join training to synthesis.
 
-`candidates` says what can be tried, `workbench` trains, estimates and synthesizes one candidate, and
-`budget` looks for the best one that fits. `sweeps` tries a whole grid, compares it with the `baselines`,
-and writes a `report`.
+`trainer` trains and scores a model, and `costing` finds a core's area. `budget` looks for the best core that
+fits. `sweeps` tries a whole grid, compares it with the `baselines`, and writes a `report`.
 """
 
 from bnc_hw.explore.budget.fit import BudgetResult, fit_budget

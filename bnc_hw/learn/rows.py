@@ -1,49 +1,69 @@
-"""Labelled rows as every learner takes them: binned and weighted."""
+"""Labelled rows as every learner takes them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.model import Encoding
+from bnc_hw.data import learn_layout
+from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.learn import inputs
+from bnc_hw.model import Layout
+
+ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical")  # for every learner
+NO_VALIDATION_ROWS = "give more, as a search chooses on validation rows"
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """`bins` is `(rows, variables)`, `targets` holds class indices, and a weight of 1 is one observation."""
+class TrainingRows:
+    """Wire codes, class indices and weights. A weight of 1 is one observation.
 
-    encoding: Encoding
-    bins: NDArray[np.unsignedinteger]
+    `class_weight` is in `weights` already, and is kept for the model's provenance.
+    """
+
+    layout: Layout
+    codes: NDArray[np.integer]
     targets: NDArray[np.integer]
     weights: NDArray[np.float64]
+    splitter: Splitter
+    seed: int
+    class_weight: str | dict[str, float] | None = None
+
+    @classmethod
+    def of(
+        cls, X: Any, y: Any, *, seed: Any, sample_weight: Any = None, class_weight: Any = None, **columns: Any
+    ) -> Self:
+        """From a user's table, without the rows of no weight. `columns` go to `learn_layout`."""
+        label = y.name if isinstance(getattr(y, "name", None), str) else None
+        X, seed = inputs.as_table(X), inputs.as_seed(seed)
+        labels = inputs.as_labels(y, X)
+        weights = inputs.as_weights(sample_weight, len(labels))
+        if not weights.all():
+            X, labels, weights = X[weights > 0], labels[weights > 0], weights[weights > 0]
+        layout = learn_layout(X, labels, label=label, **columns)
+        targets = layout.class_indices(labels)
+        weights = weights * inputs.class_factors(class_weight, layout, targets, weights)[targets]
+        if isinstance(class_weight, dict):
+            class_weight = {str(name): float(factor) for name, factor in class_weight.items()}
+        return cls(layout, layout.codes(X), targets, weights, Splitter(targets, seed), seed, class_weight)
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    @property
-    def n_classes(self) -> int:
-        return len(self.encoding.layout.classes)
+    def take(self, rows: Indices) -> Self:
+        return replace(
+            self,
+            codes=np.asfortranarray(self.codes[rows]),
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            splitter=self.splitter.take(rows),
+        )
 
-    @property
-    def features(self) -> list[int]:
-        """The variables that can tell classes apart. A constant column needs no table."""
-        return [
-            index
-            for index, variable in enumerate(self.encoding.variables)
-            if variable.size - (variable.neutral_bin is not None) > 1
-        ]
+    def sample(self, max_rows: int) -> Self:
+        return self if len(self) <= max_rows else self.take(self.splitter.sample(max_rows))
 
-    def take(self, indices: NDArray[np.integer]) -> Self:
-        bins = np.asfortranarray(self.bins[indices])
-        return replace(self, bins=bins, targets=self.targets[indices], weights=self.weights[indices])
-
-    def folds(self, n_folds: int, seed: int) -> Iterator[tuple[Self, Self]]:
-        """For each of `n_folds` stratified parts, the other rows and that part."""
-        shuffled = np.random.default_rng(seed).permutation(len(self))
-        by_class = shuffled[np.argsort(self.targets[shuffled], kind="stable")]
-        for fold in range(n_folds):
-            held_out = np.zeros(len(self), dtype=bool)
-            held_out[by_class[fold::n_folds]] = True
-            yield self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
+    def validation_split(self) -> tuple[Self, Self]:
+        """The rows that a search trains on, and those that it chooses on."""
+        kept, held_out = self.splitter.validation(NO_VALIDATION_ROWS)
+        return self.take(kept), self.take(held_out)

@@ -8,8 +8,7 @@ from click.testing import CliRunner
 
 from bnc_hw import BayesNetClassifier, BncWarning, load
 from bnc_hw.cli import cli
-from bnc_hw.cli.data_options import LAYOUT_OPTIONS
-from bnc_hw.cli.train import TRAINING_OPTIONS, make_classifier, train
+from bnc_hw.cli.train import train
 from tests.learn.samples import mixed_frame
 
 
@@ -27,9 +26,8 @@ def run(*arguments):
 
 def test_the_flags_have_the_estimators_defaults():
     options = train.make_context("train", ["train.csv", "-o", "model.json"]).params
-    parameters = make_classifier({name: options[name] for name in TRAINING_OPTIONS}).get_params()
-    assert parameters == BayesNetClassifier().get_params()
-    assert {*TRAINING_OPTIONS, *LAYOUT_OPTIONS} ^ set(parameters) == {"seed", "random_state"}
+    options |= {"random_state": options["seed"], "formats": None}
+    assert options.items() >= BayesNetClassifier().get_params().items()
 
 
 def test_the_report_describes_the_written_model():

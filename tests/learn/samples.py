@@ -1,10 +1,14 @@
 """Small seeded data sets for the tests of training."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
+from bnc_hw import BayesNetClassifier
 from bnc_hw.data import learn_encoding, learn_layout
-from bnc_hw.learn.rows import Rows
+from bnc_hw.data.splits import Splitter
+from bnc_hw.learn.bayes.binned import Rows
 
 PLANTED_EDGES = {frozenset(edge) for edge in [(0, 3), (3, 1), (3, 5), (1, 4), (5, 2)]}
 
@@ -58,7 +62,13 @@ def binned(X, y, *, bins=4, weights=None, nullable=()):
     codes, targets = layout.codes(X), layout.class_indices(y)
     encoding = learn_encoding(layout, codes, targets, bins=bins, binning="quantile")
     weights = np.ones(len(targets)) if weights is None else weights
-    return Rows(encoding, encoding.bins_of_codes(codes), targets, weights)
+    return Rows(encoding, encoding.bins_of_codes(codes), targets, weights, Splitter(targets, 0))
+
+
+def made_again(model, X, y):
+    """From no more than the model's file holds."""
+    options = json.loads(model.to_json())["provenance"]["training"]
+    return BayesNetClassifier(**options, layout=model.layout).fit(X, y).network_
 
 
 def edges(network):

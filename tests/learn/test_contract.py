@@ -5,8 +5,11 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from bnc_hw import BayesNetClassifier, BncWarning, InputError, QuantizedNetwork, load
+from bnc_hw.data import BINNINGS
+from bnc_hw.learn.registry import PARAMETERS
 from bnc_hw.model import limits
-from tests.learn.samples import correlated_blobs, mixed_frame
+from bnc_hw.model.number_format import MAX_BITS
+from tests.learn.samples import correlated_blobs, made_again, mixed_frame
 
 RECIPES = [
     {"objective": "likelihood"},
@@ -107,6 +110,19 @@ def test_a_pinned_layout_keeps_a_class_that_the_rows_lack():
     retrained = BayesNetClassifier(layout=layout).fit(X[y != "idle"], y[y != "idle"])
     assert retrained.network_.layout.hash == layout.hash
     assert retrained.score(X[y != "idle"], y[y != "idle"]) > 0.7
+
+
+@pytest.mark.parametrize("options", [*RECIPES, {"structure": "ferns", "tables": 2}], ids=str)
+def test_the_provenance_makes_the_model_again(options):
+    X, y = correlated_blobs(80)
+    classifier = BayesNetClassifier(**options, class_weight={np.int64(2): 3}, random_state=None)
+    model = classifier.fit(X, y).network_
+    assert made_again(model, X, y).to_json() == model.to_json()
+
+
+def test_the_ranges_are_those_of_the_model_and_the_binning():
+    """The records cannot import them, as --help must not load NumPy."""
+    assert (PARAMETERS["bits"].most, PARAMETERS["binning"].choices) == (MAX_BITS, BINNINGS)
 
 
 def test_ferns_take_their_options():

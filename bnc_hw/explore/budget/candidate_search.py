@@ -10,13 +10,12 @@
 import logging
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from bnc_hw.errors import CheckError, InputError
+from bnc_hw.explore.budget.candidates import Candidate, Trial, Trials
 from bnc_hw.explore.budget.limits import Budget
-from bnc_hw.explore.candidates import Candidate
-from bnc_hw.explore.workbench import Trial, Workbench
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +30,9 @@ MOST_MISSES = 5
 
 @dataclass
 class Search:
-    """`starts` are the first candidates of each kind, and `fixed` names the fields that must not vary."""
+    """`starts` are the first candidates of each kind, and `fixed` names the options that must not vary."""
 
-    bench: Workbench
+    trials: Trials
     budget: Budget
     starts: list[Candidate]
     fixed: set[str]
@@ -65,9 +64,9 @@ class Search:
         return trial.synthesis is not None and self.budget.admits(trial.synthesis, trial.core.spec)
 
     def _synthesized(self, trial: Trial, place_and_route: bool) -> Trial:
-        trial = self.bench.synthesize(trial, place_and_route=False)
-        if place_and_route and self.bench.device.family.nextpnr and self._fits(trial):
-            trial = self.bench.synthesize(trial, place_and_route=True)
+        trial = self.trials.synthesize(trial, place_and_route=False)
+        if place_and_route and self.budget.device.family.nextpnr and self._fits(trial):
+            trial = self.trials.synthesize(trial, place_and_route=True)
         return trial
 
     def _enlarged(self, pick: Trial, place_and_route: bool) -> Trial:
@@ -85,16 +84,16 @@ class Search:
 
     def _rank(self, trial: Trial) -> tuple[float, float]:
         """Lower is better: first by how far it is over budget, then by loss, with a slight price on area."""
-        area = self.bench.device.area(trial.estimate.luts, trial.estimate.brams)
-        return max(1.0, self._load(trial)), (trial.loss + 0.001) * area**AREA_EXPONENT
+        area = self.budget.device.area(trial.estimate.luts, trial.estimate.brams)
+        return max(1.0, self._load(trial)), (trial.trained.loss + 0.001) * area**AREA_EXPONENT
 
     def _best_draft(self) -> Trial:
         best = self._climb(self.starts[0], self._draft)
         for start in self.starts[1:]:
             best = self._challenge(best, start)
-        best = self._vary(best, best.candidate.choices())
+        best = self._vary(best, best.candidate.learner.search_choices(best.candidate.lut_inputs))
         if best.candidate.size <= SMALL_SIZE or self._load(best) > 1:
-            best = self._vary(best, best.candidate.economies())
+            best = self._vary(best, best.candidate.learner.tight_budget_choices())
         return best
 
     def _challenge(self, best: Trial, other: Candidate, most: float = math.inf) -> Trial:
@@ -106,34 +105,31 @@ class Search:
             return best
 
     def _draft(self, candidate: Candidate) -> Trial:
-        return self.bench.train(candidate, "draft")
+        return self.trials.train(candidate, "draft")
 
     def _vary(self, best: Trial, choices: Mapping[str, tuple[Any, ...]]) -> Trial:
         for name, values in choices.items():
             for value in values if name not in self.fixed else ():
-                if value != getattr(best.candidate, name):
-                    varied = replace(best.candidate, **{name: value})
+                if value != getattr(best.candidate.learner, name):
+                    varied = best.candidate.changed(name, value)
                     best = self._challenge(best, varied, most=math.ceil(MOST_RESIZE * varied.size))
         return best
 
     def _finished(self, draft: Trial) -> Trial:
         """The draft trained in full at the size that then suits the budget, and again on all rows."""
         most = math.ceil(MOST_RESIZE * draft.candidate.size)
-        full = self._climb(draft.candidate, lambda candidate: self.bench.train(candidate, "full"), most=most)
+        full = self._climb(draft.candidate, lambda candidate: self.trials.train(candidate, "full"), most=most)
         while True:
-            final = self.bench.finish(full)
+            final = self.trials.train(full.candidate, "final")
             load, size = self._load(final), full.candidate.size
             if load <= 1 or size <= self._sizes(full.candidate)[0]:
                 return final
             smaller = max(self._sizes(full.candidate)[0], int(size / load))
-            full = self.bench.train(full.candidate.resized(smaller), "full")
+            full = self.trials.train(full.candidate.resized(smaller), "full")
 
     def _sizes(self, candidate: Candidate) -> range:
-        return (
-            range(candidate.size, candidate.size + 1)
-            if candidate.SIZE_FIELD in self.fixed
-            else candidate.SIZES
-        )
+        size, learner = candidate.size, candidate.learner
+        return range(size, size + 1) if learner.SIZE in self.fixed else learner.SIZES
 
     def _climb(
         self,
@@ -153,7 +149,7 @@ class Search:
             load = self._load(trial)
             if load > 1:
                 high = size - 1
-                if rival and self._load(rival) <= 1 and trial.loss >= rival.loss:
+                if rival and self._load(rival) <= 1 and trial.trained.loss >= rival.trained.loss:
                     break
             else:
                 low = size + 1
@@ -186,7 +182,7 @@ class Search:
         remedies = ["raise the budget"]
         if candidate.arch == "parallel":
             remedies.append("try --arch serial")
-        if self.fixed & set(candidate.to_json()):
+        if self.fixed & set(candidate.learner.settings):
             remedies.append("leave more options to the search")
         return CheckError(
             f"no core fits {self.budget}. The smallest reached takes {report.luts:,} LUTs, {report.ffs:,} "

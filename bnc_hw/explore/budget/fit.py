@@ -9,11 +9,11 @@ from bnc_hw.boards import Board, find_board
 from bnc_hw.core import Core
 from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
-from bnc_hw.explore.candidates import first_candidates
-from bnc_hw.explore.workbench import Workbench
-from bnc_hw.learn import BayesNetClassifier
-from bnc_hw.learn.options import warn_of_idle
+from bnc_hw.explore.trainer import Trainer
+from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
+from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
 from bnc_hw.rtl.spec import CoreSpec, check_options
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import find_device
@@ -51,25 +51,26 @@ def fit_budget(
     placing to `Core.build`. `training` holds parameters of `BayesNetClassifier`, and `core_options` those
     of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
     """
-    training = _given("training", training, set(BayesNetClassifier().get_params()) - {"random_state"})
+    training = _given("training", training, {*PARAMETERS, *ROW_OPTIONS})
+    if training.pop("holdout", "auto") not in ("auto", "refit"):
+        raise InputError("a budget search ends by training on all the rows: leave --holdout out")
     core_options = _given("core_options", core_options, set(CoreSpec.OPTIONS))
     check_options(core_options)
-    if training.get("structure") == "ferns":
-        warn_of_idle(training, structure="ferns", objective="conditional")
     budget = _budget(max_luts, max_brams, device, board)
     place_and_route = place_and_route and board is None
     if place_and_route and budget.device.family.nextpnr:
         yowasp_version(budget.device.family.nextpnr)  # a missing one shows before the long search
 
-    starts = list(first_candidates(training, _architectures(budget, core_options), budget.device.lut_inputs))
-    bench = Workbench(
-        X, y, device=budget.device.name, training=training, core_options=core_options, seed=seed
-    )
-    pick = Search(bench, budget, starts, fixed=set(training)).run(place_and_route=place_and_route)
+    starts = first_candidates(training, _architectures(budget, core_options), budget.device.lut_inputs)
+    warn_of_idle(training, beside={"structure": starts[0].learner.structure})
+    of_rows = {name: training[name] for name in ROW_OPTIONS if name in training}
+    trainer = Trainer(TrainingRows.of(X, y, seed=seed, **of_rows), fixed=training)
+    trials = Trials(trainer, budget.device, core_options)
+    pick = Search(trials, budget, starts, fixed=set(training)).run(place_and_route=place_and_route)
     assert pick.synthesis is not None
-    tried = tuple(trial.to_json() for trial in bench.trials)
+    tried = tuple(trial.to_json() for trial in trials.tried.values())
     return BudgetResult(
-        pick.core, pick.synthesis, pick.accuracy, pick.estimate.luts, str(pick.candidate), tried
+        pick.core, pick.synthesis, pick.trained.accuracy, pick.estimate.luts, str(pick.candidate), tried
     )
 
 

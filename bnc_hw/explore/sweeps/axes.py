@@ -1,79 +1,45 @@
 """The axes of a sweep, and the designs that they span."""
 
 import itertools
-import math
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bnc_hw.data import BINNINGS
 from bnc_hw.errors import InputError
-from bnc_hw.explore.candidates import BayesNet, Candidate, Ferns
-from bnc_hw.learn.ferns.learner import MOST_BITS, MOST_INPUTS, MOST_TABLES
-from bnc_hw.learn.options import STRUCTURES
+from bnc_hw.learn.learner import Grid, Learner
+from bnc_hw.learn.parameters import Parameter
+from bnc_hw.learn.registry import PARAMETERS, STRUCTURES, make_learner
 from bnc_hw.rtl.spec import ARCHITECTURES, MAX_LANES
 
 MOST_DESIGNS = 10_000
-MOST_DEFAULT_TABLES = 1000  # over all classes; that keeps the default's largest synthesis near a minute
 
-_FERNS_AXES = ("tables", "table_inputs", "shared_tables", "bits")
-_NETWORK_AXES = ("bins", "binning", "size_penalty", "bits")
-_CORE_AXES = ("arch", "lanes")
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "structure": STRUCTURES,
-    "binning": tuple(BINNINGS),
-    "arch": ARCHITECTURES,
-    "shared_tables": (False, True),
+_CORE_AXES = {
+    "arch": Parameter(str, None, "", choices=tuple(ARCHITECTURES)),
+    "lanes": Parameter(int, None, "", least=1, most=MAX_LANES),
 }
-_RANGES = {
-    "tables": (1, MOST_TABLES),
-    "table_inputs": (1, MOST_INPUTS),
-    "bins": (2, 256),
-    "bits": (1, MOST_BITS),
-    "lanes": (1, MAX_LANES),
-    "size_penalty": (0, 10**9),
-}
-AXES = (*_CHOICES, *_RANGES)
-
-Grid = dict[str, tuple[Any, ...]]
+AXES = {name: parameter for name, parameter in PARAMETERS.items() if parameter.axis} | _CORE_AXES
 
 
 @dataclass(frozen=True)
 class Design:
-    """What one point is made from."""
+    """What one point is made from. A model's hardware variants share the `learner`."""
 
-    candidate: Candidate
+    learner: Learner
+    arch: str
     lanes: int
 
     @property
-    def model(self) -> Candidate:
-        """What is trained. It is the same for all of a model's hardware variants."""
-        return replace(self.candidate, arch="serial")
-
-    @property
     def id(self) -> str:
-        arch = self.candidate.arch
-        return f"{model_name(self.candidate)}-{arch}{self.lanes if arch == 'serial' else ''}"
+        return f"{self.learner.id}-{self.arch}{self.lanes if self.arch == 'serial' else ''}"
 
     @property
     def settings(self) -> dict[str, Any]:
         """Its place on each axis that applies."""
-        fields = {**self.candidate.to_json(), "lanes": self.lanes}
-        return {axis: fields[axis] for axis in ("structure", *_axes_of(self.candidate.structure))}
-
-
-def model_name(candidate: Candidate) -> str:
-    """Made from the settings alone, so that it means the same in every sweep."""
-    if isinstance(candidate, Ferns):
-        size = [f"{candidate.tables}x{candidate.table_inputs}", *["shared"] * candidate.shared_tables]
-    else:
-        size = [f"{candidate.bins}{'bins' if candidate.binning == 'quantile' else candidate.binning}"]
-        size += [f"p{candidate.size_penalty:.12g}"] * bool(candidate.size_penalty)
-    return "-".join([candidate.structure, *size, f"{candidate.bits}bit"])
+        return {**self.learner.settings, "arch": self.arch, "lanes": self.lanes}
 
 
 def read_axes(path: Path) -> dict[str, Any]:
@@ -111,7 +77,8 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
     found: list[Design] = []
     for structure in structures:
         given = {**common, **sections.get(structure, {})}
-        grid = _defaults(structure, classes, lut_inputs) | given
+        grid = STRUCTURES[structure].sweep_grid(structure, classes=classes, lut_inputs=lut_inputs)
+        grid = {"arch": tuple(ARCHITECTURES), "lanes": (1, 4), **grid, **given}
         if "serial" not in grid["arch"] and "lanes" in given:
             raise InputError("lanes apply to the serial architecture: add serial to arch")
         found += itertools.islice(_combinations(structure, grid), MOST_DESIGNS + 1)
@@ -121,30 +88,15 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
 
 
 def _axes_of(structure: str) -> tuple[str, ...]:
-    return (*(_FERNS_AXES if structure == "ferns" else _NETWORK_AXES), *_CORE_AXES)
-
-
-def _defaults(structure: str, classes: int, lut_inputs: int) -> Grid:
-    # One less than a power of two, because so many one-bit entries just fill their sum's bits.
-    counts = [count for count in (3, 7, 15, 31, 63, 127) if count * classes <= MOST_DEFAULT_TABLES]
-    tables = tuple(counts) if len(counts) > 1 else (1, 3)
-    grids: dict[str, Grid] = {
-        "ferns": {"tables": tables, "shared_tables": (False, True), "bits": (1, 2)},
-        "naive": {"bins": (4, 8), "bits": (2, 3)},
-        "chow-liu": {"bins": (4, 8), "bits": (2,)},
-        "tan": {"bins": (8,), "size_penalty": (0.03, 0.3), "bits": (2,)},
-    }
-    common: Grid = {"table_inputs": (lut_inputs,), "binning": ("quantile",), "size_penalty": (0.0,)}
-    return {**common, "arch": ARCHITECTURES, "lanes": (1, 4), **grids[structure]}
+    return (*STRUCTURES[structure].axes(), *_CORE_AXES)
 
 
 def _combinations(structure: str, grid: Grid) -> Iterator[Design]:
-    kind = Ferns if structure == "ferns" else BayesNet
-    names = [axis for axis in _axes_of(structure) if axis != "lanes"]
-    for values in itertools.product(*(grid[name] for name in names)):
-        candidate = kind(structure=structure, **dict(zip(names, values, strict=True)))
-        for lanes in grid["lanes"] if candidate.arch == "serial" else (1,):
-            yield Design(candidate, lanes)
+    names = [axis for axis in STRUCTURES[structure].axes() if axis in grid]
+    for *values, arch in itertools.product(*(grid[name] for name in names), grid["arch"]):
+        learner = make_learner({"structure": structure, **dict(zip(names, values, strict=True))})
+        for lanes in grid["lanes"] if arch == "serial" else (1,):
+            yield Design(learner, arch, lanes)
 
 
 def _checked(axes: Mapping[str, Any]) -> tuple[Grid, dict[str, Grid]]:
@@ -157,7 +109,7 @@ def _checked(axes: Mapping[str, Any]) -> tuple[Grid, dict[str, Grid]]:
     return _grid({name: axes[name] for name in axes if name not in sections}, AXES, "the axes"), sections
 
 
-def _grid(axes: Mapping[str, Any], known: Sequence[str], owner: str) -> Grid:
+def _grid(axes: Mapping[str, Any], known: Collection[str], owner: str) -> Grid:
     grid = {}
     for axis, given in axes.items():
         if axis not in known:
@@ -165,19 +117,5 @@ def _grid(axes: Mapping[str, Any], known: Sequence[str], owner: str) -> Grid:
         values = np.array(given, dtype=object, ndmin=1).tolist()
         if not values:
             raise InputError(f"{axis} needs at least one value")
-        grid[axis] = tuple(dict.fromkeys(_value(axis, value) for value in values))
+        grid[axis] = tuple(dict.fromkeys(AXES[axis].check(axis, value) for value in values))
     return grid
-
-
-def _value(axis: str, value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    if axis in _CHOICES:
-        choices = _CHOICES[axis]
-        if type(value) is not type(choices[0]) or value not in choices:
-            raise InputError(f"{axis} takes {', '.join(str(c).lower() for c in choices)}, not {value!r}")
-        return value
-    least, most = _RANGES[axis]
-    whole = axis != "size_penalty"
-    if type(value) not in (int, int if whole else float) or math.isnan(value) or not least <= value <= most:
-        raise InputError(f"{axis} takes {'whole ' * whole}numbers from {least} to {most:,}, not {value!r}")
-    return value if whole else float(value)

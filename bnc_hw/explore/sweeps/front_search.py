@@ -14,7 +14,7 @@ from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
 from bnc_hw.explore.sweeps import comparison, results
-from bnc_hw.explore.sweeps.axes import Design, designs, model_name, read_axes
+from bnc_hw.explore.sweeps.axes import Design, designs, read_axes
 from bnc_hw.explore.sweeps.points import Judge, Point, choose_pick, core_options_of
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.results import SweepResult
@@ -81,6 +81,8 @@ def sweep(
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
     ]
     shared = _shared_core_options(core_options or {}, problem.layout, chip)
+    if shared["logic_depth"] != 1 and all(point.design.arch == "serial" for point in points):
+        warnings.warn("--logic-depth is ignored: every point is serial", BncWarning, stacklevel=2)
     families = comparison.check_families(baselines, problem.layout)
 
     with closing(workers):
@@ -126,12 +128,11 @@ class _Search:
         return self._runner.store.model(point.outcomes["train"]["model"])
 
     def train_and_estimate(self) -> None:
-        logger.info("%d points of %d models", len(self._points), len({p.design.model for p in self._points}))
-        points = sorted(self._points, key=lambda point: -point.design.candidate.size)
-        models = [point.design.model for point in points]
-        self._run(
-            [(p, Job("train", model_name(m), {"candidate": m})) for p, m in zip(points, models, strict=True)]
+        logger.info(
+            "%d points of %d models", len(self._points), len({p.design.learner for p in self._points})
         )
+        points = sorted(self._points, key=lambda point: -point.design.learner.size)
+        self._run([(p, Job("train", p.design.learner.id, {"candidate": p.design.learner})) for p in points])
         trained = [point for point in points if not point.failed_step]
         self._run([(point, self._core_job("estimate", point, device=self._device)) for point in trained])
 
@@ -155,20 +156,14 @@ class _Search:
 
     def float_bounds(self, pick: Design) -> dict[str, Any]:
         """Bounds need a float network, and a pick is trained for its width: this is the nearest one."""
-        settings = pick.settings
-        training = {
-            name: settings[name]
-            for name in ("structure", "bins", "binning", "size_penalty")
-            if "bins" in settings
-        }
-        training = training or {"structure": "chow-liu", "bins": 8}
+        training = pick.learner.float_reference()
         (outcome,) = self._runner.run(
             [Job("bounds", f"of a float {training['structure']}", {"training": training})]
         )
         return {**training, **outcome}
 
     def _core_job(self, step: str, point: Point, packages: tuple[str, ...] = (), **arguments: Any) -> Job:
-        core = core_options_of(self._shared, point.design.candidate.arch, point.design.lanes)
+        core = core_options_of(self._shared, point.design.arch, point.design.lanes)
         return Job(
             step, point.design.id, {"model": self.model_of(point), "core": core, **arguments}, packages
         )

@@ -7,20 +7,21 @@ from typing import Any
 
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.pareto import pareto_front
-from bnc_hw.explore.sweeps.axes import Design
+from bnc_hw.explore.sweeps.axes import AXES, Design
 from bnc_hw.rtl.area import Area
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 NEAR = 0.05  # a point is near the front if this much less area than estimated would put it there
 
 # The keys of a point in sweep.json, and the columns of points.csv. Users depend on them: only ever add one.
-KEYS = (
+_FIRST_KEYS = (
     "id", "pareto", "status", "source", "validation_accuracy", "accuracy", "area", "luts", "ffs", "brams",
     "fmax_mhz", "fits", "estimated_luts", "estimated_brams", "latency_cycles", "interval_cycles",
     "parameters", "table_bits", "parameter_bits", "operations", "samples", "mismatches", "simulator",
     "text_checked", "tool_version", "structure", "tables", "table_inputs", "shared_tables", "bins", "binning",
     "size_penalty", "bits", "arch", "lanes", "model", "reason",
 )  # fmt: skip
+KEYS = tuple(dict.fromkeys([*_FIRST_KEYS, *AXES]))
 
 
 def core_options_of(shared: Mapping[str, Any], arch: str, lanes: int) -> dict[str, Any]:
@@ -103,7 +104,7 @@ class Judge:
         for point in points:
             if point.failed_step or point.synthesized:
                 continue
-            shrink = self._least_ratio(points, point.design.candidate.arch)
+            shrink = self._least_ratio(points, point.design.arch)
             beaten = any(
                 self.area(rival) < shrink * self.area(point)
                 and rival.validation_accuracy >= point.validation_accuracy
@@ -119,7 +120,7 @@ class Judge:
             self.area(point)
             / max(1, self.area(Point(point.design, {"estimate": point.outcomes["estimate"]})))
             for point in points
-            if point.synthesized and point.design.candidate.arch == arch
+            if point.synthesized and point.design.arch == arch
         ]
         return min([1 - NEAR, *ratios])
 

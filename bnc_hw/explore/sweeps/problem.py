@@ -9,14 +9,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data import learn_layout, split_rows
+from bnc_hw.data import learn_layout
+from bnc_hw.data.splits import Split, Splitter
 from bnc_hw.errors import InputError
-from bnc_hw.explore.workbench import Workbench
 from bnc_hw.learn import inputs
+from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.model import Layout
 from bnc_hw.model.layout import digest
-
-TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +46,11 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """All that a worker is sent of the data. The workbench sets validation rows aside from `rows`."""
+    """All that a worker is sent of the data. `splitter` sets validation rows aside from `rows`."""
 
     rows: Rows
     test: Rows
+    splitter: Splitter
     seed: int
 
     @classmethod
@@ -59,31 +59,29 @@ class Problem:
         X, y = _checked(X, y)
         # Formats come from every row, so that the rows set aside have codes for their gaps and labels.
         rows = Rows(X, y, learn_layout(X, y, label=label, **columns))
+        splitter = Splitter(rows.targets, seed)
         if test is not None:
             if not isinstance(test, tuple | list) or len(test) != 2:
                 raise InputError("test must be a pair: the rows, and their labels")
-            return cls(rows, Rows(*_checked(*test), rows.layout), seed)
-        kept, held_out = split_rows(rows.targets, TEST_SHARE, seed)
-        if not len(held_out):
-            raise InputError(f"{len(kept)} rows are too few to set any aside: give test rows with --test")
-        return cls(rows.take(kept), rows.take(held_out), seed)
+            return cls(rows, Rows(*_checked(*test), rows.layout), splitter, seed)
+        kept, held_out = splitter.test()
+        return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed)
 
     @property
     def layout(self) -> Layout:
         return self.rows.layout
 
-    def workbench(self) -> Workbench:
-        """No model depends on a device. A search for hyperparameters would take minutes for each model."""
-        training = {"layout": self.layout, "search": False}
-        return Workbench(
-            self.rows.X, self.rows.y, device="xc7", training=training, core_options={}, seed=self.seed
+    @property
+    def training(self) -> TrainingRows:
+        rows = self.rows
+        return TrainingRows(
+            self.layout, rows.codes, rows.targets, np.ones(len(rows.y)), self.splitter, self.seed
         )
 
-    @cached_property
-    def split(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    @property
+    def split(self) -> Split:
         """Which of `rows` every model learns from, and which validate it."""
-        validation = self.workbench().validation_rows
-        return np.setdiff1d(np.arange(len(self.rows.y)), validation), validation
+        return self.splitter.validation(NO_VALIDATION_ROWS)
 
 
 def _checked(X: Any, y: Any) -> tuple[Any, NDArray[Any]]:

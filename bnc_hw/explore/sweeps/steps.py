@@ -15,11 +15,12 @@ from bnc_hw.bounds import bounds_table
 from bnc_hw.core import Core
 from bnc_hw.errors import BncError, BncWarning
 from bnc_hw.explore.baselines import Net, features
-from bnc_hw.explore.candidates import Candidate
+from bnc_hw.explore.costing import estimate_on, synthesize_on
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.store import versions
-from bnc_hw.explore.workbench import estimate_on, synthesize_on
+from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn import BayesNetClassifier
+from bnc_hw.learn.learner import Learner
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.tools.programs import work_folder
 from bnc_hw.tools.simulation.simulate import SimulationError
@@ -29,15 +30,15 @@ Outcome = dict[str, Any]
 Options = Mapping[str, Any]
 
 
-def train(problem: Problem, *, candidate: Candidate) -> Outcome:
-    trial = problem.workbench().train(candidate, "full")
-    model = trial.core.model
+def train(problem: Problem, *, candidate: Learner) -> Outcome:
+    trained = Trainer(problem.training, fixed=candidate.axes()).train(candidate, "full")
+    model = trained.model
     tables, variables = model.tables, len(model.encoding.variables)
     # Which variables a table reads is learned too, and for ferns that is nearly as large as the entries.
     wiring_bits = sum(len(table.variables) for table in tables) * math.ceil(math.log2(max(variables, 1)))
     return {
         "model": model.to_json(),
-        "validation_accuracy": trial.accuracy,
+        "validation_accuracy": trained.accuracy,
         "parameters": model.parameters,
         "table_bits": model.table_bits,
         "parameter_bits": model.table_bits + wiring_bits,

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import SMALLER_MODEL, Family
-from bnc_hw.learn.rows import Rows
 from bnc_hw.model import limits
 
 _BLOCK_COUNTS = 2**19  # pairs of bins are counted about so many at a time

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.rows import Rows
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.model import Encoding, Model, NumericColumn, Variable
 
 FEWEST_BINS = 4  # halving fewer would leave too little

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.rows import Rows
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.model import Encoding, Network, Table, limits
 
 # The variables of one table: `(child,)` or `(parent, child)`. The class is a parent of every child.

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from bnc_hw.learn.bayes import softmax
 from bnc_hw.learn.bayes.adam import Adam, cosine_decay
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import Family, as_table, log_prior, log_table, smoothed_counts
 from bnc_hw.learn.bayes.kernels import Cells, Floats, gather, pad, scatter
 from bnc_hw.learn.bayes.losses import conditional_loss, margin_loss
 from bnc_hw.learn.bayes.settings import BATCH_ROWS, Settings
 from bnc_hw.learn.bayes.stack import Stack, drop_out, shifted_costs
 from bnc_hw.learn.progress import progress
-from bnc_hw.learn.rows import Rows
 from bnc_hw.model import Network, NumberFormat
 
 SHARPNESS = {"hybrid": 3.0, "margin": 100.0}  # η × γ, of the soft maximum over a row's rivals

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bnc_hw.learn.bayes import BayesNet
 from bnc_hw.learn.bayes.counts import Family
-from bnc_hw.learn.options import Options
 from bnc_hw.model import NumberFormat
 
 BATCH_ROWS = 256
@@ -54,7 +54,7 @@ class Settings:
         return {name: getattr(self, name) for name in ("smoothing", "steps", *self.tunable)}
 
 
-def first_settings(options: Options, n_rows: int, families: Sequence[Family]) -> Settings:
+def first_settings(options: BayesNet, n_rows: int, families: Sequence[Family]) -> Settings:
     """What the user gave, and for the rest a rule of thumb on the numbers of rows and tables."""
     n_tables = max(len(families), 1)
     if options.objective == "likelihood" or not families:
@@ -69,13 +69,13 @@ def first_settings(options: Options, n_rows: int, families: Sequence[Family]) ->
     return Settings(
         objective=options.objective,
         steps=steps,
-        smoothing=float(options.smoothing),
-        learning_rate=float(options.learning_rate or (0.1 if coarse else 0.08)),
-        margin=float(options.margin or round(margin, 1)),
+        smoothing=options.smoothing,
+        learning_rate=options.learning_rate or (0.1 if coarse else 0.08),
+        margin=options.margin or round(margin, 1),
         margin_weight=300.0,
         dropout=min(max(n_tables, 8) / 400, 0.125),
         stiffness=0.008 if coarse else 0.02,
-        bits=None if options.bits is None else int(options.bits),
+        bits=options.bits,
         int_bits=0 if options.bits is None else 3 if options.bits < 6 else 4,
-        free_entries=bool(options.free_entries),
+        free_entries=options.free_entries,
     )

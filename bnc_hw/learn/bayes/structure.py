@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from bnc_hw.learn.bayes.adam import Adam
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.chow_liu import spanning_tree
 from bnc_hw.learn.bayes.counts import Family, family_entries
 from bnc_hw.learn.bayes.descent import Batch, Descent, Gradients, start_descent
 from bnc_hw.learn.bayes.kernels import Floats, correlate
 from bnc_hw.learn.bayes.settings import Settings
-from bnc_hw.learn.rows import Rows
 from bnc_hw.model import Encoding, limits
 
 NO_TABLE: Family = ()  # the feature drops out

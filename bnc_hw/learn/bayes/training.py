@@ -5,6 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from bnc_hw.data import learn_encoding
+from bnc_hw.learn.bayes import BayesNet
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.chow_liu import chow_liu_families, conditional_information
 from bnc_hw.learn.bayes.coarse import with_halved_variables, without_idle_halves
 from bnc_hw.learn.bayes.counts import Family, check_size, family_entries
@@ -17,15 +20,18 @@ from bnc_hw.learn.bayes.structure import (
     within_limits,
 )
 from bnc_hw.learn.bayes.tuning import StructureLearner, counting_settings, fit_tables, search_settings
-from bnc_hw.learn.options import Options
-from bnc_hw.learn.rows import Rows
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model
 
 log = logging.getLogger(__name__)
 
 
-def learn_network(rows: Rows, options: Options, seed: int) -> Model:
-    """Naive Bayes or a TAN. Its provenance holds the hyperparameters that were chosen."""
+def learn_network(given: TrainingRows, options: BayesNet, *, calibrate: bool) -> Model:
+    """Naive Bayes or a TAN, which is never calibrated. Its provenance holds the hyperparameters chosen."""
+    codes, targets, weights, seed = given.codes, given.targets, given.weights, given.seed
+    binning: dict[str, Any] = {"bins": options.bins, "binning": options.binning}
+    encoding = learn_encoding(given.layout, codes, targets, weights=weights, **binning)
+    rows = Rows(encoding, encoding.bins_of_codes(codes), targets, weights, given.splitter)
     rows, counted_families, learn_families = _structure(rows, options, seed)
     families = learn_families(rows) if learn_families else counted_families
     check_size(rows.encoding, families)
@@ -47,15 +53,17 @@ def learn_network(rows: Rows, options: Options, seed: int) -> Model:
             f"{settings.steps:,}",
         )
     model = without_idle_halves(fit_tables(rows, families, settings, seed, "training"))
-    facts: dict[str, Any] = {"objective": options.objective, "hyperparameters": settings.to_json()}
+    facts: dict[str, Any] = {**binning, "objective": options.objective, "hyperparameters": settings.to_json()}
     if options.objective != "likelihood":
-        facts["hyperparameters"]["size_penalty"] = float(options.size_penalty)
+        facts["hyperparameters"]["size_penalty"] = options.size_penalty
         if options.bits is not None:
             facts |= {"trained_for_width": True, "free_entries": settings.free_entries}
     return replace(model, provenance={**model.provenance, **facts})
 
 
-def _structure(rows: Rows, options: Options, seed: int) -> tuple[Rows, list[Family], StructureLearner | None]:
+def _structure(
+    rows: Rows, options: BayesNet, seed: int
+) -> tuple[Rows, list[Family], StructureLearner | None]:
     """The rows with any added variables, the families that counting gives, and how to learn better ones."""
     features = rows.features if rows.targets.min() < rows.targets.max() else []
     families: list[Family] = [(feature,) for feature in features]

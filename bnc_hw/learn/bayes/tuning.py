@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import Family, family_entries, fit_counts
 from bnc_hw.learn.bayes.descent import start_descent
 from bnc_hw.learn.bayes.settings import BATCH_ROWS, Settings
-from bnc_hw.learn.rows import Rows
 from bnc_hw.model import Model, QuantizedNetwork
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class _Validation:
     ) -> None:
         self._seed = seed
         self._families_for = cache(relearn) if relearn and len(rows) < FEW_ROWS else lambda _kept: families
-        self._folds = list(islice(rows.folds(FOLDS, seed), math.ceil(VALIDATION_ROWS * FOLDS / len(rows))))
+        self._folds = list(islice(rows.folds(FOLDS), math.ceil(VALIDATION_ROWS * FOLDS / len(rows))))
         self._step_work = sum(family_entries(rows.encoding, family) + BATCH_ROWS for family in families)
         self._work_left = WORK
         self._errors: dict[tuple[Settings, int], Errors] = {}

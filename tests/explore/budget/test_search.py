@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from bnc_hw import CheckError, InputError
-from bnc_hw.explore import fit_budget, workbench
+from bnc_hw import BncWarning, CheckError, InputError
+from bnc_hw.explore import costing, fit_budget
 from bnc_hw.model import limits
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
-from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
+from tests.learn.samples import correlated_blobs, made_again, mixed_frame, planted_tree
 
 FERNS = {"structure": "ferns"}
 
@@ -20,13 +20,13 @@ def synthesis(monkeypatch):
         reports = []
 
         def synthesize_on(core, device, *, place_and_route):
-            area = workbench.estimate_on(core, device)
+            area = costing.estimate_on(core, device)
             luts = round(ratio * area.luts)
             fits = routes(luts) if place_and_route else None
             reports.append(SynthesisReport(device.name, luts, area.ffs, area.brams, 0, {}, "", fits=fits))
             return reports[-1]
 
-        monkeypatch.setattr(workbench, "synthesize_on", synthesize_on)
+        monkeypatch.setattr(costing, "synthesize_on", synthesize_on)
         return reports
 
     return install
@@ -122,6 +122,35 @@ def test_given_options_stay_fixed(synthesis, training, structures):
         assert trial["structure"] in structures
         assert all(trial[name] == value for name, value in training.items() if name != "search")
     assert result.core.spec.options.items() >= core_options.items()
+
+
+@pytest.mark.parametrize(
+    ("training", "flag"),
+    [
+        ({"structure": "naive", "tables": 5, "search": False}, "--tables"),
+        ({"structure": "ferns", "search": False}, "--no-search"),
+        ({"objective": "likelihood", "epochs": 5}, "--epochs"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_named(synthesis, training, flag):
+    synthesis()
+    with pytest.warns(BncWarning, match=f"{flag} is ignored"):
+        fit_budget(*planted_tree(60), max_luts=200, training=training | {"bits": 1})
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        {"structure": "ferns", "class_weight": "balanced", "jitter": 0.4, "test_price": 0.2, "bits": 1},
+        {"structure": "naive", "class_weight": {"run": 3}, "bins": 3, "bits": 2, "binning": "quantile"},
+    ],
+)
+def test_the_provenance_makes_the_pick_again(synthesis, training):
+    synthesis()
+    X, y = mixed_frame(200)
+    model = fit_budget(X, y, max_luts=60, training=training, seed=3).core.model
+    assert "objective" in model.provenance
+    assert made_again(model, X, y).hash == model.hash
 
 
 @pytest.mark.parametrize(

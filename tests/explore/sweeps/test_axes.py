@@ -15,8 +15,8 @@ def ids(axes, classes=3):
 def test_the_default_has_forty_distinct_points_of_every_structure_and_architecture(classes):
     found = designs({}, classes=classes, lut_inputs=6)
     assert len({design.id for design in found}) == len(found) >= 40
-    assert len({(design.candidate.structure, design.candidate.arch) for design in found}) == 8
-    assert len({design.model for design in found}) * 3 == len(found)
+    assert len({(design.learner.structure, design.arch) for design in found}) == 8
+    assert len({design.learner for design in found}) * 3 == len(found)
 
 
 def test_an_axis_multiplies_only_the_points_that_it_applies_to():
@@ -50,11 +50,11 @@ def test_flags_come_before_a_files_sections_and_those_before_its_top(tmp_path):
     [
         ({"bit": 1}, "not 'bit'"),
         ({"bits": []}, "at least one value"),
-        ({"bits": [1.5]}, "whole numbers from 1"),
-        ({"bits": [True]}, "whole numbers from 1"),
+        ({"bits": [1.5]}, "whole number from 1"),
+        ({"bits": [True]}, "whole number from 1"),
         ({"bins": 1}, "from 2"),
-        ({"size_penalty": float("nan")}, "numbers from 0"),
-        ({"shared_tables": 1}, "false, true"),
+        ({"size_penalty": float("nan")}, "number from 0"),
+        ({"shared_tables": 2}, "true or false"),
         ({"arch": "fast"}, "parallel, serial"),
         ({"ferns": {"bins": 4}}, "the axes of ferns"),
         ({"ferns": 4}, "a table of axes"),

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from bnc_hw.explore.budget.limits import Budget
-from bnc_hw.explore.candidates import Ferns
 from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.explore.sweeps.points import NEAR, Judge, Point, choose_pick
+from bnc_hw.learn.ferns import Ferns
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
@@ -20,7 +20,7 @@ def judge(device="xc7", max_luts=None, min_fmax=None, max_interval=None):
 def point(accuracy, luts, brams=0, interval=1):
     estimate = {"luts": luts, "ffs": 0, "brams": brams, "interval_cycles": interval}
     outcomes = {"train": {"validation_accuracy": accuracy}, "estimate": estimate}
-    return Point(Design(Ferns(arch="parallel"), 1), outcomes)
+    return Point(Design(Ferns(structure="ferns"), "parallel", 1), outcomes)
 
 
 def synthesized(point, **figures):

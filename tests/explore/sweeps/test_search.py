@@ -10,6 +10,7 @@ import pytest
 from bnc_hw import InputError, ToolError, load, sweep
 from bnc_hw.explore.sweeps import runner, steps, workers
 from tests.explore.sweeps.samples import FEW_AXES, table
+from tests.learn.samples import made_again, mixed_frame
 
 
 @pytest.fixture
@@ -177,3 +178,24 @@ def test_no_file_of_a_stranger_or_a_later_release_is_overwritten(tmp_path, name,
     with pytest.raises(InputError, match=message):
         again(tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
+def test_the_provenance_makes_each_model_again(ran, tmp_path):
+    X, y = mixed_frame(200)
+    axes = {
+        "structure": ["ferns", "naive"],
+        "arch": "parallel",
+        "bits": 2,
+        "ferns": {"tables": 2, "shared_tables": False, "jitter": 0.4, "test_price": [0.05, 0.2]},
+        "naive": {"bins": 3, "search": [False, True]},
+    }
+    result = sweep(X, y, tmp_path, test=mixed_frame(20, 1), axes=axes, synth=False, seed=3)
+    assert [point["id"].removesuffix("-2bit-parallel") for point in result.points] == [
+        "ferns-2x6-j0.4",
+        "ferns-2x6-p0.2-j0.4",
+        "naive-3bins",
+        "naive-3bins-tuned",
+    ]
+    for point in result.points:
+        model = result.core(point["id"]).model
+        assert made_again(model, X, y).hash == model.hash

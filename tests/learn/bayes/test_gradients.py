@@ -7,13 +7,13 @@ import pytest
 from scipy.special import log_softmax, logsumexp, softmax
 
 from bnc_hw.learn.bayes.adam import Adam
+from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import as_table, smoothed_counts
 from bnc_hw.learn.bayes.descent import SHARPNESS, start_descent
 from bnc_hw.learn.bayes.kernels import pad
 from bnc_hw.learn.bayes.losses import conditional_loss, margin_loss
 from bnc_hw.learn.bayes.settings import Settings
 from bnc_hw.learn.bayes.structure import logit_gradient, table_slopes
-from bnc_hw.learn.rows import Rows
 from bnc_hw.model import Network
 from tests.learn.samples import binned, mixed_frame
 
@@ -73,7 +73,7 @@ def whole_loss(descent, logs, prior):
 def test_losses(objective):
     rng = np.random.default_rng(0)
     scores, targets = rng.normal(scale=3, size=(30, 3)), rng.integers(3, size=30)
-    rows = Rows(None, None, targets, np.ones(30))
+    rows = Rows(None, None, targets, np.ones(30), None)
     settings, gradient = replace(SETTINGS, objective=objective), pad(scores)
     if objective == "conditional":
         losses = conditional_loss(gradient, targets, 3)

@@ -8,9 +8,11 @@ import pytest
 
 from bnc_hw import BayesNetClassifier, InputError, load
 from bnc_hw.data import learn_layout
-from bnc_hw.learn.ferns import calibrate, kernels, learn_ferns
+from bnc_hw.learn.calibration import calibrate
+from bnc_hw.learn.ferns import kernels
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.ferns.jitter import jittered_copies
+from bnc_hw.learn.rows import TrainingRows
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 
 
@@ -68,8 +70,8 @@ def test_constant_columns_give_the_commonest_class():
 
 
 def test_a_higher_price_buys_fewer_comparators():
-    rows = wire_rows(*correlated_blobs(1000))
-    free, dear = (learn_ferns(*rows, tables=10, test_price=price) for price in (0, 1))
+    rows = correlated_blobs(1000)
+    free, dear = (fit(*rows, tables=10, test_price=price).network_ for price in (0, 1))
     assert len(dear.encoding.variables) < len(free.encoding.variables) / 2
 
 
@@ -98,12 +100,11 @@ def test_the_confidence_of_predict_proba_is_its_accuracy_on_new_rows():
 
 @pytest.mark.parametrize("factor", [0.2, 5])
 def test_calibration_finds_the_unit_that_the_labels_were_drawn_with(factor):
-    layout, codes, targets = wire_rows(*correlated_blobs(3000))
-    model = learn_ferns(layout, codes, targets, tables=4)
-    bins = model.encoding.bins_of_codes(codes)
-    sums = model.sums_of_bins(bins)
+    X, y = correlated_blobs(3000)
+    rows, model = TrainingRows.of(X, y, seed=0), fit(X, y, tables=4).network_
+    sums = model.sums_of_bins(model.encoding.bins_of_codes(rows.codes))
     drawn = (np.random.default_rng(0).gumbel(size=sums.shape) - model.unit * sums).argmax(axis=1)
-    calibrated = calibrate(replace(model, unit=factor * model.unit), bins, drawn)
+    calibrated = calibrate(replace(model, unit=factor * model.unit), replace(rows, targets=drawn))
     assert calibrated.unit == pytest.approx(model.unit, rel=0.08)
 
 

@@ -7,17 +7,15 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from bnc_hw.learn.ferns.kernels import Floats, Integers
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import QuantizedNetwork
 
 
-def calibrate(
-    model: QuantizedNetwork, bins: Integers, targets: Integers, *, weights: Floats | None = None
-) -> QuantizedNetwork:
+def calibrate(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:
     """The model with the `unit` under which these rows are likeliest. No decision changes."""
-    sums = model.sums_of_bins(bins)
-    leads = sums[np.arange(len(sums)), targets, np.newaxis] - sums
-    shares = np.ones(len(sums)) if weights is None else weights / weights.mean()
+    sums = model.sums_of_bins(model.encoding.bins_of_codes(rows.codes))
+    leads = sums[np.arange(len(sums)), rows.targets, np.newaxis] - sums
+    shares = rows.weights / rows.weights.mean()
 
     def loss(log_ratio: float) -> float:
         # The second term is a weak prior, without which rows that are all right would ask for certainty.

@@ -1,0 +1,107 @@
+"""What a budget search tries, and what it has found of each."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from bnc_hw.core import Core
+from bnc_hw.errors import BncWarning
+from bnc_hw.explore import costing
+from bnc_hw.explore.trainer import Trained, Trainer
+from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.registry import learner_class, learners_for, make_learner
+from bnc_hw.rtl.area import Area
+from bnc_hw.tools.synthesis.devices import Device
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model to train, and its architecture. `lut_inputs` is None if that keeps tables in block RAM."""
+
+    learner: Learner
+    arch: str
+    lut_inputs: int | None
+
+    @property
+    def size(self) -> int:
+        return self.learner.size
+
+    def changed(self, name: str, value: Any) -> Self:
+        return replace(self, learner=replace(self.learner, **{name: value}))
+
+    def resized(self, size: int) -> Self:
+        return self.changed(self.learner.SIZE, size)
+
+    def __str__(self) -> str:
+        return f"{self.arch} {self.learner}"
+
+
+def first_candidates(
+    training: Mapping[str, Any], architectures: Sequence[str], lut_inputs: int
+) -> list[Candidate]:
+    """A small candidate of each structure and architecture, with what the user set in `training`."""
+    found = []
+    for kind in [learner_class(training)] if "structure" in training else learners_for(training):
+        by_arch = []
+        for arch in architectures:
+            inputs = None if arch == "serial" else lut_inputs
+            starts = kind.search_starts(inputs)
+            by_arch.append([Candidate(make_learner({**start, **training}), arch, inputs) for start in starts])
+        found += [candidate for of_structure in zip(*by_arch, strict=True) for candidate in of_structure]
+    return list(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A candidate that was trained to a `stage` of `Trainer.train`, and its area."""
+
+    candidate: Candidate
+    stage: str
+    trained: Trained
+    core: Core
+    estimate: Area
+    synthesis: SynthesisReport | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        settings = {**self.trained.learner.settings, "arch": self.candidate.arch, "stage": self.stage}
+        scores = {"validation_accuracy": self.trained.accuracy, "validation_brier": self.trained.brier}
+        area = {"estimated_luts": self.estimate.luts, "estimated_brams": self.estimate.brams}
+        if self.synthesis:
+            area |= {"luts": self.synthesis.luts, "ffs": self.synthesis.ffs, "brams": self.synthesis.brams}
+        return settings | scores | area
+
+
+@dataclass
+class Trials:
+    """Joins training to costing, and keeps all that was `tried`. `core_options` are those of `Core`."""
+
+    trainer: Trainer
+    device: Device
+    core_options: Mapping[str, Any]
+    tried: dict[tuple[Candidate, str], Trial] = field(default_factory=dict)
+
+    def train(self, candidate: Candidate, stage: str) -> Trial:
+        """Train, score on the validation rows, and estimate the area."""
+        if (candidate, stage) not in self.tried:
+            trained = self.trainer.train(candidate.learner, stage)
+            options = {"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": candidate.arch}
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", BncWarning)  # of large tables, which the budget will rule out
+                core = Core(trained.model, **options)
+            area = costing.estimate_on(core, self.device)
+            self.tried[candidate, stage] = Trial(candidate, stage, trained, core, area)
+            size = f"{area.luts:,} LUTs" + f" and {area.brams} block RAMs" * bool(area.brams)
+            logger.info("%s: %s: %.2f%% in about %s", stage, candidate, 100 * trained.accuracy, size)
+        return self.tried[candidate, stage]
+
+    def synthesize(self, trial: Trial, *, place_and_route: bool) -> Trial:
+        """The trial with its real area. If the core does not fit the chip, the report's `fits` is False."""
+        report = costing.synthesize_on(trial.core, self.device, place_and_route=place_and_route)
+        logger.info("Synthesis gives %s LUTs and %d block RAMs", f"{report.luts:,}", report.brams)
+        trial = self.tried[trial.candidate, trial.stage] = replace(trial, synthesis=report)
+        return trial

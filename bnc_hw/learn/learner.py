@@ -1,0 +1,109 @@
+"""The record of a learner: all that the estimator, the commands and the searches know of it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from bnc_hw.learn.parameters import Parameter
+
+if TYPE_CHECKING:
+    from bnc_hw.learn.rows import TrainingRows
+    from bnc_hw.model import Model
+
+Grid = dict[str, tuple[Any, ...]]  # values to try, by the parameter's name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner:
+    """A subclass declares its parameters as `Parameter(...).field()`, with `bits` among them.
+
+    An instance holds checked values. `lut_inputs`, below, is None for tables that go into block RAM.
+    """
+
+    STRUCTURES: ClassVar[tuple[str, ...]]  # the values of --structure that choose this learner
+    FIT: ClassVar[str]  # "module:function", imported on first use: function(rows, learner, *, calibrate)
+    SIZE: ClassVar[str]  # the parameter that trades area for accuracy
+    SIZES: ClassVar[range]  # its values in a budget search
+    CALIBRATED: ClassVar[bool] = False  # whether its probabilities are scaled on held-out rows
+
+    structure: str
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.parameters().items():
+            value = getattr(self, name)
+            object.__setattr__(
+                self, name, parameter.default if value is None else parameter.check(name, value)
+            )
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        return {field.name: field.metadata["parameter"] for field in fields(cls) if field.metadata}
+
+    @classmethod
+    def axes(cls) -> list[str]:
+        return [name for name, parameter in cls.parameters().items() if parameter.axis]
+
+    @classmethod
+    def idle_parameters(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        """Its own parameters that do nothing beside these options, each with what they do not apply to."""
+        return {}
+
+    def fit(self, rows: "TrainingRows", *, calibrate: bool) -> "Model":
+        """Without `calibrate`, no row is held out for calibration: the caller has rows for that."""
+        model: Model = resolve_name(self.FIT)(rows, self, calibrate=calibrate)
+        return model
+
+    @property
+    def size(self) -> int:
+        return int(getattr(self, self.SIZE))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its structure, and its place on each axis."""
+        return {name: getattr(self, name) for name in ("structure", *self.axes())}
+
+    @property
+    def id(self) -> str:
+        """A sweep's name for the model. Made from the settings alone, it is the same in every sweep."""
+        return "-".join([self.structure, *(f"{name}{getattr(self, name)}" for name in self.axes())])
+
+    def __str__(self) -> str:
+        return self.id
+
+    # What searches ask. The defaults give a search over the size alone.
+
+    @classmethod
+    def search_starts(cls, lut_inputs: int | None) -> list[dict[str, Any]]:
+        """The options of the small models from which a budget search grows."""
+        return [{"structure": structure, cls.SIZE: cls.SIZES[0]} for structure in cls.STRUCTURES]
+
+    def search_choices(self, lut_inputs: int | None) -> Grid:
+        """The values that a budget search tries beside the size, the likeliest to pay first."""
+        return {}
+
+    def tight_budget_choices(self) -> Grid:
+        """Values that are worth trying only where the budget allows hardly any size."""
+        return {}
+
+    def implied_options(self, *, draft: bool) -> dict[str, Any]:
+        """What a search sets to suit the other options. A `draft` is trained briefly, only to be ranked."""
+        return {}
+
+    def for_search(self, fixed: Collection[str], *, draft: bool = False) -> Self:
+        """With the implied options, other than those that are `fixed`."""
+        implied = self.implied_options(draft=draft)
+        return replace(self, **{name: value for name, value in implied.items() if name not in fixed})
+
+    def draft_rows(self, columns: int) -> int:
+        """The most rows that a draft learns from."""
+        return 60_000
+
+    @classmethod
+    def sweep_grid(cls, structure: str, *, classes: int, lut_inputs: int) -> Grid:
+        """A sweep's default values. An axis that is left out has its parameter's default."""
+        return {}
+
+    def float_reference(self) -> dict[str, Any]:
+        """The options of the nearest floating-point model, whose error bounds a sweep reports."""
+        return {"structure": "chow-liu", "bins": 8}

@@ -1,0 +1,47 @@
+"""Training one model. The estimator, the budget search and sweeps all come through here."""
+
+from dataclasses import replace
+
+from bnc_hw.learn.calibration import calibrate
+from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.registry import idle_options
+from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.model import Model, QuantizedNetwork
+
+
+def train(learner: Learner, rows: TrainingRows, holdout: str) -> Model:
+    """`holdout` is a choice of `registry.HOLDOUT`."""
+    if holdout == "validation":
+        return train_held_out(learner, *rows.validation_split())
+    if holdout == "refit":
+        return refit(learner, rows, train(learner, rows, "validation") if learner.CALIBRATED else None)
+    return _with_provenance(learner.fit(rows, calibrate=True), learner, rows, holdout)
+
+
+def train_held_out(learner: Learner, kept: TrainingRows, validation: TrainingRows) -> Model:
+    """A model whose decisions owe nothing to the validation rows. They only calibrate it."""
+    model = learner.fit(kept, calibrate=False)
+    if learner.CALIBRATED:
+        assert isinstance(model, QuantizedNetwork)
+        model = calibrate(model, validation)
+    return _with_provenance(model, learner, kept, "validation")
+
+
+def refit(learner: Learner, rows: TrainingRows, held_out_model: Model | None) -> Model:
+    """A model of all the rows. That leaves none to calibrate it, so it takes the other model's scale."""
+    model = learner.fit(rows, calibrate=False)
+    if learner.CALIBRATED:
+        assert isinstance(model, QuantizedNetwork)
+        assert isinstance(held_out_model, QuantizedNetwork)
+        model = replace(model, unit=held_out_model.unit)
+    return _with_provenance(model, learner, rows, "refit")
+
+
+def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout: str) -> Model:
+    """`training` holds the estimator's keywords that make this model again."""
+    options = {name: getattr(learner, name) for name in ("structure", *learner.parameters())}
+    idle = idle_options(options)
+    keywords = {name: value for name, value in options.items() if name not in idle}
+    keywords |= {"holdout": holdout, "class_weight": rows.class_weight, "random_state": rows.seed}
+    facts = {"structure": learner.structure, "seed": rows.seed, "training_rows": len(rows)}
+    return replace(model, provenance={**facts, **model.provenance, "training": keywords})
