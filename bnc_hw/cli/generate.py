@@ -7,13 +7,14 @@ import click
 
 from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, json_option, option_group
 from bnc_hw.reports import Report
+from bnc_hw.rtl import ARCHITECTURES
 
 core_options = option_group(
     click.option(
         "--arch",
-        type=click.Choice(["parallel", "serial"]),
+        type=click.Choice(list(ARCHITECTURES)),
         default="parallel",
-        help="parallel takes a sample every cycle; serial is small, with its tables in block RAM.",
+        help="; ".join(f"{name} {each.summary}" for name, each in ARCHITECTURES.items()) + ".",
     ),
     click.option("--name", default="bnc", help="The name of the Verilog module and its files."),
     click.option("--lanes", type=int, default=1, help="Serial: the tables read in each cycle."),
@@ -42,17 +43,24 @@ folder_option = click.option(
 @click.option(
     "--lut-inputs", type=int, default=6, help="The LUT size to suit: 6 for xc7, 4 for iCE40 and ECP5."
 )
+@click.option(
+    "--layout", type=INPUT_FILE, help="An earlier core.json, whose sample and result bytes must stay."
+)
 @json_option
-def generate(model_file: Path, output: Path, as_json: bool, **options: Any) -> None:
+def generate(model_file: Path, output: Path, layout: Path | None, as_json: bool, **options: Any) -> None:
     """Write the Verilog core for a quantized model."""
     from bnc_hw import Core, load
+    from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.reports.hardware import report_core
 
-    core = Core(load(model_file), **options)  # type: ignore[arg-type]  # Core refuses a float model
+    earlier = EarlierCore(layout)
+    model: Any = load(model_file)  # Core refuses a float model
+    core = Core(model, **earlier.core_options(options))
+    earlier.check(core.spec)
     core.write(output)
 
     report = Report()
-    model, spec = core.model, core.spec
+    spec = core.spec
     size = f"{model.parameters:,} parameters in {model.table_bits:,} bits"
     report.add("size", size, parameters=model.parameters, table_bits=model.table_bits)
     report_core(report, core)

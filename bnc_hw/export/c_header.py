@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bnc_hw.export.rendering import render
 from bnc_hw.model import CategoryColumn, Column, Label
 from bnc_hw.model.columns import spelling
-from bnc_hw.rtl import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec
 
 MAX_IDENTIFIER_CHARACTERS = 40
 MAX_EXACT_INTEGER = 2**53  # in a double

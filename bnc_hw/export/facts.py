@@ -47,7 +47,7 @@ _SIMULATION = {"passed": _FLAG, "mismatches": _COUNT, "simulator": _TEXT, "text_
 _AREA = {
     "device": _TEXT,
     "tool_version": _TEXT,
-    **dict.fromkeys(("luts", "ffs", "carries", "brams", "logic_cells"), _COUNT),
+    **dict.fromkeys(("luts", "ffs", "carries", "brams", "logic_cells", "core_logic_cells"), _COUNT),
     "fmax_mhz": _NUMBER,
     "fits": _FLAG,
 }

@@ -25,8 +25,10 @@ class Architecture:
 
     summary: str  # follows its name in the help of --arch
     plan: str  # makes a `Plan` from a `CoreConfig`
-    circuit: str  # makes a component with `streams.core_ports` from the config and the plan
-    proofs: str | None = None  # a function in `tools.proofs`, without which `prove` refuses the core
+    circuit: str  # makes a component with `streams.core_ports` from a `CoreSpec`
+    proofs: str | None = (
+        None  # a function as in `tools.proofs.methods`, without which `prove` refuses the core
+    )
     options: tuple[str, ...] = ()  # the options of `Core` that not every architecture takes
     beat_bytes: int | None = None  # the input's default width. None is a whole sample
     pipelined: bool = False  # it can take a sample in every cycle

@@ -1,4 +1,4 @@
-"""A model, a core's options, and the byte layout that follows. Plans and circuits are made from this."""
+"""A model, a core's options, and the byte layout that follows. Plans are made from this."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +60,3 @@ class CoreConfig:
         """The golden model's result beats for these wire codes, `(samples, result_bytes)`."""
         sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
         return self.result.pack(sums.argmin(axis=1), sums)
-
-    @property
-    def cut_short_result(self) -> bytes:
-        return self.result.cut_short

@@ -162,7 +162,7 @@ def test_results_are_read_as_the_golden_model_means_them(tmp_path):
     assert [library.class_index(result) for result in results] == sums.argmin(axis=1).tolist()
     assert [library.score(results[0], index) for index in range(300)] == sums[0].tolist()
     assert library.class_index(b"\x2b\x01") == 299
-    assert library.class_index(core.spec.cut_short_result) == library.cut_short()
+    assert library.class_index(core.spec.result.cut_short) == library.cut_short()
     assert (library.class_name(299), library.class_name(library.cut_short())) == (b"299", None)
 
 

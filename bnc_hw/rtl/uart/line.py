@@ -9,16 +9,16 @@ from bnc_hw.errors import InputError
 from bnc_hw.rtl.uart.protocol import BITS_A_BYTE
 
 LEAST_DIVISOR = 4
-MOST_RATE_ERROR = 0.02  # by the stop bit this adds up to a fifth of a bit
+MAX_RATE_ERROR = 0.02  # by the stop bit this adds up to a fifth of a bit
 
 
 def baud_divisor(clock_hz: float, baud: int) -> int:
     """The cycles in one bit."""
     divisor = max(LEAST_DIVISOR, round(clock_hz / baud))
     nearest = clock_hz / divisor
-    if abs(nearest - baud) > MOST_RATE_ERROR * baud:
+    if abs(nearest - baud) > MAX_RATE_ERROR * baud:
         raise InputError(
-            f"a clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud within {MOST_RATE_ERROR:.0%}: "
+            f"a clock of {clock_hz / 1e6:g} MHz cannot make {baud:,} baud within {MAX_RATE_ERROR:.0%}: "
             f"the nearest that it makes is --baud {nearest:.0f}"
         )
     return divisor

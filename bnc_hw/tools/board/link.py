@@ -10,8 +10,8 @@ from typing import Any
 from bnc_hw.errors import InputError, ToolError, import_extra
 from bnc_hw.rtl.uart.protocol import BITS_A_BYTE, BUFFER_BYTES, END, Frame, longest_frame
 
-MOST_TRIES = 4  # in a row, without any answer
-MOST_AHEAD = 32  # few enough that a tag does not come round while a late answer may still bear it
+MAX_TRIES = 4  # in a row, without any answer
+MAX_IN_FLIGHT = 32  # few enough that a tag does not come round while a late answer may still bear it
 _POLL_SECONDS = 0.02
 
 
@@ -57,13 +57,13 @@ class Link:
             silences = 0 if answer else silences + 1
             if answer:
                 yield sent.popleft().index, answer.payload
-            elif silences == MOST_TRIES:
-                raise NoAnswer(f"no answer in {MOST_TRIES} tries")
+            elif silences == MAX_TRIES:
+                raise NoAnswer(f"no answer in {MAX_TRIES} tries")
 
     def _send(self, kind: int, payloads: Sequence[bytes], due: deque[int], sent: deque[_Request]) -> None:
         """As many requests as the board's buffer holds. One that is longer than that goes alone."""
         outgoing = b""
-        while due and len(sent) < MOST_AHEAD:
+        while due and len(sent) < MAX_IN_FLIGHT:
             frame = Frame(kind, self._tag, payloads[due[0]]).encode()
             if sent and sum(request.size for request in sent) + len(frame) > BUFFER_BYTES:
                 break

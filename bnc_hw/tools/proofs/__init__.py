@@ -2,16 +2,14 @@
 
 import logging
 from dataclasses import dataclass
+from pkgutil import resolve_name
 
-from bnc_hw.errors import CheckError
-from bnc_hw.rtl.parallel.plan import ParallelPlan
+from bnc_hw.errors import CheckError, InputError
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.programs import yowasp_version
-from bnc_hw.tools.proofs import handshake, parallel_sums
 from bnc_hw.tools.proofs.design import Design
 from bnc_hw.tools.proofs.results import CLAIMS, Proof
-from bnc_hw.tools.proofs.serial_sums import SerialSums
 
 __all__ = ["Proof", "ProofError", "ProofReport", "prove"]
 
@@ -41,16 +39,12 @@ class ProofError(CheckError):
 
 def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> ProofReport:
     """Raises `ProofError` if a proof fails. A serial core with more states is proved only to a depth."""
+    if spec.architecture.proofs is None:
+        raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
     logger.info("Reading the Verilog")
     design = Design(spec.name, verilog)
     logger.info("Proving")
-    if isinstance(spec.plan, ParallelPlan):
-        proofs = handshake.prove_by_pdr(spec, design)
-        proofs["no_overflow"] = parallel_sums.prove_no_overflow(spec.plan, design)
-    else:
-        sums = SerialSums(spec, design)
-        proofs = handshake.prove_by_search(spec, design, sums.probes, sums.rules, most_states=max_states)
-        proofs["no_overflow"] = sums.prove(proofs["no_overflow"])
+    proofs = resolve_name(spec.architecture.proofs)(spec, design, max_states)
     report = ProofReport({name: proofs[name] for name in CLAIMS}, yowasp_version("yosys"))
     failures = [f"{proof.name}: {proof.problem}" for proof in report.proofs.values() if proof.problem]
     if failures:

@@ -85,7 +85,7 @@ class Monitor:
 
         moving = ~self._was_stalled
         with m.If(moving):
-            due = (self._delay_line if spec.arch == "parallel" else self._timers)(m, ends_sample)
+            due = (self._delay_line if spec.architecture.pipelined else self._timers)(m, ends_sample)
         return {
             "none_lost": Mux(moving, due & ~self._m_valid, accepted),
             "none_made_up": moving & self._m_valid & ~due,

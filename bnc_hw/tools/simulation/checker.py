@@ -59,8 +59,7 @@ class Verdict:
     def class_indices(self) -> NDArray[np.int64]:
         """The core's answer for each sample, and -1 where it gave none."""
         indices = np.full(len(self.scenario.rows), -1)
-        weights = 256 ** np.arange(self.spec.class_bytes)
-        indices[: len(self._results)] = self._results[:, : self.spec.class_bytes] @ weights
+        indices[: len(self._results)] = [self.spec.result.class_index(bytes(beat)) for beat in self._results]
         return indices
 
     def mismatches_among_first(self, samples: int) -> int:
@@ -144,15 +143,13 @@ class Verdict:
 
     def _spell(self, result: bytes) -> str:
         spec = self.spec
-        if result == spec.cut_short_result:
+        if result == spec.result.cut_short:
             return "all ones (cut short)"
-        index = int.from_bytes(result[: spec.class_bytes], "little")
+        index = spec.result.class_index(result)
         label = repr(spec.model.classes[index]) if index < len(spec.model.classes) else "no such class"
         if not spec.scores:
             return f"class {index} ({label})"
-        starts = range(spec.class_bytes, spec.result_bytes, spec.score_bytes)
-        sums = [int.from_bytes(result[start : start + spec.score_bytes], "little") for start in starts]
-        return f"class {index} ({label}) with sums {sums}"
+        return f"class {index} ({label}) with sums {spec.result.scores(result)}"
 
     def _wrong_cycles(self) -> Iterator[Fault]:
         if self.scenario.has_pause(phases.STALL):

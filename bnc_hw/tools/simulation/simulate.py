@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw import rtl
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
@@ -103,7 +103,7 @@ def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Be
 
     def play(phases: Sequence[Phase], folder: Path, waves: bool) -> list[Trace]:
         if simulator == "amaranth":
-            return amaranth_bench.play(rtl.build_core(spec), phases, folder / "waves.vcd" if waves else None)
+            return amaranth_bench.play(build_core(spec), phases, folder / "waves.vcd" if waves else None)
         write_phases(folder, phases)
         for name, text in sources.items():
             (folder / name).write_text(text, encoding="utf-8")

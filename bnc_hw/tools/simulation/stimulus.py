@@ -132,7 +132,7 @@ def _scenario(
     beat_lasts = np.zeros(lengths.sum(), dtype=np.uint8)
     beat_lasts[final_beats] = lasts
     results = spec.expected_results(codes)
-    results[~whole] = list(spec.cut_short_result)
+    results[~whole] = list(spec.result.cut_short)
 
     round_trip = spec.latency_cycles + spec.interval_cycles
     phase = Phase(
