@@ -123,7 +123,7 @@ def sweep(data: Path, output: Path, test: Path | None, as_json: bool, **options:
     labels = pd.Series(rows.y, name=rows.label)
     if test:
         options["test"] = _read_test(test, rows.X, labels, options, reading)
-    result = explore.sweep(rows.X, labels, output, **options)
+    result = explore.sweep(rows.X, labels, output, data_name=click.format_filename(data.name), **options)
 
     click.echo(json.dumps(result.document) if as_json else _tables(result))
     failed = [point for point in result.points if point["status"] in ("failed", "timed out")]

@@ -59,6 +59,7 @@ def sweep(
     nullable: Sequence[str] = (),
     categorical: Sequence[str] = (),
     seed: int = 0,
+    data_name: str | None = None,
 ) -> SweepResult:
     """Explore accuracy against area, and write the results into `folder`. docs/sweep.md has the options.
 
@@ -102,6 +103,7 @@ def sweep(
         "bram_luts": chip.bram_luts,
         "limits": _limits(judge),
         "core_options": shared,
+        "data_name": None if data_name is None else str(data_name),
         "label": problem.layout.label,
         "rows": {"training": len(kept), "validation": len(validation), "test": len(problem.test.y)},
         "seed": problem.seed,

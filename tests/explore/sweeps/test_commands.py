@@ -29,6 +29,12 @@ def run(command, exit_code=0):
     return result
 
 
+def test_the_report_is_named_after_the_data_file(ran):
+    run(SWEEP + "--tables 1 --no-synth")
+    assert SweepResult.open("out").document["data_name"] == "rows.csv"
+    assert "<title>rows.csv: accuracy against area on xc7<" in Path("out/report.html").read_text("utf-8")
+
+
 def test_the_front_is_synthesized_and_its_pick_becomes_that_very_core(ran):
     command = SWEEP + "--tables 1,3 --test test.csv --device ice40hx8k --simulator icarus --json"
     points = json.loads(run(command).stdout)["points"]
