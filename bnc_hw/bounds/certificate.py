@@ -20,7 +20,7 @@ class Certificate:
     """
 
     def __init__(self, network: Network, model: QuantizedNetwork) -> None:
-        _check_twins(network, model)
+        _check_same_structure(network, model)
         # Either form of the costs gives a true certificate. The model's own gives the tightest.
         self._row_shift = bool(model.provenance.get("row_shift", True))
         self._network = network
@@ -33,11 +33,11 @@ class Certificate:
         for table, cost in zip(model.tables, costs, strict=True):
             errors_by_classes[table.classes].append(table.entries * model.unit - cost)
         for classes, errors in errors_by_classes.items():
-            gaps = _largest_gaps(errors)
+            differences = _largest_differences(errors)
             places = np.full(len(prior), len(classes))
             places[list(classes)] = np.arange(len(classes))
-            self.leads += gaps[np.ix_(places, places)]
-            largest_rise += gaps[places, -1]
+            self.leads += differences[np.ix_(places, places)]
+            largest_rise += differences[places, -1]
 
         ceiling = math.inf if model.sum_bits is None else (1 << model.sum_bits) - 1
         can_saturate = np.array(model.max_exact_sums) >= ceiling
@@ -68,7 +68,7 @@ def cost_sums(
     return Network(network.encoding, prior, tuple(tables)).scores_of_bins(bins)
 
 
-def _largest_gaps(errors: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def _largest_differences(errors: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     """For each pair of the tables' classes, the largest difference in any row, summed over the tables.
 
     One more class comes last, with no error. It stands for all that the tables do not score.
@@ -78,9 +78,9 @@ def _largest_gaps(errors: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     return np.array([np.maximum.reduceat(own[:, None] - stacked, starts).sum(axis=0) for own in stacked.T])
 
 
-def _check_twins(network: Network, model: QuantizedNetwork) -> None:
+def _check_same_structure(network: Network, model: QuantizedNetwork) -> None:
     if not isinstance(network, Network) or not isinstance(model, QuantizedNetwork):
         raise InputError(f"a certificate takes a float model and a quantized one, not {network} and {model}")
-    float_tables, tables = ([(t.variables, t.classes) for t in twin.tables] for twin in (network, model))
+    float_tables, tables = ([(t.variables, t.classes) for t in each.tables] for each in (network, model))
     if network.encoding != model.encoding or float_tables != tables:
         raise InputError("the two models differ in their bins or tables: quantize this float model itself")

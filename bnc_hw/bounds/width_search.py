@@ -10,7 +10,7 @@ from bnc_hw.model.number_format import MAX_BITS
 
 SumBits = int | Literal["narrowest"] | None
 
-_TOP_RUNG_BITS = 16
+_MAX_TESTED_BITS = 16
 _EXTREME_COST = 16.0  # nats: odds of one in nine million
 _SUMS_SHARE = 0.2  # of the risk. The rest goes to the tables, whose width comes first.
 _ROUNDING = 1e-12  # so that 3 rows of 300 are within a budget of 0.01
@@ -25,15 +25,15 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Ladder:
-    """Widths that are tested in this order, each at `risk`, until one fails.
+class WidthSequence:
+    """Fixed-sequence testing: widths that are tested in this order, each at `risk`, until one fails.
 
-    To end on a rung that breaks the budget, the search must pass the first such rung. So a ladder runs
-    the risk of one test however long it is, as long as no row had a say in its rungs or their order.
+    To end on widths that break the budget, the search must pass the first such widths. So a sequence runs
+    the risk of one test however long it is, as long as no row had a say in its steps or their order.
     """
 
     risk: float
-    rungs: list[Bounds]
+    steps: list[Bounds]
 
 
 def narrowest(
@@ -57,23 +57,25 @@ def narrowest_measured(
 ) -> Pick | None:
     """The narrowest widths whose binomial limit is within the budget, at one confidence for all tried."""
     picks = []
-    for ladder in ladders(analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits):
-        for bounds in ladder.rungs:
-            limit = binomial_limit(bounds.lost_rows, analysis.rows, risk=ladder.risk)
+    for sequence in sequences(analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits):
+        for bounds in sequence.steps:
+            limit = binomial_limit(bounds.lost_rows, analysis.rows, risk=sequence.risk)
             if limit > max_loss:
                 break
             picks.append(Pick(bounds, limit))
     return _best(picks) if picks else None
 
 
-def ladders(analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits) -> list[Ladder]:
-    """The ladders that share the risk. They follow from the model and the number of rows alone."""
+def sequences(
+    analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits
+) -> list[WidthSequence]:
+    """The sequences that share the risk. They follow from the model and the number of rows alone."""
     risk = 1 - confidence
     least_risk = (1 - max_loss) ** analysis.rows  # a test at less than this fails even with no row lost
     affordable = max(1, int(risk / max(least_risk, _ROUNDING)))
     if isinstance(sum_bits, int):
         orders = _orders_for_fixed_sums(analysis, sum_bits)[:affordable]
-        return [Ladder(risk / len(orders), rungs) for rungs in orders]
+        return [WidthSequence(risk / len(orders), steps) for steps in orders]
 
     likely = _likely_splits(analysis)[:affordable]
     headrooms = _headrooms(analysis) if sum_bits == "narrowest" else range(0)
@@ -82,13 +84,15 @@ def ladders(analysis: Analysis, *, max_loss: float, confidence: float, sum_bits:
         saturating_risk, headrooms = 0.0, range(0)
     exact_risk = risk / len(likely) - saturating_risk * len(headrooms)
 
-    widths = range(_TOP_RUNG_BITS, 0, -1)
+    widths = range(_MAX_TESTED_BITS, 0, -1)
     found = []
     for int_bits in likely:
-        found.append(Ladder(exact_risk, [_at(analysis, int_bits, bits, None) for bits in widths]))
+        found.append(WidthSequence(exact_risk, [_at(analysis, int_bits, bits, None) for bits in widths]))
         for more in headrooms:
             found.append(
-                Ladder(saturating_risk, [_at(analysis, int_bits, bits, bits + more) for bits in widths])
+                WidthSequence(
+                    saturating_risk, [_at(analysis, int_bits, bits, bits + more) for bits in widths]
+                )
             )
     return found
 
@@ -109,7 +113,7 @@ def within(loss: float, max_loss: float) -> bool:
 
 
 def _likely_splits(analysis: Analysis) -> list[int]:
-    """The few integer widths that get a ladder, the safest first, as each costs a share of the risk.
+    """The few integer widths that get a sequence, the safest first, as each costs a share of the risk.
 
     The best split mostly holds the largest cost, or half of it. The costs of near-zero probabilities lie
     far above the rest and clip without harm, so the largest ordinary cost gets the same two.
@@ -120,18 +124,18 @@ def _likely_splits(analysis: Analysis) -> list[int]:
 
 
 def _orders_for_fixed_sums(analysis: Analysis, sum_bits: int) -> list[list[Bounds]]:
-    """With the sums' width fixed, the fraction bits set their range, so a ladder sheds integer bits."""
+    """With the sums' width fixed, the fraction bits set their range, so a sequence sheds integer bits."""
     full = _full_int_bits(analysis)
-    finest = min(sum_bits - min(_likely_splits(analysis)), _TOP_RUNG_BITS - full)
+    finest = min(sum_bits - min(_likely_splits(analysis)), _MAX_TESTED_BITS - full)
     coarsest = min(1 - full, finest)
     unsaturated = sum_bits - full - len(_headrooms(analysis))  # the finest at which no sum overflows
     safest_first = sorted(range(coarsest, finest + 1), key=lambda frac_bits: abs(frac_bits - unsaturated))
 
-    def rungs(frac_bits: int) -> list[Bounds]:
+    def steps(frac_bits: int) -> list[Bounds]:
         widths = range(min(full + frac_bits, sum_bits), 0, -1)
         return [_at(analysis, bits - frac_bits, bits, sum_bits) for bits in widths]
 
-    return [rungs(frac_bits) for frac_bits in safest_first]
+    return [steps(frac_bits) for frac_bits in safest_first]
 
 
 def _best(picks: Iterable[Pick]) -> Pick:

@@ -79,7 +79,7 @@ def choose_widths(
         "max_loss": budget.max_loss,
         "confidence": budget.confidence,
         "validation_rows": analysis.rows,
-        # A ladder vouches for the budget, not for the limit of the rung that it ends on.
+        # A sequence vouches for the budget, not for the limit of the step that it ends on.
         "loss_bound": budget.max_loss if bound == "measured" else pick.loss,
         "lost_rows": pick.bounds.lost_rows,
         "float_error": analysis.float_error,

@@ -21,16 +21,16 @@ def as_table(X: Any) -> Any:
             raise InputError(f"X needs at least one row and one column, not the shape {X.shape}")
         return X
     table = check_array(X, dtype=None, ensure_all_finite=False)
-    # NumPy turns the numbers and gaps of a list into text when a category stands beside them.
+    # NumPy turns the numbers and NaNs of a list into text when a category stands beside them.
     return np.array(X, dtype=object) if table.dtype.kind in "US" and isinstance(X, list | tuple) else table
 
 
 def as_labels(y: Any, X: Any) -> NDArray[Any]:
     labels = column_or_1d(y, warn=True)
     check_consistent_length(X, labels)
-    gaps = pd.isna(labels)
-    if gaps.any():
-        raise InputError(f"y has no label (NaN) in row {gaps.argmax() + 1}. Leave out such rows")
+    missing = pd.isna(labels)
+    if missing.any():
+        raise InputError(f"y has no label (NaN) in row {missing.argmax() + 1}. Leave out such rows")
     if labels.dtype.kind == "f":
         check_classification_targets(labels)
     return labels

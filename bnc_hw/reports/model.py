@@ -25,6 +25,7 @@ def report_model(report: Report, model: Model) -> None:
     report.add("model", ", ".join(facts.values()), **facts)
     if settings := model.provenance.get("hyperparameters"):
         text = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+        text = text.replace("stiffness", "smoothness penalty")  # the key keeps its released name
         if settings.get("steps") == 0 and facts.get("objective") != "likelihood":
             text += " (the plain counts: training did no better)"
         report.add("settings", text, hyperparameters=settings)

@@ -63,7 +63,7 @@ def test_the_certified_share_is_that_of_the_rows_covered_and_grows_with_the_widt
     assert fine.certified > 0.98
 
 
-def test_models_that_are_not_twins_are_refused():
+def test_models_of_another_structure_are_refused():
     network = random_network(0)
     with pytest.raises(InputError, match="differ"):
         Certificate(network, random_network(1).quantize(bits=3))

@@ -48,10 +48,10 @@ def test_one_bit_fewer_breaks_the_measured_bound(seed):
     network, X, y = sampled_case(seed, 4000)
     model = choose_widths(network, X, y, max_loss=MAX_LOSS)
     float_right = network.predict(X) == y
-    ladders = width_search.ladders(
+    sequences = width_search.sequences(
         Analysis(network, X, y), max_loss=MAX_LOSS, confidence=0.95, sum_bits="narrowest"
     )
-    risks = {widths_of(rung.model): ladder.risk for ladder in ladders for rung in ladder.rungs}
+    risks = {widths_of(step.model): sequence.risk for sequence in sequences for step in sequence.steps}
 
     def meets_budget(int_bits, frac_bits, sum_bits):
         quantized = network.quantize(int_bits=int_bits, frac_bits=frac_bits, sum_bits=sum_bits)
@@ -66,12 +66,14 @@ def test_one_bit_fewer_breaks_the_measured_bound(seed):
 
 @pytest.mark.parametrize("sum_bits", ["narrowest", None, 9])
 @pytest.mark.parametrize("rows", [299, 400, 900, 5000])
-def test_the_ladders_spend_the_risk_once_and_whatever_the_rows_hold(rows, sum_bits):
+def test_the_sequences_spend_the_risk_once_and_whatever_the_rows_hold(rows, sum_bits):
     def plan(network, X, y):
-        ladders = width_search.ladders(
+        sequences = width_search.sequences(
             Analysis(network, X, y), max_loss=0.01, confidence=0.95, sum_bits=sum_bits
         )
-        return [(ladder.risk, [(r.number_format, r.sum_bits) for r in ladder.rungs]) for ladder in ladders]
+        return [
+            (sequence.risk, [(r.number_format, r.sum_bits) for r in sequence.steps]) for sequence in sequences
+        ]
 
     network, X, y = sampled_case(0, rows)
     risks = [risk for risk, _ in plan(network, X, y)]

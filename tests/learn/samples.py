@@ -41,7 +41,7 @@ def additive_rule(n_rows, seed=0):
 
 
 def mixed_frame(n_rows, seed=0):
-    """Two related category columns, a number with gaps, a number without, and named labels."""
+    """Two related category columns, a number with missing values, a number without, and named labels."""
     rng = np.random.default_rng(seed)
     y = rng.integers(3, size=n_rows)
     colour = np.where(rng.random(n_rows) < 0.6, y, rng.integers(3, size=n_rows))

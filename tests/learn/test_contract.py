@@ -33,7 +33,7 @@ def test_scikit_learns_checks(options):
     )
 
 
-def test_a_frame_with_categories_and_gaps_keeps_its_names(tmp_path):
+def test_a_frame_with_categories_and_missing_keeps_its_names(tmp_path):
     X, y = mixed_frame(150)
     classifier = BayesNetClassifier(random_state=3).fit(X, y)
     classifier.network_.save(tmp_path / "model.json")

@@ -8,7 +8,7 @@ from typing import Any
 from bnc_hw.explore.baselines.nets import Net
 
 SHORT_STEPS, LONG_STEPS = 1000, 12_000  # on letter, a quarter of the long run leaves a fifth more errors
-MOST_WIDTH = {"mlp": 256, "cnn": 32}  # wider nets take minutes each on a CPU
+MAX_WIDTH = {"mlp": 256, "cnn": 32}  # wider nets take minutes each on a CPU
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Limit:
 
     def widest(self, net: Net) -> Net | None:
         """The net at the largest width that keeps within the limit, if any does."""
-        widths = range(1, MOST_WIDTH[net.family] + 1)
+        widths = range(1, MAX_WIDTH[net.family] + 1)
         width = bisect_right(widths, self.most, key=lambda w: getattr(replace(net, width=w), self.resource))
         return replace(net, width=width) if width else None
 

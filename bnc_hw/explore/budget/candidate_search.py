@@ -20,12 +20,12 @@ from bnc_hw.explore.budget.limits import Budget
 logger = logging.getLogger(__name__)
 
 GROWTH = 4  # the most by which one step multiplies the size
-MOST_RESIZE = 1.5  # the same, for a candidate whose size is about right already
+MAX_RESIZE = 1.5  # the same, for a candidate whose size is about right already
 FULL_ENOUGH = 0.97  # of the budget; filling the rest is not worth training again
 ROOM_TO_USE = 0.85  # a core below this share of its estimate is worth a second synthesis
 AREA_EXPONENT = 0.02  # a core of twice the area must have a loss 1.4% lower
 SMALL_SIZE = 3  # up to this, cruder tables may be a better use of the budget
-MOST_MISSES = 5
+MAX_MISSES = 5
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Search:
         """The pick, with its synthesis. Raises `CheckError` if nothing fits."""
         misses: list[Trial] = []
         draft = self._best_draft()
-        while len(misses) < MOST_MISSES:
+        while len(misses) < MAX_MISSES:
             trial = self._finished(draft)
             if self._load(trial) > 1:  # no size of this kind fits, but another kind may
                 trial = self._finished(draft := self._best_draft())
@@ -112,12 +112,12 @@ class Search:
             for value in values if name not in self.fixed else ():
                 if value != getattr(best.candidate.learner, name):
                     varied = best.candidate.changed(name, value)
-                    best = self._challenge(best, varied, most=math.ceil(MOST_RESIZE * varied.size))
+                    best = self._challenge(best, varied, most=math.ceil(MAX_RESIZE * varied.size))
         return best
 
     def _finished(self, draft: Trial) -> Trial:
         """The draft trained in full at the size that then suits the budget, and again on all rows."""
-        most = math.ceil(MOST_RESIZE * draft.candidate.size)
+        most = math.ceil(MAX_RESIZE * draft.candidate.size)
         full = self._climb(draft.candidate, lambda candidate: self.trials.train(candidate, "full"), most=most)
         while True:
             final = self.trials.train(full.candidate, "final")

@@ -15,7 +15,7 @@ from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS, STRUCTURES, make_learner
 from bnc_hw.rtl.spec import ARCHITECTURES, MAX_LANES
 
-MOST_DESIGNS = 10_000
+MAX_DESIGNS = 10_000
 
 _CORE_AXES = {
     "arch": Parameter(str, None, "", choices=tuple(ARCHITECTURES)),
@@ -81,9 +81,9 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
         grid = {"arch": tuple(ARCHITECTURES), "lanes": (1, 4), **grid, **given}
         if "serial" not in grid["arch"] and "lanes" in given:
             raise InputError("lanes apply to the serial architecture: add serial to arch")
-        found += itertools.islice(_combinations(structure, grid), MOST_DESIGNS + 1)
-    if len(found) > MOST_DESIGNS:
-        raise InputError(f"the axes span more than {MOST_DESIGNS:,} points: give fewer values")
+        found += itertools.islice(_combinations(structure, grid), MAX_DESIGNS + 1)
+    if len(found) > MAX_DESIGNS:
+        raise InputError(f"the axes span more than {MAX_DESIGNS:,} points: give fewer values")
     return found
 
 

@@ -57,7 +57,7 @@ class Problem:
     def of(cls, X: Any, y: Any, test: tuple[Any, Any] | None, columns: Mapping[str, Any], seed: int) -> Self:
         label = y.name if isinstance(getattr(y, "name", None), str) else None
         X, y = _checked(X, y)
-        # Formats come from every row, so that the rows set aside have codes for their gaps and labels.
+        # Formats come from every row, so that the rows set aside have codes for labels and missing values.
         rows = Rows(X, y, learn_layout(X, y, label=label, **columns))
         splitter = Splitter(rows.targets, seed)
         if test is not None:

@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.jit import kernel
 from bnc_hw.learn.bayes.kernels import Floats
 
 _MEAN_SHARE = 0.1
@@ -38,7 +38,7 @@ class Adam:
         _step(self._values, gradient, self._mean, self._square, self._steps, spans, rate)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step(
     values: Floats,
     gradient: Floats,
@@ -58,7 +58,7 @@ def _step(
         )
         stride = np.float32(rate * unbiased)
         for i in range(np.uint64(start * width), np.uint64(stop * width)):
-            pull = slope[i] + np.float32(_TINY)
-            first[i] += np.float32(_MEAN_SHARE) * (pull - first[i])
-            second[i] += np.float32(_SQUARE_SHARE) * (pull * pull - second[i])
+            gradient_i = slope[i] + np.float32(_TINY)
+            first[i] += np.float32(_MEAN_SHARE) * (gradient_i - first[i])
+            second[i] += np.float32(_SQUARE_SHARE) * (gradient_i * gradient_i - second[i])
             value[i] -= stride * first[i] / (np.sqrt(second[i]) + np.float32(_NOISE))

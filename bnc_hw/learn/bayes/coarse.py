@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.model import Encoding, Model, NumericColumn, Variable
 
-FEWEST_BINS = 4  # halving fewer would leave too little
+MIN_BINS = 4  # halving fewer would leave too little
 
 
 def ordered_bins(encoding: Encoding, index: int) -> int:
-    """How many of a variable's first bins are ranges of a number. A gap's bin comes after them."""
+    """How many of a variable's first bins are ranges of a number. The missing bin comes after them."""
     variable = encoding.variables[index]
     column = encoding.layout.columns[variable.column]
     return variable.size - column.nullable if isinstance(column, NumericColumn) else 0
@@ -23,7 +23,7 @@ def with_halved_variables(rows: Rows) -> tuple[Rows, dict[int, int]]:
     variables, bins, halves = list(rows.encoding.variables), [rows.bins], {}
     for index in rows.features:
         variable, ordered = variables[index], ordered_bins(rows.encoding, index)
-        if ordered >= FEWEST_BINS:
+        if ordered >= MIN_BINS:
             merged = _merge_rare_bins(np.bincount(rows.bins[:, index], rows.weights, variable.size), ordered)
             halves[index] = len(variables)
             variables.append(_with_merged_bins(variable, merged))

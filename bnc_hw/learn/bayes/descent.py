@@ -18,9 +18,9 @@ from bnc_hw.learn.progress import progress
 from bnc_hw.model import Network, NumberFormat
 
 SHARPNESS = {"hybrid": 3.0, "margin": 100.0}  # η × γ, of the soft maximum over a row's rivals
-_STIFFEN_EVERY = 4  # steps
-_STABLE_STIFFENING = 1 / 64  # one over the largest eigenvalue of a grid's squared Laplacian
-_SETTLING = 3.0
+_SMOOTH_EVERY = 4  # steps
+_MAX_SMOOTHING_STEP = 1 / 64  # one over the largest eigenvalue of a grid's squared Laplacian
+_LEVEL_PENALTY = 3.0  # how strongly one-bit entries are drawn to their two levels
 
 TableIndices = NDArray[np.intp]
 
@@ -34,10 +34,10 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class Gradients:
-    """Of a batch's loss. Most samples are soon past the margin: only the `live` ones have a gradient."""
+    """Of a batch's loss. Most samples are soon past the margin: only the `active` ones have a gradient."""
 
     by_scores: Floats
-    live: NDArray[np.intp]
+    active: NDArray[np.intp]
     by_logs: Floats  # valid in the rows of the tables that were used
     by_prior: Floats
 
@@ -63,7 +63,7 @@ class Descent:
         likelihood_share = settings.likelihood_share
         self._by_likelihood = self.stack.pack(counts) * np.float32(-likelihood_share / rows.weights.sum())
         self._class_counts = np.exp(self.prior) * likelihood_share
-        self._probabilities, self._gradient, self._bends = np.zeros((3, *self.logs.shape), np.float32)
+        self._probabilities, self._gradient, self._laplacian = np.zeros((3, *self.logs.shape), np.float32)
         self._neighbours = self.stack.neighbours()
         self._table_optimizer, self._prior_optimizer = Adam(self.logs), Adam(self.prior)
         self._steps_done = 0
@@ -93,15 +93,15 @@ class Descent:
         self._table_optimizer.step(gradients.by_logs, rate, self.stack.spans[tables])
         self._prior_optimizer.step(gradients.by_prior, rate)
         self._steps_done += 1
-        if self.settings.stiffness and self._steps_done % _STIFFEN_EVERY == 0:
-            amount = min(rate * self.settings.stiffness * _STIFFEN_EVERY, _STABLE_STIFFENING)
+        if self.settings.smoothness and self._steps_done % _SMOOTH_EVERY == 0:
+            amount = min(rate * self.settings.smoothness * _SMOOTH_EVERY, _MAX_SMOOTHING_STEP)
             self.logs[self.stack.rows(tables)] -= amount * self.curvature_gradient(tables)
         if self.settings.bits == 1:
-            self._settle(tables, _SETTLING * rate * done**3)
+            self._draw_to_levels(tables, _LEVEL_PENALTY * rate * done**3)
         self.refresh(tables)
         return gradients
 
-    def _settle(self, tables: TableIndices, amount: float) -> None:
+    def _draw_to_levels(self, tables: TableIndices, amount: float) -> None:
         """Draw each log towards its quantized value. One that wants to lie between would flip to the end."""
         assert self.settings.number_format is not None
         rows = self.stack.rows(tables)
@@ -122,14 +122,14 @@ class Descent:
         scores = _sum_of_rows(self.entries, cells)
         scores *= gain
         scores += self._prior_entries
-        live = self._differentiate(scores, batch.targets).nonzero()[0]
+        active = self._differentiate(scores, batch.targets).nonzero()[0]
         scores *= batch.shares[:, np.newaxis]
 
         rows = self.stack.rows(tables)
         self._gradient[rows] = self._by_likelihood[rows]
-        scatter(scores * gain, cells, live, self._gradient)
+        scatter(scores * gain, cells, active, self._gradient)
         by_prior = np.einsum("ij->j", scores)[: self.rows.n_classes]
-        return Gradients(scores, live, self._gradient, self._backpropagate(tables, by_prior))
+        return Gradients(scores, active, self._gradient, self._backpropagate(tables, by_prior))
 
     def _differentiate(self, scores: Floats, targets: NDArray[np.integer]) -> Floats:
         objective, n_classes = self.settings.objective, self.rows.n_classes
@@ -147,8 +147,8 @@ class Descent:
         """The gradient of half the squared Laplacian of these tables. Like weight decay, it bypasses Adam."""
         rows = self.stack.rows(tables)
         neighbours = np.ascontiguousarray(self._neighbours[:, rows])
-        self._bends[rows] = _sum_of_rows(self.logs, neighbours) - 4 * self.logs[rows]
-        return _sum_of_rows(self._bends, neighbours) - 4 * self._bends[rows]
+        self._laplacian[rows] = _sum_of_rows(self.logs, neighbours) - 4 * self.logs[rows]
+        return _sum_of_rows(self._laplacian, neighbours) - 4 * self._laplacian[rows]
 
     def refresh(self, tables: TableIndices) -> None:
         """Bring everything in line with a change of `prior` and of these tables' `logs`."""

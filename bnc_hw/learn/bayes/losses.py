@@ -10,12 +10,13 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.jit import kernel
 from bnc_hw.learn.bayes.kernels import Floats
 
 _NEGLIGIBLE = -16.0  # the odds of a smaller exponent vanish in single precision
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def conditional_loss(scores: Floats, targets: NDArray[np.integer], n_classes: int) -> Floats:
     """-log p(class | x)."""
     losses = np.empty(len(scores), np.float32)
@@ -26,33 +27,33 @@ def conditional_loss(scores: Floats, targets: NDArray[np.integer], n_classes: in
     return losses
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def margin_loss(
     scores: Floats, targets: NDArray[np.integer], n_classes: int, margin: float, sharpness: float
 ) -> Floats:
     """How far the right class is from leading the soft maximum of its rivals by `margin`, in margins."""
     losses = np.empty(len(scores), np.float32)
     eta = sharpness / margin
-    most_softness = math.log(n_classes) / eta
+    max_softness = math.log(n_classes) / eta
     for row in range(len(scores)):
         allowed = scores[row, targets[row]] - margin
         scores[row, targets[row]] = -np.inf
         rival = _maximum(scores, row, n_classes)
-        if rival + most_softness > allowed:
+        if rival + max_softness > allowed:
             rival = _soft_maximum(scores, row, n_classes, rival, eta, 1 / margin)
         losses[row] = max(rival - allowed, 0.0) / margin
         scores[row, targets[row]] = -1 / margin
         if not losses[row]:
-            for lane in range(n_classes):
-                scores[row, lane] = 0
+            for column in range(n_classes):
+                scores[row, column] = 0
     return losses
 
 
 @numba.njit(inline="always")
 def _maximum(scores: Floats, row: int, n_classes: int) -> float:
     best = scores[row, 0]
-    for lane in range(1, n_classes):
-        best = max(best, scores[row, lane])
+    for column in range(1, n_classes):
+        best = max(best, scores[row, column])
     return best
 
 
@@ -60,11 +61,11 @@ def _maximum(scores: Floats, row: int, n_classes: int) -> float:
 def _soft_maximum(scores: Floats, row: int, n_classes: int, best: float, eta: float, scale: float) -> float:
     """log Σ exp(η × score) / η for one row, which becomes `scale` times its gradient, the softmax."""
     total = 0.0
-    for lane in range(n_classes):
-        exponent = np.float32(eta * (scores[row, lane] - best))
-        scores[row, lane] = np.exp(exponent) if exponent > _NEGLIGIBLE else np.float32(0)
-        total += scores[row, lane]
+    for column in range(n_classes):
+        exponent = np.float32(eta * (scores[row, column] - best))
+        scores[row, column] = np.exp(exponent) if exponent > _NEGLIGIBLE else np.float32(0)
+        total += scores[row, column]
     factor = np.float32(scale / total)
-    for lane in range(n_classes):
-        scores[row, lane] *= factor
+    for column in range(n_classes):
+        scores[row, column] *= factor
     return best + math.log(total) / eta

@@ -23,7 +23,7 @@ class Settings:
     margin: float  # γ, in nats
     margin_weight: float  # λ: how many nats of likelihood the hybrid loss gives for one of margin
     dropout: float  # the share of the tables that each row goes without
-    stiffness: float  # how strongly the entries of neighbouring bins are drawn onto a straight line
+    smoothness: float  # how strongly the entries of neighbouring bins are drawn onto a straight line
     bits: int | None = None
     int_bits: int = 0
     free_entries: bool = False
@@ -44,14 +44,15 @@ class Settings:
         applies = {
             "int_bits": self.bits is not None,
             "margin": self.steps and self.objective != "conditional",
-            "stiffness": self.steps,
+            "smoothness": self.steps,
             "dropout": self.steps,
             "learning_rate": self.steps,
         }
         return [name for name in applies if applies[name]]
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("smoothing", "steps", *self.tunable)}
+        keys = {"smoothness": "stiffness"}  # its name in released models and reports
+        return {keys.get(name, name): getattr(self, name) for name in ("smoothing", "steps", *self.tunable)}
 
 
 def first_settings(options: BayesNet, n_rows: int, families: Sequence[Family]) -> Settings:
@@ -74,7 +75,7 @@ def first_settings(options: BayesNet, n_rows: int, families: Sequence[Family]) -
         margin=options.margin or round(margin, 1),
         margin_weight=300.0,
         dropout=min(max(n_tables, 8) / 400, 0.125),
-        stiffness=0.008 if coarse else 0.02,
+        smoothness=0.008 if coarse else 0.02,
         bits=options.bits,
         int_bits=0 if options.bits is None else 3 if options.bits < 6 else 4,
         free_entries=options.free_entries,

@@ -1,24 +1,25 @@
 """Keeping stacked tables normalized over the child's bins, and the gradient of doing so.
 
 `spans[i]` holds a table's first row, the row after its last, and the number of its child's bins: so many
-consecutive rows make one distribution for each class. Arrays are padded as in `lanes`.
+consecutive rows make one distribution for each class. Arrays are padded as in `kernels`.
 """
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.bayes.kernels import LANES, Floats, add_lanes, add_product_lanes, multiply_lanes
+from bnc_hw.jit import kernel
+from bnc_hw.learn.bayes.kernels import VECTOR_SIZE, Floats, add_product_vectors, add_vectors, multiply_vectors
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def normalize(logs: Floats, probabilities: Floats, spans: NDArray[np.int64], n_classes: int) -> None:
     """Replace nearly normalized `logs` by their log-softmax, and set `probabilities` to match."""
     width = logs.shape[1]
     is_class = np.zeros(width, np.float32)
     most = 0
-    for lane in range(n_classes):
-        is_class[lane] = 1
+    for column in range(n_classes):
+        is_class[column] = 1
     for span in range(len(spans)):
         most = max(most, (spans[span, 1] - spans[span, 0]) // spans[span, 2])
     factors, offsets = np.empty(most * width, np.float32), np.empty(most * width, np.float32)
@@ -32,14 +33,14 @@ def normalize(logs: Floats, probabilities: Floats, spans: NDArray[np.int64], n_c
             factors[cell] = np.float32(1) / factors[cell]
             offsets[cell] = _log_near_one(factors[cell])
         for i in range(distributions):
-            for lane in range(0, width, LANES):
-                multiply_lanes(offsets, i * width + lane, is_class, lane)
+            for column in range(0, width, VECTOR_SIZE):
+                multiply_vectors(offsets, i * width + column, is_class, column)
                 for row in range(start + i * bins, start + (i + 1) * bins):
-                    add_lanes(logs, row * width + lane, offsets, i * width + lane)
-                    multiply_lanes(probabilities, row * width + lane, factors, i * width + lane)
+                    add_vectors(logs, row * width + column, offsets, i * width + column)
+                    multiply_vectors(probabilities, row * width + column, factors, i * width + column)
 
 
-@numba.njit(cache=True)
+@kernel()
 def backpropagate(gradient: Floats, probabilities: Floats, spans: NDArray[np.int64]) -> None:
     """Take a gradient by the normalized logs back through the log-softmax, in place."""
     width = gradient.shape[1]
@@ -48,22 +49,22 @@ def backpropagate(gradient: Floats, probabilities: Floats, spans: NDArray[np.int
         start, stop, bins = spans[span, 0], spans[span, 1], spans[span, 2]
         for first in range(start, stop, bins):
             _sum_rows(gradient, first, bins, totals, 0)
-            for lane in range(width):
-                totals[lane] = -totals[lane]
-            for lane in range(0, width, LANES):
+            for column in range(width):
+                totals[column] = -totals[column]
+            for column in range(0, width, VECTOR_SIZE):
                 for row in range(first, first + bins):
-                    at = row * width + lane
-                    add_product_lanes(gradient, at, probabilities, at, totals, lane)
+                    at = row * width + column
+                    add_product_vectors(gradient, at, probabilities, at, totals, column)
 
 
 @numba.njit(inline="always")
 def _sum_rows(values: Floats, first: int, n_rows: int, totals: Floats, at: int) -> None:
     width = values.shape[1]
-    for lane in range(np.uint64(at), np.uint64(at + width)):
-        totals[lane] = 0
+    for column in range(np.uint64(at), np.uint64(at + width)):
+        totals[column] = 0
     for row in range(first, first + n_rows):
-        for lane in range(0, width, LANES):
-            add_lanes(totals, at + lane, values, row * width + lane)
+        for column in range(0, width, VECTOR_SIZE):
+            add_vectors(totals, at + column, values, row * width + column)
 
 
 @numba.njit(inline="always")

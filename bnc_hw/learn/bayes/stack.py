@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.jit import kernel
 from bnc_hw.learn.bayes.coarse import ordered_bins
 from bnc_hw.learn.bayes.counts import Family
 from bnc_hw.learn.bayes.kernels import Cells, Floats, pad
@@ -93,7 +93,7 @@ class Stack:
         return found
 
 
-@numba.njit(cache=True)
+@kernel()
 def _cells(bins: NDArray[np.unsignedinteger], wiring: NDArray[np.int64]) -> Cells:
     cells = np.empty((len(wiring), bins.shape[1]), np.int32)
     for table in range(len(wiring)):
@@ -110,22 +110,22 @@ def _cells(bins: NDArray[np.unsignedinteger], wiring: NDArray[np.int64]) -> Cell
     return cells
 
 
-@numba.njit(cache=True)
-def drop_out(cells: Cells, dice: NDArray[np.uint8], below: int) -> None:
-    """Read nothing wherever the die is below this."""
+@kernel()
+def drop_out(cells: Cells, random_bytes: NDArray[np.uint8], below: int) -> None:
+    """Read nothing wherever the random byte is below this."""
     flat = cells.ravel()
     for i in range(np.uint64(flat.size)):
-        flat[i] = NOTHING if dice[i] < below else flat[i]
+        flat[i] = NOTHING if random_bytes[i] < below else flat[i]
 
 
-@numba.njit(cache=True)
+@kernel()
 def shifted_costs(logs: Floats, n_classes: int) -> Floats:
     """The row shift: how far each log lies below the best of its row. NumPy is slow on such short rows."""
     costs = np.empty(logs.shape, np.float32)
     for row in range(len(logs)):
         best = logs[row, 0]
-        for lane in range(1, n_classes):
-            best = max(best, logs[row, lane])
-        for lane in range(logs.shape[1]):
-            costs[row, lane] = best - logs[row, lane] if lane < n_classes else np.float32(0)
+        for column in range(1, n_classes):
+            best = max(best, logs[row, column])
+        for column in range(logs.shape[1]):
+            costs[row, column] = best - logs[row, column] if column < n_classes else np.float32(0)
     return costs

@@ -26,10 +26,10 @@ Choices = list[list[Family]]  # for each feature, its candidates
 
 # The most closely related features tell much the same, so a parent from further down often adds more.
 PARENT_RANKS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
-HOTTEST, COLDEST = 10.0, 0.1
+FIRST_TEMPERATURE, LAST_TEMPERATURE = 10.0, 0.1
 WARM_UP = 0.1  # the share of the steps in which the tables learn alone
 LEARNING_RATE = 0.03
-MOST_PENALTY_ON_FEATURES = 1.0
+MAX_PENALTY_ON_FEATURES = 1.0
 
 Matrix = NDArray[np.float64]
 
@@ -80,7 +80,7 @@ def table_price(encoding: Encoding, family: Family, size_penalty: float, full_si
         return 0.0
     alone = family_entries(encoding, family[-1:])
     for_parent = family_entries(encoding, family) - alone
-    return (min(size_penalty, MOST_PENALTY_ON_FEATURES) * alone + size_penalty * for_parent) / full_size
+    return (min(size_penalty, MAX_PENALTY_ON_FEATURES) * alone + size_penalty * for_parent) / full_size
 
 
 def choose_families(
@@ -103,7 +103,7 @@ def choose_families(
         done = step / settings.steps
         if done >= WARM_UP:
             slopes[has_table] = table_slopes(descent, batch, gradients)
-            temperature = HOTTEST * (COLDEST / HOTTEST) ** done
+            temperature = FIRST_TEMPERATURE * (LAST_TEMPERATURE / FIRST_TEMPERATURE) ** done
             optimizer.step(logit_gradient(logits, noise, temperature, slopes, price), LEARNING_RATE)
     chosen = [row[index] for row, index in zip(choices, logits.argmax(axis=1), strict=True)]
     return [family for family in chosen if family != NO_TABLE]
@@ -112,10 +112,10 @@ def choose_families(
 def table_slopes(descent: Descent, batch: Batch, gradients: Gradients) -> Floats:
     """For every table, drawn or not, the gradient of the loss by a factor on its entries."""
     cells = descent.stack.cells(
-        batch.bins.take(gradients.live, axis=1), np.arange(len(descent.stack.families))
+        batch.bins.take(gradients.active, axis=1), np.arange(len(descent.stack.families))
     )
     by_class = np.zeros((len(cells), descent.entries.shape[1]), np.float32)
-    correlate(gradients.by_scores[gradients.live], cells, descent.entries, by_class)
+    correlate(gradients.by_scores[gradients.active], cells, descent.entries, by_class)
     return np.einsum("ij->i", by_class)
 
 

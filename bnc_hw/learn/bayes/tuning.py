@@ -19,20 +19,20 @@ from bnc_hw.model import Model, QuantizedNetwork
 
 log = logging.getLogger(__name__)
 
-FEWEST_ROWS = 100  # with fewer, validation is noise
+MIN_ROWS = 100  # with fewer, validation is noise
 FEW_ROWS = 1000  # with fewer, a learned structure fits the noise of the very rows that would validate it
 FOLDS = 5
 VALIDATION_ROWS = 1400  # as many folds are used as it takes to reach this
 TRIAL_SHARE = 0.35  # of the final run's steps
-FEWEST_TRIAL_STEPS = 120
+MIN_TRIAL_STEPS = 120
 WORK = 4e9  # what all trials together may touch, in entries and table reads: about a minute
-LEAST_GAIN = 0.005  # of the error; less is not worth leaving a default for
+MIN_GAIN = 0.005  # of the error; less is not worth leaving a default for
 CLEAR_LEAD = 1.5  # standard errors, by which training must beat the counts
 
 # For each hyperparameter: the factor of one move, the one tried first, and the range.
 _MOVES = {
     "margin": (1.6, 0.1, 1e4),
-    "stiffness": (3.0, 1e-3, 0.2),
+    "smoothness": (3.0, 1e-3, 0.2),
     "dropout": (2.5, 0.005, 0.65),
     "learning_rate": (2.0, 0.005, 0.25),
 }
@@ -84,7 +84,7 @@ def soft_errors(model: Model, rows: Rows) -> Errors:
 
 
 def _trial_steps(settings: Settings) -> int:
-    return max(math.ceil(settings.steps * TRIAL_SHARE), min(settings.steps, FEWEST_TRIAL_STEPS))
+    return max(math.ceil(settings.steps * TRIAL_SHARE), min(settings.steps, MIN_TRIAL_STEPS))
 
 
 class _Validation:
@@ -111,7 +111,7 @@ class _Validation:
         for n_folds in range(1, len(self._folds)):
             if self.errors(challenger, n_folds).mean() > self.errors(holder, n_folds).mean():
                 return False
-        return bool(self.errors(challenger).mean() < self.errors(holder).mean() * (1 - LEAST_GAIN))
+        return bool(self.errors(challenger).mean() < self.errors(holder).mean() * (1 - MIN_GAIN))
 
     def errors(self, settings: Settings, n_folds: int | None = None) -> Errors:
         """Of the rows that the first folds hold out, by default all folds."""
@@ -147,7 +147,7 @@ def search_settings(
     Unless the user fixed any, the counts on `plain_families` win if training does not clearly beat them.
     On small data, a narrow lead is as likely to be luck, and each fold gets a structure from `relearn`.
     """
-    if len(rows) < FEWEST_ROWS or not first.tunable:
+    if len(rows) < MIN_ROWS or not first.tunable:
         return families, first
     validation = _Validation(rows, families, seed, relearn)
     if not validation.affords(first, trials=2):

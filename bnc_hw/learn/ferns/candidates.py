@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from bnc_hw.model import CategoryColumn, Column, Layout, NumericColumn, Variable
 
 TESTS_IN_ALL = 1024  # shared out among the columns; the time to choose a test grows with it
-MOST_THRESHOLDS = 31
-MOST_CATEGORY_SETS = 96
+MAX_THRESHOLDS = 31
+MAX_CATEGORY_SETS = 96
 
 
 def candidate_tests(
@@ -28,10 +28,10 @@ def candidate_tests(
         if isinstance(column, CategoryColumn):
             counts = np.zeros((len(seen), len(layout.classes)))
             np.add.at(counts, (places, targets), weights)
-            found = _category_tests(index, column, seen, counts, min(max(share, 4), MOST_CATEGORY_SETS))
+            found = _category_tests(index, column, seen, counts, min(max(share, 4), MAX_CATEGORY_SETS))
         else:
             sizes = np.bincount(places, weights).astype(float)
-            found = _numeric_tests(index, column, seen, sizes, min(share, MOST_THRESHOLDS))
+            found = _numeric_tests(index, column, seen, sizes, min(share, MAX_THRESHOLDS))
         tests.extend(dict.fromkeys(found))
     return tests
 
@@ -68,14 +68,14 @@ def _numeric_tests(
     index: int, column: NumericColumn, seen: NDArray[np.integer], counts: NDArray[np.floating], most: int
 ) -> Iterator[Variable]:
     is_value = seen <= column.max_value_code
-    has_gaps = not is_value.all()
-    if has_gaps and is_value.any():
+    has_missing = not is_value.all()
+    if has_missing and is_value.any():
         yield Variable(index, (column.max_code,), (0, 1))
     for threshold in _thresholds(column, seen[is_value], counts[is_value], most):
         most_are_low = counts[seen < threshold].sum() > counts.sum() / 2
-        if has_gaps or not (column.nullable and most_are_low):
+        if has_missing or not (column.nullable and most_are_low):
             yield Variable(index, (threshold,), (0, 1))
-        if has_gaps or (column.nullable and most_are_low):
+        if has_missing or (column.nullable and most_are_low):
             yield Variable(index, (threshold, column.max_code), (0, 1, 0))
 
 

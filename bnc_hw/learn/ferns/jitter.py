@@ -8,8 +8,8 @@ from bnc_hw.learn.ferns.kernels import Floats, Integers
 from bnc_hw.model import CategoryColumn, Layout
 
 NEIGHBOURS = 8
-SWAP_SHARE = 0.15  # how often a category or a gap, which cannot move a little, takes the neighbour's value
-_MOST_COMPARED = 2000  # rows of one class; more are compared in groups of this size
+SWAP_SHARE = 0.15  # how often a category or a missing value takes the neighbour's value
+_MAX_COMPARED = 2000  # rows of one class; more are compared in groups of this size
 
 
 def jittered_copies(
@@ -60,7 +60,7 @@ def _neighbours(positions: Floats, targets: Integers, rng: np.random.Generator) 
     neighbours = np.empty((len(targets), NEIGHBOURS), dtype=np.intp)
     for target in np.unique(targets):
         members = rng.permutation(np.flatnonzero(targets == target))
-        for group in np.array_split(members, -(-len(members) // _MOST_COMPARED)):
+        for group in np.array_split(members, -(-len(members) // _MAX_COMPARED)):
             distances = cdist(positions[group], positions[group], "sqeuclidean")  # no BLAS, so no threads
             np.fill_diagonal(distances, np.inf)
             count = max(1, min(NEIGHBOURS, len(group) - 1))

@@ -1,16 +1,17 @@
 """The inner loops of choosing tests. Each runs on one thread, so no result depends on a thread count.
 
-A row's *pull* on a class is its weight times (1 if it is of that class, else 0, minus the probability that
-the model gives that class): the loss falls by that much for each nat added to the class's score.
+A row's gradient for a class is that of its log-likelihood by the class's score: its weight times (1 if it is
+of that class, else 0, minus the probability that the model gives that class).
 """
 
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+from bnc_hw import jit
+
+kernel = jit.kernel(nogil=True, fastmath=True, error_model="numpy")
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
@@ -49,24 +50,24 @@ def scale_odds(odds: Floats, totals: Floats, addresses: Integers, factors: Float
 
 
 @kernel
-def find_pulls(
-    odds: Floats, totals: Floats, targets: Integers, target: int, weights: Floats, pulls: Floats
+def find_gradients(
+    odds: Floats, totals: Floats, targets: Integers, target: int, weights: Floats, gradients: Floats
 ) -> float:
-    """Fill in each row's pull on the class `target`, and return the sum of their sizes."""
+    """Fill in each row's gradient for the class `target`, and return the sum of their sizes."""
     mass = 0.0
     for row in range(len(odds)):
-        pulls[row] = weights[row] * ((targets[row] == target) - odds[row] / totals[row])
-        mass += abs(pulls[row])
+        gradients[row] = weights[row] * ((targets[row] == target) - odds[row] / totals[row])
+        mass += abs(gradients[row])
     return mass
 
 
 @kernel
-def draw_rows(pulls: Floats, step: float, phase: float, most: int) -> NDArray[np.uint32]:
-    """One row for each `step` of pull, so that every row drawn stands for the same amount."""
+def draw_rows(gradients: Floats, step: float, phase: float, most: int) -> NDArray[np.uint32]:
+    """One row for each `step` of gradient, so that every row drawn stands for the same amount."""
     drawn = np.empty(most, dtype=np.uint32)
     count, reached, due = 0, 0.0, step * phase
-    for row in range(len(pulls)):
-        reached += abs(pulls[row])
+    for row in range(len(gradients)):
+        reached += abs(gradients[row])
         while reached > due and count < most:
             drawn[count] = row
             count += 1
@@ -76,20 +77,20 @@ def draw_rows(pulls: Floats, step: float, phase: float, most: int) -> NDArray[np
 
 @kernel
 def count_outcomes(
-    by_row: NDArray[np.uint64], drawn: Integers, pulls: Floats, addresses: Integers, cells: int
+    by_row: NDArray[np.uint64], drawn: Integers, gradients: Floats, addresses: Integers, cells: int
 ) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
-    """For each cell and direction of pull: how many drawn rows pass each test, and how many there are."""
+    """For each cell and sign of gradient: how many drawn rows pass each test, and how many there are."""
     words = by_row.shape[1]
     groups = np.empty(len(drawn), dtype=np.intp)
     gathered = np.empty((len(drawn), words), dtype=np.uint64)
     for index, row in enumerate(drawn):  # a loop of its own, in which the cache misses overlap
-        groups[index] = 2 * np.intp(addresses[row]) + (pulls[row] > 0)
+        groups[index] = 2 * np.intp(addresses[row]) + (gradients[row] > 0)
         for word in range(words):
             gathered[index, word] = by_row[row, word]
 
     # One addition counts eight tests, a byte for each. The bytes are emptied before they can overflow.
-    lanes = np.zeros((2 * cells, 8 * words), dtype=np.uint64)
-    counters = lanes.view(np.uint8)
+    packed = np.zeros((2 * cells, 8 * words), dtype=np.uint64)
+    counters = packed.view(np.uint8)
     passing = np.zeros((2 * cells, 64 * words), dtype=np.uint16)
     sizes = np.zeros(2 * cells, dtype=np.int32)
     for index, signed_group in enumerate(groups):
@@ -97,7 +98,7 @@ def count_outcomes(
         for word in range(words):
             outcomes = gathered[index, word]
             for shift in range(8):
-                lanes[group, np.uintp(8 * word + shift)] += outcomes >> np.uint64(shift) & _LOW_BIT_OF_BYTES
+                packed[group, np.uintp(8 * word + shift)] += outcomes >> np.uint64(shift) & _LOW_BIT_OF_BYTES
         sizes[group] += 1
         if sizes[group] & 127 == 0:
             for test in range(64 * words):
@@ -108,55 +109,55 @@ def count_outcomes(
 
 
 @kernel
-def _gain(down: Any, up: Any, reach: Any, stiffness: Any, ridge: Any) -> Any:
-    """What the loss falls by when a cell takes its best value within ±reach, to second order."""
-    pull, curvature = abs(up - down), stiffness * (up + down) + ridge
-    value = min(pull / curvature, reach)
-    return value * (pull - np.float32(0.5) * curvature * value)
+def _gain(down: Any, up: Any, limit: Any, hessian_scale: Any, ridge: Any) -> Any:
+    """What the loss falls by when a cell takes its best value within ±limit, to second order."""
+    gradient, hessian = abs(up - down), hessian_scale * (up + down) + ridge
+    value = min(gradient / hessian, limit)
+    return value * (gradient - np.float32(0.5) * hessian * value)
 
 
 @kernel
 def add_split_gains(
-    passing: Integers, sizes: Floats, dropped: int, step: float, shape: Floats, gains: Floats
+    passing: Integers, sizes: Floats, dropped: int, step: float, newton: Floats, gains: Floats
 ) -> None:
     """Add each test's gain as a further input, in place of the address bit `dropped` (0 drops none)."""
-    reach, stiffness, ridge = shape[0], shape[1], np.float32(shape[2] / step)
+    limit, hessian_scale, ridge = newton[0], newton[1], np.float32(newton[2] / step)
     share, scale = np.float32(1 if dropped else 0.5), np.float32(step)
     for cell in range(len(sizes)):
-        twin = cell | dropped
+        other = cell | dropped
         all_down, all_up = (
-            share * (sizes[cell, 0] + sizes[twin, 0]),
-            share * (sizes[cell, 1] + sizes[twin, 1]),
+            share * (sizes[cell, 0] + sizes[other, 0]),
+            share * (sizes[cell, 1] + sizes[other, 1]),
         )
         if cell & dropped or all_down + all_up == 0:
             continue
-        downs, twin_downs, ups, twin_ups = (
+        downs, other_downs, ups, other_ups = (
             passing[cell, 0],
-            passing[twin, 0],
+            passing[other, 0],
             passing[cell, 1],
-            passing[twin, 1],
+            passing[other, 1],
         )
         for test in range(len(gains)):
-            down = share * (np.float32(downs[test]) + np.float32(twin_downs[test]))
-            up = share * (np.float32(ups[test]) + np.float32(twin_ups[test]))
-            passed = _gain(down, up, reach, stiffness, ridge)
-            gains[test] += scale * (passed + _gain(all_down - down, all_up - up, reach, stiffness, ridge))
+            down = share * (np.float32(downs[test]) + np.float32(other_downs[test]))
+            up = share * (np.float32(ups[test]) + np.float32(other_ups[test]))
+            passed = _gain(down, up, limit, hessian_scale, ridge)
+            gains[test] += scale * (passed + _gain(all_down - down, all_up - up, limit, hessian_scale, ridge))
 
 
 @kernel
-def fit_cells(pulls: Floats, addresses: Integers, shape: Floats, values: Floats) -> float:
+def fit_cells(gradients: Floats, addresses: Integers, newton: Floats, values: Floats) -> float:
     """Fill in each cell's best value over all rows, and return the table's gain."""
-    reach, stiffness, ridge = shape[0], shape[1], shape[2]
+    limit, hessian_scale, ridge = newton[0], newton[1], newton[2]
     sums = np.zeros((len(values), 4, 2), dtype=np.float32)  # four copies, so that neighbours need not wait
-    for row in range(len(pulls)):
-        cell, pull = addresses[row], pulls[row]
-        sums[cell, row & 3, np.uint8(pull > 0)] += pull
+    for row in range(len(gradients)):
+        cell, gradient = addresses[row], gradients[row]
+        sums[cell, row & 3, np.uint8(gradient > 0)] += gradient
     gain = 0.0
     for cell in range(len(values)):
         down = up = 0.0
         for copy in range(4):
             down -= sums[cell, copy, 0]
             up += sums[cell, copy, 1]
-        values[cell] = max(-reach, min(reach, (up - down) / (stiffness * (up + down) + ridge)))
-        gain += _gain(down, up, reach, stiffness, ridge)
+        values[cell] = max(-limit, min(limit, (up - down) / (hessian_scale * (up + down) + ridge)))
+        gain += _gain(down, up, limit, hessian_scale, ridge)
     return gain

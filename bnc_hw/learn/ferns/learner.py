@@ -19,15 +19,15 @@ from bnc_hw.model import Encoding, Layout, QuantizedNetwork, Table, Variable, li
 logger = logging.getLogger(__name__)
 
 CALIBRATION_SHARE = 0.1
-MOST_CALIBRATION_ROWS = 2000
-MOST_ROWS = 250_000  # of more, a stratified sample is used
-MOST_ROWS_TIMES_CLASSES = 2**25
+MAX_CALIBRATION_ROWS = 2000
+MAX_ROWS = 250_000  # of more, a stratified sample is used
+MAX_ROWS_TIMES_CLASSES = 2**25
 JITTERED_ROWS = 64_000  # a smaller table is filled up to this with jittered copies
-MOST_COPIES = 8
+MAX_COPIES = 8
 # A class's score strays like the root of its number of tables, so these scale with that root.
 ENTRY_RANGE = 3.0  # nats from the lowest one-bit entry to the highest, times the root
 MARGIN = 0.4  # nats, over the root
-MOST_MARGIN = 3.0
+MAX_MARGIN = 3.0
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:
@@ -39,11 +39,11 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
 
     rng = np.random.default_rng(rows.seed)
     rows = replace(rows, weights=rows.weights / np.mean(rows.weights))
-    max_rows = min(MOST_ROWS, MOST_ROWS_TIMES_CLASSES // len(classes))
+    max_rows = min(MAX_ROWS, MAX_ROWS_TIMES_CLASSES // len(classes))
     share = CALIBRATION_SHARE if calibrate else 0
-    others, held_out = rows.splitter.hold_out(share, max_rows=MOST_CALIBRATION_ROWS)
+    others, held_out = rows.splitter.hold_out(share, max_rows=MAX_CALIBRATION_ROWS)
     kept = rows.take(others).sample(max_rows)
-    copies = int(np.clip(min(JITTERED_ROWS, max_rows) // len(kept), 1, MOST_COPIES)) if options.jitter else 1
+    copies = int(np.clip(min(JITTERED_ROWS, max_rows) // len(kept), 1, MAX_COPIES)) if options.jitter else 1
 
     # If every column is constant, tables over any test still learn which class is commonest.
     tests = candidate_tests(layout, kept.codes, kept.targets, kept.weights) or [Variable(0, (1,), (0, 1))]
@@ -56,8 +56,8 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
         classes=len(classes),
         inputs=options.table_inputs,
         levels=(1 << bits) - 1,
-        swing=ENTRY_RANGE * min(bits, 3) ** 0.75 / math.sqrt(tables),
-        margin=min(MOST_MARGIN, MARGIN * math.sqrt(tables)),
+        entry_range=ENTRY_RANGE * min(bits, 3) ** 0.75 / math.sqrt(tables),
+        margin=min(MAX_MARGIN, MARGIN * math.sqrt(tables)),
         prices=options.test_price * luts,
         rng=rng,
     )

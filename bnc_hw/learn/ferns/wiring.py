@@ -17,14 +17,14 @@ from bnc_hw.learn.ferns.kernels import Floats, Integers, Outcomes
 
 DRAWN_ROWS = 2048  # their counts must fit 16 bits
 RIDGE = 0.5
-# The loss's curvature, as a share of the size of the pulls. It is truly about 0.6. Understating it
+# The loss's Hessian, as a share of the size of the gradients. It is truly about 0.6. Understating it
 # sends entries to the ends of their range, which are all that one bit can hold.
-STIFFNESS = 0.6
-ONE_BIT_STIFFNESS = 0.2
-ONE_BIT_FALL = 0.1  # by the last pass
+HESSIAN_SCALE = 0.6
+ONE_BIT_HESSIAN_SCALE = 0.2
+ONE_BIT_DECAY = 0.1  # by the last pass
 ROUNDED_PASSES = 0.25  # the share of the passes, at the end, whose entries are rounded
 
-Sample = tuple[int, Integers, float]  # a class, rows drawn for it, and the pull that each stands for
+Sample = tuple[int, Integers, float]  # a class, rows drawn for it, and the gradient that each stands for
 
 
 @dataclass
@@ -39,8 +39,8 @@ class Fern:
 class Wiring:
     """Ferns, and the odds that they give each class on each row.
 
-    A table's entries span `swing` nats in `levels` steps. Each row's own class is held back by `margin` nats,
-    so that rows which are only just right keep pulling. `prices` are in gains of a typical table.
+    A table's entries span `entry_range` nats in `levels` steps. Each row's own class is held back by `margin`
+    nats, so that rows which are only just right keep a gradient. `prices` are in gains of a typical table.
     """
 
     def __init__(
@@ -52,23 +52,23 @@ class Wiring:
         classes: int,
         inputs: int,
         levels: int,
-        swing: float,
+        entry_range: float,
         margin: float,
         prices: Floats,
         rng: np.random.Generator,
     ) -> None:
         self.ferns: list[Fern] = []
-        self.unit = swing / levels
+        self.unit = entry_range / levels
         self._outcomes, self._prices, self._rng = outcomes, prices, rng
         self._targets, self._weights = targets.astype(np.int32), weights.astype(np.float32)
         self._inputs = min(inputs, outcomes.count)
-        self._levels, self._reach = levels, swing / 2
-        stiffness = ONE_BIT_STIFFNESS if levels == 1 else STIFFNESS
-        self._shape = np.array([self._reach, stiffness, RIDGE], dtype=np.float32)
+        self._levels, self._limit = levels, entry_range / 2
+        hessian_scale = ONE_BIT_HESSIAN_SCALE if levels == 1 else HESSIAN_SCALE
+        self._newton = np.array([self._limit, hessian_scale, RIDGE], dtype=np.float32)  # of a Newton step
         self._odds = np.ones((classes, len(targets)))
         self._odds[targets, np.arange(len(targets))] = np.exp(-margin)
         self._totals = self._odds.sum(axis=0)
-        self._pulls = np.empty(self._odds.shape, dtype=np.float32)
+        self._gradients = np.empty(self._odds.shape, dtype=np.float32)
         self._uses = np.zeros(outcomes.count)
         self._typical_gain = 0.0
 
@@ -80,14 +80,14 @@ class Wiring:
             self._renormalize()
         for done in range(1, passes + 1):
             if self._levels == 1:
-                self._shape[1:] *= ONE_BIT_FALL ** (1 / passes)
+                self._newton[1:] *= ONE_BIT_DECAY ** (1 / passes)
             for fern in self.ferns:
                 self._revisit(fern, rounded=done > (1 - ROUNDED_PASSES) * passes)
             self._renormalize()
 
     def costs(self, values: Floats) -> NDArray[np.int64]:
         """Values as the nearest entries of a quantized table."""
-        return np.rint((self._reach - values) / self.unit).astype(np.int64)
+        return np.rint((self._limit - values) / self.unit).astype(np.int64)
 
     def _grow(self, classes: tuple[int, ...]) -> None:
         samples, prices = self._draw(classes), self._shared_prices()
@@ -114,7 +114,7 @@ class Wiring:
         if new_gain - prices[tests].sum() > gain - prices[fern.tests].sum():
             fern.tests, fern.values, addresses, gain = tests, values, new_addresses, new_gain
         if rounded:
-            fern.values = self._reach - self.unit * self.costs(fern.values)
+            fern.values = self._limit - self.unit * self.costs(fern.values)
         self._put_in(fern, addresses, gain)
 
     def _propose_swap(
@@ -142,32 +142,32 @@ class Wiring:
         return self._typical_gain * self._prices / (1 + self._uses)
 
     def _draw(self, classes: tuple[int, ...]) -> list[Sample]:
-        """Find every row's pull on these classes, and draw rows by its size."""
+        """Find every row's gradient for these classes, and draw rows by its size."""
         samples: list[Sample] = []
         count = min(DRAWN_ROWS, 2 * len(self._targets))
         for target in classes:
-            odds, pulls = self._odds[target], self._pulls[target]
-            mass = kernels.find_pulls(odds, self._totals, self._targets, target, self._weights, pulls)
+            odds, gradients = self._odds[target], self._gradients[target]
+            mass = kernels.find_gradients(odds, self._totals, self._targets, target, self._weights, gradients)
             step = max(mass, 1e-9) / count
-            samples.append((target, kernels.draw_rows(pulls, step, self._rng.random(), count), step))
+            samples.append((target, kernels.draw_rows(gradients, step, self._rng.random(), count), step))
         return samples
 
     def _gains(self, samples: list[Sample], addresses: Integers, inputs: int, dropped: list[int]) -> Floats:
         """The table's gain with each test in place of each of the `dropped` address bits."""
         gains = np.zeros((len(dropped), self._outcomes.count), dtype=np.float32)
         for target, drawn, step in samples:
-            pulls = self._pulls[target]
+            gradients = self._gradients[target]
             passing, sizes = kernels.count_outcomes(
-                self._outcomes.by_row, drawn, pulls, addresses, 1 << inputs
+                self._outcomes.by_row, drawn, gradients, addresses, 1 << inputs
             )
             for bit, gains_of_bit in zip(dropped, gains, strict=True):
-                kernels.add_split_gains(passing, sizes, bit, step, self._shape, gains_of_bit)
+                kernels.add_split_gains(passing, sizes, bit, step, self._newton, gains_of_bit)
         return gains
 
     def _fit(self, classes: tuple[int, ...], addresses: Integers) -> tuple[NDArray[np.float64], float]:
         values = np.empty((len(classes), 1 << self._inputs))
         fits = zip(classes, values, strict=True)
-        return values, sum(kernels.fit_cells(self._pulls[c], addresses, self._shape, v) for c, v in fits)
+        return values, sum(kernels.fit_cells(self._gradients[c], addresses, self._newton, v) for c, v in fits)
 
     def _put_in(self, fern: Fern, addresses: Integers, gain: float) -> None:
         self._scale(fern.classes, addresses, fern.values)

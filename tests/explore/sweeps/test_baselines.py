@@ -68,7 +68,7 @@ def test_a_cnn_finds_a_stroke_wherever_it_lies():
     assert np.mean(decide(rows[400:]) == targets[400:]) > 0.95
 
 
-def test_categories_and_gaps_become_inputs_of_their_own():
+def test_categories_and_missing_become_inputs_of_their_own():
     X, y = mixed_frame(200)
     layout = learn_layout(X, y)
     inputs = features.Scaling(layout, layout.codes(X), image=False)(layout.codes(X))

@@ -21,7 +21,7 @@ FAMILIES = [(0,), (0, 1), (1, 2), (2, 3)]
 ALL = np.arange(len(FAMILIES))
 SETTINGS = Settings(
     objective="hybrid", steps=1, smoothing=0.5, learning_rate=0.1, margin=2.0, margin_weight=3.0,
-    dropout=0, stiffness=0,
+    dropout=0, smoothness=0,
 )  # fmt: skip
 
 
@@ -121,11 +121,11 @@ def test_training_reads_what_deployment_stores(bits, int_bits, free_entries):
     )
 
 
-def test_curvature_runs_along_numbers_and_not_along_categories_or_gaps():
+def test_curvature_runs_along_numbers_and_not_along_categories_or_missing():
     descent, _ = started()
 
     def bend(values, axis):
-        """Second differences over a number's three bins, whose ends are mirrored. A gap's bin has none."""
+        """Second differences over a number's three bins, with mirrored ends. The missing bin has none."""
         values = np.moveaxis(values, axis, 0)
         bends = np.zeros_like(values)
         bends[:3] = np.diff(values[[0, 0, 1, 2, 2]], n=2, axis=0)

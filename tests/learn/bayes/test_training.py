@@ -80,16 +80,16 @@ def test_the_size_penalty_drops_noise_and_then_parents():
     assert (7,) in [table.variables for table in harsh.tables]
 
 
-@pytest.mark.parametrize("gaps", [0, 5])
-def test_a_halved_parent_merges_rare_bins_and_keeps_the_gap_apart(gaps):
-    values = np.repeat([0, 1, 2, 3, 4, 5, np.nan], [2, 3, 4, 50, 60, 5, gaps])
+@pytest.mark.parametrize("missing", [0, 5])
+def test_a_halved_parent_merges_rare_bins_and_keeps_missing_apart(missing):
+    values = np.repeat([0, 1, 2, 3, 4, 5, np.nan], [2, 3, 4, 50, 60, 5, missing])
     X, y = values[:, np.newaxis], np.arange(len(values)) % 2
     rows, halves = with_halved_variables(binned(X, y, bins=8, nullable=["x0"]))
     assert halves == {0: 1}
     np.testing.assert_array_equal(rows.bins, rows.encoding.bins(X))
     probes = np.array([[0, 1, 2, 3, 4, 5, np.nan]]).T
     assert list(rows.encoding.bins(probes)[:, 1]) == [0, 0, 0, 0, 1, 2, 3]
-    assert rows.encoding.variables[1].neutral_bin == (None if gaps else 3)
+    assert rows.encoding.variables[1].neutral_bin == (None if missing else 3)
 
 
 def test_a_parent_is_halved_when_that_loses_nothing():
@@ -145,7 +145,7 @@ def test_a_structure_learned_from_noise_does_not_vouch_for_itself(monkeypatch):
 def test_the_search_follows_validation_and_leaves_given_values_alone(monkeypatch):
     def distance(_self, settings, _fold):
         return [
-            1 + abs(np.log(settings.stiffness / 0.002)) + 1 / settings.margin + 1 / settings.learning_rate
+            1 + abs(np.log(settings.smoothness / 0.002)) + 1 / settings.margin + 1 / settings.learning_rate
         ]
 
     monkeypatch.setattr(tuning._Validation, "_fold_errors", distance)

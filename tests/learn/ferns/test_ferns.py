@@ -121,11 +121,11 @@ def test_jittered_rows_keep_to_each_columns_values():
 def test_packed_counting_equals_plain_counting():
     rng = np.random.default_rng(0)
     by_test = rng.random((70, 900)) < 0.9  # over one word of tests, and counts that overflow a byte
-    outcomes, pulls = kernels.Outcomes(by_test), rng.normal(size=900).astype(np.float32)
+    outcomes, gradients = kernels.Outcomes(by_test), rng.normal(size=900).astype(np.float32)
     drawn, addresses = rng.integers(900, size=2000).astype(np.uint32), outcomes.addresses(np.array([3, 66]))
-    passing, sizes = kernels.count_outcomes(outcomes.by_row, drawn, pulls, addresses, 4)
+    passing, sizes = kernels.count_outcomes(outcomes.by_row, drawn, gradients, addresses, 4)
     for cell, up in np.ndindex(4, 2):
-        rows = drawn[(2 * by_test[3, drawn] + by_test[66, drawn] == cell) & ((pulls[drawn] > 0) == up)]
+        rows = drawn[(2 * by_test[3, drawn] + by_test[66, drawn] == cell) & ((gradients[drawn] > 0) == up)]
         assert sizes[cell, up] == len(rows)
         assert np.array_equal(passing[cell, up, :70], by_test[:, rows].sum(axis=1))
 
