@@ -18,13 +18,14 @@ from bnc_hw.data.labelled import labelled_rows, training_rows, warn_of_unread
 from bnc_hw.data.splits import Splitter
 from bnc_hw.errors import InputError, flag
 from bnc_hw.explore import BudgetResult, fit_budget
+from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.estimator import BayesNetClassifier, classifier_for
 from bnc_hw.learn.registry import gives_quantized
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.reports import Report
 from bnc_hw.reports.hardware import report_build, report_core, report_simulation, report_synthesis
 from bnc_hw.reports.model import report_model, report_search, report_widths
-from bnc_hw.rtl.spec import check_options
+from bnc_hw.rtl.spec import CoreSpec, check_options
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.board.flows import FLOWS
@@ -54,6 +55,8 @@ def compile(
         raise InputError("give output=, the folder to write the core to")
     steps = _Steps.of(options)
     searching = bool(steps.limits) or board is not None
+    earlier = EarlierCore(steps.columns.get("layout"))
+    steps = replace(steps, core=earlier.core_options(steps.core))
     steps.check(searching=searching, synth=synth)
     chosen_board = _checked_board(board, baud, steps)
     layout, rows, test_rows = _read(data, test, steps, seed)
@@ -67,6 +70,7 @@ def compile(
         network, model = _train(layout, rows, steps, seed)
         lut_inputs = find_device(steps.synthesis.get("device", "xc7")).lut_inputs
         core = Core(model, **{"lut_inputs": lut_inputs, **steps.core})
+    earlier.check(core.spec)
     del rows  # a large core's simulation needs the memory
 
     report_model(report, core.model)
@@ -133,7 +137,7 @@ class _Steps:
         elif gives_quantized(self.training):
             reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
             _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
-        check_options(self.core if searching else {"arch": "parallel", **self.core})
+        check_options(self.core if searching else {"arch": CoreSpec.arch, **self.core})
         find_device(self.synthesis.get("device", "xc7"))
         if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
             raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")

@@ -62,12 +62,14 @@ def train(data: Path, output: Path, test: Path | None, as_json: bool, **options:
 
     from bnc_hw.data import read_dataset
     from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.learn.estimator import classifier_for
     from bnc_hw.model import QuantizedNetwork
     from bnc_hw.reports.model import report_model
 
     reading = take(options, READER_OPTIONS)
     dataset = read_dataset(data, layout=options["layout"], **reading)
+    EarlierCore(options["layout"]).warn_of_unkept_scores()
     model = classifier_for(**typed(options)).fit(dataset.X, pd.Series(dataset.y, name=dataset.label)).network_
 
     report = Report()

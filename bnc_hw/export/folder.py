@@ -11,7 +11,7 @@ from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, rea
 from bnc_hw.export.rendering import render
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.folders import claim, write_generated
-from bnc_hw.rtl import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
 _SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE)

@@ -68,11 +68,12 @@ def report_synthesis(report: Report, result: SynthesisReport) -> None:
     report.add("LUTs", _share(result.luts, chip.luts), luts=result.luts)
     report.add("flip-flops", f"{result.ffs:,}", ffs=result.ffs)
     report.add("carry cells", f"{result.carries:,}", carries=result.carries)
-    blocks = f"{_share(result.brams, chip.brams)}, in blocks of {chip.family.bram_bits // 1024} kbit"
+    blocks = f"{_share(result.brams, chip.brams)}, in blocks of {chip.target.bram_bits // 1024} kbit"
     report.add("block RAMs", blocks, brams=result.brams)
     if result.logic_cells is not None:
-        placed = f"{_share(result.logic_cells, chip.luts)}, with a register on every port"
-        report.add("logic cells", placed, logic_cells=result.logic_cells)
+        report.add("logic cells", f"{result.core_logic_cells:,}", core_logic_cells=result.core_logic_cells)
+        placed = f"{_share(result.logic_cells, chip.luts)} logic cells, with a register on every port"
+        report.add("as placed", placed, logic_cells=result.logic_cells)
         report.add("fmax", f"{result.fmax_mhz:.1f} MHz", fmax_mhz=result.fmax_mhz)
 
 

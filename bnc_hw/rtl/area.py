@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from operator import add
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,3 @@ class Cost:
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(*map(add, vars(self).values(), vars(other).values()))
-
-
-def estimate_area(spec: Any) -> Area:
-    area: Area = spec.estimate_area()
-    return area

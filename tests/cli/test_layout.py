@@ -48,6 +48,14 @@ def test_narrower_sums_keep_the_earlier_width():
     assert firmware_keys("new") == firmware_keys("wide")
 
 
+def test_compile_keeps_the_width_or_refuses():
+    command = f"compile rows.csv {TRAINING} --bins 3 --scores --no-synth --simulator amaranth"
+    run(f"{command} --bits 3 --layout wide/core.json -o retrained")
+    assert firmware_keys("retrained") == firmware_keys("wide")
+    refused = run(f"{command} --bits 10 --layout narrow/core.json -o refused", exit_code=2)
+    assert "cannot keep the result's bytes" in refused.stderr
+
+
 def test_wider_sums_are_refused():
     result = run("generate wide.json --scores --layout narrow/core.json -o refused", exit_code=2)
     assert "each score takes 16 bits, and 8 in" in result.stderr
@@ -62,6 +70,7 @@ def test_a_model_with_other_columns_is_refused():
 @pytest.mark.parametrize(
     ("command", "remedy"),
     [
+        (f"train rows.csv {TRAINING} --layout wide/core.json", "give `generate` --layout"),
         ("generate wide.json --layout wide/core.json", "give --scores"),
         ("generate wide.json --layout wide/model.json --scores", "give --layout a core.json"),
         ("generate wide.json --layout wide/core.json --scores --arch serial", r"give --beat-bytes \d"),
@@ -69,4 +78,4 @@ def test_a_model_with_other_columns_is_refused():
 )
 def test_other_changes_to_the_bytes_are_warned_of(command, remedy):
     with pytest.warns(BncWarning, match=remedy):
-        run(f"{command} -o new")
+        run(f"{command} -o from_{command.split()[0]}")

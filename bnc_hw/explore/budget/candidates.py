@@ -12,6 +12,7 @@ from bnc_hw.explore import costing
 from bnc_hw.explore.trainer import Trained, Trainer
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.registry import learner_class, learners_for, make_learner
+from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
 from bnc_hw.tools.synthesis.devices import Device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
@@ -49,7 +50,7 @@ def first_candidates(
     for kind in [learner_class(training)] if "structure" in training else learners_for(training):
         by_arch = []
         for arch in architectures:
-            inputs = None if arch == "serial" else lut_inputs
+            inputs = None if ARCHITECTURES[arch].tables_in_ram else lut_inputs
             starts = kind.search_starts(inputs)
             by_arch.append([Candidate(make_learner({**start, **training}), arch, inputs) for start in starts])
         found += [candidate for of_structure in zip(*by_arch, strict=True) for candidate in of_structure]

@@ -14,7 +14,8 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
-from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.rtl.spec import CoreSpec, check_options, idle_options
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
@@ -95,10 +96,13 @@ def _budget(
 def _architectures(budget: Budget, core_options: Mapping[str, Any]) -> tuple[str, ...]:
     if "arch" in core_options:
         return (core_options["arch"],)
-    if core_options.get("lanes", 1) != 1:
-        return ("serial",)
+    usable = tuple(arch for arch in ARCHITECTURES if not idle_options(arch, core_options))
+    if not usable:
+        raise InputError("--lanes and --logic-depth apply to different architectures: give one")
+    in_ram = tuple(arch for arch in usable if ARCHITECTURES[arch].tables_in_ram)
+    in_luts = tuple(arch for arch in usable if arch not in in_ram)
     only_luts = budget.max_brams is None and budget.max_luts is not None and budget.board is None
-    if only_luts or budget.max_brams == 0 or core_options.get("logic_depth", 1) != 1:
-        return ("parallel",)
+    if only_luts or budget.max_brams == 0:
+        return in_luts or usable
     # A chip's block RAM holds more table bits than its LUTs do, and a serial core builds far sooner.
-    return ("serial",) if budget.max_luts is None else ("parallel", "serial")
+    return (in_ram or usable) if budget.max_luts is None else usable

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bnc_hw.boards import Board
 from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.synthesis.devices import Device
@@ -19,7 +20,7 @@ class Budget:
     """The user's limits on the core, and the chip's on the core with a board's UART.
 
     `ratios` are the real figures over the estimated, so far as known. Where a method is given no `spec`,
-    it judges the bare counts: with no UART, and with LUTs for logic cells.
+    it leaves no room for a UART.
     """
 
     device: Device
@@ -45,24 +46,24 @@ class Budget:
         limits = self._limits(spec, chip_fill=CHIP_FILL)
         return max((expected[name] / max(most, 0.5) for name, most in limits), default=0.0)
 
-    def admits(self, report: SynthesisReport, spec: CoreSpec | None = None) -> bool:
-        """Whether a synthesized core is within every limit."""
-        used = self.measured(report, spec)
+    def admits(self, report: SynthesisReport, spec: CoreSpec | None = None, *, arch: str = "") -> bool:
+        """Whether a synthesized core is within every limit. Give its `spec`, or else its `arch`."""
+        used = self.measured(report, spec.arch if spec else arch)
         # Once it is placed, the fit is known. A board's design is placed only after the search.
         limits = self._limits(spec, chip_fill=(1 + CHIP_FILL) / 2 if self.board else 1)
         return report.fits is not False and all(getattr(used, name) <= most for name, most in limits)
 
-    def measured(self, report: SynthesisReport, spec: CoreSpec | None) -> Area:
-        """What synthesis found. On an iCE40 a flip-flop takes a LUT's cell, so a serial core counts those.
+    def measured(self, report: SynthesisReport, arch: str) -> Area:
+        """What synthesis found. On an iCE40 a flip-flop takes a LUT's cell, so a serial core counts cells.
 
-        A parallel core's cells would mislead: they include a register for each bit of its wide input.
+        A parallel core counts LUTs: its flip-flops are a matter of `logic_depth`, which no search chooses.
         """
-        in_cells = self.device.target.shares_cells and spec is not None and spec.architecture.tables_in_ram
+        in_cells = self.device.target.shares_cells and ARCHITECTURES[arch].tables_in_ram
         return Area(max(report.luts, (in_cells and report.core_logic_cells) or 0), report.ffs, report.brams)
 
     def learn_from(self, estimate: Area, report: SynthesisReport, spec: CoreSpec) -> None:
         """Correct the estimate by a synthesized core."""
-        used = self.measured(report, spec)
+        used = self.measured(report, spec.arch)
         for name in _RESOURCES:
             if estimated := getattr(estimate, name):
                 self.ratios[name] = getattr(used, name) / estimated * (1.01 if name == "luts" else 1)

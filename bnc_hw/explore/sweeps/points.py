@@ -9,6 +9,7 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.pareto import pareto_front
 from bnc_hw.explore.sweeps.axes import AXES, Design
 from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.spec import CoreSpec, idle_options
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 NEAR = 0.05  # a point is near the front if this much less area than estimated would put it there
@@ -25,8 +26,9 @@ KEYS = tuple(dict.fromkeys([*_FIRST_KEYS, *AXES]))
 
 
 def core_options_of(shared: Mapping[str, Any], arch: str, lanes: int) -> dict[str, Any]:
-    """A point's options for `Core`. The sweep's logic depth is for its parallel points."""
-    return {**shared, "arch": arch, "lanes": lanes} | ({"logic_depth": 1} if arch == "serial" else {})
+    """A point's options for `Core`. Those of other architectures go back to their defaults."""
+    defaults = {name: getattr(CoreSpec, name) for name in idle_options(arch, shared)}
+    return {**shared, **defaults, "arch": arch, "lanes": lanes}
 
 
 @dataclass
@@ -74,11 +76,13 @@ class Judge:
             # The step's name comes first, so a user's text never starts a cell of the CSV file.
             return "timed out" if "timeout" in outcome else "failed", f"{step}: {outcome['failure']}"
         if point.synthesized:
-            fits = self.budget.admits(SynthesisReport(**point.outcomes["synthesize"]))
+            fits = self.budget.admits(SynthesisReport(**point.outcomes["synthesize"]), arch=point.design.arch)
         else:
             fits = shrink * self.budget.load_of(Area(figures["luts"], figures["ffs"], figures["brams"])) <= 1
         if not fits:
             size = "{luts:,} LUTs, {ffs:,} flip-flops and {brams:,} block RAMs".format(**figures)
+            if cells := figures.get("core_logic_cells"):
+                size += f", in {cells:,} logic cells,"
             return (
                 "too large",
                 f"{'' if point.synthesized else 'an estimated '}{size} do not fit {self.budget}",

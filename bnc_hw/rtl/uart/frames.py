@@ -13,7 +13,10 @@ SYMBOLS = stream.Signature(data.StructLayout({"data": 8, "end": 1, "intact": 1})
 
 
 class Deframer(wiring.Component):
-    """Undoes the escapes. The checksum's two bytes come out like any others."""
+    """Makes `SYMBOLS` on `o` of the line's bytes on `i`, a cycle later and one in two cycles at most.
+
+    It undoes the escapes. The checksum's two bytes come out like any others.
+    """
 
     def __init__(self) -> None:
         super().__init__({"i": In(stream.Signature(8)), "o": Out(SYMBOLS)})
@@ -48,7 +51,10 @@ class Deframer(wiring.Component):
 
 
 class Framer(wiring.Component):
-    """Makes a frame of the bytes up to `last`."""
+    """Makes a frame on `o` of the bytes on `i` up to `last`: delimiters, escapes and the checksum.
+
+    The opening delimiter is valid a cycle after the first byte is, and each byte a cycle after it is taken.
+    """
 
     def __init__(self) -> None:
         super().__init__({"i": In(beat_signature(1)), "o": Out(stream.Signature(8))})

@@ -8,13 +8,13 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.errors import InputError
 from bnc_hw.rtl.uart.protocol import BITS_A_BYTE
 
-LEAST_DIVISOR = 4
+MIN_DIVISOR = 4
 MAX_RATE_ERROR = 0.02  # by the stop bit this adds up to a fifth of a bit
 
 
 def baud_divisor(clock_hz: float, baud: int) -> int:
     """The cycles in one bit."""
-    divisor = max(LEAST_DIVISOR, round(clock_hz / baud))
+    divisor = max(MIN_DIVISOR, round(clock_hz / baud))
     nearest = clock_hz / divisor
     if abs(nearest - baud) > MAX_RATE_ERROR * baud:
         raise InputError(
@@ -25,7 +25,11 @@ def baud_divisor(clock_hz: float, baud: int) -> int:
 
 
 class Receiver(wiring.Component):
-    """A byte is valid for one cycle, ready or not. One without its stop bit is dropped."""
+    """Gives the bytes on the line `rx`, which may be asynchronous, on the stream `o`.
+
+    A byte is valid for one cycle, ready or not: about three cycles after the middle of its stop bit. One
+    without a stop bit is dropped.
+    """
 
     def __init__(self, divisor: int) -> None:
         self._divisor = divisor
@@ -57,6 +61,11 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
+    """Sends the bytes of the stream `i` on the line `tx`.
+
+    The start bit begins a cycle after a byte is taken, and `i.ready` is low until the stop bit has ended.
+    """
+
     def __init__(self, divisor: int) -> None:
         self._divisor = divisor
         super().__init__({"i": In(stream.Signature(8)), "tx": Out(1, init=1)})

@@ -9,7 +9,7 @@ VERSION = 1
 BUFFER_BYTES = 512  # what a host may send ahead of the answers; one block RAM on every family
 BITS_A_BYTE = 10  # with the start and stop bits
 
-# SLIP, as in RFC 1055. END occurs nowhere inside a frame, so every END gives both sides their footing again.
+# SLIP, as in RFC 1055. END occurs nowhere inside a frame, so both sides resynchronize at every END.
 END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD
 
 IDENTIFY, IDENTITY = b"Ii"

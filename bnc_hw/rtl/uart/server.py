@@ -14,6 +14,9 @@ from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, RESULT, SAMPLE, identit
 class Server(wiring.Component):
     """Handles one request at a time, and leaves a damaged one unanswered.
 
+    Requests come on `i`, and answers leave on `o`. `beats`, `results` and `reset_core` go to the core.
+    An answer starts once its request has ended intact and, for a sample, the core's result is valid.
+
     A sample goes to the core as it arrives, before its checksum is known, so no sample needs storing.
     If the frame then proves damaged, `reset_core` wipes it out.
     """

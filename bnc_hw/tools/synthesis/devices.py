@@ -21,10 +21,6 @@ class Family:
     nextpnr: str | None = None
     logic_cell: str | None = None  # nextpnr's name for it
 
-    @property
-    def bram_bits(self) -> int:
-        return self.target.bram_bits
-
     def count(self, figure: str, cells: Mapping[str, int]) -> int:
         return sum(
             weight * number

@@ -9,18 +9,20 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.explore.sweeps.points import NEAR, Judge, Point, choose_pick
 from bnc_hw.learn.ferns import Ferns
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+from tests.networks import random_quantized
 
 
 def judge(device="xc7", max_luts=None, min_fmax=None, max_interval=None):
     return Judge(Budget(find_device(device), max_luts, None), min_fmax, max_interval)
 
 
-def point(accuracy, luts, brams=0, interval=1):
+def point(accuracy, luts, brams=0, interval=1, arch="parallel"):
     estimate = {"luts": luts, "ffs": 0, "brams": brams, "interval_cycles": interval}
     outcomes = {"train": {"validation_accuracy": accuracy}, "estimate": estimate}
-    return Point(Design(Ferns(structure="ferns"), "parallel", 1), outcomes)
+    return Point(Design(Ferns(structure="ferns"), arch, 1), outcomes)
 
 
 def synthesized(point, **figures):
@@ -29,6 +31,23 @@ def synthesized(point, **figures):
         SynthesisReport("any", **area, carries=0, cells={}, tool_version="")
     )
     return point
+
+
+@pytest.mark.parametrize(
+    ("device", "arch", "cells", "status"),
+    [
+        ("ice40up5k", "serial", 500, "ok"),
+        ("ice40up5k", "serial", 501, "too large"),
+        ("ice40up5k", "parallel", 501, "ok"),
+        ("ecp5-25k", "serial", 501, "ok"),
+    ],
+)
+def test_max_luts_means_what_it_does_in_a_budget_search(device, arch, cells, status):
+    placed = synthesized(point(0.9, 300, arch=arch), core_logic_cells=cells, logic_cells=cells + 40)
+    sweep = judge(device, max_luts=500)
+    assert sweep.status(placed)[0] == status
+    report, spec = SynthesisReport(**placed.outcomes["synthesize"]), CoreSpec(random_quantized(0), arch=arch)
+    assert sweep.budget.admits(report, spec) == (status == "ok")
 
 
 def test_block_ram_counts_as_area():

@@ -70,9 +70,9 @@ def test_nextpnr_gives_the_clock_rate_and_keeps_all_the_logic(command, model, tm
     assert result.exit_code == 0, result.output
     report = result.report
     assert report["fits"] is True
-    assert 50 < report["luts"] <= report["logic_cells"] < DEVICES[device].luts
-    cells = core.synthesize(device=device).core_logic_cells
-    assert report["luts"] <= cells < report["logic_cells"]
+    assert 50 < report["luts"] <= report["core_logic_cells"] < report["logic_cells"] < DEVICES[device].luts
+    if device == "ice40up5k":  # the wrapper's register on each input bit takes a cell
+        assert report["logic_cells"] - report["core_logic_cells"] > 8 * 40
     assert 20 < report["fmax_mhz"] < 1000
     assert "yowasp-nextpnr" in report["tool_version"]
     assert f"| Fmax | {report['fmax_mhz']:g} MHz |" in (tmp_path / "core/datasheet.md").read_text()
