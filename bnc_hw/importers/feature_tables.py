@@ -1,6 +1,7 @@
 """A traced feature on the wire: its column's format, its variable and its table."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from bnc_hw.data.layouts import category_column, stated_formats
 from bnc_hw.data.names import ColumnNames, select
 from bnc_hw.errors import InputError
 from bnc_hw.importers.cuts import column_for_cuts, thresholds_for_cuts
-from bnc_hw.importers.pipelines import Continuous, Discrete, Feature, Reals
+from bnc_hw.importers.features import Continuous, Discrete, Feature, Reals
 from bnc_hw.model import CategoryColumn, Column, Layout, NumericColumn, Variable
+
+_PLACEHOLDER = ("unused",)  # a column needs a category
 
 # From a feature's values to their log-likelihoods, (values, classes).
 Likelihood = Callable[[Reals], Reals]
@@ -41,7 +44,7 @@ def _column(
     name: str, fed: list[Feature], rows: pd.DataFrame | None, stated: str | None, nullable: bool
 ) -> Column:
     if not fed:  # a dropped column keeps its place in an array, and any value at all will do
-        return category_column(name, ("unused",))
+        return category_column(name, _PLACEHOLDER)
     lists = {feature.categories if isinstance(feature, Discrete) else None for feature in fed}
     if len(lists) > 1:
         raise InputError(
@@ -51,7 +54,11 @@ def _column(
         if stated:
             raise InputError(f"formats are for numbers, and column {name!r} holds categories")
         known = tuple(category for category in categories if category is not None)
-        return category_column(name, known, nullable=nullable or len(known) < len(categories))
+        return category_column(name, known or _PLACEHOLDER, nullable=nullable or len(known) < len(categories))
+    imputed = all(feature.fallback is not None for feature in fed)
+    if rows is not None and not imputed and rows[name].isna().any():
+        raise InputError(f"column {name!r} of X has a missing value, which the estimator cannot take")
+    nullable = nullable or imputed
     if stated:
         return stated_column(name, stated, nullable=nullable)
     seen = _seen(rows, name)
@@ -64,15 +71,14 @@ def _column(
 
 
 def _raw(rows: pd.DataFrame, name: str) -> Reals:
+    """The column's numbers, without those that are missing. An empty column has a 0."""
     try:
-        raw = rows[name].to_numpy(np.float64)
+        raw = rows[name].dropna().to_numpy(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"column {name!r} of X must hold numbers: {error}") from error
     if not np.isfinite(raw).all():
-        raise InputError(
-            f"column {name!r} of X has a missing value or an infinity, which the estimator cannot take"
-        )
-    return raw
+        raise InputError(f"column {name!r} of X has an infinity, which the estimator cannot take")
+    return raw if len(raw) else np.zeros(1)
 
 
 def _seen(rows: pd.DataFrame | None, name: str) -> Reals | None:
@@ -82,7 +88,11 @@ def _seen(rows: pd.DataFrame | None, name: str) -> Reals | None:
 def feature_table(
     feature: Feature, likelihood: Likelihood, column: Column, rows: pd.DataFrame | None, bins: int
 ) -> tuple[Variable, Reals]:
-    """The feature's variable, and its entries as (bins, classes). A neutral bin is the last, and holds 0."""
+    """The feature's variable, and its entries as (bins, classes).
+
+    The last bin may be that of missing numbers or unknown categories. It has the entries of the feature's
+    fallback, or else is neutral and holds 0.
+    """
     if isinstance(feature, Continuous):
         assert isinstance(column, NumericColumn) and rows is not None
         variable, entries = _binned_table(feature, likelihood, column, _raw(rows, column.name), bins)
@@ -94,6 +104,9 @@ def feature_table(
         entries = likelihood(feature.values[known[np.argsort(codes)]])
     else:
         variable, entries = _interval_table(feature, likelihood, column, _seen(rows, column.name))
+    if feature.fallback is not None and variable.neutral_bin is not None:
+        last = likelihood(np.array([feature.fallback], dtype=np.float64))
+        return replace(variable, neutral_bin=None), np.concatenate([entries, last])
     return variable, np.pad(entries, ((0, variable.size - len(entries)), (0, 0)))
 
 

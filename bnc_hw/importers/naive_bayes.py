@@ -9,20 +9,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
+from scipy.sparse import issparse
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import Pipeline
 
 from bnc_hw.data.layouts import as_frame
 from bnc_hw.data.names import ColumnNames, listed, positional_names
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.importers.feature_tables import feature_table, wire_columns
-from bnc_hw.importers.pipelines import Continuous, Discrete, Feature, Reals, binarized, check_fitted, trace
+from bnc_hw.importers.features import Continuous, Discrete, Feature, Reals, binarized
+from bnc_hw.importers.pipelines import check_fitted, trace
 from bnc_hw.importers.zeros import finite_network
 from bnc_hw.model import Encoding, Layout, Network, Variable, limits
 
 _DRAWN_ROWS = 20_000  # from a GaussianNB that comes without rows
 _DRAWN_CELLS = 2**23
-_GOOD_AGREEMENT = 0.99  # for binned Gaussians; anything else should agree on every row
+_GOOD_AGREEMENT = 0.99  # for binned features; anything else should agree on every row
 
 _log = logging.getLogger(__name__)
 
@@ -36,11 +39,11 @@ def from_sklearn(
     formats: Mapping[str, str] | None = None,
     nullable: ColumnNames = (),
 ) -> Network:
-    """A fitted CategoricalNB, BernoulliNB or GaussianNB as a network that takes raw rows.
+    """A fitted naive Bayes classifier, or the best of a parameter search, as a network that takes raw rows.
 
-    A Pipeline's scalers, discretizers and encoders are folded into the thresholds. `X`, such as the training
-    rows, gives integer columns narrow formats, and places a GaussianNB's `bins`. The share of those rows on
-    which the network decides as the estimator does is `provenance["agreement"]`.
+    A Pipeline's scalers, imputers, discretizers and encoders are folded into the tables. `X`, such as the
+    training rows, gives integer columns narrow formats, and places the `bins` of real values and counts. The
+    share of those rows on which the network decides as the estimator does is `provenance["agreement"]`.
     """
     steps = _steps(estimator)
     classifier = _checked_classifier(steps[-1])
@@ -65,13 +68,9 @@ def from_sklearn(
 
     layout = Layout(wire_columns(names, features, rows, formats, nullable), tuple(classifier.classes_), label)
     tables = _tables(classifier, features, layout, rows, bins)
-    with np.errstate(divide="ignore"):
-        log_prior = (
-            np.log(classifier.class_prior_) if type(classifier) is GaussianNB else classifier.class_log_prior_
-        )
     network = finite_network(
         Encoding(layout, tuple(tables)),
-        log_prior,
+        _log_prior(classifier),
         [((index,), entries) for index, entries in enumerate(tables.values())],
         {"imported_from": type(classifier).__name__},
     )
@@ -87,6 +86,10 @@ def from_sklearn(
 
 def _steps(estimator: Any) -> list[Any]:
     """The steps in order, without those that do nothing."""
+    if isinstance(estimator, BaseSearchCV):
+        if not hasattr(estimator, "best_estimator_"):
+            raise InputError(f"the {type(estimator).__name__} has no best estimator: fit it with refit=True")
+        return _steps(estimator.best_estimator_)
     if not isinstance(estimator, Pipeline):
         return [estimator]
     steps = [step for _, step in estimator.steps if step is not None and step != "passthrough"]
@@ -96,9 +99,18 @@ def _steps(estimator: Any) -> list[Any]:
 def _checked_classifier(classifier: Any) -> Any:
     kind = type(classifier).__name__
     if type(classifier) not in _LIKELIHOODS:  # a subclass may compute anything
-        raise InputError(f"cannot import a {kind}, only CategoricalNB, BernoulliNB and GaussianNB")
+        raise InputError(f"cannot import a {kind}, only {', '.join(each.__name__ for each in _LIKELIHOODS)}")
     check_fitted(classifier)
     return classifier
+
+
+def _log_prior(classifier: Any) -> Reals:
+    if type(classifier) is ComplementNB:  # it keeps a prior, and predicts without it
+        return np.zeros(len(classifier.classes_))
+    if type(classifier) is GaussianNB:
+        with np.errstate(divide="ignore"):
+            return np.log(classifier.class_prior_)
+    return classifier.class_log_prior_
 
 
 def _as_classifier_sees(classifier: Any, index: int, feature: Feature) -> Feature:
@@ -111,12 +123,14 @@ def _as_classifier_sees(classifier: Any, index: int, feature: Feature) -> Featur
         if feature.steps:
             raise InputError("cannot import a CategoricalNB behind a scaler alone: add a KBinsDiscretizer")
         count = classifier.feature_log_prob_[index].shape[1]
-        return Discrete(feature.column, np.arange(float(count)), categories=tuple(range(count)))
+        imputed = [] if feature.fallback is None else [feature.fallback]
+        values = np.array([*range(count), *imputed], dtype=np.float64)
+        return Discrete(feature.column, values, categories=(*range(count), *[None] * len(imputed)))
     return feature
 
 
 def _given_rows(X: Any, names: list[str]) -> pd.DataFrame:
-    rows = as_frame(X)
+    rows = as_frame(X.toarray() if issparse(X) else X)
     if not len(rows):
         raise InputError("X has no rows")
     if set(names) <= set(rows.columns):
@@ -127,13 +141,14 @@ def _given_rows(X: Any, names: list[str]) -> pd.DataFrame:
     return rows.set_axis(names, axis="columns")
 
 
-def _drawn_rows(classifier: GaussianNB, names: list[str], features: Sequence[Feature]) -> pd.DataFrame:
+def _drawn_rows(classifier: Any, names: list[str], features: Sequence[Feature]) -> pd.DataFrame:
     """Raw rows from the model's own Gaussians, in place of the data that it has seen."""
     continuous = [feature for feature in features if isinstance(feature, Continuous)]
-    if len(continuous) < len(features) or sorted(feature.column for feature in features) != list(
-        range(len(names))
-    ):
-        raise InputError("to place the bins of this GaussianNB, pass its training rows as X")
+    one_for_each_column = sorted(feature.column for feature in continuous) == list(range(len(names)))
+    if type(classifier) is not GaussianNB or len(continuous) < len(features) or not one_for_each_column:
+        raise InputError(
+            f"to place the bins of this {type(classifier).__name__}, pass its training rows as X"
+        )
     rng = np.random.default_rng(0)
     classes = np.arange(min(_DRAWN_ROWS, _DRAWN_CELLS // len(names))) % len(classifier.classes_)
     drawn = rng.normal(classifier.theta_[classes], np.sqrt(classifier.var_[classes]))
@@ -183,7 +198,19 @@ def _gaussian(classifier: GaussianNB, index: int, values: Reals) -> Reals:
     return -0.5 * (np.log(2 * np.pi * variance) + (values[:, np.newaxis] - mean) ** 2 / variance)
 
 
-_LIKELIHOODS = {CategoricalNB: _categorical, BernoulliNB: _bernoulli, GaussianNB: _gaussian}
+def _multinomial(classifier: MultinomialNB | ComplementNB, index: int, counts: Reals) -> Reals:
+    with np.errstate(invalid="ignore"):  # a count of 0 times log 0
+        entries = counts[:, np.newaxis] * classifier.feature_log_prob_[:, index]
+    return np.where(counts[:, np.newaxis] == 0, 0.0, entries)
+
+
+_LIKELIHOODS = {
+    CategoricalNB: _categorical,
+    BernoulliNB: _bernoulli,
+    GaussianNB: _gaussian,
+    MultinomialNB: _multinomial,
+    ComplementNB: _multinomial,
+}
 
 
 def _remedy(rows: pd.DataFrame, binned: bool) -> str:

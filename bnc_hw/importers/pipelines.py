@@ -1,14 +1,17 @@
 """scikit-learn's preprocessing, traced: each feature at the estimator, as a function of one raw column."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, issparse
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
     Binarizer,
@@ -16,6 +19,7 @@ from sklearn.preprocessing import (
     KBinsDiscretizer,
     MaxAbsScaler,
     MinMaxScaler,
+    OneHotEncoder,
     OrdinalEncoder,
     RobustScaler,
     StandardScaler,
@@ -23,48 +27,7 @@ from sklearn.preprocessing import (
 from sklearn.utils.validation import check_is_fitted
 
 from bnc_hw.errors import InputError
-
-Reals = NDArray[np.float64]
-Function = Callable[[Reals], Reals]
-
-
-@dataclass(frozen=True)
-class Continuous:
-    """A raw column after rising `steps`. Unless clipped, the raw value is `origin + stretch * feature`."""
-
-    column: int
-    steps: tuple[Function, ...] = ()
-    origin: float = 0.0
-    stretch: float = 1.0
-
-    def __call__(self, raw: Reals) -> Reals:
-        for step in self.steps:
-            raw = step(raw)
-        return raw
-
-    def then(self, step: Function, origin: float = 0.0, stretch: float = 1.0) -> "Continuous":
-        return Continuous(
-            self.column, (*self.steps, step), self.origin + self.stretch * origin, self.stretch * stretch
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Discrete:
-    """A feature with few `values`: one for each category (None is missing), or else for each interval.
-
-    Each of the `cuts` is the lowest raw value of the interval above it.
-    """
-
-    column: int
-    values: Reals
-    cuts: tuple[float, ...] = ()
-    categories: tuple[Any, ...] | None = None
-
-    def then(self, step: Function, origin: float = 0.0, stretch: float = 1.0) -> "Discrete":
-        return replace(self, values=step(self.values))
-
-
-Feature = Continuous | Discrete
+from bnc_hw.importers.features import Continuous, Discrete, Feature, Reals, binarized, binned
 
 
 def trace(step: Any, features: Sequence[Feature]) -> list[Feature]:
@@ -86,40 +49,6 @@ def check_fitted(step: Any) -> None:
         check_is_fitted(step)
     except NotFittedError as error:
         raise InputError(f"the {type(step).__name__} is not fitted: call fit first") from error
-
-
-def binarized(feature: Feature, threshold: float) -> Discrete:
-    """1 above the threshold, and else 0."""
-    return _binned(feature, [np.nextafter(threshold, np.inf)])
-
-
-def _binned(feature: Feature, edges: ArrayLike) -> Discrete:
-    """The number of edges at or below the feature."""
-    edges = np.asarray(edges, dtype=np.float64)
-    if isinstance(feature, Discrete):
-        return feature.then(lambda values: np.searchsorted(edges, values, side="right").astype(np.float64))
-    cuts = _lowest_reaching(feature, edges) if feature.steps else edges
-    return Discrete(feature.column, np.arange(len(edges) + 1.0), tuple(cuts.tolist()))
-
-
-def _lowest_reaching(feature: Continuous, edges: Reals) -> Reals:
-    """For each edge, the lowest float that the feature takes to it or beyond.
-
-    Inverting a scaler is off by a rounding error, and quantile edges lie right on values of the data.
-    So we bisect the floats themselves, in the order of their bit patterns.
-    """
-
-    def floats(ranks: NDArray[np.int64]) -> Reals:
-        return np.copysign(np.abs(ranks).view(np.float64), ranks)
-
-    high = np.full(len(edges), np.float64(np.inf).view(np.int64))
-    low = -high
-    with np.errstate(over="ignore"):
-        for _ in range(64):
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            reached = feature(floats(middle)) >= edges
-            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-    return floats(high)
 
 
 def _pipeline(pipeline: Pipeline, features: Sequence[Feature]) -> list[Feature]:
@@ -172,32 +101,86 @@ def _discretizer(discretizer: KBinsDiscretizer, features: Sequence[Feature]) -> 
         features = [feature.then(lambda values: values.astype(discretizer.dtype)) for feature in features]
     traced: list[Feature] = []
     for feature, edges in zip(features, discretizer.bin_edges_, strict=True):
-        binned = _binned(feature, edges[1:-1])
+        bins = binned(feature, edges[1:-1])
         if discretizer.encode == "ordinal":
-            traced.append(binned)
+            traced.append(bins)
         else:
-            traced += [replace(binned, values=1.0 * (binned.values == hot)) for hot in range(len(edges) - 1)]
+            traced += [bins.then(partial(_is_hot, hot)) for hot in range(len(edges) - 1)]
     return traced
 
 
-def _ordinal_encoder(encoder: OrdinalEncoder, features: Sequence[Feature]) -> list[Feature]:
+def _is_hot(hot: int, bins: Reals) -> Reals:
+    return 1.0 * (bins == hot)
+
+
+def _imputer(imputer: SimpleImputer, features: Sequence[Feature]) -> list[Feature]:
+    if not pd.isna(imputer.missing_values):
+        raise InputError(
+            f"cannot import a SimpleImputer with missing_values={imputer.missing_values!r}: "
+            "replace that value with NaN in the data, and fit again"
+        )
+
+    def filled(feature: Feature, fill: Any) -> Feature:
+        if isinstance(feature, Discrete):
+            return feature.then(lambda values: np.where(np.isnan(values), fill, values))
+        return feature if feature.fallback is not None else replace(feature, fallback=fill)
+
+    def indicator(feature: Feature) -> Discrete:
+        if isinstance(feature, Discrete):
+            return feature.then(lambda values: 1.0 * np.isnan(values))
+        return Discrete(feature.column, np.zeros(1), fallback=1.0)
+
+    pairs = zip(features, imputer.statistics_.tolist(), strict=True)
+    traced = [filled(feature, fill) for feature, fill in pairs if not pd.isna(fill)]  # it drops empty columns
+    indicated = imputer.indicator_.features_ if imputer.add_indicator else ()
+    return [*traced, *(indicator(features[index]) for index in indicated)]
+
+
+def _encoded_categories(encoder: Any, features: Sequence[Feature]) -> Any:
+    """The encoder's output, in whose row `n` each column has its category `n`.
+
+    The encoder itself says what each category becomes: it may pool rare ones, and encode missing values.
+    """
     if not all(isinstance(feature, Continuous) and not feature.steps for feature in features):
-        raise InputError("cannot import an OrdinalEncoder that follows another step: it must see raw columns")
-    # The encoder itself says what each category becomes: it may pool rare ones, and encode missing values.
+        raise InputError(
+            f"cannot import this {type(encoder).__name__}: it must see raw columns, or a SimpleImputer's"
+        )
     longest = max(map(len, encoder.categories_))
     probe = np.column_stack([np.resize(known.astype(object), longest) for known in encoder.categories_])
     names = getattr(encoder, "feature_names_in_", None)
     encoded = encoder.transform(probe if names is None else pd.DataFrame(probe, columns=names, dtype=object))
-    return [
-        Discrete(
-            feature.column,
-            codes[: len(known)],
-            categories=tuple(None if pd.isna(value) else value for value in known),
-        )
-        for feature, known, codes in zip(
-            features, encoder.categories_, np.asarray(encoded, np.float64).T, strict=True
-        )
-    ]
+    return encoded if issparse(encoded) else np.asarray(encoded, np.float64)
+
+
+def _encoded(feature: Feature, known: NDArray[Any], values: Reals, unknown: float | None = None) -> Discrete:
+    """A value for each `known` category. Behind an imputer, a missing value is the category that fills it."""
+    categories = [None if pd.isna(category) else category for category in known]
+    rows = list(range(len(categories)))
+    if None not in categories and feature.fallback in categories:
+        rows.append(categories.index(feature.fallback))
+        categories.append(None)
+    return Discrete(feature.column, values[rows], categories=tuple(categories), fallback=unknown)
+
+
+def _ordinal_encoder(encoder: OrdinalEncoder, features: Sequence[Feature]) -> list[Feature]:
+    codes = _encoded_categories(encoder, features).T
+    return [_encoded(*each) for each in zip(features, encoder.categories_, codes, strict=True)]
+
+
+def _one_hot_encoder(encoder: OneHotEncoder, features: Sequence[Feature]) -> list[Feature]:
+    encoded = csc_array(_encoded_categories(encoder, features), dtype=np.float64)
+    infrequent = getattr(encoder, "infrequent_categories_", [None] * len(features))
+    dropped = [None] * len(features) if encoder.drop_idx_ is None else encoder.drop_idx_
+    traced: list[Feature] = []
+    for feature, known, rare, drop in zip(features, encoder.categories_, infrequent, dropped, strict=True):
+        outputs = len(known) - (0 if rare is None else len(rare) - 1) - (drop is not None)
+        pools_unknown = rare is not None and encoder.handle_unknown in ("infrequent_if_exist", "warn")
+        for values in encoded[:, len(traced) : len(traced) + outputs].toarray().T:
+            unknown = values[pd.Index(known).get_loc(rare[0])] if pools_unknown else 0.0
+            traced.append(
+                _encoded(feature, known, values, None if encoder.handle_unknown == "error" else unknown)
+            )
+    return traced
 
 
 _TRACERS: dict[type, Callable[[Any, Sequence[Feature]], list[Feature]]] = {
@@ -211,5 +194,7 @@ _TRACERS: dict[type, Callable[[Any, Sequence[Feature]], list[Feature]]] = {
     MinMaxScaler: _min_max_scaler,
     Binarizer: lambda step, features: [binarized(feature, step.threshold) for feature in features],
     KBinsDiscretizer: _discretizer,
+    SimpleImputer: _imputer,
     OrdinalEncoder: _ordinal_encoder,
+    OneHotEncoder: _one_hot_encoder,
 }

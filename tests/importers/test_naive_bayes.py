@@ -3,16 +3,22 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn import preprocessing as steps
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
-from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from bnc_hw import Core, InputError, from_sklearn, to_bif
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning:sklearn", "ignore::FutureWarning", "ignore:All-NaN"
+)
 
 
 def binner(strategy, encode="ordinal"):
@@ -78,10 +84,89 @@ def test_gaussians_are_binned_and_report_their_agreement(scalers):
     assert coarse.provenance["agreement"] == np.mean(coarse.predict(X) == pipeline.predict(X)) < 0.99
 
 
+def assert_same_posteriors(network, estimator, X):
+    assert network.predict_proba(X) == pytest.approx(estimator.predict_proba(X), abs=1e-9)
+
+
+def small_counts():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 90, p=[0.6, 0.3, 0.1])
+    return rng.poisson(1 + np.eye(3, 4)[y] * 2).astype(float), y
+
+
+@pytest.mark.parametrize("kind", [MultinomialNB, ComplementNB])
+def test_counts_are_exact_from_sparse_rows(kind):
+    X, y = small_counts()
+    source = kind().fit(csr_array(X), y)
+    assert_same_posteriors(from_sklearn(source, csr_array(X)), source, X)
+    with pytest.raises(InputError, match=f"{kind.__name__}, pass its training rows"):
+        from_sklearn(source)
+
+
+def test_a_search_gives_its_best_estimator():
+    X, y = small_counts()
+    search = GridSearchCV(make_pipeline(BernoulliNB()), {"bernoullinb__binarize": [99, 1]}, cv=2)
+    with pytest.raises(InputError, match="no best estimator"):
+        from_sklearn(search)
+    assert_same_posteriors(from_sklearn(search.fit(X, y), X), search, X)
+
+
+IMPUTED = {
+    "gaussian": lambda: [SimpleImputer(), steps.StandardScaler(), GaussianNB()],
+    "empty kept": lambda: [SimpleImputer(keep_empty_features=True), MultinomialNB()],
+    "scaled first": lambda: [steps.MinMaxScaler(), SimpleImputer(strategy="median"), MultinomialNB()],
+    "indicators": lambda: [SimpleImputer(add_indicator=True), BernoulliNB(binarize=0.5)],
+    "one-hot bins": lambda: [SimpleImputer(), binner("uniform", "onehot"), BernoulliNB()],
+    "categorical": lambda: [SimpleImputer(strategy="most_frequent"), CategoricalNB()],
+    "encoded": lambda: [SimpleImputer(strategy="most_frequent"), steps.OrdinalEncoder(), CategoricalNB()],
+    "encoded first": lambda: [steps.OrdinalEncoder(), SimpleImputer(add_indicator=True), GaussianNB()],
+}
+
+
+@pytest.mark.parametrize("kind", IMPUTED)
+def test_a_missing_value_is_what_the_imputer_makes_it(kind):
+    X, y = small_counts()
+    X[::7, 0] = X[1::5, 2] = X[:, 3] = np.nan  # the imputer drops the empty column
+    pipeline = make_pipeline(*IMPUTED[kind]()).fit(X, y)
+    if "first" not in kind:
+        X[0, 1] = np.nan  # where training had none
+    assert_same_posteriors(from_sklearn(pipeline, X), pipeline, X)
+
+
+@pytest.mark.parametrize("imputers", [[], [SimpleImputer(strategy="most_frequent")]], ids=["raw", "imputed"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"drop": "if_binary", "sparse_output": False},
+        {"handle_unknown": "ignore"},
+        {"handle_unknown": "infrequent_if_exist", "max_categories": 3, "drop": "first"},
+    ],
+    ids=str,
+)
+def test_one_hot_categories(options, imputers):
+    counts, y = small_counts()
+    X = pd.DataFrame(
+        {
+            "part": np.array(["nut", "bolt", np.nan, "pin", "clip"], object)[counts[:, 0].astype(int) % 5],
+            "worn": np.where(counts[:, 1] > 1, "yes", "no"),
+            "count": counts[:, 2],
+        }
+    )
+    pipeline = make_pipeline(*imputers, steps.OneHotEncoder(**options), BernoulliNB()).fit(X, y)
+    if "handle_unknown" in options:
+        X.loc[0, "part"], X.loc[1, "count"], X.loc[2, "worn"] = "washer", 99, np.nan
+    network = from_sklearn(pipeline)
+    assert len(network.tables) == 3
+    assert_same_posteriors(network, pipeline, X)
+
+
 def test_other_estimators_are_refused_by_name():
     X, y = load_iris(return_X_y=True)
-    with pytest.raises(InputError, match="MultinomialNB"):
-        from_sklearn(MultinomialNB().fit(X, y))
+    with pytest.raises(InputError, match="RidgeClassifier"):
+        from_sklearn(RidgeClassifier().fit(X, y))
+    with pytest.raises(InputError, match="missing_values=-1"):
+        from_sklearn(make_pipeline(SimpleImputer(missing_values=-1), GaussianNB()).fit(X, y))
     with pytest.raises(InputError, match="PCA"):
         from_sklearn(make_pipeline(PCA(), GaussianNB()).fit(X, y))
     with pytest.raises(InputError, match="not fitted"):
