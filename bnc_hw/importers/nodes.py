@@ -73,7 +73,7 @@ def check_network(states: States, nodes: Nodes) -> None:
     for name, node in nodes.items():
         valid = sums_to_one(node.table) & (node.table >= 0).all(axis=-1)
         if not valid.all():
-            row = np.unravel_index(valid.argmin(), valid.shape)
+            row = tuple(map(int, np.unravel_index(valid.argmin(), valid.shape)))
             given = ", ".join(
                 f"{each}={states[each][at]}" for each, at in zip(node.parents, row, strict=True)
             )

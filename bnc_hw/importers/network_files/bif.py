@@ -106,7 +106,7 @@ def _node(name: str, parents: list[str], states: States, heading: Statement, row
                 table[index] = parse_numbers(row["numbers"], shape[-1], f"this row of {name!r}")
                 given[index] = True
     if not given.all():
-        first = np.unravel_index(given.argmin(), given.shape)
+        first = map(int, np.unravel_index(given.argmin(), given.shape))
         condition = ", ".join(states[parent][at] for parent, at in zip(parents, first, strict=True))
         with _naming_line(heading):
             raise InputError(f"the table of {name!r} has no numbers{condition and f' for ({condition})'}")
