@@ -15,16 +15,21 @@ from numpy.typing import NDArray
 from bnc_hw.data.names import tidy
 from bnc_hw.errors import InputError
 from bnc_hw.model import Label
-from bnc_hw.model.columns import spelling
+from bnc_hw.model.columns import (
+    CODE_WITH_E,
+    HEXADECIMAL,
+    TRUTH,
+    positions_by_number,
+    spelled_number,
+    spelling,
+)
 
 MISSING_VALUES = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 # Among numbers these are missing values too, in any letter case. Among words, "None" and "Na" are categories.
 _MISSING_VALUES_AMONG_NUMBERS = frozenset({"none", "-nan", *(text.casefold() for text in MISSING_VALUES)})
-_TRUTH = {"false": 0.0, "true": 1.0}
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
-_HEXADECIMAL = re.compile(r"0[xX][\da-fA-F]{1,16}")
-_MEANT_AS_NUMBER = re.compile(rf"[-+−($€£ ]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-)%€ ]*|{_HEXADECIMAL.pattern}")
+_MEANT_AS_NUMBER = re.compile(rf"[-+−($€£ ]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-)%€ ]*|{HEXADECIMAL.pattern}")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
@@ -57,7 +62,7 @@ class Notation:
         text = cell.strip().casefold().replace("−", "-")
         if text in _MISSING_VALUES_AMONG_NUMBERS:
             return np.nan
-        if _HEXADECIMAL.fullmatch(text):
+        if HEXADECIMAL.fullmatch(text):
             return float(int(text, 16))
         if self.thousands and _GROUPED[self.decimal].fullmatch(text):
             text = re.sub(rf"[^-\d{self.decimal}]", "", text)
@@ -65,7 +70,7 @@ class Notation:
             if "." in text:
                 return None
             text = text.replace(",", ".")
-        return float(text) if _PLAIN_NUMBER.fullmatch(text) else _TRUTH.get(text)
+        return float(text) if _PLAIN_NUMBER.fullmatch(text) else TRUTH.get(text)
 
 
 class Cells:
@@ -111,6 +116,21 @@ class Cells:
     def categories(self) -> NDArray[np.object_]:
         return self.spread([None if value in MISSING_VALUES else spelling(value) for value in self.values])
 
+    def stated_categories(self) -> NDArray[Any]:
+        """For a column that the user calls categories: numbers, unless that would merge or respell codes."""
+        texts = [spelling(value) for value in self.values]
+        if self.numbers() is None or any(map(CODE_WITH_E.fullmatch, texts)):
+            return self.categories()
+        if (self.places >= 0).all() and all(re.fullmatch(r"[-+]?\d{1,18}", text) for text in texts):
+            numbers = self.spread([int(text) for text in texts], empty=0, dtype=np.int64)
+        else:
+            numbers = self.spread(list(map(self.notation.number, texts)), empty=np.nan, dtype=np.float64)
+        # 3.0 is 3, and TRUE is true. But 1.10 is not 1.1, nor is 07 the same code as 7.
+        spellings = {
+            re.sub(r"[.,]0*$", "", text.casefold()) for text in texts if not is_missing_among_numbers(text)
+        }
+        return numbers if len(spellings) == pd.Series(numbers).nunique() else self.categories()
+
     def labels(self) -> NDArray[Any]:
         """Numbers if that loses nothing, and else text. Only an empty cell is missing: NA is a label."""
         values = [None if value == "" else value for value in self.values]
@@ -135,20 +155,19 @@ class Cells:
     def matched(self, known: Sequence[Label], *, missing: frozenset[str]) -> NDArray[np.object_]:
         """Each cell as the `known` category or label that it spells, so 3.0 finds 3 and TRUE finds true."""
         by_spelling = {tidy(spelling(label)): label for label in known}
-        by_number = {_truth_or_number(label, Notation()): label for label in known}
-        by_number.pop(None, None)
+        by_number = positions_by_number(known)
 
         def match(value: Any) -> Any:
             if spelling(value) in by_spelling:
                 return by_spelling[spelling(value)]
-            return None if value in missing else by_number.get(_truth_or_number(value, self.notation), value)
+            if value in missing:
+                return None
+            number = spelled_number(value)
+            if self.notation != Notation() and isinstance(value, str) and not CODE_WITH_E.fullmatch(value):
+                number = self.notation.number(value)
+            return known[by_number[number]] if number in by_number else value
 
         return self.spread([match(value) for value in self.values])
-
-
-def _truth_or_number(value: object, notation: Notation) -> float | None:
-    number = notation.number(value)
-    return None if number is None or np.isnan(number) else number
 
 
 def _whole_if_possible(value: Any) -> Any:

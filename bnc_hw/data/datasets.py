@@ -1,280 +1,229 @@
-"""Data files as rows and labels: a file to train on, or a file of rows for an existing model."""
+"""Data files as rows and labels: files to train on, or files of rows for an existing model."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data import suspects
-from bnc_hw.data.cells import MISSING_VALUES, Cells, Notation, looks_numeric
+from bnc_hw.data import file_labels, interpret, suspects
+from bnc_hw.data.cells import Cells
+from bnc_hw.data.files.folders import Paths, as_paths, describe, list_files, naming, read_sheets
 from bnc_hw.data.files.sheets import Dialect, Sheet
-from bnc_hw.data.files.sources import read_sheet
 from bnc_hw.data.layouts import read_layout
-from bnc_hw.data.names import ColumnNames, NameFinder, listed, select
-from bnc_hw.errors import BncWarning, InputError
-from bnc_hw.model import CategoryColumn, Column, Layout, limits
+from bnc_hw.data.matching import match_columns, required_label
+from bnc_hw.data.names import ColumnNames, listed, select, without
+from bnc_hw.errors import InputError
+from bnc_hw.model import CategoryColumn, Layout
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Raw rows and, if the file has them, their labels and the name of the labels' column."""
+    """Raw rows and, if the files have them, their labels and the name of the labels' column.
+
+    `files` gives each row's file if there are several; its `.codes` count them in the order of reading.
+    `rate` is the sample rate of WAV files, in Hz. `aside` holds the columns that were set aside as no inputs.
+    """
 
     X: pd.DataFrame
     y: NDArray[Any] | None
     label: str | None
+    files: pd.Categorical | None = None
+    rate: int | None = None
+    aside: pd.DataFrame | None = None
+
+    def take(self, rows: Any) -> Self:
+        """The rows at these positions, with all that is known of each."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        taken: dict[str, Any] = {
+            name: getattr(value, "iloc", value)[rows] for name, value in values.items() if np.ndim(value)
+        }
+        return replace(self, **taken)
 
 
 def read_dataset(
-    path: str | Path,
+    path: Paths,
     *,
     label: str | None = None,
+    label_from_file: bool = False,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
+    aside: ColumnNames = (),
+    categorical: ColumnNames = (),
     layout: Layout | str | Path | None = None,
     **dialect: Any,
 ) -> Dataset:
-    """A file to train on. The label is the last column that is not dropped, unless `label` names another.
+    """A file, a folder or a list of them to train on.
 
-    A column of IDs is left out with a warning, unless it is in `keep`. With a pinned `layout`, the file is
-    read as `read_rows` reads it. The other options are `delimiter`, `decimal`, `header_row`, `encoding`
-    and `sheet`.
+    The label is the last column that is not dropped, unless `label` names another. With `label_from_file`
+    it is the name of each file or of its folder, and `label` can say which part of the path.
+
+    A column of IDs is left out with a warning, unless it is in `keep`. The columns in `aside` go to
+    `Dataset.aside`, and those in `categorical` keep codes such as 02e0 as they are spelled. With a pinned
+    `layout`, the files are read as `read_rows` reads them. The other options are `delimiter`, `decimal`,
+    `header_row`, `encoding` and `sheet`.
     """
+    paths = as_paths(path)
+    request = _Request(paths, list_files(paths), label, label_from_file, drop, aside, Dialect(**dialect))
     if layout is not None:
-        pinned = layout if isinstance(layout, Layout) else read_layout(layout)
-        return _read_for(Path(path), pinned, label, drop, Dialect(**dialect), training=True)
+        return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout))
 
-    def label_among(names: Sequence[str], _named: bool = True) -> list[str]:
-        kept = _without(names, select(names, drop, "--drop"))
+    def text_columns(names: Sequence[str], _named: bool) -> list[str]:
+        label_column = request.training_columns(names)[1]
+        return [label_column or "", *select(names, categorical, "--categorical")]
+
+    source, labels = file_labels.training_labels(request.files, label) if label_from_file else (None, None)
+    sheet = read_sheets(request.files, request.dialect, text_columns, ())
+    names = list(sheet.cells.columns)
+    with request.naming():
+        if sheet.audio and label is None and not label_from_file:
+            raise InputError("WAV files hold no labels. Take them from the names with --label-from-file")
+        inputs, label_column = request.training_columns(names)
+        if label_column is None:
+            y = _for_each_row(labels, sheet)
+        else:
+            if label is None:  # first, as the wrong column may well fail to be read as labels
+                suspects.check_default_label(label_column, inputs)
+            y = interpret.training_labels(sheet, label_column)
+        as_categories = set(select(names, categorical, "--categorical"))
+        X = interpret.as_table(
+            {
+                name: interpret.training_column(sheet, name, categorical=name in as_categories)
+                for name in inputs
+            }
+        )
+        X = suspects.without_ids(X, select(names, keep, "--keep"))
+    suspects.check_labels(y, source or label_column or "", by_default=label is None and not label_from_file)
+    return request.dataset(sheet, X, y, source or label_column)
+
+
+def read_rows(
+    path: Paths,
+    layout: Layout,
+    *,
+    label: str | None = None,
+    label_from_file: bool = False,
+    drop: ColumnNames = (),
+    keep: ColumnNames = (),
+    aside: ColumnNames = (),
+    categorical: ColumnNames = (),
+    **dialect: Any,
+) -> Dataset:
+    """Rows for an existing model, with or without labels. It takes the options of `read_dataset`.
+
+    `X` has the model's columns, in the model's order and spelling, and so do the categories and labels.
+    The model settles the columns, so `keep` and `categorical` change nothing, and `drop` only helps to
+    find them.
+    """
+    paths = as_paths(path)
+    request = _Request(paths, list_files(paths), label, label_from_file, drop, aside, Dialect(**dialect))
+    rows, _, _ = _read_for(request, layout)
+    suspects.check_for_empty_columns(rows.X)
+    if rows.y is None or pd.isna(rows.y).all():
+        return replace(rows, y=None, label=None)
+    unknown = layout.class_indices(rows.y) < 0
+    if unknown.all() and label is None and layout.label is None:  # the spare column was only a guess
+        return replace(rows, y=None, label=None)
+    if unknown.any():
+        suspects.warn(
+            f"{describe(request.given)}: {unknown.sum():,} of {len(unknown):,} rows have a label that the "
+            f"model lacks, and count as wrong: {listed(pd.unique(rows.y[unknown]))}"
+        )
+    return replace(rows, y=interpret.narrowest(rows.y))
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The files to read, and what the user says of them."""
+
+    given: list[Path]
+    files: list[Path]
+    label: str | None
+    label_from_file: bool
+    drop: ColumnNames
+    aside: ColumnNames
+    dialect: Dialect
+
+    def naming(self) -> AbstractContextManager[None]:
+        """Name the file in errors. Where there are several, each row's place names its own."""
+        return naming(self.files[0]) if len(self.files) == 1 else nullcontext()
+
+    def set_aside(self, names: Sequence[str]) -> list[str]:
+        return select(names, self.aside, "an option")
+
+    def left_out(self, names: Sequence[str]) -> list[str]:
+        return [*select(names, self.drop, "--drop"), *self.set_aside(names)]
+
+    def training_columns(self, names: Sequence[str]) -> tuple[list[str], str | None]:
+        """The inputs, and the label's column unless the labels are the files' names."""
+        kept = without(names, self.left_out(names))
+        if self.label_from_file and kept:
+            return kept, None
         if len(kept) < 2:
             raise InputError(
                 f"training needs a label and at least one more column, and found only {listed(kept)}. "
                 "If the cells are not split right, name the --delimiter"
             )
-        return [kept[-1] if label is None else _required_label(names, label)]
+        label = kept[-1] if self.label is None else required_label(names, self.label)
+        return without(kept, [label]), label
 
-    with _naming(path):
-        sheet = read_sheet(Path(path), Dialect(**dialect), label_among, ())
-        names = list(sheet.cells.columns)
-        (label_name,) = label_among(names)
-        features = _without(names, [label_name, *select(names, drop, "--drop")])
-        if label is None:  # first, as the wrong column may well fail to be read as labels
-            suspects.check_default_label(label_name, features)
-        y = _training_labels(sheet, label_name)
-        X = _frame({name: _feature(sheet, name) for name in features})
-    suspects.check_labels(y, label_name)
-    return Dataset(suspects.without_ids(X, select(names, keep, "--keep")), y, label_name)
+    def model_columns(
+        self, layout: Layout, names: Sequence[str], named: bool
+    ) -> tuple[list[str], str | None]:
+        """The files' name for each of the model's columns, and for the label's column if they have one."""
+        label = None if self.label_from_file else self.label
+        sources, label = match_columns(layout, names, named, label, self.left_out(names))
+        return sources, None if self.label_from_file else label
 
-
-def read_rows(
-    path: str | Path,
-    layout: Layout,
-    *,
-    label: str | None = None,
-    drop: ColumnNames = (),
-    keep: ColumnNames = (),
-    **dialect: Any,
-) -> Dataset:
-    """A file of rows for an existing model, with or without labels. It takes the options of `read_dataset`.
-
-    `X` has the model's columns, in the model's order and spelling, and so do the categories and labels.
-    The model settles the columns, so `keep` changes nothing, and `drop` only helps to find them.
-    """
-    return _read_for(Path(path), layout, label, drop, Dialect(**dialect), training=False)
+    def dataset(self, sheet: Sheet, X: pd.DataFrame, y: NDArray[Any] | None, label: str | None) -> Dataset:
+        aside = {name: interpret.training_column(sheet, name) for name in self.set_aside(list(sheet.cells))}
+        rate = sheet.audio.rate if sheet.audio else None
+        return Dataset(X, y, label, sheet.files, rate, interpret.as_table(aside) if aside else None)
 
 
-@contextmanager
-def _naming(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+def _for_each_row(labels: Any, sheet: Sheet) -> NDArray[Any]:
+    """Each row's label, from each file's."""
+    numbers = np.zeros(len(sheet.cells), dtype=np.intp) if sheet.files is None else sheet.files.codes
+    return interpret.narrowest(labels)[numbers]
 
 
-def _without(names: Sequence[str], unwanted: Sequence[str | None]) -> list[str]:
-    left_out = set(unwanted)
-    return [name for name in names if name not in left_out]
+def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[str]]:
+    """The rows as the model takes them, their sheet, and its names for the model's columns."""
 
-
-def _required_label(names: Sequence[str], label: str) -> str:
-    found = NameFinder(names)(label)
-    if found is None:
-        raise InputError(f"--label names {label!r}, which is not among the columns {listed(names)}")
-    return found
-
-
-def _frame(columns: dict[str, Any]) -> pd.DataFrame:
-    # Text stays `object`: pandas would otherwise copy it into a string type of its own.
-    series = {name: pd.Series(values, dtype=values.dtype, copy=False) for name, values in columns.items()}
-    return pd.DataFrame(series, copy=False)
-
-
-def _is_numbers(column: pd.Series) -> bool:
-    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
-
-
-def _feature(sheet: Sheet, name: str) -> Any:
-    column = sheet.cells[name]
-    if _is_numbers(column):
-        return _compact(column.to_numpy())
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array
-    cells = Cells(column, sheet.notation)
-    numbers = cells.numbers()
-    if numbers is not None:
-        return numbers
-    if sheet.notation != Notation() and cells.mostly_numeric():
-        # Whoever looks at this column next does not know the file's notation, and would misread 1.234.
-        position, word = cells.first_word()
-        if looks_numeric(word):
-            raise InputError(suspects.stray_word(name, word, f"row {column.index[position]}"))
-        cells.respell_numbers()
-    return cells.categories()
-
-
-def _compact(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Whole numbers in the narrowest signed type: pandas holds every pixel in 8 bytes."""
-    if numbers.dtype.kind != "i":
-        return numbers
-    return numbers.astype(np.min_scalar_type(min(int(numbers.min()), -1 - int(numbers.max()))))
-
-
-def _training_labels(sheet: Sheet, name: str) -> NDArray[Any]:
-    cells = Cells(sheet.cells[name], sheet.notation)
-    limits.CLASSES.check(
-        len(set(cells.values)), f"the label column {name!r}", "Is it the right one (--label)?"
-    )
-    return _complete_labels(cells.labels(), sheet, name)
-
-
-def _complete_labels(labels: NDArray[Any], sheet: Sheet, name: str) -> NDArray[Any]:
-    missing = pd.isna(labels)
-    if missing.any():
-        raise InputError(
-            f"row {sheet.cells.index[missing.argmax()]} has no label in {name!r} ({missing.sum():,} in all). "
-            "Label or remove such rows, or name another column with --label"
-        )
-    return _narrowest(labels)
-
-
-def _narrowest(labels: NDArray[Any]) -> NDArray[Any]:
-    """Whole numbers in a numeric array. scikit-learn would take an array of reals for a regression's."""
-    kind = pd.api.types.infer_dtype(labels, skipna=False)
-    return np.array(labels.tolist()) if kind in ("integer", "boolean") else labels
-
-
-def _read_for(
-    path: Path, layout: Layout, label: str | None, drop: ColumnNames, dialect: Dialect, *, training: bool
-) -> Dataset:
     def text_columns(names: Sequence[str], named: bool) -> list[str]:
-        sources, label_name = _match_columns(layout, names, named, label, drop)
+        sources, label = request.model_columns(layout, names, named)
         pairs = zip(sources, layout.columns, strict=True)
-        return [name for name, column in pairs if isinstance(column, CategoryColumn)] + [label_name or ""]
+        return [name for name, column in pairs if isinstance(column, CategoryColumn)] + [label or ""]
 
-    with _naming(path):
-        sheet = read_sheet(path, dialect, text_columns, layout.names)
-        names = list(sheet.cells.columns)
-        sources, label_name = _match_columns(layout, names, sheet.named, label, drop)
-        if training and (pinned := [name for name in select(names, drop, "--drop") if name in sources]):
+    sheet = read_sheets(request.files, request.dialect, text_columns, layout.names)
+    with request.naming():
+        sources, label = request.model_columns(layout, list(sheet.cells.columns), sheet.named)
+        pairs = zip(sources, layout.columns, strict=True)
+        X = interpret.as_table(
+            {column.name: interpret.model_column(sheet, name, column) for name, column in pairs}
+        )
+        y = None
+        if request.label_from_file:
+            label, labels = file_labels.model_labels(request.files, request.label, layout)
+            y = _for_each_row(labels, sheet)
+        elif label is not None:
+            y = Cells(sheet.cells[label], sheet.notation).matched(layout.classes, missing=frozenset({""}))
+        return request.dataset(sheet, X, y, label), sheet, sources
+
+
+def _read_pinned(request: _Request, layout: Layout) -> Dataset:
+    """Rows to train on, in the columns of a pinned layout."""
+    rows, sheet, sources = _read_for(request, layout)
+    names = list(sheet.cells.columns)
+    with request.naming():
+        if pinned := [name for name in select(names, request.drop, "--drop") if name in sources]:
             raise InputError(f"--drop names {listed(pinned)}, which the pinned layout takes as input")
-        pairs = zip(sources, layout.columns, strict=True)
-        X = _frame({column.name: _model_column(sheet, name, column) for name, column in pairs})
-        if label_name is None and training:
+        if rows.y is None or rows.label is None:
             raise InputError("it lacks the label column of the pinned layout: name one with --label")
-        if label_name is None:
-            y = None
-        else:
-            y = Cells(sheet.cells[label_name], sheet.notation).matched(
-                layout.classes, missing=frozenset({""})
-            )
-        if training and y is not None and label_name is not None:
-            if unused := _without(names, [*sources, label_name, *select(names, drop, "--drop")]):
-                warnings.warn(
-                    f"left out {listed(unused)}: not in the pinned layout", BncWarning, stacklevel=3
-                )
-            return Dataset(X, _complete_labels(y, sheet, label_name), label_name)
-    suspects.check_for_empty_columns(X)
-    suspects.check_categories(layout, X, "the model", "They favour no class")
-    if y is None or pd.isna(y).all():
-        return Dataset(X, None, None)
-    unknown = layout.class_indices(y) < 0
-    if unknown.all() and label is None and layout.label is None:  # the spare column was only a guess
-        return Dataset(X, None, None)
-    if unknown.any():
-        warnings.warn(
-            f"{path}: {unknown.sum():,} of {len(y):,} rows have a label that the model lacks, "
-            f"and count as wrong: {listed(pd.unique(y[unknown]))}",
-            BncWarning,
-            stacklevel=3,
-        )
-    return Dataset(X, _narrowest(y), label_name)
-
-
-def _match_columns(
-    layout: Layout, names: Sequence[str], named: bool, label: str | None, drop: ColumnNames
-) -> tuple[list[str], str | None]:
-    """The file's name for each of the model's columns, and for the label if it has one."""
-    if not named:
-        return _match_by_position(layout, names, label, drop)
-    find = NameFinder(names)
-    found = [find(name) for name in layout.names]
-    sources = [name for name in found if name is not None]
-    if len(set(sources)) < len(found):
-        absent = [name for name, source in zip(layout.names, found, strict=True) if source != name]
-        absent = [name for name in absent if find(name) is None] or absent
-        raise InputError(
-            f"it lacks the model's columns {listed(absent)}. Its header has {listed(names)}. "
-            "To take the columns by position, remove the header and pass --no-header"
-        )
-    others = _without(names, sources)
-    if label is not None:
-        return sources, _required_label(others, label)
-    if layout.label is not None:
-        return sources, NameFinder(others)(layout.label)
-    spare = _without(others, select(names, drop, "--drop"))
-    return sources, spare[0] if len(spare) == 1 else None  # among several, a guess could be another output
-
-
-def _match_by_position(
-    layout: Layout, names: Sequence[str], label: str | None, drop: ColumnNames
-) -> tuple[list[str], str | None]:
-    kept = _without(names, select(names, drop, "--drop"))
-    if label is not None:
-        label = _required_label(kept, label)
-    elif len(kept) == len(layout.columns) + 1:
-        # A model trained on a file like this one knows its columns, and so the spare one, by their places.
-        spare = _without(kept, layout.names)
-        label = spare[0] if len(spare) == 1 else kept[-1]
-    sources = _without(kept, [label])
-    if len(sources) != len(layout.columns):
-        raise InputError(
-            f"it has {len(kept)} unnamed columns, and the model takes {len(layout.columns)} and a label. "
-            "Leave out others by their place, as in --drop x0"
-        )
-    return sources, label
-
-
-def _model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
-    source = sheet.cells[name]
-    if isinstance(column, CategoryColumn):
-        return Cells(source, sheet.notation).matched(column.categories, missing=MISSING_VALUES)
-    numbers: NDArray[Any] | None
-    if _is_numbers(source):
-        numbers = _compact(source.to_numpy())
-    else:
-        cells = Cells(source, sheet.notation)
-        numbers = cells.numbers()
-        if numbers is None:
-            position, word = cells.first_word()
-            raise InputError(suspects.stray_word(name, word, f"row {source.index[position]}"))
-    if not column.nullable and np.isnan(numbers).any():
-        raise InputError(
-            f"row {source.index[np.isnan(numbers).argmax()]} has a missing value in column {name!r}, "
-            f"and the model has no code for one. Fill it, or train with --nullable {column.name!r}"
-        )
-    return numbers
+        if unused := without(names, [*sources, rows.label, *request.left_out(names)]):
+            suspects.warn(f"left out {listed(unused)}: not in the pinned layout")
+        return replace(rows, y=interpret.complete_labels(rows.y, sheet, rows.label))

@@ -14,6 +14,7 @@ from bnc_hw.model.columns import MAX_COLUMN_BYTES, MAX_FRACTION_BITS
 
 _FINEST_BINS = 256  # a chosen format is fine enough for this many bins
 _FLOAT_NOISE = 1e-13  # 0.1 + 0.2 and 0.3 are one value
+_NEGLIGIBLE = 1e-6  # of the distance between the quartiles
 _WIDEST_FOR_OUTLIERS = 4  # bytes; sooner than grow past this, a format lets its outliers saturate
 
 Values = NDArray[np.float64]
@@ -51,7 +52,7 @@ def chosen_column(name: str, values: Values, *, nullable: bool) -> NumericColumn
             column = NumericColumn(name=name, bytes=size, signed=signed, nullable=nullable)
             if not saturates(column, values).any():
                 return column
-    values = values[np.append(True, values[1:] - _FLOAT_NOISE * np.abs(values[1:]) > values[:-1])]
+    values = _without_float_noise(values)
     best, best_codes = None, 0
     for column in _real_formats(name, values, signed=signed, nullable=nullable):
         sharing = _values_per_code(column, values)
@@ -60,9 +61,12 @@ def chosen_column(name: str, values: Values, *, nullable: bool) -> NumericColumn
         if len(sharing) > best_codes:
             best, best_codes = column, len(sharing)
     assert best is not None
+    offset = values[-1] / 2 - values[0] / 2 < np.abs(values).min()  # small steps, far from 0
+    remedy = f"Subtract an offset such as {values[0]:.15g}" if offset else "Take its logarithm"
     warnings.warn(
         f"column {name!r} is too wide for fixed point: {format_text(best)} keeps {best_codes:,} "
-        f"of its {len(values):,} values apart. Take its logarithm, or choose a range with --format",
+        f"of its {len(values):,} values apart, and the others merge. "
+        f"{remedy}, or choose a range with --format",
         BncWarning,
         stacklevel=2,
     )
@@ -74,6 +78,17 @@ def saturates(column: NumericColumn, values: Values) -> NDArray[np.bool_]:
     with np.errstate(over="ignore"):
         codes = np.rint(values * 2.0**column.fraction_bits)
     return (codes < column.min_code) | (codes > column.max_value_code)
+
+
+def _without_float_noise(values: Values) -> Values:
+    """One of each run of values that differ only by rounding errors."""
+    size = np.abs(values[1:])
+    # Where all the values lie that close, as fine steps on a large offset do, the steps are the signal.
+    low, high = values[len(values) // 4], values[3 * len(values) // 4]
+    noise = np.minimum(_FLOAT_NOISE * size, _NEGLIGIBLE * high - _NEGLIGIBLE * low)
+    if len(values) <= _FINEST_BINS:
+        noise = np.maximum(noise, 4 * np.finfo(np.float64).eps * size)
+    return values[np.append(True, values[1:] - noise > values[:-1])]
 
 
 def _real_formats(name: str, values: Values, *, signed: bool, nullable: bool) -> Iterator[NumericColumn]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
+from bnc_hw.data.files.folders import describe
 from bnc_hw.data.layouts import as_frame
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
@@ -25,14 +26,17 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     rows = read_rows(source, layout, **reading) if _is_file(source) else _in_memory(source)
     if rows.y is None:
         expected = "that is clearly the label" if layout.label is None else f"{layout.label!r} with labels"
-        raise InputError(f"{source} has no column {expected}. Name the label column with --label")
+        raise InputError(
+            f"{describe(source)} has no column {expected}. "
+            "Name the label column with --label, or pass --label-from-file"
+        )
     return rows
 
 
 def warn_of_unread(reading: dict[str, Any], *sources: Any) -> None:
     """The options for reading files would do nothing if no source is one."""
-    if reading and not any(map(_is_file, sources)):
-        unread = ", ".join(map(flag, reading))
+    unread = ", ".join(flag(name) for name in reading if name != "categorical")  # which the layout takes too
+    if unread and not any(map(_is_file, sources)):
         warnings.warn(f"no data file is read, so {unread} changes nothing", BncWarning, stacklevel=2)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells, looks_numeric
 from bnc_hw.data.formats import chosen_column, format_text, saturates, stated_column
-from bnc_hw.data.names import ColumnNames, listed, positional_names, refuse_repeats, select
+from bnc_hw.data.names import ColumnNames, listed, positional_names, refuse_repeats, select, without
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
 from bnc_hw.model import CategoryColumn, Column, Label, Layout, NumericColumn, limits
@@ -196,11 +196,10 @@ def _check_pinned(layout: Layout, frame: pd.DataFrame, labels: pd.Series, *, by_
             f"the pinned layout has no class {listed(unknown)}, only {listed(layout.classes)}. "
             "Remove those rows, or train without --layout"
         )
-    layout.codes((frame if by_name else frame.to_numpy())[:1])  # refuses rows that lack a column
+    layout.codes(frame if by_name else frame.to_numpy())  # refuses an absent column, warns of new categories
     frame = frame if by_name else frame.set_axis(layout.names, axis="columns")
-    if unused := [name for name in frame.columns if name not in set(layout.names)]:
+    if unused := without(frame.columns, layout.names):
         suspects.warn(f"left out {listed(unused)}: not in the pinned layout")
-    suspects.check_categories(layout, frame, "the pinned layout", "They get no code, and favour no class")
     for column in layout.columns:
         if isinstance(column, NumericColumn):
             values = pd.to_numeric(frame[column.name].drop_duplicates(), errors="coerce").dropna()

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 
 ColumnNames = Iterable[str | int] | str
 
@@ -36,6 +38,28 @@ def refuse_repeats(names: Iterable[str]) -> None:
         if name in seen:
             raise InputError(f"more than one column is named {name!r}: rename one")
         seen.add(name)
+
+
+def numbered_repeats(names: Sequence[str]) -> list[str]:
+    """A file's names, where one that comes again is `name.1`, `name.2` and so on, as in pandas."""
+    taken, counts, numbered = set(names), Counter[str](), []
+    for name in names:
+        unique = name
+        while name and counts[name] and unique in taken:
+            unique = f"{name}.{counts[name]}"
+            counts[name] += unique in taken
+        counts[name] += 1
+        taken.add(unique)
+        numbered.append(unique)
+    if renamed := without(numbered, names):
+        message = f"the header names more than one column alike. The later ones are now {listed(renamed)}"
+        warnings.warn(message, BncWarning, stacklevel=2)
+    return numbered
+
+
+def without(names: Iterable[str], unwanted: Iterable[str | None]) -> list[str]:
+    left_out = set(unwanted)
+    return [name for name in names if name not in left_out]
 
 
 class NameFinder:

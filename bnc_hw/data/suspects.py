@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from bnc_hw.data.cells import Notation, is_missing_among_numbers, looks_numeric
 from bnc_hw.data.names import is_id_name, listed
 from bnc_hw.errors import BncWarning
-from bnc_hw.model import CategoryColumn, Layout
 from bnc_hw.model.columns import spelling
 
 _LABEL_NAMES = ("class", "label", "target")
@@ -58,8 +57,8 @@ def check_for_id(name: str, numbers: NDArray[Any] | None, distinct: int, rows: i
         reason = "is named like an ID"
     elif numbers is None and (distinct == rows >= _FEW_ROWS or distinct > max(_MANY_VALUES, rows // 2)):
         reason = f"has {distinct:,} different words in {rows:,} rows, like an ID"
-    elif numbers is not None and rows >= _FEW_ROWS and _counts_rows(numbers.astype(np.float64), distinct):
-        reason = "counts the rows, like an ID or a time stamp"
+    elif numbers is not None and rows >= _FEW_ROWS and (order := _row_order(numbers, distinct)):
+        reason = order
     else:
         return
     settle = "--categorical" if numbers is None else "a --format"
@@ -69,20 +68,27 @@ def check_for_id(name: str, numbers: NDArray[Any] | None, distinct: int, rows: i
     )
 
 
-def _counts_rows(numbers: NDArray[np.float64], distinct: int) -> bool:
-    """Whether they run one way throughout, or are consecutive whole numbers in any order."""
+def _row_order(numbers: NDArray[Any], distinct: int) -> str | None:
+    """How they follow the order of the rows, if they run one way or are consecutive whole numbers."""
+    numbers = numbers.astype(np.float64)
     with np.errstate(invalid="ignore"):  # two infinities in a row
         steps = np.diff(numbers)
-    unique = distinct == len(numbers)
-    consecutive = unique and np.ptp(numbers) == len(steps) and not (numbers % 1).any()
-    one_way = (steps >= 0).all() or (steps <= 0).all()  # a coarse clock gives several rows one stamp
-    return bool(consecutive or (one_way and (unique or distinct > _MANY_VALUES)))
+    rising, falling = (steps >= 0).all(), (steps <= 0).all()
+    if distinct == len(numbers):
+        consecutive = np.ptp(numbers) == len(steps) and not (numbers % 1).any()
+        return "counts the rows, like an ID or a time stamp" if consecutive or rising or falling else None
+    if distinct > _MANY_VALUES and (rising or falling):
+        return (
+            f"only {'rises' if rising else 'falls'}, through {distinct:,} values in {len(numbers):,} rows, "
+            "like the number of a recording or a coarse time stamp"
+        )
+    return None
 
 
 def check_for_quantities(name: str, categories: Sequence[Any]) -> None:
-    """Warn of categories that differ only in their digits, as 3.3 V and 5 V do, or dates."""
+    """Warn of categories that differ only in their digits, as 3.3 V and 5 V do, or ax:3, or dates."""
     shapes = {re.sub(r"[-+]?\d[\d.,]*", "0", str(category)) for category in categories}
-    if len(categories) >= _FEW_QUANTITIES and len(shapes) == 1 and shapes.pop().startswith("0"):
+    if len(categories) >= _FEW_QUANTITIES and len(shapes) == 1 and re.match(r"0|.*[:=]\s*0", shapes.pop()):
         warn(
             f"column {name!r} has values such as {categories[0]!r}, which are taken as categories, in no "
             "order. Write plain numbers, leave it out with --drop, or confirm it with --categorical"
@@ -116,11 +122,17 @@ def check_default_label(name: str, other_columns: Sequence[str]) -> None:
         )
 
 
-def check_labels(y: NDArray[Any], name: str) -> None:
+def check_labels(y: NDArray[Any], name: str, *, by_default: bool) -> None:
     """Warn if the label column holds measurements, IDs, or something else that is hardly a class."""
     classes = pd.unique(y).tolist()
     measured = any(isinstance(label, float) and not label.is_integer() for label in classes)
-    if len(classes) > max(_MANY_VALUES, 0 if measured else len(y) // 2):
+    if measured and by_default:
+        warn(
+            f"took the last column, {name!r}, as the label, but it holds fractions, like a measurement: "
+            f"{len(classes):,} classes in {len(y):,} rows. Name the label with --label, "
+            "or, if each file is one class, give them all with --label-from-file"
+        )
+    elif len(classes) > max(_MANY_VALUES, 0 if measured else len(y) // 2):
         warn(
             f"the label {name!r} has {len(classes):,} classes in {len(y):,} rows. "
             "Is it the right one (--label)?"
@@ -142,13 +154,28 @@ def check_for_copies(X: pd.DataFrame, labels: pd.Series) -> None:
     """Warn of a column that gives the answer away: the model then scores well here, and nowhere else."""
     if len(labels) < _FEW_ROWS:
         return
-    spread = np.linspace(0, len(labels) - 1, _FEW_ROWS).astype(np.intp)  # rules most columns out cheaply
-    first = [spelling(label) for label in labels.iloc[spread]]
-    for name, head in zip(X.columns, X.iloc[spread].to_numpy(object).T, strict=True):
-        if list(map(spelling, head)) == first and _spelled(X[name]).equals(_spelled(labels)):
+    classes = pd.factorize(_spelled(labels))[0]
+    many_classes = 2 * classes.max() >= len(labels)  # any column of different values would then match
+    # A few rows, and one of each of the first classes, rule most columns out cheaply.
+    few = np.union1d(
+        np.linspace(0, len(labels) - 1, _FEW_ROWS).astype(np.intp),
+        np.unique(classes, return_index=True)[1][:_FEW_ROWS],
+    )
+    for name, head in zip(X.columns, X.iloc[few].to_numpy(object).T, strict=True):
+        if _same_groups(head, classes[few]) and _same_groups(X[name], classes):
+            coding = "" if _spelled(X[name]).equals(_spelled(labels)) else ", under another coding"
+            if coding and many_classes:
+                continue
             warn(
-                f"column {name!r} equals the label in every row. If it is no real input, pass --drop {name!r}"
+                f"column {name!r} equals the label in every row{coding}. "
+                f"If it is no real input, pass --drop {name!r}"
             )
+
+
+def _same_groups(values: Any, classes: NDArray[np.intp]) -> bool:
+    """Whether each class has one value, and each value one class."""
+    # Both number their values in the order in which they first come.
+    return np.array_equal(pd.factorize(values, use_na_sentinel=False)[0], pd.factorize(classes)[0])
 
 
 def _spelled(column: pd.Series) -> pd.Index:
@@ -161,16 +188,3 @@ def check_for_empty_columns(X: pd.DataFrame) -> None:
     empty = [name for name in X.columns if X[name].isna().all()]
     if empty and len(X) >= _FEW_ROWS:
         warn(f"the model's columns {listed(empty)} are empty in every row")
-
-
-def check_categories(layout: Layout, X: pd.DataFrame, owner: str, consequence: str) -> None:
-    """Warn of categories that the layout does not list."""
-    for column in layout.columns:
-        if isinstance(column, CategoryColumn):
-            values = X[column.name].dropna().drop_duplicates()
-            unknown = values[column.codes(values) == column.unknown_code].tolist()
-            if unknown:
-                warn(
-                    f"column {column.name!r} has categories unknown to {owner}: {listed(unknown)}. "
-                    + consequence
-                )

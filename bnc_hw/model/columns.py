@@ -1,5 +1,8 @@
 """Raw inputs as the wire carries them. A column turns values into codes: the integers in its bytes."""
 
+import re
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import limits
 
 Label = str | int | float | bool
 
 MAX_COLUMN_BYTES = 6  # every code is then exact as a float64
 MAX_FRACTION_BITS = 900  # either way; beyond it, a scaled code leaves the range of a float64
+
+TRUTH = {"false": 0, "true": 1}
+HEXADECIMAL = re.compile(r"0[xX][\da-fA-F]{1,16}")
+CODE_WITH_E = re.compile(r"\d+[eE]\d+")  # 02e0 may be the number 2, or a hexadecimal code
+_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+_MAX_LISTED = 8
 
 
 def is_missing(value: object) -> bool:
@@ -26,6 +35,23 @@ def spelling(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def spelled_number(value: object) -> float | None:
+    """The number that a category or label stands for, if any: True, "TRUE", "01" and 1.0 are all 1."""
+    text = spelling(value).strip().casefold()
+    if re.fullmatch(r"[-+]?\d{1,30}", text):
+        return int(text)  # exact, where a float would merge long codes
+    if HEXADECIMAL.fullmatch(text):
+        return int(text, 16)
+    return float(text) if _DECIMAL.fullmatch(text) and not CODE_WITH_E.fullmatch(text) else TRUTH.get(text)
+
+
+def positions_by_number(labels: Sequence[Label]) -> dict[float | None, int]:
+    """Where each number stands among `labels`, unless two of them stand for it, as 1.1 and 1.10 do."""
+    numbers = [spelled_number(label) for label in labels]
+    counts = Counter(numbers)
+    return {number: at for at, number in enumerate(numbers) if number is not None and counts[number] == 1}
 
 
 def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
@@ -42,12 +68,16 @@ def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
 def positions(
     values: Iterable[Any], labels: Sequence[Label], *, unknown: int, missing: int
 ) -> NDArray[np.int64]:
-    """Where each value stands among `labels`."""
+    """Where each value stands among `labels`: by its spelling, or else by the number that it stands for."""
+    by_number = positions_by_number(labels)
     index = {spelling(label): position for position, label in enumerate(labels)}
     values = values.tolist() if hasattr(values, "tolist") else list(values)
 
     def position(value: Any) -> int:
-        return missing if is_missing(value) else index.get(spelling(value), unknown)
+        if is_missing(value):
+            return missing
+        found = index.get(spelling(value))
+        return by_number.get(spelled_number(value), unknown) if found is None else found
 
     found = {value: position(value) for value in set(values)}
     # A set takes True for 1 and False for 0, though they are spelled differently.
@@ -151,9 +181,19 @@ class CategoryColumn(_WireColumn):
         return len(self.categories)
 
     def codes(self, values: Any) -> NDArray[np.int64]:
-        """Without a `missing_code`, a missing value goes as unknown."""
-        missing = self.max_code if self.nullable else self.unknown_code
-        return positions(values, self.categories, unknown=self.unknown_code, missing=missing)
+        """Warns of unknown categories. Without a `missing_code`, a missing value goes as unknown too."""
+        values = values.tolist() if hasattr(values, "tolist") else list(values)
+        codes = positions(values, self.categories, unknown=self.unknown_code, missing=-1)
+        if unknown := sorted({f"{values[row]!r:.60}" for row in np.flatnonzero(codes == self.unknown_code)}):
+            more = f" and {len(unknown) - _MAX_LISTED:,} more" if len(unknown) > _MAX_LISTED else ""
+            warnings.warn(
+                f"column {self.name!r} has categories unknown to the model: "
+                f"{', '.join(unknown[:_MAX_LISTED])}{more}. They favour no class",
+                BncWarning,
+                stacklevel=2,
+            )
+        codes[codes < 0] = self.max_code if self.nullable else self.unknown_code
+        return codes
 
 
 Column = NumericColumn | CategoryColumn

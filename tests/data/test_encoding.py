@@ -53,6 +53,14 @@ def test_reals_keep_their_distinctions(kind, rows):
     assert counts == pytest.approx([rows / 8] * 8, rel=0.1)
 
 
+@pytest.mark.parametrize("outliers", [[], [0]])
+def test_fine_steps_on_a_large_offset_are_no_rounding_errors(outliers):
+    values = [*(1e9 + np.roll(np.arange(200), 1) * 1e-5), *outliers]
+    assert len(np.unique(encode(values).layout.codes([[value] for value in values]))) == len(values)
+    with pytest.warns(BncWarning, match="others merge. Subtract an offset"):
+        encode(1e9 + np.roll(np.arange(1000), 1) * 3e-7)
+
+
 def test_stated_formats():
     assert encode([1.5, -2], formats={"x*": "s16.8"}).layout.codes([[1.5], [999]]).tolist() == [
         [384],
@@ -112,8 +120,9 @@ def test_only_what_training_never_saw_is_neutral():
         return [index == encoding.variables[0].neutral_bin for index in bins_of(encoding, values)]
 
     assert neutral(encode([1, 2], nullable="x0"), [1, 999, None]) == [False, False, True]
-    assert neutral(encode(["a", "b"]), ["a", "new", None]) == [False, True, True]
-    assert neutral(encode(["a", None]), ["a", "new", None]) == [False, True, False]
+    with pytest.warns(BncWarning, match="unknown to the model: 'new'"):
+        assert neutral(encode(["a", "b"]), ["a", "new", None]) == [False, True, True]
+        assert neutral(encode(["a", None]), ["a", "new", None]) == [False, True, False]
     assert bins_of(encode([1, 2, None]), [1, 999, None]) == [0, 1, 2]
     assert encode([1, 2, None]).variables[0].neutral_bin is None
 
@@ -125,7 +134,7 @@ def test_a_pinned_layout_is_kept_and_checked(tmp_path):
     assert learn_layout(X[["mode", "level"]][1:], ["y"], layout=path) == layout
     with pytest.warns(BncWarning, match="-4 outside its pinned format"):
         learn_layout(X.assign(level=[-4, 1]), ["x", "y"], layout=path)
-    with pytest.warns(BncWarning, match="unknown to the pinned layout: 'c'"):
+    with pytest.warns(BncWarning, match="unknown to the model: 'c'"):
         learn_layout(X.assign(mode=["a", "c"]), ["x", "y"], layout=path)
     with pytest.raises(InputError, match="no class 'z'"):
         learn_layout(X, ["x", "z"], layout=path)

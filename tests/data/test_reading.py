@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import gzip
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -14,15 +15,6 @@ pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning", "error::Depr
 HEADER = "speed,count,colour,class\n"
 BODY = "1.5,12,red,stop\n-2.25,,green,go\n0.125,56,,NA\n7.75,12,red,None\n3.5,99,None,go\n"
 CLEAN = HEADER + BODY
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="rows.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
 
 
 def layout_of(dataset, **options):
@@ -53,6 +45,10 @@ SAME = {
     "NA": CLEAN.replace(",,", ", NA ,"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "savetxt": "# " + CLEAN,
+    "comments": "# gain=2, rate=50, unit=g, board=3\n#a,b,c,d\n" + CLEAN,
+    "savetxt below a comment": "# gain=2, rate=50, unit=g, board=3\n# " + CLEAN,
+    "rows end in semicolons": CLEAN.replace("\n", ";\r\n"),
+    "comma and tab": CLEAN.replace(",", ",\t"),
 }
 
 
@@ -100,7 +96,9 @@ def test_numpy_files(tmp_path):
         (CLEAN + "4.5,1", "row 7 has 2 cells"),
         (CLEAN + "4,5,1,red,go\n", "row 7 has 'go' in column 5"),
         (HEADER + BODY * 60 + "4,5,1,red,go\n", "row 302 has 5 cells"),
-        (CLEAN.replace("count", "speed"), "more than one column is named 'speed'"),
+        (b"\xf0\x9c\r\n" + CLEAN.encode(), "row 1,.*line noise"),
+        (CLEAN + "# restarted\n" + BODY, "row 7 is a comment"),
+        ("a,b\n0.5,1,x\n1.5,2,y\n2.5,3,x\n", "row 2 looks like data"),
         (CLEAN.replace("red", "blé").encode("cp1252"), "not UTF-8.*--encoding"),
         (CLEAN.encode("utf-16"), "not UTF-8.*--encoding utf-16"),
         (CLEAN.replace(",", " "), "--delimiter"),
@@ -150,11 +148,14 @@ def test_ids_are_never_silent(save):
         (lambda row: f"{row % 9} V", "such as '0 V'.*in no order"),
         (lambda row: f"2024-01-01 10:00:{row // 3:02}", "such as '2024.*--drop"),
         (lambda row: row / 100, "time stamp"),
-        (lambda row: row // 2, "time stamp"),
+        (lambda row: row // 2, "only rises, through 30 values in 60 rows"),
+        (lambda row: f"ax:{row % 9 - 4}", "such as 'ax:-1'.*in no order"),
+        (lambda row: 7 - row % 2, "equals the label in every row, under another coding"),
+        (lambda row: ("0002", "02e0", "0130")[row % 3], "'02e0'.*number 2.*--categorical"),
         (lambda row: 1000 - 2 * row, "counts the rows"),
         (lambda row: '"red' if row in (3, 9) else "red", "line break.*quote"),
     ],
-    ids=["units", "dates", "seconds", "coarse clock", "countdown", "stray quotes"],
+    ids=lambda value: value[:16] if isinstance(value, str) else "",
 )
 def test_a_doubtful_column_gets_a_warning(save, cell, message):
     path = save("a,class\n" + "".join(f"{cell(row)},{'xy'[row % 2]}\n" for row in range(60)))
@@ -165,7 +166,57 @@ def test_a_doubtful_column_gets_a_warning(save, cell, message):
 def test_a_measurement_as_the_label_gets_a_warning(save):
     path = save("a,volts\n" + "".join(f"{row % 2},{row % 25}.5\n" for row in range(100)))
     with pytest.warns(BncWarning, match="25 classes.*--label"):
+        read_dataset(path, label="volts")
+    path = save("a,volts\n1,0.5\n2,1.5\n")
+    read_dataset(path, label="volts")
+    with pytest.warns(BncWarning, match="'volts'.*holds fractions.*--label-from-file"):
         read_dataset(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (HEADER + "m/s,rpm,,\n" + BODY, "skipped row 2, which looks like units"),
+        (HEADER + "".join(f'"{n}",{row}\n' for n, row in enumerate(BODY.split())), "left out.*'Unnamed: 0'"),
+        (CLEAN.replace("count", "speed"), "later ones are now 'speed.1'"),
+        (CLEAN.replace(",", ";").replace("speed", "speed, m/s").replace(".", ","), None),
+    ],
+    ids=["units", "R's row names", "repeated name", "comma in a name"],
+)
+def test_a_mended_header_is_told(save, content, message):
+    with pytest.warns(BncWarning, match=message) if message else nullcontext():
+        dataset = read_dataset(save(content))
+        assert_clean(dataset)
+        assert_clean(read_rows(save(content), layout_of(dataset)))
+
+
+def test_a_file_that_reads_both_ways_takes_the_more_columns(save):
+    path = save("in|out,n,class\na|b,1,x\nb|a,2,y\n")
+    with pytest.warns(BncWarning, match="reads both ways.*--delimiter"):
+        assert list(read_dataset(path).X) == ["in|out", "n"]
+    assert list(read_dataset(path, delimiter="|").X) == ["in"]
+
+
+def test_a_final_semicolon_is_no_part_of_a_number(save):
+    dataset = read_dataset(save("x,1,0.5;\ny,2,-1.5;\nx,3,2;"), header_row=0, label="x0")
+    assert dataset.X.to_dict("list") == {"x1": [1, 2, 3], "x2": [0.5, -1.5, 2]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "categories"),
+    [
+        ("0004 04e0 0210 21e1", ("0004", "0210", "04e0", "21e1")),
+        ("1.1 1.10 2", ("1.1", "1.10", "2")),
+        ("10 2 1", (1, 2, 10)),
+        ("10 2 2.0 ?", (2.0, 10.0)),
+    ],
+)
+def test_stated_categories_stay_apart(save, cells, categories):
+    path = save("code,class\n" + "".join(f"{cell},{'xy'[n % 2]}\n" for n, cell in enumerate(cells.split())))
+    dataset = read_dataset(path, categorical="code")
+    layout = layout_of(dataset, categorical="code")
+    assert repr(layout.columns[0].categories) == repr(categories)
+    assert (layout.codes(read_rows(path, layout).X) == layout.codes(dataset.X)).all()
 
 
 def test_hexadecimal_cells_are_numbers_and_underscores_make_none(save):

@@ -28,8 +28,24 @@ def test_numbers_round_to_even_and_saturate_short_of_the_missing_code():
 
 def test_categories_match_by_spelling_and_the_rest_is_unknown():
     column = CategoryColumn(name="x", categories=("red", 3, True), nullable=True)
-    assert column.codes(["red", 3.0, "3", True, 1, "blue", None]).tolist() == [0, 1, 1, 2, 3, 3, 255]
+    with pytest.warns(UserWarning, match="'x' has categories unknown to the model: 'blue', 0. "):
+        assert column.codes(["red", 3.0, "3", True, 0, "blue", None]).tolist() == [0, 1, 1, 2, 3, 3, 255]
     assert replace(column, nullable=False).codes([None]).tolist() == [3]
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
+@pytest.mark.parametrize(
+    ("categories", "values", "codes"),
+    [
+        (("TRUE", "FALSE"), np.array([True, False]), [0, 1]),
+        ((0, 1), [True, "false", "1.0"], [1, 0, 1]),
+        ((True, 1), [1, True, "TRUE"], [1, 0, 2]),
+        (("007", "0130"), [7, "13e1"], [0, 2]),
+        (("1.1", "1.10"), ["1.10", "1.100"], [1, 2]),
+    ],
+)
+def test_a_category_also_matches_the_one_number_that_it_stands_for(categories, values, codes):
+    assert CategoryColumn(name="x", categories=categories).codes(values).tolist() == codes
 
 
 def test_a_sample_is_little_endian_with_the_first_column_lowest():

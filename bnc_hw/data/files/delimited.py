@@ -1,15 +1,19 @@
 """CSV and its kin. The first rows settle how the file is written; pandas' C parser then reads it all."""
 
 import csv
+import io
+import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
 from bnc_hw.data.cells import MISSING_VALUES
-from bnc_hw.data.files import headers
+from bnc_hw.data.files import delimiters, headers
 from bnc_hw.data.files.sheets import (
     Dialect,
     Sheet,
@@ -19,31 +23,48 @@ from bnc_hw.data.files.sheets import (
     open_text,
     without_blank_rows,
 )
-from bnc_hw.data.names import tidy
-from bnc_hw.errors import InputError
+from bnc_hw.data.names import listed, tidy
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import limits
+from bnc_hw.model.columns import CODE_WITH_E
 
 # Given a file's column names, and whether they are its own, which columns must keep their exact spelling.
 TextColumns = Callable[[Sequence[str], bool], Sequence[str]]
+
+_FINAL_SEMICOLON = re.compile(r";[ \t]*(?=[\r\n]|\Z)")
 
 
 def read_delimited(
     path: Path, dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]
 ) -> Sheet:
     lines = _first_lines(path, dialect)
-    delimiter = dialect.delimiter or headers.find_delimiter(lines)
+    if dialect.delimiter is None:
+        delimiters.refuse_other_formats(lines)
+    delimiter = dialect.delimiter or delimiters.find_delimiter(lines)
+    semicolons = delimiters.ends_rows_in_semicolons(lines, delimiter)
+    if semicolons:
+        lines = [_FINAL_SEMICOLON.sub("", line) for line in lines]
     head = []
-    for row in headers.split_lines(lines, delimiter):
+    for row in delimiters.split_lines(lines, delimiter):
         check_width(len(row))
         head.append([tidy(cell) for cell in row])
     names, skipped = column_names(head, dialect, known_names)
     notation = headers.find_notation(head[skipped:], delimiter, dialect.decimal)
     width = max(len(names), *(len(row) for row in head[skipped:]))
 
+    @contextmanager
+    def rows_text() -> Iterator[IO[str]]:
+        with open_text(path, dialect.encoding) as text:
+            yield io.StringIO(_FINAL_SEMICOLON.sub("", text.read()), newline="") if semicolons else text
+
+    def check_row_lengths(allowed: range) -> None:
+        with rows_text() as text:
+            _check_row_lengths(delimiters.split_lines(text, delimiter), skipped, allowed)
+
     def parse(as_text: set[int]) -> pd.DataFrame:
-        with open_text(path, dialect.encoding) as text, warnings.catch_warnings():
+        with rows_text() as text, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            for _ in islice(headers.split_lines(text, delimiter), skipped):
+            for _ in islice(delimiters.split_lines(text, delimiter), skipped):
                 pass
             try:
                 return pd.read_csv(
@@ -59,7 +80,7 @@ def read_delimited(
                     skip_blank_lines=False,  # so that the index counts the file's rows
                 )
             except pd.errors.ParserError:
-                _check_row_lengths(path, dialect, delimiter, skipped, range(width + 1))
+                check_row_lengths(range(width + 1))
                 raise
 
     verbatim = set(text_columns([name for name in names if name], dialect.header_row != 0))
@@ -69,9 +90,10 @@ def read_delimited(
     mixed = {index for index in cells if pd.api.types.infer_dtype(cells[index]).startswith("mixed")}
     if mixed:
         cells = parse(as_text | mixed)
+    _check_for_codes(head[skipped:], {i: name for i, name in enumerate(names) if i not in as_text})
     cells = without_blank_rows(cells)
     if cells[len(names) - 1].hasnans:  # pandas fills up a row that is cut short
-        _check_row_lengths(path, dialect, delimiter, skipped, range(len(names), width + 1))
+        check_row_lengths(range(len(names), width + 1))
     return Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
 
 
@@ -88,15 +110,30 @@ def _first_lines(path: Path, dialect: Dialect) -> list[str]:
     return lines
 
 
-def _check_row_lengths(path: Path, dialect: Dialect, delimiter: str, skipped: int, allowed: range) -> None:
-    with open_text(path, dialect.encoding) as text:
-        rows = islice(enumerate(headers.split_lines(text, delimiter), start=1), skipped, None)
-        try:
-            for number, row in rows:
-                if len(row) not in allowed and any(cell.strip() for cell in row):
-                    expected = allowed.start if len(row) < allowed.start else allowed[-1]
-                    raise InputError(
-                        f"row {number} has {len(row)} cells, and the table has {expected} columns"
-                    )
-        except csv.Error as error:
-            raise InputError(f"a quotation mark is never closed: {error}") from error
+def _check_row_lengths(rows: Iterator[delimiters.Row], skipped: int, allowed: range) -> None:
+    try:
+        for number, row in islice(enumerate(rows, start=1), skipped, None):
+            if len(row) not in allowed and any(cell.strip() for cell in row):
+                if row[0].startswith("#"):
+                    raise InputError(f"row {number} is a comment among the data, {row[0]!r:.60}: delete it")
+                expected = allowed.start if len(row) < allowed.start else allowed[-1]
+                raise InputError(
+                    f"row {number} has {len(row)} cells, and the table has {expected} columns. "
+                    f"It starts with {listed(row, 3)}"
+                )
+    except csv.Error as error:
+        raise InputError(f"a quotation mark is never closed: {error}") from error
+
+
+def _check_for_codes(rows: Sequence[delimiters.Row], names: dict[int, str]) -> None:
+    """Warn of hexadecimal codes that all pass for numbers, as 0130 and 13e1 do."""
+    for index, cells in enumerate(zip(*filter(any, rows), strict=False)):
+        text = " ".join(cells)
+        padded_digits = re.fullmatch(r"[\deE ]+", text) and re.search(r"\b0\d", text)
+        if index in names and padded_digits and (code := CODE_WITH_E.search(text)):
+            warnings.warn(
+                f"column {names[index]!r} has {code[0]!r}, which is read as the number "
+                f"{float(code[0]):g}. If these are codes, pass --categorical {names[index]!r}",
+                BncWarning,
+                stacklevel=2,
+            )

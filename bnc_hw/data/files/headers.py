@@ -1,39 +1,21 @@
-"""What the first rows of a file tell: its delimiter, where its header is, and its decimal mark."""
+"""What the first rows of a file tell: where its header is, a row of units, and its decimal mark."""
 
-import csv
 import logging
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from bnc_hw.data.cells import Notation, is_missing_among_numbers, looks_numeric
+from bnc_hw.data.files.delimiters import Row
 from bnc_hw.data.names import listed, tidy
 from bnc_hw.errors import BncWarning, InputError
 
-Row = list[str]
-
 HEAD_ROWS = 200
-_DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas are decimal marks
+_SAMPLE_ROWS = 20  # enough to tell a column of numbers from one of words
 
 _log = logging.getLogger(__name__)
-
-
-def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def find_delimiter(lines: Sequence[str]) -> str:
-    """The delimiter that cuts the most lines into the same number of cells."""
-
-    def agreeing_lines(delimiter: str) -> int:
-        widths = Counter(len(row) for row in split_lines(lines, delimiter) if len(row) > 1)
-        return max(widths.values(), default=0)
-
-    candidates = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
-    return max(candidates, key=agreeing_lines, default=",")
 
 
 def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
@@ -49,19 +31,55 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
     width = max(extents, key=lambda width: (extents[width], width))
     spanning = (index for index in filled if extent(head[index]) >= width and _names_most(head[index], width))
     header = next(spanning, filled[0])
+    while head[header][0].startswith("#") and (below := next(spanning, None)) is not None:
+        # numpy.savetxt writes its header as a comment. Any other comment has names or a comment below it.
+        if not head[below][0].startswith("#") and not _names_numbers(head[below], head[below + 1 :]):
+            break
+        header = below
     above = [index for index in filled if index < header]
     if _is_data(head[header], [head[index] for index in filled if index > header]):
+        if above and lacks_first_name(head[above[-1]], head[header:]):
+            return above[-1]
         raise InputError(
             f"row {header + 1} looks like data, not like the names of all {width} columns: "
             f"{listed(head[header], 5)}. If the file has no header, pass --no-header. "
             f"If these are the names, pass --header-row {header + 1}"
         )
-    if any(sum(map(bool, head[index])) > 1 for index in above):
+    if any(sum(map(bool, head[index])) > 1 and not head[index][0].startswith("#") for index in above):
         message = f"took row {header + 1} as the header, and skipped the rows above it (--header-row)"
         warnings.warn(message, BncWarning, stacklevel=2)
     elif above:
-        _log.info("skipped the title above the header in row %d", header + 1)
+        kind = "comment" if head[above[0]][0].startswith("#") else "title"
+        _log.info("skipped the %s in row %d, above the header in row %d", kind, above[0] + 1, header + 1)
     return header
+
+
+def lacks_first_name(header: Row, below: Sequence[Row]) -> bool:
+    """Whether a header is one short because each row starts with its own name, as R's write.table has it."""
+    rows, names = [row for row in below if any(row)], extent(header)
+    if names < 2 or len(rows) < 2 or max(map(extent, rows)) != names + 1:
+        return False
+    row_names = {row[0] for row in rows if len(row) > names and not re.fullmatch(r"[-+]?\d*[.,]\d.*", row[0])}
+    full = sum(extent(row) > names for row in rows)
+    return len(row_names) == len(rows) and 2 * full > len(rows) and not all(map(looks_numeric, header))
+
+
+def holds_units(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row has words over columns that are otherwise all numbers, and nothing that could be data."""
+    if any(map(looks_numeric, row)):
+        return False
+    units, others = 0, 0
+    for index, cell in enumerate(row):
+        column = list(_filled_cells(below, index))
+        if is_missing_among_numbers(cell) or not column:
+            continue
+        if cell in column:
+            return False
+        if len(column) > 2 and all(map(looks_numeric, column)):
+            units += 1
+        else:
+            others += 1
+    return units > 1 or (units == 1 and not others and not all(row) and len(row) > 1)
 
 
 def header_names(row: Row) -> Row:
@@ -74,6 +92,27 @@ def extent(row: Row) -> int:
     return next((index + 1 for index in reversed(range(len(row))) if row[index]), 0)
 
 
+def _filled_cells(rows: Sequence[Row], index: int) -> Iterator[str]:
+    return (row[index] for row in rows if index < len(row) and not is_missing_among_numbers(row[index]))
+
+
+def _is_numeric_column(rows: Sequence[Row], index: int) -> bool:
+    sample = list(islice(_filled_cells(rows, index), _SAMPLE_ROWS))
+    return 2 * sum(map(looks_numeric, sample)) > len(sample)
+
+
+def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row is surely a header: different words, none missing, over some column of numbers."""
+    words = len(set(row)) == len(row) and not any(
+        looks_numeric(c) or is_missing_among_numbers(c) for c in row
+    )
+    return (
+        words
+        and any(_is_numeric_column(below, index) for index in range(len(row)))
+        and not _is_data(row, below)
+    )
+
+
 def _names_most(row: Row, width: int) -> bool:
     return 2 * sum(map(bool, row)) > width
 
@@ -83,17 +122,12 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     below = [other for other in below if other != row]
     over_numbers, words = [], []
     for index, cell in enumerate(row):
-        column = [
-            other[index]
-            for other in below
-            if index < len(other) and not is_missing_among_numbers(other[index])
-        ]
-        if not cell or not column:
+        if not cell or not any(_filled_cells(below, index)):
             continue
-        if 2 * sum(map(looks_numeric, column[:20])) > len(column[:20]):
+        if _is_numeric_column(below, index):
             over_numbers.append(cell)
         else:
-            words.append(cell in column)
+            words.append(cell in _filled_cells(below, index))
     numbers = [cell for cell in over_numbers if looks_numeric(cell)]
     if len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))] and not any(words):
         return len(numbers) == sum(map(bool, row)) and len(numbers) < 4  # pandas names columns 0, 1, 2, ...

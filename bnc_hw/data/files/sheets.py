@@ -1,5 +1,6 @@
 """A file's table before its cells are interpreted, and the steps that text files and spreadsheets share."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,8 +12,9 @@ from pandas.io.common import get_handle
 
 from bnc_hw.data.cells import Notation
 from bnc_hw.data.files import headers
-from bnc_hw.data.names import positional_names, refuse_repeats
-from bnc_hw.errors import InputError
+from bnc_hw.data.files.delimiters import Row
+from bnc_hw.data.names import listed, numbered_repeats, positional_names, tidy
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import limits
 
 
@@ -36,18 +38,47 @@ class Dialect:
 
 
 @dataclass(frozen=True)
+class Audio:
+    rate: int  # in Hz
+    bits: int
+
+    def __str__(self) -> str:
+        return f"{self.bits}-bit audio at {self.rate:,} Hz"
+
+
+@dataclass(frozen=True)
 class Sheet:
     """The index of `cells` holds each row's number in the file. Unless `named`, the names are x0, x1, ..."""
 
     cells: pd.DataFrame
     notation: Notation = field(default_factory=Notation)
     named: bool = True
+    audio: Audio | None = None
+    files: pd.Categorical | None = None  # each row's file, where there are several
+
+    def place(self, position: int) -> str:
+        """Where the user finds a row."""
+        row = f"row {self.cells.index[position]}"
+        return row if self.files is None else f"{row} of {self.files[position]}"
+
+
+def typed_sheet(
+    frame: pd.DataFrame, names: Sequence[object] | None, row_numbers: Sequence[int] = ()
+) -> Sheet:
+    """The sheet of a format that states its columns' types. Without `names`, they are x0, x1, ..."""
+    if frame.empty:
+        raise InputError("it has no rows of data")
+    columns = [tidy(str(name)) for name in names or positional_names(frame.shape[1])]
+    frame = frame.set_axis(numbered_repeats(columns), axis="columns")
+    return Sheet(frame.set_axis(row_numbers or range(1, len(frame) + 1)), named=bool(names))
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[IO[str]]:
     """The text of a file, which is unpacked if its name says that it is compressed."""
-    with get_handle(path, "r", encoding=encoding or "utf-8-sig", compression="infer") as handles:
+    with get_handle(
+        path, "r", encoding=encoding or "utf-8-sig", errors=errors, compression="infer"
+    ) as handles:
         yield handles.handle
 
 
@@ -55,9 +86,7 @@ def check_width(columns: int) -> None:
     limits.COLUMNS.check(columns - 1, "the table, beside its label,")
 
 
-def column_names(
-    head: list[headers.Row], dialect: Dialect, known_names: Sequence[str]
-) -> tuple[list[str], int]:
+def column_names(head: list[Row], dialect: Dialect, known_names: Sequence[str]) -> tuple[list[str], int]:
     """The column names, and the number of rows before the data."""
     if dialect.header_row == 0:
         names, skipped = positional_names(max(map(headers.extent, head), default=0)), 0
@@ -65,12 +94,19 @@ def column_names(
         skipped = dialect.header_row or headers.find_header(head, known_names) + 1
         row = head[skipped - 1] if skipped <= len(head) else []
         names = headers.header_names(row)[: headers.extent(row)]
+        if headers.lacks_first_name(row, head[skipped:]):
+            names.insert(0, "")
+        if names and skipped < len(head) and headers.holds_units(head[skipped], head[skipped + 1 :]):
+            message = (
+                f"skipped row {skipped + 1}, which looks like units: {listed(filter(None, head[skipped]))}"
+            )
+            warnings.warn(message, BncWarning, stacklevel=2)
+            skipped += 1
     if not any(any(row) for row in head[skipped:]):
         raise InputError(f"it has no rows of data below row {skipped}")
     if not names:
         raise InputError(f"row {skipped} is empty, so it cannot be the header (--header-row)")
-    refuse_repeats(name for name in names if name)
-    return names, skipped
+    return numbered_repeats(names), skipped
 
 
 def without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:

@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bnc_hw.data.files import headers
+from bnc_hw.data.files.arff import read_arff
+from bnc_hw.data.files.arrays import read_matlab, read_numpy
+from bnc_hw.data.files.audio import read_wav
 from bnc_hw.data.files.delimited import TextColumns, read_delimited
 from bnc_hw.data.files.sheets import (
     Dialect,
@@ -18,36 +20,54 @@ from bnc_hw.data.files.sheets import (
     column_names,
     named_columns,
     open_text,
+    typed_sheet,
     without_blank_rows,
 )
-from bnc_hw.data.names import positional_names, refuse_repeats, tidy
+from bnc_hw.data.names import tidy
 from bnc_hw.errors import BncError, BncWarning, InputError, import_extra
+from bnc_hw.model import limits
+
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip", ".zst", ".tar")
+_CONVERSIONS = {
+    **dict.fromkeys((".mp3", ".flac", ".ogg", ".m4a", ".aif", ".aiff"), "WAV"),
+    **dict.fromkeys((".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".mat", ".tdms", ".edf"), "CSV or .npz"),
+    **dict.fromkeys((".ods", ".feather", ".sqlite", ".db", ".rds", ".rdata", ".sav"), "CSV"),
+}
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that tells the format: .csv for walk.CSV.gz."""
+    return _unpacked(path).suffix.lower()
+
+
+def bare_name(path: Path) -> str:
+    """The name without its suffixes: walk for walk.csv.gz."""
+    return _unpacked(path).stem
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
 
 
 def read_sheet(path: Path, dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]) -> Sheet:
     """The format follows from the file's name. Anything not named otherwise is delimited text."""
     if not path.is_file():
-        raise InputError("it is a folder or a pipe, not a file" if path.exists() else "no such file")
-    suffixes = [suffix.lower() for suffix in path.suffixes]
-    suffix = suffixes[-1] if suffixes else ""
+        raise InputError("it is a pipe or a device, not a file" if path.exists() else "no such file")
+    suffix = path.suffix.lower()
     try:
         if suffix in (".xlsx", ".xlsm", ".xls"):
             return _read_excel(path, dialect, known_names)
-        if suffix in (".parquet", ".pq"):
-            return _read_parquet(path)
-        if suffix in (".npy", ".npz"):
-            return _read_numpy(path)
-        if ".arff" in suffixes[-2:] and suffix not in (".csv", ".tsv"):
-            return _read_arff(path, dialect)
+        if suffix in _READERS:
+            return _READERS[suffix](path)
+        if suffix == ".mat" and _starts_with(path, b"MATLAB"):  # other programs give that name to text
+            return read_matlab(path)
+        if format_suffix(path) == ".arff" or path.name.lower().endswith(".arff.txt"):
+            return read_arff(path, dialect.encoding)
         return read_delimited(path, dialect, text_columns, known_names)
     except (BncError, BncWarning, MemoryError):
         raise
     except UnicodeError as error:
-        raise InputError(
-            f"it is not {dialect.encoding or 'UTF-8'} text ({error}). "
-            "Save it as UTF-8, or name its encoding: Excel's CSV takes --encoding cp1252, "
-            "and its Unicode Text --encoding utf-16"
-        ) from error
+        raise InputError(_not_text(path, dialect.encoding)) from error
     except Exception as error:  # each format's library has errors of its own for a damaged file
         raise InputError(f"cannot be read: {' '.join(str(error).split()) or type(error).__name__}") from error
 
@@ -77,52 +97,35 @@ def _read_parquet(path: Path) -> Sheet:
     schema = import_extra("pyarrow.parquet", extra="parquet").read_schema(path)
     check_width(len(schema))
     frame = pd.read_parquet(path)
-    return _typed(frame.reset_index(drop=not any(frame.index.names)))
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return typed_sheet(frame, list(frame.columns))
 
 
-def _read_arff(path: Path, dialect: Dialect) -> Sheet:
-    from scipy.io import arff  # a tenth of a second that other formats need not pay
-
-    with open_text(path, dialect.encoding) as text:
-        try:
-            records, attributes = arff.loadarff(text)
-        except UnicodeDecodeError:
-            raise  # the caller names --encoding
-        except (ValueError, NotImplementedError) as error:
-            raise InputError(
-                f"cannot be read: {error}. ARFF must be dense, with numeric and ASCII nominal attributes; "
-                "save other data as CSV"
-            ) from error
-    frame = pd.DataFrame(records)
-    for name, kind in zip(attributes.names(), attributes.types(), strict=True):
-        if kind == "nominal":
-            words = frame[name].str.decode("ascii")
-            frame[name] = words.mask(words == "?").astype("category")
-    return _typed(frame)
+_READERS = {
+    ".parquet": _read_parquet,
+    ".pq": _read_parquet,
+    ".npy": read_numpy,
+    ".npz": read_numpy,
+    ".wav": read_wav,
+}
 
 
-def _read_numpy(path: Path) -> Sheet:
-    loaded: Any = np.load(path, mmap_mode="r", allow_pickle=False)
-    labels = None
-    if path.suffix.lower() == ".npz":
-        with loaded as arrays:
-            if "X" not in arrays:
-                raise InputError(f"it must hold the arrays X and, for labels, y, not {list(arrays)}")
-            loaded, labels = arrays["X"], arrays.get("y")
-    if loaded.ndim != (1 if loaded.dtype.names else 2):
-        raise InputError(f"the array must be a table of two dimensions, not the shape {loaded.shape}")
-    if loaded.dtype.names:
-        return _typed(pd.DataFrame(np.array(loaded)))
-    check_width(loaded.shape[1])
-    frame = pd.DataFrame(np.array(loaded))
-    if labels is not None:
-        frame[frame.shape[1]] = labels
-    return _typed(frame.set_axis(positional_names(frame.shape[1]), axis="columns"), named=False)
+def _starts_with(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(signature)) == signature
 
 
-def _typed(frame: pd.DataFrame, *, named: bool = True) -> Sheet:
-    names = [tidy(str(name)) for name in frame.columns]
-    refuse_repeats(names)
-    if frame.empty:
-        raise InputError("it has no rows of data")
-    return Sheet(frame.set_axis(names, axis="columns").set_axis(range(1, len(frame) + 1)), named=named)
+def _not_text(path: Path, encoding: str | None) -> str:
+    """The message for bytes that are no text, with the first row that has any."""
+    if format_suffix(path) in _CONVERSIONS:
+        return f"{format_suffix(path)} files are not read. Convert it to {_CONVERSIONS[format_suffix(path)]}"
+    where = "it"
+    with suppress(UnicodeError, OSError, EOFError), open_text(path, encoding, errors="replace") as text:
+        for number, line in enumerate(iter(lambda: text.readline(limits.LINE.most), ""), start=1):
+            if "\N{REPLACEMENT CHARACTER}" in line:
+                where = f"row {number}, {line.strip()!r:.40},"
+                break
+    return (
+        f"{where} is not {encoding or 'UTF-8'} text. If that is line noise, as serial logs have, delete the "
+        "row. If the file has another encoding, name it, as in --encoding cp1252 or --encoding utf-16"
+    )

@@ -1,0 +1,182 @@
+"""Labels from the names of files and of their folders, for `--label-from-file`.
+
+A source is one way to read a label off a path. For `day1/walk/left_hand_07.csv`:
+
+    folder   walk           folder2  day1
+    prefix   left_hand      filename left_hand_07
+    part1    left           part2    hand           part3  07
+"""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data import suspects
+from bnc_hw.data.cells import Cells
+from bnc_hw.data.files.sources import bare_name
+from bnc_hw.data.names import listed, tidy
+from bnc_hw.errors import InputError
+from bnc_hw.model import Layout
+
+Sources = dict[str, list[str]]  # what each source gives for each file
+
+_SEPARATORS = r"[-_.\s]+"
+_TRAILING_NUMBERS = re.compile(r"(?<=[^-_.\s\d(])[-_.\s\d()]*\d\)?$")
+
+_log = logging.getLogger(__name__)
+
+
+def training_labels(files: Sequence[Path], wanted: str | None) -> tuple[str, NDArray[Any]]:
+    """The source that the user `wanted`, or that the names leave no doubt of, and each file's label."""
+    sources = _sources(files)
+    source = _evident_source(files, sources) if wanted is None else _checked(wanted, sources)
+    labels = Cells(pd.Series(sources[source], dtype=object)).labels()
+    _say(source, files, labels)
+    return source, labels
+
+
+def model_labels(files: Sequence[Path], wanted: str | None, layout: Layout) -> tuple[str, NDArray[Any]]:
+    """The same for an existing model, whose classes show which source is meant."""
+    sources = _sources(files)
+    labels = {
+        source: Cells(pd.Series(names, dtype=object)).matched(layout.classes, missing=frozenset())
+        for source, names in sources.items()
+    }
+    known = {source: int((layout.class_indices(each) >= 0).sum()) for source, each in labels.items()}
+    best = [source for source in sources if known[source] == max(known.values())]
+    if wanted is not None:
+        source = _checked(wanted, sources)
+    elif not known[best[0]]:
+        raise InputError(
+            f"--label-from-file finds none of the model's classes, {listed(layout.classes)}, "
+            f"in names such as {files[0]}"
+        )
+    elif layout.label in best:
+        source = layout.label
+    elif all(labels[other].tolist() == labels[best[0]].tolist() for other in best):
+        source = best[0]
+    else:
+        raise _ambiguous(best, sources)
+    _say(source, files, labels[source])
+    return source, labels[source]
+
+
+def _sources(files: Sequence[Path]) -> Sources:
+    # Links are not followed: the name that the user gave a link is the one that means something.
+    folders = [
+        [tidy(name) for name in Path(os.path.normpath(file.absolute())).parts[-2::-1]] for file in files
+    ]
+    names = [tidy(bare_name(file)) for file in files]
+    parts = [[part for part in re.split(_SEPARATORS, name) if part] for name in names]
+    sources = {"folder": [each[0] for each in folders], "filename": names}
+    sources["prefix"] = [_TRAILING_NUMBERS.sub("", name) for name in names]
+    for index, column in enumerate(zip(*parts, strict=False), start=1):
+        sources[f"part{index}"] = list(column)
+    for index, column in enumerate(zip(*folders, strict=False), start=1):
+        if index > 1 and _varies(column):
+            sources[f"folder{index}"] = list(column)
+    return sources
+
+
+def _evident_source(files: Sequence[Path], sources: Sources) -> str:
+    if len(files) == 1:
+        raise InputError(
+            f"--label-from-file makes one class of {files[0]}. Give the other classes' files too"
+        )
+    folders = [source for source in sources if source.startswith("folder") and _varies(sources[source])]
+    if not folders:
+        return _source_in_names(sources)
+    if len({len(file.absolute().parts) for file in files}) > 1:
+        outer = min(files, key=lambda file: len(file.absolute().parts))
+        raise InputError(
+            f"{outer} lies less deep in folders than other files, so its label is in doubt. "
+            "Move it, or pass --label folder or --label prefix"
+        )
+    # In anna/walk.csv and ben/walk.csv, the folders may be the classes, or the people.
+    prefixes = sources["prefix"]
+    words = _varies(prefixes) and all(len(prefix) > 1 and not re.search(r"\d", prefix) for prefix in prefixes)
+    if words and _repeats_across(prefixes, sources[folders[0]]):
+        raise _ambiguous([*folders, "prefix"], sources)
+    if len(folders) > 1:
+        raise _ambiguous(folders, sources)
+    return folders[0]
+
+
+def _source_in_names(sources: Sources) -> str:
+    parts = [source for source in sources if source.startswith("part") and _varies(sources[source])]
+    if not _varies([re.sub(r"[\W\d_]", "", name) for name in sources["filename"]]):
+        # Only numbers differ, as in gesture_1.csv and 3_12.wav.
+        if len(parts) > 1:
+            raise _ambiguous(parts, sources)
+        if not _varies(sources["filename"]):
+            raise InputError("--label-from-file makes one class of these files, as they all have one name")
+        return "filename"
+
+    # Numbers at the end count the takes. So does a number that no two files share, as in 01_walk.csv.
+    length = min(len(re.split(_SEPARATORS, prefix)) for prefix in sources["prefix"])
+    parts = [part for part in parts if int(part.removeprefix("part")) <= length]
+    counters = [part for part in parts if _are_numbers(sources[part]) and not _repeats(sources[part])]
+    parts = [part for part in parts if part not in counters]
+    if counters and len(parts) == 1 and _same_length(sources["prefix"]):
+        return parts[0]
+    # Where anna and ben both walk and run, the names hold two things, and only one is the class.
+    crossed = [part for part in parts[1:] if _repeats_across(sources[part], sources[parts[0]])]
+    if crossed and _are_numbers(sources[parts[0]]) and sources["prefix"] != sources["filename"]:
+        suspects.warn(  # digit_speaker_take, as sets of spoken digits have it
+            f"took the first number in each file's name as its label. "
+            f"If the label is {listed(dict.fromkeys(sources[crossed[0]]), 3)}, pass --label {crossed[0]}"
+        )
+        return parts[0]
+    if crossed or counters:
+        raise _ambiguous([*parts, "prefix"], sources)
+    return "prefix" if sources["prefix"] != sources["filename"] else "filename"
+
+
+def _varies(values: Sequence[str]) -> bool:
+    return len(set(values)) > 1
+
+
+def _repeats(values: Sequence[str]) -> bool:
+    return len(set(values)) < len(values)
+
+
+def _are_numbers(values: Sequence[str]) -> bool:
+    return all(value.isdecimal() for value in values)
+
+
+def _same_length(names: Sequence[str]) -> bool:
+    return len({len(re.split(_SEPARATORS, name)) for name in names}) == 1
+
+
+def _repeats_across(values: Sequence[str], groups: Sequence[str]) -> bool:
+    """Whether one of the values comes in two groups."""
+    return len(set(zip(values, groups, strict=True))) > len(set(values))
+
+
+def _checked(wanted: str, sources: Sources) -> str:
+    if wanted not in sources:
+        raise InputError(
+            f"with --label-from-file, --label names a part of each file's path, which {wanted!r} is not. "
+            f"Choose from:{_choices(list(sources), sources)}"
+        )
+    return wanted
+
+
+def _ambiguous(choices: Sequence[str], sources: Sources) -> InputError:
+    return InputError(f"the files' names give more than one label. Add one of:{_choices(choices, sources)}")
+
+
+def _choices(choices: Sequence[str], sources: Sources) -> str:
+    return "".join(f"\n  --label {each:<9} for {listed(dict.fromkeys(sources[each]), 4)}" for each in choices)
+
+
+def _say(source: str, files: Sequence[Path], labels: NDArray[Any]) -> None:
+    _log.info(
+        "labelled %d files by their paths (--label %s): %s is %r", len(files), source, files[0], labels[0]
+    )

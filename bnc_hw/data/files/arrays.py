@@ -1,0 +1,88 @@
+"""NumPy's and MATLAB's files: one table, or named arrays of inputs and labels."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.files.sheets import Sheet, check_width, typed_sheet
+from bnc_hw.data.names import listed
+from bnc_hw.errors import BncWarning, InputError
+
+_INPUT_NAMES = ("X", "x")
+_LABEL_NAMES = ("y", "Y", "labels", "label", "target", "targets")
+
+
+def read_numpy(path: Path) -> Sheet:
+    loaded: Any = np.load(path, mmap_mode="r", allow_pickle=False)
+    if isinstance(loaded, np.ndarray):
+        return _table(loaded, None)
+    with loaded as arrays:
+        return _named_arrays(path, arrays)
+
+
+def read_matlab(path: Path) -> Sheet:
+    from scipy.io import loadmat  # a tenth of a second that other formats need not pay
+
+    try:
+        arrays = loadmat(path)
+    except NotImplementedError as error:
+        raise InputError("it is in MATLAB's v7.3 format. Save it with save(..., '-v7'), or as CSV") from error
+    return _named_arrays(path, {name: _plain(arrays[name]) for name in arrays if not name.startswith("__")})
+
+
+def _plain(array: Any) -> NDArray[Any]:
+    """A sparse matrix, or a cell array of text, as an ordinary array."""
+    if hasattr(array, "toarray"):
+        return array.toarray()
+    if array.dtype == object and all(np.size(cell) == 1 for cell in array.flat):
+        return np.array([cell.item() for cell in array.flat], dtype=object).reshape(array.shape)
+    return array
+
+
+def _named_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
+    names = list(arrays)
+    input_name = names[0] if len(names) == 1 else next((name for name in _INPUT_NAMES if name in names), None)
+    if input_name is None:
+        raise InputError(f"it must hold the arrays X and, for labels, y, not {listed(names)}")
+    inputs, labels, used = arrays[input_name], None, [input_name]
+    for name in _LABEL_NAMES:
+        # Under another name than y, an array of another length is likelier the names of the classes.
+        if name in names and name != input_name and (name == "y" or len(inputs) in arrays[name].shape):
+            labels = _labels(arrays[name], name, len(inputs))
+            used.append(name)
+            break
+    if unused := [name for name in names if name not in used]:
+        hint = ". If one holds the labels, name it y" if labels is None else ""
+        message = f"{path}: read {listed(used)}, and left out the arrays {listed(unused)}{hint}"
+        warnings.warn(message, BncWarning, stacklevel=2)
+    return _table(inputs, labels)
+
+
+def _labels(array: NDArray[Any], name: str, rows: int) -> NDArray[Any]:
+    if array.size == rows:
+        return array.ravel()
+    if array.ndim != 2 or len(array) != rows:
+        raise InputError(f"X has {rows:,} rows, so {name} needs as many labels, not the shape {array.shape}")
+    one_hot = ((array == 1).sum(axis=1) == 1) & ((array != 0).sum(axis=1) == 1)
+    if not one_hot.all():
+        raise InputError(
+            f"{name} has {array.shape[1]} columns, and its row {one_hot.argmin() + 1} is not one-hot. "
+            f"Save one label for each row, such as {name}.argmax(axis=1)"
+        )
+    return array.argmax(axis=1)
+
+
+def _table(inputs: NDArray[Any], labels: NDArray[Any] | None) -> Sheet:
+    if inputs.ndim != (1 if inputs.dtype.names else 2):
+        raise InputError(f"the array must be a table of two dimensions, not the shape {inputs.shape}")
+    names = list(inputs.dtype.names or ())
+    check_width(len(names) or inputs.shape[1])
+    frame = pd.DataFrame(np.array(inputs))
+    if labels is not None:
+        frame[frame.shape[1]] = labels
+    return typed_sheet(frame, [*names, "y"][: frame.shape[1]] if names else None)

@@ -1,0 +1,84 @@
+"""What separates the cells of a text file, as its first lines tell."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from bnc_hw.data.cells import Notation
+from bnc_hw.errors import BncWarning, InputError
+
+Row = list[str]
+
+_DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas may be decimal marks
+
+_JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{]|[\[{]\s*$)')
+_LIBSVM_ROW = re.compile(r"\s*[-+]?[\d.]+([ \t]+\d+:[-+\d.eE]+)+\s*")
+
+
+def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def refuse_other_formats(lines: Sequence[str]) -> None:
+    """Name the text formats that are no tables, before their cells are blamed."""
+    filled = [line for line in lines if line.strip()]
+    if filled and _JSON_START.match(filled[0]) and _all_json(filled):
+        raise InputError(
+            "it is JSON. Convert it to CSV, as pandas.read_json(...).to_csv(..., index=False) does"
+        )
+    if filled and 2 * sum(bool(_LIBSVM_ROW.fullmatch(line)) for line in filled) > len(filled):
+        raise InputError(
+            "it is in LibSVM's format. Convert it to CSV, or to .npz with the arrays X and y: "
+            "sklearn.datasets.load_svmlight_file reads it"
+        )
+
+
+def _all_json(lines: Sequence[str]) -> bool:
+    """Whether it is more than one line of settings above a table."""
+    return len(lines) == 1 or bool(re.match(r'\s*([\[\]{}]|"[^"]*"\s*:)', lines[1]))
+
+
+def find_delimiter(lines: Sequence[str]) -> str:
+    """The delimiter that cuts the most lines into the same number of cells."""
+    text = "".join(lines)
+    fits = {
+        delimiter: _fit(lines, delimiter)
+        for delimiter in _DELIMITERS
+        # A mark that only ends lines, or a tab that only follows commas, separates nothing.
+        if re.search(r"(?<!,)\t." if delimiter == "\t" else re.escape(delimiter) + r"[^\r\n]", text)
+    }
+    best = max(fits, key=lambda delimiter: fits[delimiter][0], default=",")
+    agreeing, width = fits.get(best, (0, 0))
+    comma_agreeing, comma_width = fits.get(",", (0, 0))
+    if best in ",\t" or comma_agreeing < agreeing or _commas_are_in_numbers(lines, best):
+        return best
+    taken, other = (",", best) if comma_width > width else (best, ",")
+    warnings.warn(
+        f"the file reads both ways: {width} columns with {best!r} between cells, and {comma_width} with ','. "
+        f"Took {taken!r}. Confirm it with --delimiter {taken!r}, or pass --delimiter {other!r}",
+        BncWarning,
+        stacklevel=2,
+    )
+    return taken
+
+
+def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int]:
+    """How many lines agree on a number of cells, and that number."""
+    widths = Counter(len(row) for row in split_lines(lines, delimiter) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _commas_are_in_numbers(lines: Sequence[str], delimiter: str) -> bool:
+    notations = [Notation(mark, thousands=True) for mark in ",."]
+    cells = (cell for row in split_lines(lines[1:], delimiter) for cell in row if "," in cell)
+    return all(any(notation.number(cell) is not None for notation in notations) for cell in cells)
+
+
+def ends_rows_in_semicolons(lines: Sequence[str], delimiter: str) -> bool:
+    """Whether most rows end in a `;` that is no part of their last cell."""
+    filled = [line.rstrip() for line in lines if line.strip()]
+    return delimiter != ";" and 2 * sum(line.endswith(";") for line in filled) > len(filled)
