@@ -9,6 +9,7 @@ from bnc_hw.cli.build import baud_option
 from bnc_hw.cli.common import INPUT_FILE, json_option, option_group, typed
 from bnc_hw.cli.data_options import layout_options, reader_options
 from bnc_hw.cli.generate import core_options, folder_option
+from bnc_hw.cli.help import SectionedCommand, section
 from bnc_hw.cli.quantize import width_options
 from bnc_hw.cli.simulate import simulation_options
 from bnc_hw.cli.synth import synthesis_options
@@ -33,25 +34,30 @@ budget_options = option_group(
 )
 
 
-@click.command("compile")
+synth_option = click.option(
+    "--synth/--no-synth", default=True, help="End with synthesis, or with the simulation's verdict."
+)
+
+
+@click.command("compile", cls=SectionedCommand, usual=("output", "test", "label", "max_luts", "board"))
 @click.argument("data", type=INPUT_FILE, required=False)
 @folder_option
 @click.option("--test", type=INPUT_FILE, help="Labelled rows to report on.  [default: a fifth of DATA]")
-@click.option(
-    "--synth/--no-synth", default=True, help="End with synthesis, or with the simulation's verdict."
-)
-@budget_options
-@baud_option
-@training_options
-@width_options
-@core_options
-@simulation_options
-@synthesis_options
-@layout_options
-@reader_options
+@section("Budgets", budget_options)
+@section("The core", core_options)
+@section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)
+@section("Reading DATA", reader_options)
+@section("Columns on the wire", layout_options)
+@section("Training", training_options)
+@section("Widths of a float model", width_options)
 @json_option
 def compile_(data: Path | None, as_json: bool, header_row: int | None, **options: Any) -> None:
-    """From labelled rows to a verified, synthesized core. Without DATA, use scikit-learn's digits."""
+    """From labelled rows to a verified, synthesized core. Without DATA, use scikit-learn's digits.
+
+    \b
+    The most accurate core within 1,000 LUTs, with the label in the last column:
+      bnc-hw compile train.csv --test test.csv --max-luts 1000 -o out
+    """
     from bnc_hw import flow
 
     # --no-header sets `header_row` too, which `typed` cannot see.

@@ -9,23 +9,33 @@ from bnc_hw.rtl.spec import CoreSpec
 _MAX_TABLE_BITS_IN_LUTS = 2**17
 _MAX_BITS_IN_LUTS = 2**22
 _MAX_BITS_IN_RAM = 2**24
+_MAX_BITS_ADDED_AT_ONCE = 2**13
 
 
 def warn_of_large_tables(spec: CoreSpec) -> None:
-    model = spec.model
-    largest = max((table.entries.size * model.bits for table in model.tables), default=0)
-    remedy = "Use fewer --bins or --structure naive"
+    if excess := _excess(spec):
+        message = "{}. Simulation and synthesis may take very long. {}".format(*excess)
+        warnings.warn(message, BncWarning, stacklevel=1)  # from one place, so that Python prints it once
+
+
+def _excess(spec: CoreSpec) -> tuple[str, str] | None:
+    """What is too large, and the remedy."""
+    model, smaller_tables = spec.model, "Use fewer --bins or --structure naive"
     if spec.architecture.tables_in_ram:
-        if model.table_bits < _MAX_BITS_IN_RAM:
-            return
         size = f"the tables take {model.table_bits:,} bits of block RAM"
-    else:
-        if largest < _MAX_TABLE_BITS_IN_LUTS and model.table_bits < _MAX_BITS_IN_LUTS:
-            return
+        return (size, smaller_tables) if model.table_bits >= _MAX_BITS_IN_RAM else None
+    largest = max((table.entries.size * model.bits for table in model.tables), default=0)
+    if largest >= _MAX_TABLE_BITS_IN_LUTS or model.table_bits >= _MAX_BITS_IN_LUTS:
         size = (
             f"the largest table has {largest:,} bits and all have {model.table_bits:,}, "
             f"which a {spec.arch} core keeps in up to {model.table_bits // 64:,} six-input LUTs"
         )
-        remedy += ", or --arch serial"
-    message = f"{size}. Simulation and synthesis may take very long. {remedy}"
-    warnings.warn(message, BncWarning, stacklevel=1)  # from one place, so that Python prints it once
+        return size, f"{smaller_tables}, or --arch serial"
+    added = model.bits * sum(len(table.classes) for table in model.tables)
+    if added >= _MAX_BITS_ADDED_AT_ONCE:
+        size = (
+            f"for {len(model.classes):,} classes and {len(model.tables):,} tables, a {spec.arch} core adds "
+            f"{added:,} bits in every cycle, at about a LUT each"
+        )
+        return size, "Use --arch serial, or search for a smaller model with --max-luts"
+    return None

@@ -2,12 +2,14 @@
 
 import atexit
 import errno
+import itertools
 import logging
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,6 +29,7 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 TAIL_LINES = 15
+HEARTBEAT_SECONDS = 30
 MIN_FREE_BYTES = 2**16
 _background_group: ContextVar[int | None] = ContextVar("background_group", default=None)
 # The wheel behind each WebAssembly tool, and the extra of ours that brings it.
@@ -119,7 +122,7 @@ def run_program(
             )
         except OSError as error:
             raise ToolError(f"cannot start {name}: {error.strerror}") from error
-        with process:
+        with process, _heartbeat(name):
             try:
                 for line in process.stdout or ():
                     if line.startswith("Preparing to run"):
@@ -138,6 +141,24 @@ def run_program(
     if process.returncode != 0:
         raise ProgramFailed(f"{name} {_ending(process.returncode)}:\n{relevant_tail(output)}", output)
     return output
+
+
+@contextmanager
+def _heartbeat(name: str) -> Iterator[None]:
+    """Our tools work in silence, and silence for minutes looks like a hang."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        for beats in itertools.count(1):
+            if ended.wait(HEARTBEAT_SECONDS):
+                return
+            logger.info("%s is still running, after %d s", name, beats * HEARTBEAT_SECONDS)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _ending(status: int) -> str:

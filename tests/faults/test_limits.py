@@ -112,6 +112,13 @@ def test_a_256_bin_tan_warns_before_any_verilog_is_made():
         Core(model(64))
 
 
+def test_hundreds_of_classes_warn_before_minutes_of_simulation():
+    X, y = np.random.default_rng(0).integers(2, size=(1500, 8)), np.arange(1500) % 500
+    network = BayesNetClassifier(structure="naive", objective="likelihood").fit(X, y).network_
+    with pytest.warns(BncWarning, match="500 classes and 8 tables.*12,000 bits.*--arch serial"):
+        Core(network.quantize(bits=3))
+
+
 def test_the_manual_states_every_limit():
     manual = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
     for limit in vars(limits).values():

@@ -1,8 +1,10 @@
 """A core's delivered Verilog behind a UART, and that on a board's pins."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import ClockSignal, Elaboratable, Instance, Module
+from amaranth.build import Pins, Resource
 from amaranth.lib import io, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
@@ -70,10 +72,10 @@ class UartCore(wiring.Component):
 
 
 class BoardTop(Elaboratable):
-    """`UartCore` on a platform's default clock and its first UART."""
+    """`UartCore` on a platform's default clock and its first UART. It drives the pins `held_high` with 1."""
 
-    def __init__(self, spec: CoreSpec, divisor: int) -> None:
-        self._spec, self._divisor = spec, divisor
+    def __init__(self, spec: CoreSpec, divisor: int, held_high: Sequence[str]) -> None:
+        self._spec, self._divisor, self._held_high = spec, divisor, held_high
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -82,4 +84,8 @@ class BoardTop(Elaboratable):
         m.submodules.tx = tx = io.Buffer("o", pins.tx)
         m.submodules.link = link = UartCore(self._spec, self._divisor)
         m.d.comb += [link.rx.eq(rx.i), tx.o.eq(link.tx)]
+        for number, pin in enumerate(self._held_high):
+            platform.add_resources([Resource("held_high", number, Pins(pin, dir="o"))])
+            m.submodules += (driver := io.Buffer("o", platform.request("held_high", number, dir="-")))
+            m.d.comb += driver.o.eq(1)
         return m

@@ -1,18 +1,18 @@
 """From a core's Verilog to a bitstream for a board, or to a Vivado project where only Vivado can build."""
 
 import logging
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from amaranth.build.run import BuildPlan
 
 from bnc_hw.errors import CheckError, InputError
-from bnc_hw.files import write_files
+from bnc_hw.folders import write_generated
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.rtl.uart.top import BoardTop
+from bnc_hw.shell import command_line
 from bnc_hw.tools.board.description import Board
 from bnc_hw.tools.board.flows import FLOWS, Flow, Placement, delay_gowin_addresses, pack, place
 from bnc_hw.tools.programs import ProgramFailed, work_folder, yowasp_version
@@ -72,11 +72,11 @@ def build(spec: CoreSpec, verilog: str, board: Board, folder: Path, *, baud: int
 
     target = folder / board.name
     bitstream = target / f"{top}{flow.suffix if flow else '.bit'}"
-    program_command = f"{board.program} {shlex.quote(str(bitstream))}"
+    program_command = f"{board.program} {command_line(bitstream)}"
     report = BuildReport(board.name, baud, board.clock_hz / 1e6, core, program_command)
     if flow is None:
         sources = [f"{spec.name}.v", *(top + suffix for suffix in (".v", ".xdc", ".tcl"))]
-        write_files({target / name: plan.files[name] for name in sources})
+        write_generated(folder, {f"{board.name}/{name}": plan.files[name] for name in sources})
         return replace(report, project=target / f"{top}.tcl")
 
     netlist = map_to_cells(spec.name, verilog, chip.family)
@@ -89,7 +89,8 @@ def build(spec: CoreSpec, verilog: str, board: Board, folder: Path, *, baud: int
         if chip.family is GOWIN:
             delay_gowin_addresses(work, top)
         placement = _meet_timing(spec, report, chip, flow, work, top, seed)
-        write_files({bitstream: pack(flow, work, top), target / "nextpnr.log": placement.log})
+        built: dict[str, str | bytes] = {bitstream.name: pack(flow, work, top), "nextpnr.log": placement.log}
+        write_generated(folder, {f"{board.name}/{name}": content for name, content in built.items()})
     return replace(
         report,
         bitstream=bitstream,
@@ -110,7 +111,7 @@ def _plan(spec: CoreSpec, verilog: str, board: Board, flow: Flow | None, top: st
         )
     platform.add_file(f"{spec.name}.v", verilog)
     checks = {} if flow else {"script_after_route": _VIVADO_TIMING_CHECK}
-    return platform.prepare(BoardTop(spec, divisor), top, emit_src=False, **checks)
+    return platform.prepare(BoardTop(spec, divisor, board.held_high), top, emit_src=False, **checks)
 
 
 def _meet_timing(

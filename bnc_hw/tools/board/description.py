@@ -19,12 +19,14 @@ class Board:
         platform: An Amaranth platform class with a default clock and the resource `uart` 0.
         device: Its chip, by a name that `bnc-hw synth --device` takes.
         program: The command that loads a bitstream, up to the file's name.
+        held_high: Package pins that the design must drive high for the board to work.
         name: Names the folder that a build writes. A board from a file takes the file's name.
     """
 
     platform: Any
     device: str
     program: str = "openFPGALoader"
+    held_high: tuple[str, ...] = ()
     name: str = "board"
 
     def __post_init__(self) -> None:

@@ -69,7 +69,7 @@ def build_bitstream(folder, board, signature, *options):
     result = build(folder, board, *options)
     assert result.exit_code == 0, result.output
     report = json.loads(result.stdout)
-    assert not missing_keys(report, "synthesis", "place and route", "build")
+    assert not missing_keys(report, "synthesis", "build")
     assert signature in Path(report["bitstream"]).read_bytes()[:1000]
     assert report["fmax_mhz"] >= report["clock_mhz"]
     assert "Hold/min" not in (folder / board / "nextpnr.log").read_text()
@@ -118,6 +118,8 @@ def test_a_rom_that_synthesis_corrupts_stops_an_ice40_build(digits, tmp_path, mo
 
 def test_ulx3s(digits):
     build_bitstream(digits, "ulx3s", b"LFE5U-12F")
+    log = (digits / "ulx3s/nextpnr.log").read_text()
+    assert len(re.findall(r"held_high_\d__io feeds TRELLIS_IO", log)) == 2
 
 
 def test_tang_nano_9k(digits):
