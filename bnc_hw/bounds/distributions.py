@@ -13,6 +13,8 @@ from scipy import stats
 
 from bnc_hw.errors import InputError
 
+FAN_LEVELS = tuple(tenths / 10 for tenths in range(10))  # at which a table gives the probabilistic bound
+
 DISTRIBUTIONS = ("irwin-hall", "gaussian")
 
 

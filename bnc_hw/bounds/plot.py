@@ -2,8 +2,9 @@
 
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, Protocol
 
 import matplotlib
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from bnc_hw.bounds.table import FAN_LEVELS, BoundsTable
+from bnc_hw.bounds.distributions import FAN_LEVELS
 from bnc_hw.errors import InputError
 from bnc_hw.files import write_files
 
@@ -27,7 +28,20 @@ def picture_format(path: Path) -> str:
     return suffix
 
 
-def save_panels(tables: Mapping[str, BoundsTable], path: Path) -> None:
+class Table(Protocol):
+    """What is drawn of a `BoundsTable`."""
+
+    @property
+    def float_error(self) -> float: ...
+
+    @property
+    def samples(self) -> int: ...
+
+    @property
+    def rows(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+def save_panels(tables: Mapping[str, Table], path: Path) -> None:
     """One panel for each title, two abreast, over one legend."""
     suffix = picture_format(path)
     columns = min(len(tables), 2)
@@ -49,11 +63,11 @@ def save_panels(tables: Mapping[str, BoundsTable], path: Path) -> None:
     write_files({path: picture.getvalue()})
 
 
-def _percent(table: BoundsTable, key: str) -> NDArray[np.float64]:
+def _percent(table: Table, key: str) -> NDArray[np.float64]:
     return 100 * np.array([row[key] for row in table.rows])
 
 
-def _draw_errors(axes: Axes, table: BoundsTable) -> None:
+def _draw_errors(axes: Axes, table: Table) -> None:
     places = np.arange(len(table.rows))
     axes.plot(places, _percent(table, "measured"), "o-", color=_BLUE, ms=3.5, zorder=5, label="quantized")
     axes.axhline(100 * table.float_error, color=_GREEN, ls="--", zorder=6, label="floating point")
@@ -65,7 +79,7 @@ def _draw_errors(axes: Axes, table: BoundsTable) -> None:
         axes.plot(places, errors, color=str(0.8 - 0.6 * level), lw=0.8, label=label)
 
 
-def _label_widths(axes: Axes, table: BoundsTable) -> None:
+def _label_widths(axes: Axes, table: Table) -> None:
     labels = [f"{row['int_bits']}\n{row['frac_bits']}" for row in table.rows]
     axes.set_xticks(range(len(labels)), labels, fontsize=8)
     axes.set_xlim(-0.5, len(labels) - 0.5)
@@ -82,7 +96,7 @@ def _label_widths(axes: Axes, table: BoundsTable) -> None:
     )
 
 
-def _scale_errors(axes: Axes, table: BoundsTable) -> None:
+def _scale_errors(axes: Axes, table: Table) -> None:
     axes.set_ylabel(f"error on {table.samples:,} rows (%)")
     axes.set_ylim(-2, 102)
     axes.grid(color="0.92")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from bnc_hw.bounds.analysis import Analysis
+from bnc_hw.bounds.distributions import FAN_LEVELS
 from bnc_hw.errors import InputError
 from bnc_hw.model import Network
 
 # Integer bits up to 10, then fraction bits up to 10, as in Figure 3.1 of Cancino Chacón (2013).
 PAPER_WIDTHS = (*((int_bits, 0) for int_bits in range(11)), *((10, frac_bits) for frac_bits in range(1, 11)))
-FAN_LEVELS = tuple(tenths / 10 for tenths in range(10))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from typing import Any
 from bnc_hw.errors import CheckError, InputError
 from bnc_hw.explore.budget.candidates import Candidate, Trial, Trials
 from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.rtl import ARCHITECTURES
 
 logger = logging.getLogger(__name__)
 
@@ -180,7 +181,7 @@ class Search:
         reports = [(trial.synthesis, trial.candidate) for trial in misses if trial.synthesis]
         report, candidate = min(reports, key=lambda pair: (pair[0].luts, pair[0].brams))
         remedies = ["raise the budget"]
-        if candidate.arch == "parallel":
+        if not ARCHITECTURES[candidate.arch].tables_in_ram:
             remedies.append("try --arch serial")
         if self.fixed & set(candidate.learner.settings):
             remedies.append("leave more options to the search")

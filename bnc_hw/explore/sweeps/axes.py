@@ -13,10 +13,12 @@ from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Grid, Learner
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS, STRUCTURES, make_learner
-from bnc_hw.rtl.spec import ARCHITECTURES, MAX_LANES
+from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.rtl.spec import MAX_LANES
 
 MAX_DESIGNS = 10_000
 
+_WITH_LANES = [name for name, each in ARCHITECTURES.items() if "lanes" in each.options]
 _CORE_AXES = {
     "arch": Parameter(str, None, "", choices=tuple(ARCHITECTURES)),
     "lanes": Parameter(int, None, "", least=1, most=MAX_LANES),
@@ -34,7 +36,7 @@ class Design:
 
     @property
     def id(self) -> str:
-        return f"{self.learner.id}-{self.arch}{self.lanes if self.arch == 'serial' else ''}"
+        return f"{self.learner.id}-{self.arch}{self.lanes if self.arch in _WITH_LANES else ''}"
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -79,8 +81,10 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
         given = {**common, **sections.get(structure, {})}
         grid = STRUCTURES[structure].sweep_grid(structure, classes=classes, lut_inputs=lut_inputs)
         grid = {"arch": tuple(ARCHITECTURES), "lanes": (1, 4), **grid, **given}
-        if "serial" not in grid["arch"] and "lanes" in given:
-            raise InputError("lanes apply to the serial architecture: add serial to arch")
+        if "lanes" in given and not set(grid["arch"]) & set(_WITH_LANES):
+            raise InputError(
+                f"lanes apply to the {_WITH_LANES[0]} architecture: add {_WITH_LANES[0]} to arch"
+            )
         found += itertools.islice(_combinations(structure, grid), MAX_DESIGNS + 1)
     if len(found) > MAX_DESIGNS:
         raise InputError(f"the axes span more than {MAX_DESIGNS:,} points: give fewer values")
@@ -95,7 +99,7 @@ def _combinations(structure: str, grid: Grid) -> Iterator[Design]:
     names = [axis for axis in STRUCTURES[structure].axes() if axis in grid]
     for *values, arch in itertools.product(*(grid[name] for name in names), grid["arch"]):
         learner = make_learner({"structure": structure, **dict(zip(names, values, strict=True))})
-        for lanes in grid["lanes"] if arch == "serial" else (1,):
+        for lanes in grid["lanes"] if arch in _WITH_LANES else (1,):
             yield Design(learner, arch, lanes)
 
 

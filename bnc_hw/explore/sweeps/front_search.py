@@ -21,9 +21,11 @@ from bnc_hw.explore.sweeps.results import SweepResult
 from bnc_hw.explore.sweeps.runner import Job, Runner
 from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
+from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl.spec import idle_options
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, find_device
@@ -82,8 +84,12 @@ def sweep(
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
     ]
     shared = _shared_core_options(core_options or {}, problem.layout, chip)
-    if shared["logic_depth"] != 1 and all(point.design.arch == "serial" for point in points):
-        warnings.warn("--logic-depth is ignored: every point is serial", BncWarning, stacklevel=2)
+    archs = sorted({point.design.arch for point in points})
+    for name in shared:
+        if all(name in idle_options(arch, shared) for arch in archs):
+            message = f"--{name.replace('_', '-')} is ignored: every point is {' or '.join(archs)}"
+            warnings.warn(message, BncWarning, stacklevel=2)
+    EarlierCore(layout).warn_of_unkept_scores()
     families = comparison.check_families(baselines, problem.layout)
 
     with closing(workers):
