@@ -3,9 +3,9 @@
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
+from bnc_hw.model.loading import load
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
 from bnc_hw.model.number_format import NumberFormat
-from bnc_hw.model.storage import load
 
 __all__ = [
     "CategoryColumn",

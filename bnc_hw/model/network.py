@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from bnc_hw.errors import BncWarning, InputError
-from bnc_hw.model import limits
+from bnc_hw.files import write_files
+from bnc_hw.model import limits, storage
 from bnc_hw.model.columns import Label
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
@@ -134,21 +135,15 @@ class _TableSum:
     @cached_property
     def hash(self) -> str:
         """The SHA-256 of everything in the model's file but its provenance."""
-        return str(self._storage().model_hash(self))
+        return storage.checksum(storage.to_document(self))
 
     def to_json(self) -> str:
         """The text of the model's file."""
-        return str(self._storage().to_text(self))
+        return storage.to_text(self)
 
     def save(self, path: str | Path) -> None:
         """Write the model atomically, as JSON that `bnc_hw.load` reads back exactly."""
-        self._storage().save(self, path)
-
-    @staticmethod
-    def _storage() -> Any:
-        from bnc_hw.model import storage  # it imports this module
-
-        return storage
+        write_files({Path(path): self.to_json()})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
