@@ -29,7 +29,7 @@ def test_it_gives_what_the_command_gives():
     flags = "--objective likelihood --simulator amaranth --no-synth --json"
     printed = CliRunner().invoke(cli, f"compile train.csv --test test.csv -o command {flags}").stdout
     assert result == json.loads(printed)
-    assert f"{result['accuracy']:.2%}" in str(result)
+    assert f"{result['accuracy']:.2%}" in str(result).splitlines()[0]
     for path in Path("command").iterdir():
         assert path.read_bytes() == Path("python", path.name).read_bytes()
 

@@ -1,0 +1,68 @@
+"""`compile`: from labelled rows to a checked core's folder."""
+
+from pathlib import Path
+from typing import Any
+
+from bnc_hw.core import Core
+from bnc_hw.errors import InputError
+from bnc_hw.flow.options import CompileOptions
+from bnc_hw.flow.rows import origin_of, read
+from bnc_hw.flow.training import search, train
+from bnc_hw.folders import claim
+from bnc_hw.reports import Report
+from bnc_hw.reports.hardware import report_build, report_core, report_simulation, report_synthesis
+from bnc_hw.reports.model import report_model, report_search, report_widths
+
+# What the user asked for comes first in the report.
+_LEADING_LINES = ("hardware accuracy", "LUTs", "latency", "simulation")
+
+
+def compile(
+    data: Any = None, output: str | Path | None = None, *, test: Any = None, **options: Any
+) -> Report:
+    """Train, quantize, generate, simulate and synthesize, as `bnc-hw compile` does.
+
+    `data` and `test` are each a file's path, a `Dataset` or a pair `(X, y)`. The other keywords are named
+    as the command's flags. The result has the keys of `--json`, and prints as the command's report.
+    """
+    if output is None:
+        raise InputError("give output=, the folder to write the core to")
+    given, folder = CompileOptions.of(options), Path(output)
+    with claim(folder):
+        given.check_outputs(folder)
+        report = _compile(data, test, folder, given)
+    report.lead_with(*_LEADING_LINES)
+    return report
+
+
+def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
+    layout, rows, test_rows = read(data, test, given)
+
+    report, network, area = Report(), None, None
+    if given.searching:
+        found = search(layout, rows, given)
+        core, area = found.core, found.synthesis
+        report_search(report, found)
+    else:
+        network, model = train(layout, rows, given)
+        core = Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})
+    given.earlier.check(core.spec)
+    del rows  # a large core's simulation needs the memory
+
+    report_model(report, core.model)
+    report_widths(report, core.model)
+    report_core(report, core)
+    report.add("test rows", f"{len(test_rows.X):,}, {origin_of(test)}")
+    if network is not None:
+        report.add_accuracy("float accuracy", "float_accuracy", network.accuracy(test_rows.X, test_rows.y))
+    accuracy = core.model.accuracy(test_rows.X, test_rows.y)
+    report.add_accuracy("quantized accuracy", "quantized_accuracy", accuracy)
+
+    report_simulation(report, core.simulate(test_rows.X, **given.simulation), layout, test_rows.y)
+    if given.synth:
+        report_synthesis(report, area or core.synthesize(**given.synthesis))
+    if given.board is not None:
+        report_build(report, core.build(folder, board=given.board, **given.build))
+    core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one
+    report.add("written", str(folder))
+    return report

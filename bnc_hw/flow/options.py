@@ -1,0 +1,130 @@
+"""The options of `compile`: sorted by the step that takes them, and checked before any long work."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from bnc_hw.boards import DEFAULT_BAUD, Board, find_board
+from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.core import Core
+from bnc_hw.data import learn_layout, read_dataset
+from bnc_hw.data.files.sheets import Dialect
+from bnc_hw.errors import InputError, flag
+from bnc_hw.explore import fit_budget
+from bnc_hw.export.earlier_core import EarlierCore
+from bnc_hw.export.folder import check_folder, files_of
+from bnc_hw.learn.estimator import BayesNetClassifier
+from bnc_hw.learn.registry import gives_quantized
+from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.rtl.uart.line import baud_divisor
+from bnc_hw.tools import SIMULATORS
+from bnc_hw.tools.board.flows import FLOWS
+from bnc_hw.tools.programs import yowasp_version
+from bnc_hw.tools.simulation.verdicts import check_waves_file
+from bnc_hw.tools.synthesis.devices import Device, find_device
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    """Each dictionary has only what the user gave, as every step has its own defaults."""
+
+    reading: Options
+    columns: Options
+    training: Options
+    widths: Options
+    limits: Options
+    core: Options
+    simulation: Options
+    synthesis: Options
+    build: Options
+    earlier: EarlierCore
+    board: Board | None = None
+    synth: bool = True
+    seed: int = 0
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """A step takes the keywords that its function declares, so a new one needs no line here."""
+        columns = _keywords(learn_layout, but=("label", "weights"))
+        synthesis = _keywords(Core.synthesize, but=("seed",))
+        names = {
+            "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
+            "columns": columns,
+            "training": _keywords(BayesNetClassifier, but=(*columns, "random_state")),
+            "widths": _keywords(quantize_network, but=("bits", "fall_back")),
+            "limits": _keywords(fit_budget, but=(*synthesis, "board", "training", "core_options", "seed")),
+            "core": _keywords(Core),
+            "simulation": _keywords(Core.simulate, but=("netlist", "seed")),
+            "synthesis": synthesis,
+            "build": _keywords(Core.build, but=("board", "seed")),
+            "flow": {"board", "synth", "seed"},
+        }
+        known = set().union(*names.values())
+        if unknown := sorted(set(options) - known):
+            hint = "".join(f". Did you mean {close}?" for close in get_close_matches(unknown[0], known, n=1))
+            raise InputError(f"compile has no option {unknown[0]}{hint}")
+        given = {name: value for name, value in options.items() if value is not None}
+        steps = {step: {name: given[name] for name in given if name in names[step]} for step in names}
+
+        flow, earlier = steps.pop("flow"), EarlierCore(given.get("layout"))
+        steps["core"] = earlier.core_options(steps["core"])
+        if "board" in flow:
+            flow["board"] = find_board(flow["board"])
+        return cls(**steps, **flow, earlier=earlier)
+
+    def __post_init__(self) -> None:
+        if self.searching and not self.synth:
+            raise InputError("--no-synth would skip the synthesis that confirms a budget: leave it out")
+        if self.searching:
+            reason = "is for rounding a float model, and a budget search trains quantized ones: use --bits"
+            _refuse(self.widths, reason, but=("exact_sums",))
+        elif gives_quantized(self.training):
+            reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
+            _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
+        check_options(self.core if self.searching else {"arch": CoreSpec.arch, **self.core})
+        find_device(self.synthesis.get("device", "xc7"))
+        if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
+            raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
+        if self.board is None:
+            _refuse(self.build, "is the rate of a board's UART: give --board too", but=())
+        else:
+            self._check_board(self.board)
+
+    def _check_board(self, board: Board) -> None:
+        if not self.synthesis.get("place_and_route", True):
+            raise InputError("--board builds a bitstream, which --no-place-and-route rules out: give one")
+        baud_divisor(board.clock_hz, self.build.get("baud", DEFAULT_BAUD))
+        if flow := FLOWS.get(find_device(board.device).family.name):
+            yowasp_version(flow.placer)
+
+    def check_outputs(self, folder: Path) -> None:
+        name = self.core.get("name", CoreSpec.name)
+        check_folder(folder, name)
+        if waves := self.simulation.get("waves"):
+            if Path(waves).resolve() in files_of(folder.resolve(), name):
+                raise InputError(f"--waves names {waves}, one of the core's files: name another file")
+            check_waves_file(Path(waves))
+
+    @property
+    def searching(self) -> bool:
+        return bool(self.limits) or self.board is not None
+
+    @property
+    def device(self) -> Device:
+        return find_device(self.synthesis.get("device", "xc7"))
+
+
+def _keywords(*functions: Callable[..., Any], but: Iterable[str] = ()) -> set[str]:
+    parameters = (p for function in functions for p in inspect.signature(function).parameters.values())
+    return {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - set(but)
+
+
+def _refuse(options: Options, reason: str, *, but: Iterable[str]) -> None:
+    for name, value in options.items():
+        if name not in but:
+            raise InputError(f"{flag(name, value)} {reason}")

@@ -1,0 +1,42 @@
+"""The two ways to a model: a search within a budget, or one training whose widths a bound chooses."""
+
+import logging
+from dataclasses import replace
+
+from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.data import Dataset
+from bnc_hw.data.splits import Splitter
+from bnc_hw.explore import BudgetResult, fit_budget
+from bnc_hw.flow.options import CompileOptions
+from bnc_hw.learn.estimator import classifier_for
+from bnc_hw.learn.registry import gives_quantized
+from bnc_hw.model import Layout, Network, QuantizedNetwork
+
+logger = logging.getLogger(__name__)
+
+
+def search(layout: Layout, rows: Dataset, given: CompileOptions) -> BudgetResult:
+    return fit_budget(
+        rows.X,
+        rows.y,
+        **given.limits,
+        **given.synthesis,
+        board=given.board,
+        training={**given.training, "layout": layout},
+        core_options=given.core,
+        seed=given.seed,
+    )
+
+
+def train(layout: Layout, rows: Dataset, given: CompileOptions) -> tuple[Network | None, QuantizedNetwork]:
+    """The float network, unless the model is trained for its width, and the quantized one."""
+    classifier = classifier_for(**given.training, layout=layout, seed=given.seed)
+    validation = None
+    if not gives_quantized(given.training) and not {"int_bits", "frac_bits"} & set(given.widths):
+        split = Splitter(layout.class_indices(rows.y), given.seed).validation("set the width with --bits")
+        rows, validation = (rows.take(indices) for indices in split)
+    logger.info("Training on %s rows of %s columns", f"{len(rows.X):,}", f"{len(layout.columns):,}")
+    model = classifier.fit(rows.X, rows.y).network_
+    if isinstance(model, Network):
+        return model, quantize_network(model, validation, fall_back=True, **given.widths)
+    return None, replace(model, sum_bits=given.widths.get("sum_bits"))
