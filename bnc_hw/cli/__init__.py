@@ -4,6 +4,7 @@ A subcommand imports the library inside its function, so that `--help` stays qui
 """
 
 import errno
+import functools
 import io
 import logging
 import signal
@@ -36,6 +37,10 @@ PIPE_CLOSED = 141  # and for a program whose reader, such as `head`, has gone
 
 
 class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        ctx.meta["arguments"] = list(args)  # in their order, which parsing loses
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -85,7 +90,9 @@ def main() -> None:
     progress = logging.getLogger("bnc_hw")
     progress.addHandler(logging.StreamHandler(sys.stderr))
     progress.setLevel(logging.INFO)
-    warnings.formatwarning = lambda message, *_args, **_kwargs: f"warning: {message}\n"
+    # Several steps read the same rows, and would each repeat a warning about them.
+    warn_once = functools.cache(lambda text: click.echo(f"warning: {text}", err=True))
+    warnings.showwarning = lambda message, *_args, **_kwargs: warn_once(str(message))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, take
-from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
+from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, data_name, reader_options
 from bnc_hw.cli.quantize import bits_option, format_options
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.reports import Report
@@ -32,7 +32,7 @@ _HEADINGS = {
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
-@click.argument("data", type=INPUT_FILE)
+@data_argument()
 @click.option("--plot", type=OUTPUT_FILE, help="Draw error against bits in this .png, .svg or .pdf file.")
 @bits_option
 @format_options
@@ -47,7 +47,7 @@ _HEADINGS = {
 @click.option("--printed", is_flag=True, help="Also show the 2013 paper's (2.61), which is no bound.")
 @reader_options
 @json_option
-def bounds(model_file: Path, data: Path, as_json: bool, **options: Any) -> None:
+def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) -> None:
     """Bound the error on the labelled rows in DATA at each width of the entries.
 
     The table runs through 0 to 10 integer bits, then 1 to 10 fraction bits. --int-bits or --frac-bits
@@ -65,7 +65,7 @@ def bounds(model_file: Path, data: Path, as_json: bool, **options: Any) -> None:
     report = Report()
     report.add("samples", f"{len(dataset.X):,}", samples=len(dataset.X))
     if isinstance(model, Network):
-        _report_bounds(report, model, dataset, options, title=f"{model_file.name} on {data.name}")
+        _report_bounds(report, model, dataset, options, title=f"{model_file.name} on {data_name(data)}")
     else:
         _report_not_applicable(report, model, dataset, options["plot"])
     report.print(as_json)

@@ -18,8 +18,10 @@ class _Path(click.Path):
     `members` gives the files of a folder that count as read or written with it.
     """
 
-    def __init__(self, *, exists: bool, members: Callable[[Path], Iterable[Path]] | None = None) -> None:
-        super().__init__(exists=exists, file_okay=members is None, dir_okay=members is not None)
+    def __init__(
+        self, *, exists: bool, members: Callable[[Path], Iterable[Path]] | None = None, or_file: bool = False
+    ) -> None:
+        super().__init__(exists=exists, file_okay=or_file or members is None, dir_okay=members is not None)
         self._members = members or (lambda path: [path])
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -38,7 +40,16 @@ def _holds_a_model(path: Path) -> bool:
     return path.is_file() and b'"model_hash":' not in path.read_bytes()
 
 
+def _data_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    from bnc_hw.data.files.folders import folder_contents
+
+    return folder_contents(path)[0]
+
+
 INPUT_FILE = _Path(exists=True)
+DATA_PATH = _Path(exists=True, members=_data_files, or_file=True)
 OUTPUT_FILE = _Path(exists=False)
 CORE_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 OUTPUT_FOLDER = _Path(exists=False, members=lambda folder: [folder / "points.csv"])  # all that reads as data

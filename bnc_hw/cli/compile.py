@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from bnc_hw.cli.build import baud_option
-from bnc_hw.cli.common import INPUT_FILE, json_option, option_group, typed
-from bnc_hw.cli.data_options import layout_options, reader_options
+from bnc_hw.cli.common import DATA_PATH, json_option, option_group, typed
+from bnc_hw.cli.data_options import data_argument, layout_options, reader_options
 from bnc_hw.cli.generate import core_options, folder_option
 from bnc_hw.cli.help import SectionedCommand, section
 from bnc_hw.cli.quantize import width_options
@@ -40,9 +40,9 @@ synth_option = click.option(
 
 
 @click.command("compile", cls=SectionedCommand, usual=("output", "test", "label", "max_luts", "board"))
-@click.argument("data", type=INPUT_FILE, required=False)
+@data_argument(required=False)
 @folder_option
-@click.option("--test", type=INPUT_FILE, help="Labelled rows to report on.  [default: a fifth of DATA]")
+@click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @section("Budgets", budget_options)
 @section("The core", core_options)
 @section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)
@@ -51,7 +51,7 @@ synth_option = click.option(
 @section("Training", training_options)
 @section("Widths of a float model", width_options)
 @json_option
-def compile_(data: Path | None, as_json: bool, header_row: int | None, **options: Any) -> None:
+def compile_(data: list[Path] | None, as_json: bool, header_row: int | None, **options: Any) -> None:
     """From labelled rows to a verified, synthesized core. Without DATA, use scikit-learn's digits.
 
     \b

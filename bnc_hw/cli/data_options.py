@@ -1,14 +1,64 @@
-"""The options of every command that reads a data file, and of those that learn a layout from one."""
+"""The options of every command that reads data files, and of those that learn a layout from one."""
+
+from pathlib import Path
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, option_group
+from bnc_hw.cli.common import DATA_PATH, INPUT_FILE, Decorator, option_group
+from bnc_hw.errors import InputError
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
-READER_OPTIONS = ("label", "drop", "keep", "header_row", "delimiter", "decimal", "encoding", "sheet")
+
+def data_argument(*, required: bool = True) -> Decorator:
+    """DATA: files and folders. The command gets them as the list `data`, or None if there are none."""
+    metavar = "DATA..." if required else "[DATA]..."
+    return click.argument(
+        "data", metavar=metavar, nargs=-1, type=DATA_PATH, required=required, callback=_data
+    )
+
+
+def _data(ctx: click.Context, _param: click.Parameter, paths: tuple[Path, ...]) -> list[Path] | None:
+    """Keep test rows out of DATA, where a shell puts all but the first file of `--test test/*.csv`."""
+    words = ctx.meta.get("arguments", [])
+    for option, test, following in zip(words, words[1:], [*words[2:], ""], strict=False):
+        if option != "--test":
+            continue
+        if len(paths) > 1 and following and Path(following) in paths:
+            raise InputError(
+                f"--test takes one file or folder, so {following} would be trained on. "
+                "Put the test files in a folder, and DATA before --test"
+            )
+        for folder in filter(Path.is_dir, paths):
+            if folder.resolve() in Path(test).resolve().parents:
+                raise InputError(f"--test {test} lies in {folder}, so it would be trained on: move it out")
+    return list(paths) or None
+
+
+def data_name(data: list[Path]) -> str:
+    """DATA as a title names it."""
+    more = f" and {len(data) - 1:,} more" if len(data) > 1 else ""
+    return click.format_filename(data[0].absolute().name) + more
+
+
+READER_OPTIONS = (
+    "label",
+    "label_from_file",
+    "drop",
+    "keep",
+    "header_row",
+    "delimiter",
+    "decimal",
+    "encoding",
+    "sheet",
+)
 reader_options = option_group(
     click.option("--label", metavar="COLUMN", help="The column of class labels.  [default: the last]"),
+    click.option(
+        "--label-from-file",
+        is_flag=True,
+        help="Label each file's rows by its name or its folder's, as in walk_01.csv or walk/01.csv.",
+    ),
     click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this column out."),
     click.option(
         "--keep", metavar="COLUMN", multiple=True, help="Use this column although it looks like an ID."

@@ -3,38 +3,41 @@
 import csv
 import io
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
 from bnc_hw.cli.common import INPUT_FILE
-from bnc_hw.cli.data_options import reader_options
+from bnc_hw.cli.data_options import data_argument, reader_options
 
 _BLOCK_SCORES = 2**18  # computed and printed at a time, so that memory does not grow with rows times classes
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
-@click.argument("data_file", metavar="DATA", type=INPUT_FILE)
+@data_argument()
 @click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class.")
 @reader_options
-def predict(model_file: Path, data_file: Path, probabilities: bool, **reading: Any) -> None:
+def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: Any) -> None:
     """Print the predicted label of each row, as CSV."""
     from bnc_hw.data import read_rows
     from bnc_hw.model import load
 
     model = load(model_file)
-    X = read_rows(data_file, model.layout, **reading).X
+    X = read_rows(data, model.layout, **reading).X
     cells = [_cell(spreadsheet_text(label)) for label in model.classes]
     _print_rows([["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]])
     block_rows = max(1, _BLOCK_SCORES // len(cells))
     for start in range(0, len(X), block_rows):
         block = X.iloc[start : start + block_rows]
-        rows = [[cells[index]] for index in model.decide(model.encoding.bins(block))]
-        if probabilities:
-            for row, posterior in zip(rows, model.predict_proba(block).tolist(), strict=True):
-                row.extend(f"{probability:.6g}" for probability in posterior)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*unknown to the model")  # `read_rows` has listed them all
+            rows = [[cells[index]] for index in model.decide(model.encoding.bins(block))]
+            if probabilities:
+                for row, posterior in zip(rows, model.predict_proba(block).tolist(), strict=True):
+                    row.extend(f"{probability:.6g}" for probability in posterior)
         _print_rows(rows)
 
 

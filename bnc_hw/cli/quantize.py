@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
+from bnc_hw.cli.common import DATA_PATH, INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
 from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
 from bnc_hw.errors import InputError
 from bnc_hw.reports import Report
@@ -40,7 +40,7 @@ width_options = option_group(
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The quantized model to write.")
-@click.option("--data", type=INPUT_FILE, help="Labelled rows that training never saw, to choose widths on.")
+@click.option("--data", type=DATA_PATH, help="Labelled rows that training never saw, to choose widths on.")
 @bits_option
 @width_options
 @reader_options

@@ -6,15 +6,15 @@ from typing import Any
 import click
 
 from bnc_hw.cli.build import baud_option
-from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, json_option
-from bnc_hw.cli.data_options import reader_options
+from bnc_hw.cli.common import CORE_FOLDER, json_option
+from bnc_hw.cli.data_options import data_argument, reader_options
 from bnc_hw.errors import CheckError
 from bnc_hw.reports import Report
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=CORE_FOLDER)
-@click.argument("data_file", metavar="DATA", type=INPUT_FILE)
+@data_argument()
 @click.option("--port", required=True, help="The board's serial port, such as /dev/ttyUSB1 or COM4.")
 @baud_option
 @click.option(
@@ -26,7 +26,7 @@ from bnc_hw.reports import Report
 @reader_options
 @json_option
 def run(
-    folder: Path, data_file: Path, port: str, baud: int, timeout: float, as_json: bool, **reading: Any
+    folder: Path, data: list[Path], port: str, baud: int, timeout: float, as_json: bool, **reading: Any
 ) -> None:
     """Send every row of DATA to a board, and check each answer against the golden model."""
     from bnc_hw.data import read_rows
@@ -35,7 +35,7 @@ def run(
 
     spec = read_spec(folder)
     layout = spec.model.layout
-    rows = read_rows(data_file, layout, **reading)
+    rows = read_rows(data, layout, **reading)
     result = run_on_board(spec, layout.codes(rows.X), port, baud=baud, timeout=timeout)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"

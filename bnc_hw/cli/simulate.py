@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import CORE_FOLDER, INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
-from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
+from bnc_hw.cli.common import CORE_FOLDER, OUTPUT_FILE, json_option, option_group, take
+from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, reader_options
 from bnc_hw.errors import InputError
 from bnc_hw.reports import Report
 from bnc_hw.tools import SIMULATORS
@@ -25,7 +25,7 @@ simulation_options = option_group(
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=CORE_FOLDER)
-@click.argument("data_file", metavar="DATA", type=INPUT_FILE)
+@data_argument()
 @simulation_options
 @click.option(
     "--netlist", is_flag=True, help="Synthesize first, and check the netlist instead of the Verilog."
@@ -39,7 +39,7 @@ simulation_options = option_group(
 @reader_options
 @json_option
 def simulate(
-    folder: Path, data_file: Path, netlist: bool, device: str | None, as_json: bool, **options: Any
+    folder: Path, data: list[Path], netlist: bool, device: str | None, as_json: bool, **options: Any
 ) -> None:
     """Check a core's Verilog against the golden model, on every row of DATA."""
     from bnc_hw.core import Core
@@ -52,7 +52,7 @@ def simulate(
     options["netlist"] = device or "xc7" if netlist else None
     core = Core.open(folder)
     layout = core.spec.model.layout
-    rows = read_rows(data_file, layout, **take(options, READER_OPTIONS))
+    rows = read_rows(data, layout, **take(options, READER_OPTIONS))
     report = Report()
     try:
         report_simulation(report, core.simulate(rows.X, **options), layout, rows.y)

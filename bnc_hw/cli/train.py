@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, Decorator, json_option, option_group, take, typed
-from bnc_hw.cli.data_options import READER_OPTIONS, layout_options, reader_options
+from bnc_hw.cli.common import DATA_PATH, OUTPUT_FILE, Decorator, json_option, option_group, take, typed
+from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, layout_options, reader_options
 from bnc_hw.errors import flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
@@ -49,14 +49,14 @@ training_options = option_group(
 
 
 @click.command()
-@click.argument("data", type=INPUT_FILE)
+@data_argument()
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
-@click.option("--test", type=INPUT_FILE, help="Labelled rows to report the accuracy on. They choose nothing.")
+@click.option("--test", type=DATA_PATH, help="Labelled rows to report the accuracy on. They choose nothing.")
 @training_options
 @layout_options
 @reader_options
 @json_option
-def train(data: Path, output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
+def train(data: list[Path], output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
     """Learn a model from all the labelled rows in DATA."""
     import pandas as pd
 
@@ -68,7 +68,7 @@ def train(data: Path, output: Path, test: Path | None, as_json: bool, **options:
     from bnc_hw.reports.model import report_model
 
     reading = take(options, READER_OPTIONS)
-    dataset = read_dataset(data, layout=options["layout"], **reading)
+    dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
     EarlierCore(options["layout"]).warn_of_unkept_scores()
     model = classifier_for(**typed(options)).fit(dataset.X, pd.Series(dataset.y, name=dataset.label)).network_
 

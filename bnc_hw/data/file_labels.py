@@ -163,17 +163,17 @@ def _checked(wanted: str, sources: Sources) -> str:
     if wanted not in sources:
         raise InputError(
             f"with --label-from-file, --label names a part of each file's path, which {wanted!r} is not. "
-            f"Choose from:{_choices(list(sources), sources)}"
+            f"Choose from: {_choices(list(sources), sources)}"
         )
     return wanted
 
 
 def _ambiguous(choices: Sequence[str], sources: Sources) -> InputError:
-    return InputError(f"the files' names give more than one label. Add one of:{_choices(choices, sources)}")
+    return InputError(f"the files' names give more than one label. Add one of: {_choices(choices, sources)}")
 
 
 def _choices(choices: Sequence[str], sources: Sources) -> str:
-    return "".join(f"\n  --label {each:<9} for {listed(dict.fromkeys(sources[each]), 4)}" for each in choices)
+    return "; ".join(f"--label {each} for {listed(dict.fromkeys(sources[each]), 3)}" for each in choices)
 
 
 def _say(source: str, files: Sequence[Path], labels: NDArray[Any]) -> None:

@@ -185,6 +185,6 @@ def _spelled(column: pd.Series) -> pd.Index:
 
 def check_for_empty_columns(X: pd.DataFrame) -> None:
     """Warn of a model's input that a file never fills: the model would answer without it."""
-    empty = [name for name in X.columns if X[name].isna().all()]
+    empty = list(X.columns[X.isna().all()])
     if empty and len(X) >= _FEW_ROWS:
         warn(f"the model's columns {listed(empty)} are empty in every row")

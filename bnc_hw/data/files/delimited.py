@@ -45,9 +45,10 @@ def read_delimited(
     if semicolons:
         lines = [_FINAL_SEMICOLON.sub("", line) for line in lines]
     head = []
+    clean = str.strip if all(map(str.isascii, lines)) else tidy  # the same for ASCII, and far quicker
     for row in delimiters.split_lines(lines, delimiter):
         check_width(len(row))
-        head.append([tidy(cell) for cell in row])
+        head.append(list(map(clean, row)))
     names, skipped = column_names(head, dialect, known_names)
     notation = headers.find_notation(head[skipped:], delimiter, dialect.decimal)
     width = max(len(names), *(len(row) for row in head[skipped:]))

@@ -61,18 +61,32 @@ def list_files(paths: Paths) -> list[Path]:
     return files
 
 
-def _data_files(folder: Path) -> list[Path]:
+def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The data files in a folder and those below it, and the other files that are not hidden."""
+
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
 
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not _HIDDEN.fullmatch(name)]
+        folders[:] = [
+            name for name in folders if not _HIDDEN.fullmatch(name) and not _is_ours(Path(parent, name))
+        ]
         found += [Path(parent, name) for name in names if not _HIDDEN.fullmatch(name)]
     found.sort(key=lambda file: ([_natural_key(part) for part in file.parts], file.parts))
     files = max(([file for file in found if format_suffix(file) in kind] for kind in _KINDS), key=len)
     taken = set(files)
-    strays = [file.relative_to(folder).as_posix() for file in found if file not in taken]
+    return files, [file for file in found if file not in taken]
+
+
+def _is_ours(folder: Path) -> bool:
+    """Whether a command wrote it, as `compile . -o out` does."""
+    return (folder / "core.json").exists() or (folder / "sweep.json").exists()
+
+
+def _data_files(folder: Path) -> list[Path]:
+    files, others = folder_contents(folder)
+    strays = [file.relative_to(folder).as_posix() for file in others]
     if not files:
         hint = f", only {listed(strays, 3)}. If those are data, name them one by one" if strays else ""
         raise InputError(f"{folder} holds no data files, such as .csv or .wav{hint}")
