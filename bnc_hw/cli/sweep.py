@@ -30,7 +30,7 @@ from bnc_hw.tools.synthesis.devices import DEVICES
 if TYPE_CHECKING:
     from bnc_hw.explore import SweepResult
 
-MOST_LINES = 30  # of a longer table, only what matters to the front is printed
+MAX_LINES = 30  # of a longer table, only what matters to the front is printed
 
 
 def _axis(spelling: str, kind: Callable[[str], Any], text: str) -> Decorator:
@@ -154,7 +154,7 @@ def _tables(result: "SweepResult") -> str:
 
     points = wording.by_area(result.points)
     shown = [point for point in points if point["pareto"] or point["source"] != "estimated"]
-    if len(points) <= MOST_LINES or not shown:
+    if len(points) <= MAX_LINES or not shown:
         shown = points
     text = _aligned(wording.points_table(shown, result.document["pick"]))
     if len(shown) < len(points):

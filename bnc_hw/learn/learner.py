@@ -22,6 +22,7 @@ class Learner:
     """
 
     STRUCTURES: ClassVar[tuple[str, ...]]  # the values of --structure that choose this learner
+    TITLE: ClassVar[str] = ""  # its name in a report, if that is not its folder's
     FIT: ClassVar[str]  # "module:function", imported on first use: function(rows, learner, *, calibrate)
     SIZE: ClassVar[str]  # the parameter that trades area for accuracy
     SIZES: ClassVar[range]  # its values in a budget search
@@ -39,6 +40,11 @@ class Learner:
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         return {field.name: field.metadata["parameter"] for field in fields(cls) if field.metadata}
+
+    @classmethod
+    def family(cls) -> str:
+        """Its folder's name, under which a sweep compares its models with others."""
+        return cls.__module__.rpartition(".")[2]
 
     @classmethod
     def axes(cls) -> list[str]:

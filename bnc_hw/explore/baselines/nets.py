@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from bnc_hw.learn.registry import STRUCTURES
+
 FAMILIES = ("mlp", "cnn")
 KERNEL = 3
 UNIT_BITS = 16  # a unit's shift and scale are half-precision floats
@@ -12,7 +14,7 @@ UNIT_BITS = 16  # a unit's shift and scale are half-precision floats
 
 def family_of(record: Mapping[str, Any]) -> str:
     """The group in which a sweep's point or baseline is compared."""
-    return str(record.get("family") or ("ferns" if record["structure"] == "ferns" else "bayes"))
+    return str(record.get("family") or STRUCTURES[record["structure"]].family())
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,10 @@ def render_report(
         "bounds_picture": base64.b64encode((bounds or {}).get("svg", "").encode()).decode(),
     }
     if model is not None:
-        ferns = view["pick"]["structure"] == "ferns"
+        reads_tests = view["pick"]["table_inputs"] is not None
         view["confusion"] = model_figures.confusion(model, codes, targets)
-        view["reads"] = model_figures.fern_reads(model) if ferns else None
-        view["tree"] = None if ferns else model_figures.tree(model)
+        view["reads"] = model_figures.fern_reads(model) if reads_tests else None
+        view["tree"] = None if reads_tests else model_figures.tree(model)
         view["column_count"] = len(model.layout.columns)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

@@ -4,10 +4,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bnc_hw.learn.registry import LEARNERS
+
 Record = Mapping[str, Any]
 
 MAX_REASON_LENGTH = 120  # in a tooltip; the table of all points has the whole text
-FAMILY_NAMES = {"ferns": "ferns", "bayes": "naive Bayes, TAN", "mlp": "MLP", "cnn": "CNN"}
+FAMILY_NAMES = {kind.family(): kind.TITLE or kind.family() for kind in LEARNERS}
+FAMILY_NAMES |= {"mlp": "MLP", "cnn": "CNN"}
 RESOURCE_NAMES = {"parameter_bits": "parameter bits", "operations": "operations"}
 _COLUMNS = {
     "validation_accuracy": "validation",

@@ -14,6 +14,7 @@ _DESCENT_ONLY = ("size_penalty", "free_entries", "margin", "learning_rate", "epo
 @dataclass(frozen=True, kw_only=True)
 class BayesNet(Learner):
     STRUCTURES = ("naive", "chow-liu", "tan")
+    TITLE = "naive Bayes, TAN"
     FIT = "bnc_hw.learn.bayes.training:learn_network"
     SIZE = "bins"
     SIZES = range(2, 33)
