@@ -33,7 +33,11 @@ def buffer_bytes(spec: CoreSpec, divisor: int) -> int:
 
 
 class UartCore(wiring.Component):
-    """The Verilog module `spec.name` as an instance, with the protocol around it."""
+    """The Verilog module `spec.name` as an instance, with the protocol around it.
+
+    Requests come on the line `rx` and answers leave on `tx`, at `divisor` cycles a bit. Each answer follows
+    the end of its request, and waits for the core's result and for earlier answers.
+    """
 
     def __init__(self, spec: CoreSpec, divisor: int) -> None:
         self._spec, self._divisor = spec, divisor
