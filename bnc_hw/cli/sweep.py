@@ -11,6 +11,7 @@ import click
 
 from bnc_hw.cli.common import (
     CORE_FOLDER,
+    DATA_PATH,
     INPUT_FILE,
     OUTPUT_FOLDER,
     Decorator,
@@ -18,7 +19,14 @@ from bnc_hw.cli.common import (
     option_group,
     take,
 )
-from bnc_hw.cli.data_options import LAYOUT_OPTIONS, READER_OPTIONS, layout_options, reader_options
+from bnc_hw.cli.data_options import (
+    LAYOUT_OPTIONS,
+    READER_OPTIONS,
+    data_argument,
+    data_name,
+    layout_options,
+    reader_options,
+)
 from bnc_hw.cli.generate import folder_option
 from bnc_hw.errors import BncWarning, CheckError, InputError, flag
 from bnc_hw.learn.parameters import Parameter
@@ -94,9 +102,9 @@ _work_options = option_group(
 
 
 @click.command()
-@click.argument("data", type=INPUT_FILE)
+@data_argument()
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder for the results.")
-@click.option("--test", type=INPUT_FILE, help="Labelled rows to report on.  [default: a fifth of DATA]")
+@click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @_axis_options
 @_limit_options
 @_core_options
@@ -104,7 +112,7 @@ _work_options = option_group(
 @layout_options
 @reader_options
 @json_option
-def sweep(data: Path, output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
+def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
     """Find what accuracy each area can have, from the labelled rows in DATA.
 
     Run it again with the same folder to resume, or to add points: no finished step is repeated.
@@ -119,11 +127,11 @@ def sweep(data: Path, output: Path, test: Path | None, as_json: bool, **options:
     flags = {axis: values for axis, values in take(options, _AXES).items() if values}
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)
     options["core_options"], reading = take(options, _CORE_OPTIONS), take(options, READER_OPTIONS)
-    rows = read_dataset(data, layout=options["layout"], **reading)
+    rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
     labels = pd.Series(rows.y, name=rows.label)
     if test:
         options["test"] = _read_test(test, rows.X, labels, options, reading)
-    result = explore.sweep(rows.X, labels, output, data_name=click.format_filename(data.name), **options)
+    result = explore.sweep(rows.X, labels, output, data_name=data_name(data), **options)
 
     click.echo(json.dumps(result.document) if as_json else _tables(result))
     failed = [point for point in result.points if point["status"] in ("failed", "timed out")]
