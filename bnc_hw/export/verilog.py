@@ -1,9 +1,22 @@
-"""What surrounds the module in a core's Verilog file: a summary, and the lint waivers."""
+"""A core's Verilog file: a summary, the lint waivers, the top module and its stages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth.lib import wiring
 
 from bnc_hw.export.rendering import render
-from bnc_hw.rtl import CoreSpec
+from bnc_hw.export.verilog_module import ModuleWriter
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage, flat_ports
 
 
-def verilog_file(spec: CoreSpec, module: str) -> str:
-    """No column name or label goes in here: tools obey some comments, such as `synthesis translate_off`."""
-    return render("core.v", spec=spec, module=module.rstrip("\n"))
+def verilog_file(
+    spec: CoreSpec, top: wiring.Component, stages: Mapping[str, Stage], netlists: Mapping[str, Any]
+) -> str:
+    """`netlists` has each module as Yosys's JSON. No column name or label goes into a comment."""
+    ports = {spec.name: [name for _, name, _ in flat_ports(top)]}
+    for module, stage in stages.items():
+        ports[module] = ["aclk", "aresetn", *(name for _, name, _ in flat_ports(stage))]
+    texts = {module: ModuleWriter(module, netlists[module], ports).text() for module in ports}
+    return render("core.v", spec=spec, stages=stages, texts=texts)

@@ -16,7 +16,10 @@ def build_core(spec: CoreSpec) -> wiring.Component:
 
 
 class AxiCore(wiring.Component):
-    """Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset."""
+    """The top module: `s_axis_*` is the core's stream `i` and `m_axis_*` its `o`. It adds no latency.
+
+    Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset.
+    """
 
     def __init__(self, spec: CoreSpec) -> None:
         self._spec = spec

@@ -1,13 +1,13 @@
 """The streams on both sides of a core, and the pieces of handshake that both architectures share."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-if TYPE_CHECKING:
-    from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.config import CoreConfig
+from bnc_hw.rtl.stage import named
 
 
 def beat_signature(byte_count: int) -> stream.Signature:
@@ -15,13 +15,13 @@ def beat_signature(byte_count: int) -> stream.Signature:
     return stream.Signature(data.StructLayout({"data": 8 * byte_count, "last": 1}))
 
 
-def core_ports(spec: "CoreSpec") -> dict[str, wiring.Member]:
+def core_ports(spec: CoreConfig) -> dict[str, wiring.Member]:
     """Beats of a sample go into `i`, and one beat for each sample comes out of `o`."""
     return {"i": In(beat_signature(spec.beat_bytes)), "o": Out(beat_signature(spec.result_bytes))}
 
 
 class Skid(wiring.Component):
-    """Passes `i` to `o` in the same cycle, but drives `i.ready` from a register.
+    """A skid buffer. Passes the stream `i` to `o` with no latency, and drives `i.ready` from a register.
 
     It holds one payload, so put it where the stream is narrowest. `i.ready` is low during reset.
     """
@@ -31,14 +31,15 @@ class Skid(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        held = Signal.like(self.i.payload, reset_less=True)
+        held = Signal.like(self.i.payload, name="held", reset_less=True)
         full = Signal()
-        blocked = self.o.valid & ~self.o.ready
+        offered = named(m, Value.cast(self.i.payload), "offered")
+        blocked = named(m, self.o.valid & ~self.o.ready, "blocked")
         m.d.comb += [
             self.o.valid.eq(full | self.i.valid & self.i.ready),
-            self.o.payload.eq(Mux(full, held, self.i.payload)),
+            self.o.payload.eq(named(m, Mux(full, held, offered), "result")),
         ]
         m.d.sync += [full.eq(blocked), self.i.ready.eq(~blocked)]
         with m.If(self.i.ready):
-            m.d.sync += held.eq(self.i.payload)
+            m.d.sync += held.eq(offered)
         return m

@@ -1,37 +1,34 @@
 """From the Amaranth circuit to the Verilog text that we deliver."""
 
-from amaranth.back import rtlil
+import json
 
 from bnc_hw.export.verilog import verilog_file
-from bnc_hw.rtl import AxiCore, CoreSpec
+from bnc_hw.rtl.axi import AxiCore
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Hierarchy
 from bnc_hw.tools.programs import run_yosys, work_folder
 
-# Amaranth's own export writes `always @*` blocks, which SystemVerilog simulators leave at X until an input
-# changes. `proc` makes them continuous assignments, and `opt_dff` writes enables and resets as people do.
-# One flat module cannot clash with another core's submodules.
+# Yosys turns Amaranth's processes into multiplexers, flattens all but the stages, and drops unused logic.
 _SCRIPT = """
 read_rtlil core.il
+setattr -mod -set keep_hierarchy 1 -unset top A:top
 proc -norom
 flatten -noscopeinfo
+delete A:keep_hierarchy %n
 pmuxtree
-select -set read_by_proofs w:core.entries* w:core.class*_sum %u a:keep %d
-setattr -set keep 1 @read_by_proofs
+opt_expr -keepdc
 opt_clean
-opt_dff
-opt_clean -purge
-setattr -unset keep @read_by_proofs
 memory_collect
-setattr -mod -unset top -unset generator
-setattr -unset hdlname -unset unused_bits -unset enum_base_type
-write_verilog core.v
+write_json core.json
 """
 
 
 def generate_verilog(spec: CoreSpec) -> str:
-    """Verilog-2005: one module, with its ROMs inside. The same spec gives the same text."""
+    """Verilog-2005: the top module, then one for each stage. The same spec gives the same text."""
+    top = AxiCore(spec)
+    hierarchy = Hierarchy(top, spec.name)
     with work_folder() as folder:
-        netlist = rtlil.convert(AxiCore(spec), name=spec.name, emit_src=False)
-        (folder / "core.il").write_text(netlist, encoding="utf-8")
+        (folder / "core.il").write_text(hierarchy.rtlil, encoding="utf-8", newline="\n")
         run_yosys(_SCRIPT, folder)
-        _banner, _, module = (folder / "core.v").read_text(encoding="utf-8").partition("\n\n")
-    return verilog_file(spec, module)  # Yosys's banner holds a path of the machine that built it
+        netlists = json.loads((folder / "core.json").read_bytes())["modules"]
+    return verilog_file(spec, top, hierarchy.stages, netlists)

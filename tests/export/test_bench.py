@@ -49,7 +49,7 @@ def test_the_bench_fails_on_a_corrupted_rom(serial_core, tmp_path):
     def invert(word):
         return f"{word[1]}~{word[2]}"
 
-    corrupted, count = re.subn(r"(tables0 \[1\] = )(\d+'h\w+;)", invert, serial_core.verilog)
+    corrupted, count = re.subn(r"(lane0_tables_rom\[1\] = )(\d+'h\w+;)", invert, serial_core.verilog)
     assert count == 1
     (tmp_path / "lean.v").write_text(corrupted)
     done = run_icarus(tmp_path, "lean.v", "lean_tb.v")

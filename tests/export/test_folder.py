@@ -42,10 +42,12 @@ bnc_hw.Core(bnc_hw.load("first/model.json"), name="no").write("second", facts={d
         assert bytes(REPOSITORY) not in content
 
 
-def test_no_name_or_label_gets_into_the_verilog(awkward_core, tmp_path):
+def test_names_and_labels_get_into_the_verilog_only_as_identifiers(awkward_core, tmp_path):
     awkward_core.write(tmp_path)
     text = "".join((tmp_path / name).read_text(encoding="ascii") for name in ("no.v", "no_tb.v"))
-    assert {name for name in AWKWARD_NAMES if name in text} <= {"input", "*/", ""}  # which Verilog has itself
+    assert {name for name in AWKWARD_NAMES if name in text and not name.isidentifier()} <= {"*/", ""}
+    assert "class6_synthesis_translate_off_sum" in text
+    assert "translate_off" not in "".join(re.findall(r"//.*|/\*.*", text))
     assert Core.open(tmp_path).model.classes == AWKWARD_NAMES
 
 
@@ -59,7 +61,7 @@ def test_every_port_carries_its_vivado_interface(parallel_core, serial_core):
             expected[f"{bus}_{role.lower()}"] = f"xilinx.com:interface:axis:1.0 {bus} {role}"
 
     def attached(attribute, verilog):
-        pattern = rf'\(\* {attribute} = "(.*)" \*\)\n(?: *\(\*.*\n)* *(?:in|out)put (?:\[.*\] )?(\w+);'
+        pattern = rf'\(\* {attribute} = "(.*)" \*\)\n(?: *\(\*.*\n)* *(?:in|out)put +wire (?:\[.*\] )?(\w+)'
         found = re.findall(pattern, verilog)
         assert len(found) == verilog.count(attribute)
         return {port: value for value, port in found}
@@ -84,7 +86,7 @@ def test_fusesoc_runs_both_targets_and_reports_their_failure(awkward_core, tmp_p
     assert "%Warning" not in fusesoc(tmp_path, "lint", "bnc_hw:cores:no").stdout
     assert "PASS no_tb" in fusesoc(tmp_path, "sim", "bnc_hw:cores:no").stdout
 
-    broken, count = re.subn(r"  assign m_axis_tlast = .*\n", "", awkward_core.verilog)
+    broken, count = re.subn(r"\.o_last\(m_axis_tlast\)", ".o_last()", awkward_core.verilog)
     assert count == 1
     (tmp_path / "core/no.v").write_text(broken)
     for target, complaint in ("lint", "UNDRIVEN"), ("sim", "FAIL no_tb"):

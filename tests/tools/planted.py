@@ -43,7 +43,7 @@ def edited(core, pattern, replacement, count=0):
 def rewired(core, **wiring):
     """A copy of the core, with Verilog expressions on some of its ports."""
     spec = core.spec
-    faulty = edited(core, rf"module {spec.name}\(", "module real_core(")
+    faulty = edited(core, rf"module {spec.name} ?\(", "module real_core(")
     sizes = {"beat_bits": 8 * spec.beat_bytes, "result_bits": 8 * spec.result_bytes}
     faulty.verilog += _WRAPPER.format(name=spec.name, **sizes, **_WIRING | wiring)
     return faulty

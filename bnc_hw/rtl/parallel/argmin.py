@@ -1,10 +1,10 @@
-"""The parallel core's last steps: a tournament that the lowest sum wins, and the lowest class on a tie."""
+"""The parallel core's argmin: a tournament that the lowest sum wins, and the lowest class on a tie."""
 
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Mux, Value
 
-from bnc_hw.rtl.parallel.pipeline import Pipeline
+from bnc_hw.rtl.parallel.pipeline import Field, Pipeline
 
 
 class Contender(NamedTuple):
@@ -14,14 +14,32 @@ class Contender(NamedTuple):
     index: Value
 
 
-def choose_class(pipeline: Pipeline, sums: list[Value], scores: list[Value]) -> tuple[Value, list[Value]]:
+class Argmin(Pipeline):
+    """In: each class's sum. Out: `winner`, then each class's score if asked for. Two steps for each round."""
+
+    name = "argmin"
+    description = (
+        "finds the class with the lowest sum, in a tournament. Each round compares pairs of neighbours, then "
+        "passes the lower of each on. The lower index wins a tie."
+    )
+
+    def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
+        sums = list(inputs.values())
+        winner, scores = _choose_class(self, sums, sums if self.spec.scores else [])
+        names = (f"{name}_score" for name in self.classes)
+        return dict(enumerate([Field(winner, "winner"), *map(Field, scores, names)]))
+
+
+def _choose_class(pipeline: Pipeline, sums: list[Value], scores: list[Value]) -> tuple[Value, list[Value]]:
     """The winner's index, and `scores` delayed to match.
 
     A round takes two steps. Given one, synthesis spends a third more LUTs on speeding it up.
     """
 
+    classes = pipeline.classes
+
     def end_step(name: str) -> None:
-        scores[:] = [pipeline.result(score, f"class{c}_score_{name}") for c, score in enumerate(scores)]
+        scores[:] = [pipeline.result(score, f"{classes[c]}_score_{name}") for c, score in enumerate(scores)]
         pipeline.end_step()
 
     scores = list(scores)
@@ -29,14 +47,14 @@ def choose_class(pipeline: Pipeline, sums: list[Value], scores: list[Value]) -> 
     for level in range((len(sums) - 1).bit_length()):
         name = f"round{level}"
         right_wins = [
-            pipeline.result(right.cost < left.cost, f"{name}_{match}_right_wins")
+            pipeline.result(right.cost < left.cost, f"{name}_match{match}_right_wins")
             for match, (left, right) in enumerate(_matches(contenders))
         ]
         contenders = [_wait(pipeline, one, f"{name}_waiting{place}") for place, one in enumerate(contenders)]
         end_step(f"{name}_compared")
 
         winners = [
-            _winner(pipeline, *pair, right_wins[match], f"{name}_{match}")
+            _winner(pipeline, *pair, right_wins[match], f"{name}_match{match}")
             for match, pair in enumerate(_matches(contenders))
         ]
         contenders = winners + [_wait(pipeline, odd, f"{name}_bye") for odd in contenders[2 * len(winners) :]]

@@ -1,18 +1,39 @@
-"""The parallel core's first steps: from a sample's bytes to bins."""
+"""The parallel core's binning: from a sample's bytes to bins."""
 
 import numpy as np
-from amaranth import Cat, Const, Value
+from amaranth import Cat, Const, Signal, Value
 
 from bnc_hw.rtl.binning_plan import BinningPlan, ComparedBinning, Comparison, DirectBinning, bits_for
-from bnc_hw.rtl.parallel.pipeline import Pipeline, truth_table
+from bnc_hw.rtl.names import column_name, variable_name
+from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, truth_table
+from bnc_hw.rtl.stage import named
 
 
-def bin_sample(pipeline: Pipeline, plan: BinningPlan, sample: Value) -> dict[int, Value]:
+class Binning(Pipeline):
+    """In: `sample`. Out: a port for each column that a table reads. It takes one step or two."""
+
+    name = "binning"
+    description = (
+        "cuts the sample into columns, and compares each with its thresholds. An output holds the tests or "
+        "bins of one column. A key is a column's code with the sign bit inverted and the top bits ORed."
+    )
+
+    def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
+        plan = self.plan.binning
+        fields = {}
+        for index, value in sorted(_bin_sample(self, plan, inputs[0]).items()):
+            column = column_name(plan.encoding, plan.encoding.variables[index].column)
+            fields[index] = Field(value, variable_name(plan.encoding, index), f"{column}_bins")
+        return fields
+
+
+def _bin_sample(pipeline: Pipeline, plan: BinningPlan, sample: Value) -> dict[int, Value]:
     """The bin of each variable in the plan, `plan.steps` steps later."""
     sample_bytes = _bytes_of(pipeline, sample)
     keys = {column: _key(pipeline, plan, sample_bytes, column) for column in plan.key_widths}
-    comparators = _Comparators(pipeline, keys, plan.lut_inputs)
+    comparators = _Comparators(pipeline, keys, plan)
     widths = {index: bits_for(plan.encoding.variables[index].size) for index in plan.variables}
+    names = {index: variable_name(plan.encoding, index) for index in plan.variables}
 
     bins: dict[int, Value] = {}
     to_combine: dict[int, tuple[ComparedBinning, Value]] = {}
@@ -20,38 +41,40 @@ def bin_sample(pipeline: Pipeline, plan: BinningPlan, sample: Value) -> dict[int
         if isinstance(form, DirectBinning):
             address = keys[plan.encoding.variables[index].column][form.lowest :]
             direct = Cat(truth_table(form.bins >> bit & 1, address) for bit in range(widths[index]))
-            bins[index] = pipeline.result(direct, f"bin{index}")
+            bins[index] = pipeline.result(direct, names[index])
             continue
         passed = Cat(comparators.get(comparison) for comparison in form.comparisons)
         if len(form.comparisons) == 1:
-            bins[index] = pipeline.result(_combine(form, passed, widths[index]), f"bin{index}")
+            bins[index] = pipeline.result(_combine(form, passed, widths[index]), names[index])
         else:
-            to_combine[index] = form, pipeline.result(passed, f"passed{index}")
+            to_combine[index] = form, pipeline.result(passed, f"{names[index]}_passed")
     pipeline.end_step()
 
     if plan.combines_comparisons:
-        bins = {index: pipeline.result(value, f"bin{index}_held") for index, value in bins.items()}
+        bins = {index: pipeline.result(value, f"{names[index]}_held") for index, value in bins.items()}
         for index, (form, passed) in to_combine.items():
-            bins[index] = pipeline.result(_combine(form, passed, widths[index]), f"bin{index}")
+            bins[index] = pipeline.result(_combine(form, passed, widths[index]), names[index])
         pipeline.end_step()
     return bins
 
 
 def _bytes_of(pipeline: Pipeline, sample: Value) -> list[Value]:
     """Amaranth's time for a slice grows with the whole value, so a wide sample is first cut into parts."""
-    whole = pipeline.wire(sample, "sample")
-    parts = [pipeline.wire(whole[bit : bit + 256], f"sample_from{bit}") for bit in range(0, len(whole), 256)]
+    parts = [pipeline.wire(sample[bit : bit + 256], "") for bit in range(0, len(sample), 256)]
     return [part[bit : bit + 8] for part in parts for bit in range(0, len(part), 8)]
 
 
 def _key(pipeline: Pipeline, plan: BinningPlan, sample_bytes: list[Value], index: int) -> Value:
     layout = plan.encoding.layout
     column, low_bits = layout.columns[index], plan.key_widths[index] - 1
-    code = Cat(sample_bytes[layout.offsets[index] :][: column.bytes])
+    name = column_name(plan.encoding, index)
+    code: Value = named(
+        pipeline.m, Cat(sample_bytes[layout.offsets[index] :][: column.bytes]), name, always=True
+    )
     if column.signed:
         code = Cat(code[:-1], ~code[-1])
     key = code if low_bits + 1 == len(code) else Cat(code[:low_bits], code[low_bits:].any())
-    return pipeline.wire(key, f"column{index}")
+    return key if isinstance(key, Signal) else named(pipeline.m, key, f"{name}_key", always=True)
 
 
 def _combine(form: ComparedBinning, passed: Value, width: int) -> Value:
@@ -66,20 +89,21 @@ def _combine(form: ComparedBinning, passed: Value, width: int) -> Value:
 class _Comparators:
     """Builds each distinct comparison once."""
 
-    def __init__(self, pipeline: Pipeline, keys: dict[int, Value], lut_inputs: int) -> None:
+    def __init__(self, pipeline: Pipeline, keys: dict[int, Value], plan: BinningPlan) -> None:
         self._pipeline = pipeline
         self._keys = keys
-        self._lut_inputs = lut_inputs
+        self._plan = plan
         self._built: dict[Comparison, Value] = {}
 
     def get(self, comparison: Comparison) -> Value:
         if comparison not in self._built:
-            lowest, below = comparison.split(self._lut_inputs)
+            lowest, below = comparison.split(self._plan.lut_inputs)
             inputs = self._keys[comparison.column][lowest : comparison.width]
             least = comparison.threshold >> lowest
             if below is not None:  # the comparison below stands in for all the lower bits
                 inputs, least = Cat(self.get(below), inputs), 2 * least + 1
             passes = truth_table(np.arange(1 << len(inputs)) >= least, inputs)
-            name = f"column{comparison.column}_low{comparison.width}_from{comparison.threshold}"
+            column = column_name(self._plan.encoding, comparison.column)
+            name = f"{column}_key_low{comparison.width}_ge_{comparison.threshold}"
             self._built[comparison] = self._pipeline.wire(passes, name)
         return self._built[comparison]

@@ -1,8 +1,17 @@
-"""Places the registers of a datapath that is written as a row of steps, and small logic helpers."""
+"""The base of the parallel core's stages, which places their registers, and small logic helpers."""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike
+
+from bnc_hw.rtl.names import class_names
+from bnc_hw.rtl.parallel.plan import ParallelPlan
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage, delayed, named
 
 
 def truth_table(outputs: ArrayLike, inputs: Value) -> Value:
@@ -32,36 +41,82 @@ def _moves(value: Value) -> bool:
     return len(value) > 0 and not isinstance(value, Const)
 
 
-def _keep(value: Value) -> None:
-    """Stop synthesis from folding a register and those after it into a shift register, which is a LUT."""
-    if isinstance(value, Signal):
-        value.attrs["keep"] = 1
-    elif hasattr(value, "start"):  # a slice
-        _keep(value.value)
+class Field(NamedTuple):
+    """A value that leaves a stage. Fields of one `group` share a port of that name."""
+
+    value: Value
+    name: str
+    group: str = ""
 
 
-class Pipeline:
-    """Every value that leaves a step goes through `result` or `carry`, and `end_step` closes the step.
+def flag_names(spec: CoreSpec) -> list[str]:
+    """The flags that travel beside a sample. Reset clears them."""
+    return ["valid", "last", *["cut_short"] * (spec.beats > 1)]
 
-    All registers move together while `advance` is high. They hold data alone, so they need no reset.
+
+class Pipeline(Stage):
+    """A stage that is written as a row of steps, in `compute`.
+
+    Every value that leaves a step goes through `result` or `carry`, and `end_step` closes the step. Those
+    registers hold data alone, so they need no reset.
+
+    Ports: `advance`; `i_FLAG` and `o_FLAG` for each of `flag_names`; the `outputs` of the stage before, and
+    its own. It takes a sample on every cycle with `advance` high, and gives it `latency` such cycles later.
     """
 
-    def __init__(self, m: Module, advance: Value, *, steps: int, logic_depth: int) -> None:
-        self.m = m
-        self.steps_left = steps
-        self._advance = advance
-        self._logic_depth = logic_depth
-        self._updates: list[object] = []
+    def __init__(self, spec: CoreSpec, before: "Pipeline | None" = None) -> None:
+        assert isinstance(spec.plan, ParallelPlan)
+        self.spec, self.plan, self.m, self.latency = spec, spec.plan, Module(), 0
+        self.classes = class_names(spec.model.encoding)
+        self.steps_left: int = before.steps_left if before else spec.plan.steps
+        received = before.fields if before else {0: Field(Signal(8 * spec.beats * spec.beat_bytes), "sample")}
+        self._sources: dict[int, Value] = {}
+        inputs = {key: self._receive(field) for key, field in received.items()}
+        self.fields: dict[int, Field] = self.compute({key: field.value for key, field in inputs.items()})
+
+        ins, self.outputs = _ports(inputs), _ports(self.fields)
+        super().__init__(
+            {"advance": In(1)}
+            | {f"i_{flag}": In(1) for flag in flag_names(spec)}
+            | {name: In(len(value)) for name, value in ins.items()}
+            | {f"o_{flag}": Out(1) for flag in flag_names(spec)}
+            | {name: Out(len(value)) for name, value in self.outputs.items()}
+        )
+        self.m.d.comb += [value.eq(getattr(self, name)) for name, value in ins.items()]
+        self.m.d.comb += [getattr(self, name).eq(value) for name, value in self.outputs.items()]
+        for flag in flag_names(spec):
+            late = delayed(self.m, getattr(self, f"i_{flag}"), self.latency, flag)
+            self.m.d.comb += getattr(self, f"o_{flag}").eq(late)
+
+    def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
+        """This stage's fields, from the values of the fields before it."""
+        raise NotImplementedError
+
+    def circuit(self) -> Module:
+        return self.m
+
+    def _receive(self, field: Field) -> Field:
+        if not _moves(field.value):
+            return field
+        signal = Signal(len(field.value), name=field.name, attrs={"always_named": field.name})
+        self._sources[id(signal)] = field.value
+        return field._replace(value=signal)
+
+    def _keep(self, value: Value) -> None:
+        """Stop synthesis from folding a register and those after it into a shift register, which is a LUT."""
+        value = self._sources.get(id(value), value)
+        if isinstance(value, Signal):
+            value.attrs["keep"] = 1
+        elif hasattr(value, "start"):  # a slice
+            self._keep(value.value)
 
     @property
     def _registers_this_step(self) -> bool:
-        return (self.steps_left - 1) % self._logic_depth == 0
+        return (self.steps_left - 1) % self.spec.logic_depth == 0
 
     def wire(self, value: Value, name: str) -> Value:
         """Name a value within a step. Amaranth would otherwise build it again for each use."""
-        signal = Signal(len(value), name=name)
-        self.m.d.comb += signal.eq(value)
-        return signal
+        return named(self.m, value, name)
 
     def result(self, value: Value, name: str) -> Value:
         """What this step computed, as the next step sees it."""
@@ -70,7 +125,7 @@ class Pipeline:
         if not self._registers_this_step:
             return self.wire(value, name)
         register = Signal(len(value), name=name, reset_less=True)
-        self._updates.append(register.eq(value))
+        self.m.d.sync += register.eq(value)
         return register
 
     def carry(self, values: list[Value], name: str) -> list[Value]:
@@ -79,7 +134,7 @@ class Pipeline:
         if not moving or not self._registers_this_step:
             return values
         for value in moving:
-            _keep(value)
+            self._keep(value)
         if len(values) == 1:
             return [self.result(values[0], name)]
         register = self.result(Cat(moving), name)
@@ -91,7 +146,16 @@ class Pipeline:
         return carried
 
     def end_step(self) -> None:
-        with self.m.If(self._advance):
-            self.m.d.sync += self._updates
-        self._updates = []
+        self.latency += self._registers_this_step
         self.steps_left -= 1
+
+
+def _ports(fields: dict[int, Field]) -> dict[str, Value]:
+    """Ports are kept narrow: an event-driven simulator wakes every reader when one bit of a port changes."""
+    groups = defaultdict(list)
+    for field in fields.values():
+        if _moves(field.value):
+            groups[field.group or field.name].append(field)
+    return {
+        group if own[1:] else own[0].name: Cat(field.value for field in own) for group, own in groups.items()
+    }

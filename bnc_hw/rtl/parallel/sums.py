@@ -16,6 +16,7 @@ def add_up_bits(
     pipeline: Pipeline, plan: BitSumPlan, tables: TablePlan, rom_words: list[Value]
 ) -> list[Value]:
     """Each class's exact sum, from the words that the ROMs gave."""
+    names = pipeline.classes
     heaps = [
         [
             [rom_words[rom][bit] for rom, bit in sources[weight]] + [_ONE] * (constant >> weight & 1)
@@ -25,12 +26,14 @@ def add_up_bits(
     ]
     for step in range(plan.steps):
         heaps = [
-            _compress(pipeline, heap, layers[step] if step < len(layers) else (), f"class{index}_layer{step}")
+            _compress(
+                pipeline, heap, layers[step] if step < len(layers) else (), f"{names[index]}_layer{step}"
+            )
             for index, (heap, layers) in enumerate(zip(heaps, plan.layers, strict=True))
         ]
         pipeline.end_step()
     return [
-        pipeline.wire(Cat(bits[0] if bits else _ZERO for bits in heap), f"class{index}_sum")
+        pipeline.wire(Cat(bits[0] if bits else _ZERO for bits in heap), f"{names[index]}_sum")
         if heap
         else _ZERO
         for index, heap in enumerate(heaps)
@@ -82,6 +85,8 @@ def _total(pipeline: Pipeline, heap: Heap, compressor: Compressor, name: str) ->
             # picks the narrower one, so the count gets a top bit that only its last step finds to be zero.
             late_zero = Const(0b0110, 4).bit_select(Cat(inputs[0], inputs[0]), 1)
             total = Cat(total, Const(0, len(addend) - len(total)), late_zero)
+        if compressor.counts_in_luts:
+            total = pipeline.wire(total, f"{name}_count")
         if compressor.carry_in:
             # A low bit that both operands share starts the chain with that carry, and costs no LUT.
             [carry] = take(heap, compressor.weight, 1)

@@ -17,7 +17,7 @@ def add_up_words(
     pipeline: Pipeline, plan: WordSumPlan, tables: TablePlan, rom_words: list[Value]
 ) -> list[Value]:
     """Each class's exact sum, from the words that the ROMs gave."""
-    width = tables.entry_width
+    width, names = tables.entry_width, pipeline.classes
     heap: Heap = [[] for _ in plan.heights]
     for row in range(plan.words):
         starts = [own[0][row] if row < len(own[0]) else None for own in tables.sources]
@@ -32,11 +32,11 @@ def add_up_words(
     ]
     for step in range(plan.adder_rounds):
         numbers = [
-            _add_pairs(pipeline, values, rounds[step], rounds[step + 1], f"class{index}_adders{step}")
+            _add_pairs(pipeline, values, rounds[step], rounds[step + 1], f"{names[index]}_adders{step}")
             for index, (values, rounds) in enumerate(zip(numbers, plan.operands, strict=True))
         ]
         pipeline.end_step()
-    return [pipeline.wire(total, f"class{index}_sum") for index, [total] in enumerate(numbers)]
+    return [pipeline.wire(total, f"{names[index]}_sum") for index, [total] in enumerate(numbers)]
 
 
 def _one_entry_a_class(rom_words: list[Value], starts: list[Source | None], width: int) -> Value:

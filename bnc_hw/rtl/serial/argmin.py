@@ -4,45 +4,49 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.serial.parts import Counter, delayed
+from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.sums import sums_signature
+from bnc_hw.rtl.stage import Stage, delayed, named
 
 
-class Argmin(wiring.Component):
-    """`done` is high for the cycle after the last class's sum. The other outputs hold until the next sum.
+def winner_signature(plan: SerialPlan, scored: list[str]) -> wiring.Signature:
+    """`done` is high for one cycle. The others hold until the next sum. `score` has the classes `scored`."""
+    score = data.StructLayout(dict.fromkeys(scored, plan.sum_bits))
+    return wiring.Signature(
+        {"done": Out(1), "winner": Out(range(plan.classes)), "score": Out(score), "tlast": Out(1)}
+    )
 
-    Only a lower sum displaces the winner, so the lowest class index wins a tie.
-    """
 
-    def __init__(self, plan: SerialPlan, *, scores: bool) -> None:
+class Argmin(Stage):
+    """Takes a sample's sums from `i`, in the order of the classes. `o` is done one cycle after the last."""
+
+    name = "argmin"
+    description = "keeps the lowest sum so far, and its class. The lowest index wins a tie."
+    latency = 1
+
+    def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
         self._plan = plan
         super().__init__(
-            {
-                "i": In(sums_signature(plan)),
-                "done": Out(1),
-                "winner": Out(range(plan.classes)),
-                "sums": Out(data.ArrayLayout(plan.sum_bits, plan.classes if scores else 0)),
-                "tlast": Out(1),
-            }
+            {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
         )
 
-    def elaborate(self, platform: object) -> Module:
+    def circuit(self) -> Module:
         m = Module()
         current_class = Counter(m, self._plan.classes, "current_class")
         is_first = Signal(init=1)
-        lowest = Signal.like(self.i.sum, reset_less=True)
-        winner = Signal.like(self.winner, reset_less=True)
-        sums = Signal(len(self.sums.as_value()), reset_less=True)
+        lowest = Signal.like(self.i.sum, name="lowest", reset_less=True)
+        winner = Signal.like(self.o.winner, name="winner", reset_less=True)
+        sums = Signal(len(self.o.score.as_value()), reset_less=True)
         with m.If(self.i.valid):
-            m.d.sync += [is_first.eq(current_class.at_end), self.tlast.eq(self.i.tlast)]
+            m.d.sync += [is_first.eq(current_class.at_end), self.o.tlast.eq(self.i.tlast)]
             m.d.sync += sums.eq(Cat(sums[len(self.i.sum) :], self.i.sum))
-            with m.If(is_first | (self.i.sum < lowest)):
+            with m.If(named(m, is_first | (self.i.sum < lowest), "is_lowest")):
                 m.d.sync += [lowest.eq(self.i.sum), winner.eq(current_class.value)]
         m.d.comb += [
             current_class.advance.eq(self.i.valid),
-            self.done.eq(delayed(m, self.i.valid & current_class.at_end, 1, "done")),
-            self.winner.eq(winner),
-            self.sums.eq(sums),
+            self.o.done.eq(delayed(m, self.i.valid & current_class.at_end, 1, "done")),
+            self.o.winner.eq(winner),
+            self.o.score.eq(sums),
         ]
         return m

@@ -9,8 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import trailing_zeros
 from bnc_hw.rtl.serial.binner_plan import BinnerPlan
-from bnc_hw.rtl.serial.parts import Counter, Rom, delayed, registered, select
+from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.plan import BINNER_CYCLES
+from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
 
 
@@ -21,16 +22,25 @@ def words_signature(plan: BinnerPlan) -> wiring.Signature:
     return wiring.Signature({"write": Out(1), "word": Out(word), "bins": Out(bins), "complete": Out(1)})
 
 
-class Binner(wiring.Component):
-    """Holds each beat for as many steps as the plan gives it. `discard` drops a sample begun.
+class Binning(Stage):
+    """Holds each beat of `i` for as many steps as the plan gives it. `discard` drops a sample begun.
 
+    `o` gives a step's bins `BINNER_CYCLES` later.
     `finishing` is high one cycle before `o.complete`, and `tlast` is then that of the sample's last beat.
     """
 
+    name = "binning"
+    description = (
+        "bins each beat as it arrives. In every step, each unit picks a column, compares it with thresholds "
+        "from a ROM, and combines the results into a bin. The latency counts from the sample's last beat."
+    )
+
     def __init__(self, plan: BinnerPlan, lut_inputs: int) -> None:
         self._plan, self._lut_inputs = plan, lut_inputs
+        self.latency = plan.last_beat_steps + BINNER_CYCLES
         super().__init__(
             {
+                "advance": In(1),
                 "i": In(beat_signature(plan.beat_bytes)),
                 "discard": In(1),
                 "o": Out(words_signature(plan)),
@@ -39,7 +49,7 @@ class Binner(wiring.Component):
             }
         )
 
-    def elaborate(self, platform: object) -> Module:
+    def circuit(self) -> Module:
         m = Module()
         plan = self._plan
         held = Signal()  # a step is under way on the beat in `window`
@@ -47,12 +57,12 @@ class Binner(wiring.Component):
 
         history = 8 * plan.history_bytes
         window = Signal(history + 8 * plan.beat_bytes, reset_less=True)
-        tlast = Signal(reset_less=True)
-        with m.If(self.i.valid & self.i.ready):
+        tlast = Signal(name="window_tlast", reset_less=True)
+        with m.If(named(m, self.i.valid & self.i.ready, "taken")):
             m.d.sync += window.eq(Cat(window[len(window) - history :], self.i.payload.data))
             m.d.sync += tlast.eq(self.i.payload.last)
 
-        works = held & control.field("works")
+        works = named(m, held & control.field("works"), "works")
         word_read, word_written = Counter(m, plan.words, "word_read"), Counter(m, plan.words, "word_written")
         thresholds = Rom(m, plan.thresholds, word_read.value, Const(1), "thresholds")
         m.d.comb += [
@@ -69,7 +79,7 @@ class Binner(wiring.Component):
 
         for number, unit in enumerate(plan.units):
             columns = [window[: history + 8 * (top + 1)][-8 * unit.bytes :] for top in unit.top_bytes]
-            column = registered(m, select(control.field((number, "source")), columns), f"column{number}")
+            column = registered(m, select(control.field((number, "source")), columns), f"unit{number}_column")
             m.d.comb += self.o.bins[f"unit{number}"].eq(self._bin(m, number, column, thresholds))
         return m
 
@@ -80,7 +90,7 @@ class Binner(wiring.Component):
         ahead = Counter(m, self._plan.steps, "step_ahead")
         control = Rom(m, self._plan.control, ahead.value, ahead.advance, "control")
         m.d.comb += [
-            ahead.advance.eq(held | ~primed),
+            ahead.advance.eq(named(m, held | ~primed, "fetches")),
             ahead.restart.eq(self.discard),
             self.i.ready.eq(primed & (~held | control.field("ends_beat"))),
         ]
@@ -96,10 +106,10 @@ class Binner(wiring.Component):
     def _bin(self, m: Module, number: int, column: Value, rom: Rom) -> Value:
         """One unit: it compares in one cycle, and combines the results in the next."""
         unit = self._plan.units[number]
-        code = Signal(len(column), name=f"code{number}")
+        code = Signal(len(column), name=f"unit{number}_code")
         m.d.comb += code.eq(Cat(column[:-1], column[-1] ^ rom.field((number, "signed"))))
 
-        bin_ = Signal(unit.bin_bits, name=f"bin{number}", reset_less=True)
+        bin_ = Signal(unit.bin_bits, name=f"unit{number}_bin", reset_less=True)
         parts = [
             Mux(rom.field((number, "resumes"), cycles=2), bin_, rom.field((number, "first_bin"), cycles=2))
         ]
@@ -107,7 +117,7 @@ class Binner(wiring.Component):
             field = number, ("headroom", place)
             lowest = trailing_zeros(self._plan.thresholds.mask(field) | 1 << len(code))
             overflows = self._overflows(code, rom.field(field), lowest)
-            reached = registered(m, overflows, f"reached{number}_{place}")
+            reached = registered(m, overflows, f"unit{number}_reached{place}")
             parts.append(Mux(reached, rom.field((number, ("flips", place)), cycles=2), 0))
         m.d.sync += bin_.eq(reduce(xor, parts))
         return bin_

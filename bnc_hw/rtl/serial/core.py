@@ -1,24 +1,28 @@
 """The serial architecture: a few tables a cycle, from block RAM."""
 
-from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal
-from amaranth.lib import data, wiring
+from itertools import pairwise
 
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.names import class_names
 from bnc_hw.rtl.serial.argmin import Argmin
-from bnc_hw.rtl.serial.binner import Binner
-from bnc_hw.rtl.serial.intake import Intake
-from bnc_hw.rtl.serial.lookup import Lookup
-from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.serial.binner import Binning
+from bnc_hw.rtl.serial.intake import Input
+from bnc_hw.rtl.serial.lookup import Tables
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.store import Store
 from bnc_hw.rtl.serial.sums import Sums
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage
 from bnc_hw.rtl.streams import Skid, core_ports
 
 
 class SerialCore(wiring.Component):
-    """Intake, binner, store, lookup, sums and argmin, in that order.
+    """Ports: the streams `i` and `o` of `core_ports`. Latency: the plan's, which is that of its stages.
 
-    Behind the intake nothing ever waits for anything else: the plan fixes the cycle of every event.
+    Behind the input stage nothing ever waits for anything else: the plan fixes the cycle of every event.
     Only a result that is not taken stops the core, and it stops all of it at once.
 
     `carry_outs` is no port. It shows tests the accumulators' carries: see `Sums`.
@@ -32,58 +36,68 @@ class SerialCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        spec, plan = self._spec, self._plan
-        datapath = Module()
-        datapath.submodules.intake = intake = Intake(spec, plan.period)
-        datapath.submodules.binner = binner = Binner(plan.binner, plan.lut_inputs)
-        datapath.submodules.store = store = Store(plan.store)
-        datapath.submodules.lookup = lookup = Lookup(plan)
-        datapath.submodules.sums = sums = Sums(plan)
-        datapath.submodules.argmin = argmin = Argmin(plan, scores=spec.scores)
-        wiring.connect(m, intake.o, binner.i)
-        wiring.connect(m, binner.o, store.i)
-        wiring.connect(m, lookup.o, sums.i)
-        wiring.connect(m, sums.o, argmin.i)
-        self._walk_tables(datapath, binner, store, lookup)
-
-        # The argmin still holds its result when the core stops, so only these two flags need a skid buffer.
-        m.submodules.skid = skid = Skid(data.StructLayout({"cut_short": 1, "last": 1}))
-        running = skid.i.ready
-        m.submodules.datapath = EnableInserter(running)(datapath)
+        spec, plan, classes = self._spec, self._plan, class_names(self._spec.model.encoding)
+        stages = [
+            first := Input(spec, plan.period),
+            binning := Binning(plan.binner, plan.lut_inputs),
+            store := Store(plan.store, spec.model.encoding),
+            Tables(plan),
+            sums := Sums(plan, classes),
+            argmin := Argmin(plan, classes if spec.scores else []),
+            last := Output(spec, argmin.o.signature),
+        ]
+        for stage in stages:
+            m.submodules[stage.name] = stage
+        wiring.connect(m, wiring.flipped(self.i), first.i)
+        wiring.connect(m, last.o, wiring.flipped(self.o))
+        for before, after in pairwise(stages):
+            wiring.connect(m, before.o, after.i)
+            m.d.comb += before.advance.eq(last.advance)
         m.d.comb += [
-            intake.i.valid.eq(self.i.valid),
-            intake.i.payload.eq(self.i.payload),
-            self.i.ready.eq(intake.i.ready & running),
-            binner.discard.eq(intake.discarding),
+            binning.discard.eq(first.discarding),
+            store.finishing.eq(binning.finishing),
+            store.tlast.eq(binning.tlast),
+            last.cut_short.eq(first.cut_short),
             self.carry_outs.eq(sums.carry_outs),
-            skid.i.valid.eq(argmin.done | intake.cut_short),
-            skid.i.payload.cut_short.eq(intake.cut_short),
-            skid.i.payload.last.eq(intake.cut_short | argmin.tlast),
-            skid.o.ready.eq(self.o.ready),
-            self.o.valid.eq(skid.o.valid),
-            self.o.payload.last.eq(skid.o.payload.last),
-            self.o.payload.data.eq(Mux(skid.o.payload.cut_short, -1, self._result(m, argmin))),
         ]
         return m
 
-    def _walk_tables(self, m: Module, binner: Binner, store: Store, lookup: Lookup) -> None:
-        """Count through the steps once for each sample, from the cycle in which its bins are complete."""
-        step = Counter(m, self._plan.steps, "step")
-        with m.If(binner.finishing):
-            m.d.sync += [lookup.valid.eq(1), lookup.tlast.eq(binner.tlast)]
-        with m.Elif(step.at_end):
-            m.d.sync += lookup.valid.eq(0)
-        m.d.comb += [
-            step.advance.eq(lookup.valid),
-            store.step.eq(step.value),
-            lookup.step.eq(step.value),
-            lookup.bins.eq(store.bins),
-        ]
 
-    def _result(self, m: Module, argmin: Argmin) -> Signal:
-        class_bits, score_bits = 8 * self._spec.class_bytes, 8 * self._spec.score_bytes
-        result = Signal(8 * self._spec.result_bytes)
-        padding = score_bits - self._plan.sum_bits
-        scores = [Cat(argmin.sums[index], Const(0, padding)) for index in range(argmin.sums.shape().length)]
-        m.d.comb += [result[:class_bits].eq(argmin.winner), result[class_bits:].eq(Cat(scores))]
-        return result
+class Output(Stage):
+    """Gives a beat on `o` in the cycle in which `i` is done, or `cut_short` is high.
+
+    `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.
+    """
+
+    name = "output"
+    description = (
+        "packs the result beat, which is all ones for a sample cut short. While a result is not taken, "
+        "`advance` stalls every other stage, so the argmin holds it."
+    )
+    latency = 0
+
+    def __init__(self, spec: CoreSpec, winner: wiring.Signature) -> None:
+        self._spec = spec
+        super().__init__({"i": In(winner), "cut_short": In(1), "o": core_ports(spec)["o"], "advance": Out(1)})
+
+    def circuit(self) -> Module:
+        m = Module()
+        spec, score = self._spec, self.i.score
+        fields = [
+            (self.i.winner, spec.class_bytes),
+            *((score[name], spec.score_bytes) for name in score.shape().members),
+        ]
+        result = Cat(Cat(value, Const(0, 8 * size - len(value))) for value, size in fields)
+        # The argmin still holds its result when the core stops, so only these two flags need a skid buffer.
+        m.submodules.skid = skid = Skid(data.StructLayout({"cut_short": 1, "last": 1}))
+        m.d.comb += [
+            self.advance.eq(skid.i.ready),
+            skid.i.valid.eq(self.i.done | self.cut_short),
+            skid.i.payload.cut_short.eq(self.cut_short),
+            skid.i.payload.last.eq(self.cut_short | self.i.tlast),
+            skid.o.ready.eq(self.o.ready),
+            self.o.valid.eq(skid.o.valid),
+            self.o.payload.last.eq(skid.o.payload.last),
+            self.o.payload.data.eq(Mux(skid.o.payload.cut_short, -1, result)),
+        ]
+        return m

@@ -1,31 +1,36 @@
-"""The serial core's door: it finds the ends of samples, and paces them."""
-
-from typing import TYPE_CHECKING
+"""The serial core's input framing: it finds the ends of samples, and paces them."""
 
 from amaranth import Module, Mux, Signal, signed
-from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import beat_signature
 
-if TYPE_CHECKING:
-    from bnc_hw.rtl.spec import CoreSpec
 
-
-class Intake(wiring.Component):
-    """Passes beats from `i` to `o`, but holds a sample's last beat back until `period` has passed.
+class Input(Stage):
+    """Passes beats from `i` to `o` in the same cycle, but lets samples end at least `period` apart.
 
     So no sample waits inside the core, and every one has the same latency. A sample that TLAST cuts short
-    takes that long too: `discarding` shuts the door meanwhile, and `cut_short` marks its last cycle.
+    takes that long too: `discarding` blocks the input meanwhile, and `cut_short` marks its last cycle.
     """
 
-    def __init__(self, spec: "CoreSpec", period: int) -> None:
+    name = "input"
+    description = (
+        "counts a sample's beats, and holds its last beat back until the tables will be free. A sample that "
+        "TLAST cuts short is discarded, and `cut_short` is high when its result is due."
+    )
+    latency = 0
+
+    def __init__(self, spec: CoreSpec, period: int) -> None:
         self._spec, self._period = spec, period
         beats = beat_signature(spec.beat_bytes)
-        super().__init__({"i": In(beats), "o": Out(beats), "discarding": Out(1), "cut_short": Out(1)})
+        super().__init__(
+            {"advance": In(1), "i": In(beats), "o": Out(beats), "discarding": Out(1), "cut_short": Out(1)}
+        )
 
-    def elaborate(self, platform: object) -> Module:
+    def circuit(self) -> Module:
         m = Module()
         beat = Counter(m, self._spec.beats, "beat")
         # The timer counts down to -1, so that its sign alone says that the time is up.
@@ -34,17 +39,18 @@ class Intake(wiring.Component):
         time_is_up = timer[-1]
 
         is_open = Signal()
-        taken = self.i.valid & self.i.ready
+        ready = named(m, is_open & self.o.ready, "ready")
+        taken = named(m, self.i.valid & ready, "taken")
         m.d.comb += [
             is_open.eq(~self.discarding & (time_is_up | ~beat.at_end)),
-            self.i.ready.eq(is_open & self.o.ready),
+            self.i.ready.eq(ready & self.advance),
             self.o.valid.eq(is_open & self.i.valid),
             self.o.payload.eq(self.i.payload),
             self.cut_short.eq(self.discarding & time_is_up),
             beat.advance.eq(taken),
             beat.restart.eq(self.discarding),
         ]
-        with m.If(taken & (beat.at_end | self.i.payload.last)):
+        with m.If(named(m, taken & (beat.at_end | self.i.payload.last), "ends_sample")):
             m.d.sync += timer.eq(Mux(beat.at_end, self._period - 2, longest - 2))
             m.d.sync += self.discarding.eq(~beat.at_end)
         with m.Elif(~time_is_up):

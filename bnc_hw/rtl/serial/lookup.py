@@ -10,9 +10,10 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.serial.lane_plan import Term
-from bnc_hw.rtl.serial.parts import Rom, delayed, pipelined_sum
+from bnc_hw.rtl.serial.parts import Rom, pipelined_sum
 from bnc_hw.rtl.serial.plan import ROM_CYCLES, SerialPlan
-from bnc_hw.rtl.serial.store import bins_layout
+from bnc_hw.rtl.serial.store import steps_signature
+from bnc_hw.rtl.stage import Stage, delayed
 
 
 def entries_signature(plan: SerialPlan) -> wiring.Signature:
@@ -22,39 +23,39 @@ def entries_signature(plan: SerialPlan) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), "entries": Out(entries), "ends_pass": Out(1), "tlast": Out(1)})
 
 
-class Lookup(wiring.Component):
-    """Takes a step on each cycle that `valid` is high, and its `bins` when the store has read them."""
+class Tables(Stage):
+    """Takes a step from `i` on each valid cycle. `o` has its entries `latency` cycles after its bins."""
+
+    name = "tables"
+    description = (
+        "reads one table a cycle in each lane. The program ROM gives the table's base address and strides, "
+        "and the bins pick its row. The lanes' entries are then added together."
+    )
 
     def __init__(self, plan: SerialPlan) -> None:
-        self._plan = plan
+        self._plan, self.latency = plan, plan.lookup_cycles
         super().__init__(
-            {
-                "valid": In(1),
-                "step": In(range(plan.steps)),
-                "tlast": In(1),
-                "bins": In(bins_layout(plan.store)),
-                "o": Out(entries_signature(plan)),
-            }
+            {"advance": In(1), "i": In(steps_signature(plan.store)), "o": Out(entries_signature(plan))}
         )
 
-    def elaborate(self, platform: object) -> Module:
+    def circuit(self) -> Module:
         m = Module()
         plan = self._plan
-        program = Rom(m, plan.program, self.step, Const(1), "program")
+        program = Rom(m, plan.program, self.i.step, Const(1), "program")
         cycles = plan.store.read_cycles + plan.lookup_cycles
         # Between samples an address is made of stale bins, and may lie past the end of a ROM.
-        addressed = delayed(m, self.valid, plan.store.read_cycles + plan.address_cycles, "addressed")
+        addressed = delayed(m, self.i.valid, plan.store.read_cycles + plan.address_cycles, "addressed")
         m.d.comb += [
             self.o.valid.eq(delayed(m, addressed, plan.lookup_cycles - plan.address_cycles, "valid")),
-            self.o.tlast.eq(delayed(m, self.tlast, cycles, "tlast")),
+            self.o.tlast.eq(delayed(m, self.i.tlast, cycles, "tlast")),
             self.o.ends_pass.eq(program.field("ends_pass", cycles=cycles)),
         ]
 
-        ports = (self.bins[f"port{number}"] for number in range(len(plan.store.ports)))
+        ports = (self.i.bins[f"port{number}"] for number in range(len(plan.store.ports)))
         tables = []
         for number, lane in enumerate(plan.lanes):
             address = self._address(m, number, [next(ports) for _ in lane.ports], program)
-            tables.append(Rom(m, lane.rom, address, addressed, f"tables{number}"))
+            tables.append(Rom(m, lane.rom, address, addressed, f"lane{number}_tables"))
 
         largest = [lane.largest_entries.max(axis=0).tolist() for lane in plan.lanes]
         for index in range(len(plan.largest_totals)):
@@ -78,4 +79,4 @@ class Lookup(wiring.Component):
         addends = [
             (reduce(or_, map(value, terms)), sum(map(lane.term_mask, terms))) for terms in lane.addends
         ]
-        return pipelined_sum(m, addends, self._plan.address_cycles, f"row{number}")
+        return pipelined_sum(m, addends, self._plan.address_cycles, f"lane{number}_row")

@@ -7,6 +7,7 @@ from amaranth.lib.memory import Memory
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.serial.rom_plan import RomPlan
+from bnc_hw.rtl.stage import named
 
 
 def registered(m: Module, value: Value, name: str) -> Value:
@@ -16,15 +17,6 @@ def registered(m: Module, value: Value, name: str) -> Value:
     register = Signal(len(value), name=name, reset_less=True)
     m.d.sync += register.eq(value)
     return register
-
-
-def delayed(m: Module, flag: Value, cycles: int, name: str) -> Value:
-    """A flag some cycles later. Reset clears all that are on their way."""
-    if cycles == 0:
-        return flag
-    line = Signal(cycles, name=f"{name}_line")
-    m.d.sync += line.eq(Cat(flag, line[:-1]))
-    return line[-1]
 
 
 def select(index: Value, choices: Sequence[Value]) -> Value:
@@ -58,13 +50,13 @@ class Counter:
     def __init__(self, m: Module, length: int, name: str) -> None:
         self.value: Value = Const(0, 0)
         self.at_end: Value = Const(1)
-        self.advance = Signal(name=f"{name}_advance")
-        self.restart = Signal(name=f"{name}_restart")
+        self.advance = Signal(name="")
+        self.restart = Signal(name="")
         if length <= 1:
             return
         self.value = Signal(range(length), name=name)
         self.at_end = Signal(name=f"{name}_at_end")  # a register, to keep the comparison off its users' paths
-        with m.If(self.restart | self.advance & self.at_end):
+        with m.If(named(m, self.restart | self.advance & self.at_end, f"{name}_clears")):
             m.d.sync += [self.value.eq(0), self.at_end.eq(0)]
         with m.Elif(self.advance):
             m.d.sync += [self.value.eq(self.value + 1), self.at_end.eq(self.value == length - 2)]
@@ -76,6 +68,8 @@ class Rom:
     def __init__(self, m: Module, plan: RomPlan, address: Value, enable: Value, name: str) -> None:
         self._m, self._plan, self._name = m, plan, name
         parts = []
+        if not isinstance(address, Signal):
+            address = named(m, address, f"{name}_next_address")
         if plan.address_bits:
             parts.append(Signal(plan.address_bits, name=f"{name}_address", reset_less=True))
             with m.If(enable):
@@ -84,7 +78,7 @@ class Rom:
             attrs = {"rom_style": "block"} if plan.in_block_ram else {}
             width, row_bits = plan.slices * plan.width, bits_for(plan.slice_depth)
             memory = Memory(shape=width, depth=plan.slice_depth, init=plan.words(), attrs=attrs)
-            m.submodules[name] = memory
+            m.submodules[f"{name}_rom"] = memory
             port = memory.read_port()
             m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
             slices = [port.data[low : low + plan.width] for low in range(0, width, plan.width)]

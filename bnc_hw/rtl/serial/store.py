@@ -5,39 +5,61 @@ from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.model import Encoding
+from bnc_hw.rtl.names import variable_name
 from bnc_hw.rtl.serial.binner import words_signature
-from bnc_hw.rtl.serial.parts import Rom, delayed, registered, select
+from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.rom_plan import ANY
 from bnc_hw.rtl.serial.store_plan import StorePlan
+from bnc_hw.rtl.stage import Stage, delayed
 
 
-def bins_layout(plan: StorePlan) -> data.StructLayout:
-    return data.StructLayout({f"port{number}": port.bits for number, port in enumerate(plan.ports)})
+def steps_signature(plan: StorePlan) -> wiring.Signature:
+    """While `valid` is high, `step` counts from 0. Its `bins` follow it by `plan.read_cycles`."""
+    bins = data.StructLayout({f"port{number}": port.bits for number, port in enumerate(plan.ports)})
+    return wiring.Signature(
+        {"valid": Out(1), "step": Out(range(plan.steps)), "tlast": Out(1), "bins": Out(bins)}
+    )
 
 
-class Store(wiring.Component):
-    """`bins` follows `step` by `plan.read_cycles`. Steps must run without a gap, from 0 at `i.complete`."""
+class Store(Stage):
+    """Takes words of bins from `i`. From the cycle after `finishing`, `o` runs through the sample's steps."""
 
-    def __init__(self, plan: StorePlan) -> None:
-        self._plan = plan
+    name = "store"
+    description = (
+        "keeps one sample's bins while the next arrives. It then counts through the steps, one a cycle, and "
+        "gives the bins that address each step's tables. The latency is that of the last step."
+    )
+
+    def __init__(self, plan: StorePlan, encoding: Encoding) -> None:
+        self._plan, self._encoding = plan, encoding
+        self.latency = plan.steps - 1 + plan.read_cycles
         super().__init__(
             {
+                "advance": In(1),
                 "i": In(words_signature(plan.binner)),
-                "step": In(range(plan.steps)),
-                "bins": Out(bins_layout(plan)),
+                "finishing": In(1),
+                "tlast": In(1),
+                "o": Out(steps_signature(plan)),
             }
         )
 
-    def elaborate(self, platform: object) -> Module:
+    def circuit(self) -> Module:
         m = Module()
+        step = Counter(m, self._plan.steps, "step")
+        with m.If(self.finishing):
+            m.d.sync += [self.o.valid.eq(1), self.o.tlast.eq(self.tlast)]
+        with m.Elif(step.at_end):
+            m.d.sync += self.o.valid.eq(0)
+        m.d.comb += [step.advance.eq(self.o.valid), self.o.step.eq(step.value)]
         bins = self._from_ram(m) if self._plan.in_ram else self._from_registers(m)
-        m.d.comb += [self.bins[f"port{number}"].eq(value) for number, value in enumerate(bins)]
+        m.d.comb += [self.o.bins[f"port{number}"].eq(value) for number, value in enumerate(bins)]
         return m
 
     def _from_ram(self, m: Module) -> list[Value]:
         """A block RAM has one read port, so each of the store's ports gets a copy with two halves."""
         plan = self._plan
-        wires = Rom(m, plan.wiring, self.step, Const(1), "wiring")
+        wires = Rom(m, plan.wiring, self.o.step, Const(1), "wiring")
         # One bit picks both halves, so synthesis sees that a read never meets a write and adds no bypass.
         half_written = Signal()
         with m.If(self.i.complete):
@@ -46,7 +68,7 @@ class Store(wiring.Component):
         bins = []
         for number, units in enumerate(plan.units):
             word = data.StructLayout({f"unit{unit}": plan.bin_bits(number, unit) for unit in units})
-            m.submodules[f"bins{number}"] = memory = Memory(
+            m.submodules[f"port{number}_ram"] = memory = Memory(
                 shape=word.size, depth=2 * plan.binner.words, init=[]
             )
             write, read = memory.write_port(), memory.read_port()
@@ -58,7 +80,7 @@ class Store(wiring.Component):
             ]
             choices = [word(read.data)[name] for name in word.members]
             bins.append(
-                registered(m, select(wires.field((number, "unit"), cycles=2), choices), f"bin{number}")
+                registered(m, select(wires.field((number, "unit"), cycles=2), choices), f"port{number}_bin")
             )
         return bins
 
@@ -69,7 +91,8 @@ class Store(wiring.Component):
         writes = [Signal(name=f"writes{word}") for word in range(binner.words)]
         m.d.comb += [flag.eq(self.i.write & (self.i.word == word)) for word, flag in enumerate(writes)]
         for variable, (word, unit) in binner.places.items():
-            caught[variable] = Signal(binner.bin_bits[variable], name=f"variable{variable}", reset_less=True)
+            name = variable_name(self._encoding, variable)
+            caught[variable] = Signal(binner.bin_bits[variable], name=name, reset_less=True)
             with m.If(writes[word]):
                 m.d.sync += caught[variable].eq(self.i.bins[f"unit{unit}"])
 
@@ -79,6 +102,6 @@ class Store(wiring.Component):
             head: Value = Const(0, 0)
             for step, variable in reversed(list(enumerate(port.variables))):
                 value = Mux(load, caught[variable], head) if len(head) else caught[variable]
-                head = registered(m, value, f"queue{number}_{step}")
+                head = registered(m, value, f"port{number}_queue{step}")
             heads.append(head)
         return heads

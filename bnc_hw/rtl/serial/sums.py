@@ -5,8 +5,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.serial.lookup import entries_signature
-from bnc_hw.rtl.serial.parts import Counter, Rom, delayed, registered
+from bnc_hw.rtl.serial.parts import Counter, Rom, registered
 from bnc_hw.rtl.serial.plan import PRIOR_CYCLES, SerialPlan
+from bnc_hw.rtl.stage import Stage, delayed
 
 
 def sums_signature(plan: SerialPlan) -> wiring.Signature:
@@ -14,24 +15,27 @@ def sums_signature(plan: SerialPlan) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), "sum": Out(plan.sum_bits), "tlast": Out(1)})
 
 
-class Sums(wiring.Component):
-    """Adds up each pass, then adds the prior and, if the model says so, saturates.
+class Sums(Stage):
+    """Adds up each pass of `i`, then adds the prior and, if the model says so, saturates. `o` has the sums.
 
-    `carry_outs` has a bit for each accumulator, high when an addition does not fit. It never is, unless
-    `plan.accumulator_saturates` says so for that accumulator.
+    `latency` runs from the last entries to the last sum. `carry_outs` is no port. It shows tests a bit for
+    each accumulator, high when an addition does not fit. It never is, unless that accumulator saturates.
     """
 
-    def __init__(self, plan: SerialPlan) -> None:
-        self._plan = plan
-        super().__init__(
-            {
-                "i": In(entries_signature(plan)),
-                "o": Out(sums_signature(plan)),
-                "carry_outs": Out(len(plan.largest_totals)),
-            }
-        )
+    name = "sums"
+    description = (
+        "accumulates the entries, adds each class's prior, and gives the sums one class after another. "
+        "The latency runs from the last entries to the last sum."
+    )
 
-    def elaborate(self, platform: object) -> Module:
+    def __init__(self, plan: SerialPlan, classes: list[str]) -> None:
+        self._plan = plan
+        self._owners = ["_all_classes"] if plan.by_class else [f"_{name}" for name in classes]
+        self.latency = 1 + (0 if plan.by_class else plan.classes) + PRIOR_CYCLES + plan.saturates
+        self.carry_outs = Signal(len(plan.largest_totals))
+        super().__init__({"advance": In(1), "i": In(entries_signature(plan)), "o": Out(sums_signature(plan))})
+
+    def circuit(self) -> Module:
         m = Module()
         plan = self._plan
         starts_pass = Signal(init=1)
@@ -64,11 +68,13 @@ class Sums(wiring.Component):
 
     def _accumulate(self, m: Module, index: int, starts_pass: Value) -> Value:
         plan = self._plan
-        total = Signal(plan.accumulator_bits(index), name=f"total{index}", reset_less=True)
+        total = Signal(
+            plan.accumulator_bits(index), name=f"total{index}{self._owners[index]}", reset_less=True
+        )
         saturates = plan.accumulator_saturates(index)
         width = len(total) - saturates
         entry = self.i.entries[f"sum{index}"]
-        added = Signal(max(width, len(entry)) + 1, name=f"added{index}")
+        added = Signal(max(width, len(entry)) + 1, name=f"added{index}{self._owners[index]}")
         # Both forms take one LUT a bit on their own family, and two on the other.
         if plan.lut_inputs == 4:
             m.d.comb += added.eq(Mux(starts_pass, entry, total[:width] + entry))
@@ -84,9 +90,9 @@ class Sums(wiring.Component):
         self, m: Module, totals: list[Value], tlast: Value, complete: Value, at_last_class: Value
     ) -> tuple[Value, Value, Value]:
         """Copy the totals into a queue, which frees the accumulators for the next sample."""
-        head = registered(m, totals[-1], f"queue{len(totals) - 1}")
+        head = registered(m, totals[-1], f"queue{self._owners[-1]}")
         for index in reversed(range(len(totals) - 1)):
-            head = registered(m, Mux(complete, totals[index], head), f"queue{index}")
+            head = registered(m, Mux(complete, totals[index], head), f"queue{self._owners[index]}")
         queued, queued_tlast = Signal(), Signal(reset_less=True)
         with m.If(complete):
             m.d.sync += [queued.eq(1), queued_tlast.eq(tlast)]

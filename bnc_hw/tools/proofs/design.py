@@ -31,7 +31,7 @@ class Design:
 
     def __init__(self, name: str, verilog: str) -> None:
         with work_folder() as folder:
-            (folder / "core.v").write_text(verilog, encoding="utf-8")
+            (folder / "core.v").write_text(verilog, encoding="utf-8", newline="\n")
             run_yosys(_READ.format(name=name), folder)
             module = json.loads((folder / "core.json").read_bytes())["modules"][name]
         self.ports: dict[str, Any] = module["ports"]
@@ -51,9 +51,9 @@ class Design:
         return [net for name in names for net in self.ports[name]["bits"]]
 
     def find_wires(self, pattern: str) -> dict[str, list[Net]]:
-        """The wires whose own name, the part after the last dot, matches. That name is the key."""
-        named = ((name.split(".")[-1], nets) for name, nets in self.wires.items())
-        return {name: nets for name, nets in named if re.fullmatch(pattern, name)}
+        """The wires whose own name, the part after the last dot, matches. The pattern's group is the key."""
+        found = ((re.fullmatch(pattern, name.split(".")[-1]), nets) for name, nets in self.wires.items())
+        return {match[match.lastindex or 0]: nets for match, nets in found if match}
 
     def driver(self, net: Net) -> Cell | None:
         return self.cells[self.drivers[net][0]] if net in self.drivers else None

@@ -115,7 +115,7 @@ class Logic:
             if kind == "$add":
                 adder, _, its_place = self._design.drivers[origin]
                 sources.append(((adder, its_place - place), place))
-            elif net != "0" and (kind != "$shr" or any(self.truth_table(origin)[1])):
+            elif origin != "0" and (kind != "$shr" or any(self.truth_table(origin)[1])):
                 sources.append((("", place), place))
         largest = 0
         for (adder, shift), run in groupby(sources, lambda source: source[0]):

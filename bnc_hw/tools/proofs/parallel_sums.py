@@ -24,14 +24,15 @@ MOST_PRODUCTS = 5_000  # with one bit in common. A sound tree stays far below, a
 
 def prove_no_overflow(plan: ParallelPlan, design: Design) -> Proof:
     logic = Logic(design)
-    tables = list(design.find_wires(r"entries\d+").values())
+    # Folders of the first release have one flat module, and no label in these names.
+    tables = list(design.find_wires(r"entries\d+|table\d+_\w*entries").values())
     places = {net: (table, place) for table, nets in enumerate(tables) for place, net in enumerate(nets)}
     rows = cache(lambda table: _rows(design, logic, tables[table]))
-    sums = design.find_wires(r"class\d+_sum")
+    sums = design.find_wires(r"(class\d+)_(?:\w+_)?sum")
     try:
         for index, planned in enumerate(plan.tables.max_sums):
             name = f"class{index}_sum"
-            nets = sums.get(name, [])
+            nets = sums.get(f"class{index}", [])
             if planned >> len(nets):
                 raise Unproved(f"{name} has {len(nets)} bits, and the model's sums reach {planned}")
             largest, weights = _rewrite(design, logic, name, nets, places)

@@ -21,8 +21,8 @@ _TO_GATES = "techmap; aigmap; opt_clean"
 
 
 def _run(core: str, monitor: str, script: str, folder: Path) -> str:
-    (folder / "core.json").write_text(core, encoding="utf-8")
-    (folder / "monitor.il").write_text(monitor, encoding="utf-8")
+    (folder / "core.json").write_text(core, encoding="utf-8", newline="\n")
+    (folder / "monitor.il").write_text(monitor, encoding="utf-8", newline="\n")
     return run_yosys(_JOIN + script, folder)
 
 
@@ -55,7 +55,7 @@ def reachability(
     with work_folder() as folder:
         # Yosys starts ABC only to map logic. So it gets one gate, which the script sets aside and hands back.
         (folder / "gate.v").write_text("module gate(input a, b, output y); assign y = a & b; endmodule\n")
-        (folder / "prove.abc").write_text("\n".join([*commands, "&put", ""]))
+        (folder / "prove.abc").write_text("\n".join([*commands, "&put", ""]), newline="\n")
         script = f"""
             {_TO_GATES}; write_aiger -zinit both.aig
             design -reset; read_verilog gate.v; simplemap; abc -script prove.abc

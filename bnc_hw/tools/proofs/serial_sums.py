@@ -28,7 +28,7 @@ class SerialSums:
     def __init__(self, spec: CoreSpec, design: Design) -> None:
         assert isinstance(spec.plan, SerialPlan)
         self._spec, self._plan, self._design = spec, spec.plan, design
-        self._totals = design.find_wires(r"total\d+")
+        self._totals = design.find_wires(r"(total\d+)(?:_\w+)?")
         # The Verilog leaves out sums that nothing reads: those of a lone class, or that are always zero.
         self._has_sums = any(self._plan.largest_totals) and (self._plan.classes > 1 or spec.scores)
         self._accumulates = self._has_sums and max(self._plan.pass_steps) > 1

@@ -68,29 +68,34 @@ def test_a_bug_in_the_handshake(cores, arch, bug):
     assert "no_overflow" not in found
 
 
+def narrowed(register):
+    """The edit that takes a register out of its list of five-bit ones, and gives it four."""
+    return rf"(reg \[4:0\] [^;]*){register}( = [^;]*;)", rf"\1spare\2 reg [3:0] {register};"
+
+
 OVERFLOWS = {
     "adders that drop their carries": (
-        ("parallel", r"(assign \S+ = \{ \\core\.class.*) \+ ", r"\1 ^ "),
+        ("parallel", r"(class\d_layer\w+ <?= [^;]*)\s\+\s", r"\1 ^ "),
         "a carry is lost",
     ),
     "entries too large for the sums": (
-        ("parallel", r"(table\d \[0\] = \d+)'h\w+", r"\1'hfff"),
+        ("parallel", r"(table\d\w*_rom\[0\] = \d+)'h\w+", r"\1'hfff"),
         "can add up to",
     ),
     "an accumulator one bit short": (
-        ("serial", r"reg \[4:0\]( \S+\.total0 )", r"reg [3:0]\1"),
+        ("serial", *narrowed("total0_class0")),
         "total0 has 4 bits, and the model's sums reach",
     ),
     "an accumulator that drops its carry": (
-        ("serial", r"(added0  = )(.* \+ .*);", r"\1(\2) & 4'hf;"),
+        ("serial", r"(added0\w* = )(.* \+ .*);", r"\1(\2) & 4'hf;"),
         "an accumulator can lose a carry",
     ),
     "an accumulator that is never cleared": (
-        ("serial", r"(else if .*starts_pass  <= ).*;", r"\g<1>1'b0;"),
+        ("serial", r"(starts_pass <= )i_.*;", r"\g<1>1'b0;"),
         "a pass over the tables can have the wrong length",
     ),
     "a sum that is cut on its way": (
-        ("serial", r"reg \[4:0\]( \S+\.queue1 )", r"reg [3:0]\1"),
+        ("serial", *narrowed("queue_class1")),
         "never reaches the comparison",
     ),
 }
@@ -109,7 +114,9 @@ def test_sums_of_whole_words_are_proved_unless_a_carry_is_lost(model, monkeypatc
         monkeypatch.setattr(table_plan, limit, -1)
     core = Core(model)
     assert core.prove().complete
-    assert list(failures(edited(core, r"(assign .* = )(.* \+ .*);", r"\1{ \2 };"))) == ["no_overflow"]
+    assert list(failures(edited(core, r"(_adders\w+ <= )([^;]*\s\+\s[^;]*);", r"\1{ \2 };"))) == [
+        "no_overflow"
+    ]
 
 
 def test_a_failure_exits_with_1_and_tells_the_rest(command, cores):

@@ -16,7 +16,9 @@ from tests.tools.planted import edited
 def in_block_ram(model):
     """A serial core whose table is put in block RAM, small as it is, and its iCE40 netlist."""
     core = Core(model, arch="serial", scores=True, lut_inputs=4)
-    core = edited(core, r"(\(\* r[ao]m_style.*\s+)?(reg .*tables0 +\[)", r'(* rom_style = "block" *) \2')
+    core = edited(
+        core, r"(\(\* r[ao]m_style.*\s+)?(reg .*lane0_tables_rom \[)", r'(* rom_style = "block" *) \2'
+    )
     netlist = map_to_cells("bnc", core.verilog, ICE40)
     assert ICE40.count("brams", netlist.cells) == 1
     return core, netlist
@@ -84,7 +86,11 @@ def test_xc7_is_the_default_and_sees_what_only_synthesis_gets_wrong(command, cor
         assert result.exit_code == 0, result.output
         assert "the xc7 netlist" in result.stdout
 
-    faulty = edited(sound, r"(assign .*) < (.*;)", r"\n`ifdef SYNTHESIS\n\1 <= \2\n`else\n\1 < \2\n`endif")
+    faulty = edited(
+        sound,
+        r"(.*(?:right_wins <|is_lowest )= .*) < (.*;)",
+        r"\n`ifdef SYNTHESIS\n\1 <= \2\n`else\n\1 < \2\n`endif",
+    )
     assert command("simulate", faulty, "--simulator", "icarus").exit_code == 0
     result = command("simulate", faulty, "--netlist", "--json")
     assert (result.exit_code, result.report["fault"], result.report["netlist"]) == (1, "mismatch", "xc7")

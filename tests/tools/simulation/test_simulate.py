@@ -81,7 +81,7 @@ def test_icarus_reads_the_text_by_the_standard_that_was_asked_for(command, cores
 def test_one_flipped_rom_bit(command, model, rows, arch, simulator):
     """The first word of the first ROM is for the first bin of x0."""
     core = Core(model, arch=arch, scores=True)
-    flipped = edited(core, r"(tables?0 \[0\] = \d+'h\w+);", r"\1 ^ 1'b1;")
+    flipped = edited(core, r"((?:table0\w*|lane0_tables)_rom\[0\] = \d+'h\w+);", r"\1 ^ 1'b1;")
     reading_it = np.flatnonzero(model.encoding.bins_of_codes(model.layout.codes(rows))[:, 0] == 0)
     result = simulate(command, flipped, simulator)
     assert fault_of(result) == "mismatch"
@@ -92,7 +92,7 @@ def test_one_flipped_rom_bit(command, model, rows, arch, simulator):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_a_wrong_tie_rule(command, cores, model, rows, arch):
-    highest_class_wins = edited(cores[arch], r"(assign (?=.*(class|cost|lowest)).*) < ", r"\1 <= ")
+    highest_class_wins = edited(cores[arch], r"((?:right_wins <|is_lowest )= .*) < ", r"\1 <= ")
     sums = np.sort(model.sums_of_bins(model.encoding.bins_of_codes(model.layout.codes(rows))))
     ties = np.flatnonzero(sums[:, 0] == sums[:, 1])
     result = simulate(command, highest_class_wins)
@@ -145,7 +145,9 @@ def test_cocotb_catches_a_bug_on_the_ports(command, cores, bug):
 
 
 def test_a_reset_in_mid_sample_that_the_core_ignores(command, cores):
-    keeps_its_count = edited(cores["parallel"], r"if \(\S+ \)( \\core.count  <= 1'h0)", r"if (1'b0)\1")
+    keeps_its_count = edited(
+        cores["parallel"], r"if \(!aresetn\)( begin\s+(count|complete) <=)", r"if (1'b0)\1"
+    )
     result = simulate(command, keeps_its_count)
     assert fault_of(result) in ("mismatch", "extra", "latency")
     assert result.report["mismatches"] == 0

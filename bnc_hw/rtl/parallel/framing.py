@@ -1,0 +1,107 @@
+"""The two ends of the parallel core: from beats to a sample, and from the winner to a result beat."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.parallel.pipeline import Pipeline, flag_names
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.streams import Skid, core_ports
+
+
+class Input(Stage):
+    """In: the stream `i`, which is ready while `advance` is high. Out: `sample` and its flags.
+
+    `o_valid` is high in the very cycle in which a sample's last beat is offered.
+    """
+
+    name = "input"
+    description = (
+        "gathers beats into a sample, which is valid while its last beat is offered. A sample ends at its "
+        "count of beats, or is cut short by TLAST."
+    )
+    latency = 0
+
+    def __init__(self, spec: CoreSpec) -> None:
+        self._beats = spec.beats
+        flags = {f"o_{flag}": Out(1) for flag in flag_names(spec)}
+        sample = Out(8 * spec.beats * spec.beat_bytes)
+        super().__init__({"advance": In(1), "i": core_ports(spec)["i"], **flags, "sample": sample})
+
+    def circuit(self) -> Module:
+        m = Module()
+        beat = self.i.payload
+        earlier = [
+            Signal(len(beat.data), name=f"beat{place}", reset_less=True) for place in range(self._beats - 1)
+        ]
+        m.d.comb += [
+            self.i.ready.eq(self.advance),
+            self.sample.eq(Cat(*earlier, beat.data)),
+            self.o_last.eq(beat.last),
+        ]
+        if not earlier:
+            m.d.comb += self.o_valid.eq(self.i.valid)
+            return m
+        count = Signal(range(self._beats))
+        complete = named(m, count == self._beats - 1, "complete")
+        with m.If(self.i.valid):
+            m.d.sync += [
+                held.eq(later) for held, later in zip(earlier, [*earlier[1:], beat.data], strict=True)
+            ]
+            m.d.sync += count.eq(Mux(complete | beat.last, 0, count + 1))
+        m.d.comb += [self.o_valid.eq(self.i.valid & (complete | beat.last)), self.o_cut_short.eq(~complete)]
+        return m
+
+
+class Output(Stage):
+    """In: the argmin's outputs and flags. Out: the stream `o`, in the same cycle, and `advance`.
+
+    `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.
+    """
+
+    name = "output"
+    description = (
+        "packs the result beat, which is all ones for a sample cut short. A skid buffer holds a result that "
+        "is not taken, and `advance` then stalls every other stage."
+    )
+    latency = 0
+
+    def __init__(self, spec: CoreSpec, argmin: Pipeline) -> None:
+        self._spec, self._fields = spec, argmin.fields.values()
+        flags = {f"i_{flag}": In(1) for flag in flag_names(spec)}
+        results = {name: In(len(value)) for name, value in argmin.outputs.items()}
+        super().__init__({**flags, **results, "o": core_ports(spec)["o"], "advance": Out(1)})
+
+    def circuit(self) -> Module:
+        m = Module()
+        spec = self._spec
+        winner, *scores = (getattr(self, field.name, field.value) for field in self._fields)
+        # One more index bit than the classes need is enough to tell the all-ones mark from a class.
+        index_width = bits_for(len(spec.model.classes) + (spec.beats > 1))
+        result = Cat(_widen(winner, index_width), *(_widen(score, 8 * spec.score_bytes) for score in scores))
+        if spec.beats > 1:
+            result = Mux(self.i_cut_short, -1, result)[: len(result)]
+        m.submodules.skid = skid = Skid(1 + len(result))
+        last, index, scores_out = (
+            skid.o.payload[0],
+            skid.o.payload[1:][:index_width],
+            skid.o.payload[1 + index_width :],
+        )
+        is_mark = named(m, index.all(), "is_cut_short") if spec.beats > 1 else Const(0, 1)
+        m.d.comb += [
+            skid.i.valid.eq(self.i_valid),
+            skid.i.payload.eq(Cat(self.i_last, result)),
+            self.advance.eq(skid.i.ready),
+            self.o.payload.data.eq(
+                Cat(index, is_mark.replicate(8 * spec.class_bytes - index_width), scores_out)
+            ),
+            self.o.payload.last.eq(last),
+            self.o.valid.eq(skid.o.valid),
+            skid.o.ready.eq(self.o.ready),
+        ]
+        return m
+
+
+def _widen(value: Value, width: int) -> Value:
+    return Cat(value, Const(0, width))[:width]

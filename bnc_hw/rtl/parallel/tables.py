@@ -1,0 +1,53 @@
+"""The parallel core's tables, all read at once."""
+
+from amaranth import Cat, Value
+from amaranth.lib.memory import Memory
+
+from bnc_hw.rtl.names import labelled
+from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, truth_table
+from bnc_hw.rtl.parallel.table_plan import Rom
+
+# Vivado's word for a ROM in LUTs means LUT RAM to Yosys, which heeds `rom_block` first.
+_IN_LUTS = {"rom_block": "logic", "rom_style": "distributed"}
+
+
+class Tables(Pipeline):
+    """In: the bins. Out: a port for each class's own tables, and for each shared table. One step."""
+
+    name = "tables"
+    description = (
+        "reads every table at the address that its bins make. A small table is a constant, shifted right by "
+        "the address. Offsets that change no result are taken out, and equal bits are stored once."
+    )
+
+    def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
+        plan, encoding = self.plan.tables, self.spec.model.encoding
+        readers: list[set[str]] = [set() for _ in plan.roms]
+        for class_name, sources in zip(self.classes, plan.sources, strict=True):
+            for index, _ in (source for own in sources.values() for source in own):
+                readers[index].add(class_name)
+        fields = {}
+        for index, rom in enumerate(plan.roms):
+            columns = dict.fromkeys(
+                encoding.layout.columns[encoding.variables[v].column].name for v in rom.variables
+            )
+            owner = min(readers[index]) if len(readers[index]) == 1 else ""
+            name = f"table{index}_{owner}" if owner else labelled(f"table{index}", " ".join(columns))
+            word = self._read(rom, Cat(inputs[variable] for variable in reversed(rom.variables)), name)
+            entries = self.result(word, f"{name}_entries")
+            fields[index] = Field(entries, f"{name}_entries", owner and f"{owner}_entries")
+        self.end_step()
+        return fields
+
+    def _read(self, rom: Rom, address: Value, name: str) -> Value:
+        """Tools take time by the statement. A memory has one for each row, truth tables one a column."""
+        depth, width = rom.bits.shape
+        address = self.wire(address, f"{name}_address")
+        if 4 * width <= depth <= 64:
+            return Cat(truth_table(column, address) for column in rom.bits.T)
+        self.m.submodules[f"{name}_rom"] = memory = Memory(
+            shape=width, depth=depth, init=rom.words, attrs=_IN_LUTS
+        )
+        port = memory.read_port(domain="comb")
+        self.m.d.comb += port.addr.eq(address)
+        return port.data

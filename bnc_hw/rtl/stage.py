@@ -1,0 +1,107 @@
+"""A stage: a component that becomes a module of its own in the delivered Verilog."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    EnableInserter,
+    Instance,
+    Module,
+    ResetSignal,
+    Signal,
+    Value,
+)
+from amaranth.back import rtlil
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+
+class Stage(wiring.Component):
+    """A subclass gives its `name`, ports, `description` and `latency`, and builds its `circuit`.
+
+    Add it as a submodule anywhere in a core, and reach it through its ports alone. If it has an input
+    `advance`, all its registers and memories hold while that is low.
+
+    `description` opens the module as a comment. It must hold no text of the user's: tools obey some comments.
+    """
+
+    name: ClassVar[str]  # one word
+    description: str
+    latency: int  # cycles, not counting stalls
+
+    def circuit(self) -> Module:
+        raise NotImplementedError
+
+    def elaborate(self, platform: object) -> Any:
+        if isinstance(platform, Hierarchy) and self not in platform.stages.values():
+            return platform.instance(self)
+        stalls = self.signature.members.get("advance") == In(1)
+        return EnableInserter(self.advance)(self.circuit()) if stalls else self.circuit()
+
+
+def flat_ports(component: wiring.Component) -> Iterator[tuple[str, str, Value]]:
+    """Each port's direction ("i" or "o"), Verilog name and value. A struct gives a port for each field."""
+    for path, member, value in component.signature.flatten(component):
+        is_struct = isinstance(member.shape, data.StructLayout)
+        for field in member.shape.members if is_struct else [""]:
+            name = "_".join(str(part) for part in (*path, field) if part not in ("payload", ""))
+            if len(bits := Value.cast(value[field] if is_struct else value)):
+                yield "i" if member.flow == In else "o", name, bits
+
+
+class Hierarchy:
+    """`rtlil` holds the module `name` and one for each stage inside it, which `stages` lists by module.
+
+    Amaranth makes up a submodule's ports from the nets that cross its border. So each stage is converted by
+    itself, with the ports that it declares, and its parent gets an instance of it.
+    """
+
+    def __init__(self, top: wiring.Component, name: str) -> None:
+        self._name = name
+        self.stages: dict[str, Stage] = {}
+        self._waiting: list[str] = []
+        self.rtlil = rtlil.convert(top, name=name, platform=self, emit_src=False)
+        while self._waiting:
+            self.rtlil += self._convert(self._waiting.pop())
+
+    def instance(self, stage: Stage) -> Instance:
+        module = (
+            f"{self._name}__{stage.name}"  # with one underscore, core a's sums would clash with core a_sums
+        )
+        assert module not in self.stages, f"two stages are named {stage.name}"
+        self.stages[module] = stage
+        self._waiting.append(module)
+        return Instance(module, *flat_ports(stage), i_aclk=ClockSignal(), i_aresetn=~ResetSignal())
+
+    def _convert(self, module: str) -> str:
+        m = Module()
+        m.domains.sync = sync = ClockDomain(local=True)
+        m.submodules.stage = stage = self.stages[module]
+        ports = [Signal(name="aclk"), Signal(name="aresetn")]
+        m.d.comb += [sync.clk.eq(ports[0]), sync.rst.eq(~ports[1])]
+        for direction, name, value in flat_ports(stage):
+            ports.append(port := Signal(len(value), name=name))
+            m.d.comb += value.eq(port) if direction == "i" else port.eq(value)
+        return rtlil.convert(m, name=module, platform=self, ports=ports, emit_src=False)
+
+
+def named(m: Module, value: Value, name: str, *, always: bool = False) -> Signal:
+    """Name a value, or Amaranth builds it again for each use.
+
+    The Verilog drops a name for bits that have another, unless `always`: then it reads them by this one.
+    """
+    signal = Signal(len(value), name=name, attrs={"always_named": name} if always else None)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def delayed(m: Module, flag: Value, cycles: int, name: str) -> Value:
+    """A flag some cycles later. Reset clears all that are on their way."""
+    if cycles == 0:
+        return flag
+    line = Signal(cycles, name=f"{name}_line")
+    m.d.sync += line.eq(Cat(flag, line[:-1]))
+    return line[-1]
