@@ -62,6 +62,10 @@ def without(names: Iterable[str], unwanted: Iterable[str | None]) -> list[str]:
     return [name for name in names if name not in left_out]
 
 
+def _folded(name: str) -> str:
+    return tidy(name).casefold().strip('"')  # a stored model may have an ARFF name with its quotes
+
+
 class NameFinder:
     """Finds a column by its exact name, or else by that name in any letter case."""
 
@@ -69,12 +73,12 @@ class NameFinder:
         self._exact = set(names)
         self._folded: dict[str, list[str]] = {}
         for name in names:
-            self._folded.setdefault(tidy(name).casefold(), []).append(name)
+            self._folded.setdefault(_folded(name), []).append(name)
 
     def __call__(self, wanted: str) -> str | None:
         if wanted in self._exact:
             return wanted
-        found = self._folded.get(tidy(wanted).casefold(), [])
+        found = self._folded.get(_folded(wanted), [])
         if len(found) > 1:
             raise InputError(
                 f"{wanted!r} could mean any of the columns {listed(found)}: match its letter case"

@@ -190,6 +190,16 @@ def test_a_mended_header_is_told(save, content, message):
         assert_clean(read_rows(save(content), layout_of(dataset)))
 
 
+@pytest.mark.parametrize("first_row", ["true,false,-", "inf,inf,-", "5more,more,z", "?,?,z"])
+def test_a_first_row_of_data_is_not_taken_for_units(save, first_row):
+    assert len(read_dataset(save(f"a,b,class\n{first_row}\n1,2,x\n0,4,y\n1,3,y\n")).X) == 4
+
+
+def test_cells_that_start_with_a_hash_are_no_comments(save):
+    dataset = read_dataset(save("#rgb,n,class\n#ff0000,1,x\n#00ff00,2,y\n"))
+    assert dataset.X["#rgb"].tolist() == ["#ff0000", "#00ff00"]
+
+
 def test_a_file_that_reads_both_ways_takes_the_more_columns(save):
     path = save("in|out,n,class\na|b,1,x\nb|a,2,y\n")
     with pytest.warns(BncWarning, match="reads both ways.*--delimiter"):

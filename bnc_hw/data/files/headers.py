@@ -31,11 +31,14 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
     width = max(extents, key=lambda width: (extents[width], width))
     spanning = (index for index in filled if extent(head[index]) >= width and _names_most(head[index], width))
     header = next(spanning, filled[0])
-    while head[header][0].startswith("#") and (below := next(spanning, None)) is not None:
-        # numpy.savetxt writes its header as a comment. Any other comment has names or a comment below it.
-        if not head[below][0].startswith("#") and not _names_numbers(head[below], head[below + 1 :]):
-            break
-        header = below
+    if _is_comment(head[header]):
+        # The names are below the comments, or in the last of them, as numpy.savetxt writes them.
+        later = list(spanning)
+        end = next((at for at, index in enumerate(later) if not _is_comment(head[index])), len(later))
+        candidates = reversed(later[max(end - 1, 0) : end + 1])
+        header = next(
+            (index for index in candidates if _names_numbers(head[index], head[index + 1 :])), header
+        )
     above = [index for index in filled if index < header]
     if _is_data(head[header], [head[index] for index in filled if index > header]):
         if above and lacks_first_name(head[above[-1]], head[header:]):
@@ -45,11 +48,11 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
             f"{listed(head[header], 5)}. If the file has no header, pass --no-header. "
             f"If these are the names, pass --header-row {header + 1}"
         )
-    if any(sum(map(bool, head[index])) > 1 and not head[index][0].startswith("#") for index in above):
+    if any(sum(map(bool, head[index])) > 1 and not _is_comment(head[index]) for index in above):
         message = f"took row {header + 1} as the header, and skipped the rows above it (--header-row)"
         warnings.warn(message, BncWarning, stacklevel=2)
     elif above:
-        kind = "comment" if head[above[0]][0].startswith("#") else "title"
+        kind = "comment" if _is_comment(head[above[0]]) else "title"
         _log.info("skipped the %s in row %d, above the header in row %d", kind, above[0] + 1, header + 1)
     return header
 
@@ -66,20 +69,22 @@ def lacks_first_name(header: Row, below: Sequence[Row]) -> bool:
 
 def holds_units(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row has words over columns that are otherwise all numbers, and nothing that could be data."""
-    if any(map(looks_numeric, row)):
-        return False
-    units, others = 0, 0
+    units = 0
     for index, cell in enumerate(row):
         column = list(_filled_cells(below, index))
         if is_missing_among_numbers(cell) or not column:
             continue
-        if cell in column:
+        if cell in column or looks_numeric(cell) or Notation().number(cell) is not None:
             return False
         if len(column) > 2 and all(map(looks_numeric, column)):
             units += 1
-        else:
-            others += 1
-    return units > 1 or (units == 1 and not others and not all(row) and len(row) > 1)
+        elif re.search(r"\w", cell):  # a category or a label, where units would leave a blank or a dash
+            return False
+    return units > 1 or (units == 1 and len(row) > 1 and not row[-1])
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith("#")
 
 
 def header_names(row: Row) -> Row:
