@@ -127,6 +127,7 @@ def test_hugin_counts_are_normalized(saved):
     [
         ('("" ""); subtype = interval; state_values = (0 5 infinity)', ("0<=x<5", "5<=x<infinity")),
         ('("" ""); subtype = number; state_values = (1 2.5)', ("1", "2.5")),
+        ("([0;1.5[ [1.5;3] )", ("[0;1.5[", "[1.5;3]")),
         ('("" ""); subtype = boolean', ("false", "true")),
         ('("very low" "5%, or more"); subtype = number; state_values = (1 2)', ("very low", "5%, or more")),
     ],
@@ -142,6 +143,15 @@ def test_a_deterministic_genie_node(saved):
         [0, 1],
         [1, 0],
     ]
+
+
+def test_xdsl_has_genies_order_of_parents_and_pyagrums_files_are_warned_of(saved):
+    node = """<cpt id="lamp"><state id="lit"/><state id="dark"/><parents>pump flow</parents>
+        <probabilities>1 0  1 0  1 0  0 1  0 1  0 1</probabilities></cpt></nodes>
+        <extensions><genie app="aGrUM 3.3.1"/></extensions>"""
+    with pytest.warns(BncWarning, match="pyAgrum wrote this XDSL"):
+        nodes = read_network(saved("n.xdsl", XDSL.replace("</nodes>", node)))
+    assert nodes["lamp"].table[..., 0].tolist() == [[1, 1, 1], [0, 0, 0]]
 
 
 def test_another_encoding_matters_only_in_names(saved):

@@ -18,7 +18,8 @@ _STATEMENT = re.compile(
     | \b(?P<kind>continuous\s+node|node|decision|utility|function) \s+ (?P<node>[\w-]+) \s* \{
     | \binstance \s+ (?P<instance>\w+) \s* :
     | \bpotential \s* \( (?P<family>[^()]+) \)
-    | \b(?P<key>states|subtype|state_values|data) \s* = (?P<value>(?:"[^"]*"|[^;"}])*)
+    | \b(?P<key>states|subtype|state_values|data) \s* = \s*
+      (?P<value> \([^()"}]*\)(?=\s*;) | (?:"[^"]*"|[^;"}])* )  # pyAgrum leaves states like [0;5[ unquoted
     """,
     re.VERBOSE,
 )
@@ -81,6 +82,6 @@ def _states(name: str, attributes: Attributes) -> list[str]:
         case "interval":
             names = [f"{low}<=x<{high}" for low, high in pairwise(values)]
             message = f"the states of {name!r} are named {listed(names)}. Give those names, not raw numbers"
-            warnings.warn(message, BncWarning, stacklevel=2)
+            warnings.warn(message, BncWarning, stacklevel=1)
             return names
     return labels
