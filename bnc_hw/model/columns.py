@@ -54,9 +54,24 @@ def positions_by_number(labels: Sequence[Label]) -> dict[float | None, int]:
     return {number: at for at, number in enumerate(numbers) if number is not None and counts[number] == 1}
 
 
+def _is_interval(value: object) -> bool:
+    return type(value).__name__ == "Interval"  # from pandas' cut and qcut
+
+
+def _interval_text(value: object) -> str:
+    """One text for (0, 5] and (0.0, 5.0]: pandas turns whole edges into floats beside a missing value."""
+    return re.sub(r"\.0(?=[,)\]])", "", str(value))
+
+
+def _plain(value: Any) -> Any:
+    if _is_interval(value):
+        return str(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
     """Distinct categories or class labels, as the Python scalars that JSON gives back unchanged."""
-    labels = tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+    labels = tuple(map(_plain, values))
     for label in labels:
         if not isinstance(label, Label) or (isinstance(label, float) and not np.isfinite(label)):
             raise InputError(f"{owner} must be text or finite numbers, not {label!r}")
@@ -77,6 +92,9 @@ def positions(
         if is_missing(value):
             return missing
         found = index.get(spelling(value))
+        if found is None and _is_interval(value):
+            text = _interval_text(value)
+            return next((at for at, label in enumerate(labels) if _interval_text(label) == text), unknown)
         return by_number.get(spelled_number(value), unknown) if found is None else found
 
     found = {value: position(value) for value in set(values)}

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from bnc_hw import Core, InputError, from_sklearn, to_bif
+from bnc_hw import BayesNetClassifier, Core, InputError, from_sklearn, to_bif
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning:sklearn", "ignore::FutureWarning", "ignore:All-NaN"
@@ -159,6 +159,18 @@ def test_one_hot_categories(options, imputers):
     network = from_sklearn(pipeline)
     assert len(network.tables) == 3
     assert_same_posteriors(network, pipeline, X)
+
+
+@pytest.mark.parametrize("edges", [[-1, 1, 3, 20], 3], ids=["whole edges", "real edges"])
+def test_columns_from_pandas_cut_train_and_import(edges):
+    counts, y = small_counts()
+    X = pd.DataFrame({"level": pd.cut(counts[:, 0], edges)})
+    pipeline = make_pipeline(steps.OrdinalEncoder(), CategoricalNB()).fit(X, y)
+    assert_same_posteriors(from_sklearn(pipeline, X), pipeline, X)
+    names = [str(interval) for interval in X["level"]]
+    X.loc[0, "level"] = np.nan  # pandas may then turn whole edges into floats
+    layout = BayesNetClassifier(structure="naive", objective="likelihood").fit(X, y).network_.layout
+    assert [layout.columns[0].categories[code] for code in layout.codes(X)[1:, 0]] == names[1:]
 
 
 def test_other_estimators_are_refused_by_name():
