@@ -94,6 +94,19 @@ reader_options = option_group(
 )
 
 
+# These are for the commands that hold rows out or measure an accuracy. `group` is a reader's option.
+group_option = click.option(
+    "--group",
+    metavar="COLUMN",
+    help="Rows with the same value here, such as one person's, belong together. It is no input. "
+    "With several files, `file` makes each a group.",
+)
+split_options = option_group(
+    group_option,
+    click.option("--ordered", is_flag=True, help="The rows are in order of time: hold out the last ones."),
+)
+
+
 def _parse_formats(_ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:

@@ -26,8 +26,10 @@ from bnc_hw.cli.data_options import (
     data_name,
     layout_options,
     reader_options,
+    split_options,
 )
 from bnc_hw.cli.generate import folder_option
+from bnc_hw.cli.train import class_weight_option
 from bnc_hw.errors import BncWarning, CheckError, InputError, flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
@@ -105,6 +107,8 @@ _work_options = option_group(
 @data_argument()
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder for the results.")
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
+@split_options
+@class_weight_option
 @_axis_options
 @_limit_options
 @_core_options
@@ -126,12 +130,13 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
 
     flags = {axis: values for axis, values in take(options, _AXES).items() if values}
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)
-    options["core_options"], reading = take(options, _CORE_OPTIONS), take(options, READER_OPTIONS)
+    options["core_options"] = take(options, _CORE_OPTIONS)
+    reading = take(options, (*READER_OPTIONS, "group"))
     rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
     labels = pd.Series(rows.y, name=rows.label)
     if test:
         options["test"] = _read_test(test, rows.X, labels, options, reading)
-    result = explore.sweep(rows.X, labels, output, data_name=data_name(data), **options)
+    result = explore.sweep(rows.X, labels, output, groups=rows.groups, data_name=data_name(data), **options)
 
     click.echo(json.dumps(result.document) if as_json else _tables(result))
     failed = [point for point in result.points if point["status"] in ("failed", "timed out")]
@@ -146,7 +151,7 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
         _print_summary(result)
 
 
-def _read_test(path: Path, X: Any, y: Any, options: dict[str, Any], reading: Any) -> tuple[Any, Any]:
+def _read_test(path: Path, X: Any, y: Any, options: dict[str, Any], reading: Any) -> tuple[Any, ...]:
     """A test file is read by the layout, which therefore takes the place of the options that make it."""
     from bnc_hw.data import learn_layout, read_rows
 
@@ -154,7 +159,7 @@ def _read_test(path: Path, X: Any, y: Any, options: dict[str, Any], reading: Any
     rows = read_rows(path, options["layout"], **reading)
     if rows.y is None:
         raise InputError(f"{path} has no column {y.name!r}, and --test needs labels")
-    return rows.X, rows.y
+    return rows.X, rows.y, rows.groups
 
 
 def _tables(result: "SweepResult") -> str:

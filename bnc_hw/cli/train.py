@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 from bnc_hw.cli.common import DATA_PATH, OUTPUT_FILE, Decorator, json_option, option_group, take, typed
-from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, layout_options, reader_options
+from bnc_hw.cli.data_options import (
+    READER_OPTIONS,
+    data_argument,
+    layout_options,
+    reader_options,
+    split_options,
+)
 from bnc_hw.errors import flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
@@ -35,15 +41,16 @@ def _parse_class_weights(_ctx: click.Context, _param: click.Parameter, texts: tu
     return weights or None
 
 
+class_weight_option = click.option(
+    "--class-weight",
+    metavar="balanced|LABEL=WEIGHT",
+    multiple=True,
+    callback=_parse_class_weights,
+    help="Count the rows of a class more, or all classes alike.",
+)
 training_options = option_group(
     *(_option(name, parameter) for name, parameter in PARAMETERS.items()),
-    click.option(
-        "--class-weight",
-        metavar="balanced|LABEL=WEIGHT",
-        multiple=True,
-        callback=_parse_class_weights,
-        help="Count the rows of a class more, or all classes alike.",
-    ),
+    class_weight_option,
     click.option("--seed", type=int, default=0, help="The same data and seed give the same model."),
 )
 
@@ -52,11 +59,14 @@ training_options = option_group(
 @data_argument()
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report the accuracy on. They choose nothing.")
+@split_options
 @training_options
 @layout_options
 @reader_options
 @json_option
-def train(data: list[Path], output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
+def train(
+    data: list[Path], output: Path, test: Path | None, ordered: bool, as_json: bool, **options: Any
+) -> None:
     """Learn a model from all the labelled rows in DATA."""
     import pandas as pd
 
@@ -67,10 +77,11 @@ def train(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     from bnc_hw.model import QuantizedNetwork
     from bnc_hw.reports.model import report_model
 
-    reading = take(options, READER_OPTIONS)
+    reading = take(options, (*READER_OPTIONS, "group"))
     dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
     EarlierCore(options["layout"]).warn_of_unkept_scores()
-    model = classifier_for(**typed(options)).fit(dataset.X, pd.Series(dataset.y, name=dataset.label)).network_
+    classifier, labels = classifier_for(**typed(options)), pd.Series(dataset.y, name=dataset.label)
+    model = classifier.fit(dataset.X, labels, groups=dataset.groups, ordered=ordered).network_
 
     report = Report()
     report_model(report, model)

@@ -14,9 +14,10 @@ from bnc_hw.data import file_labels, interpret, suspects
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.files.folders import Paths, as_paths, describe, list_files, naming, read_sheets
 from bnc_hw.data.files.sheets import Dialect, Sheet
+from bnc_hw.data.groups import read_groups
 from bnc_hw.data.layouts import read_layout
 from bnc_hw.data.matching import match_columns, required_label
-from bnc_hw.data.names import ColumnNames, listed, select, without
+from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
 from bnc_hw.errors import InputError
 from bnc_hw.model import CategoryColumn, Layout
 
@@ -27,6 +28,7 @@ class Dataset:
 
     `files` gives each row's file if there are several; its `.codes` count them in the order of reading.
     `rate` is the sample rate of WAV files, in Hz. `aside` holds the columns that were set aside as no inputs.
+    `groups` gives each row's group, under the name of their column.
     """
 
     X: pd.DataFrame
@@ -35,6 +37,7 @@ class Dataset:
     files: pd.Categorical | None = None
     rate: int | None = None
     aside: pd.DataFrame | None = None
+    groups: pd.Series | None = None
 
     def take(self, rows: Any) -> Self:
         """The rows at these positions, with all that is known of each."""
@@ -50,6 +53,7 @@ def read_dataset(
     *,
     label: str | None = None,
     label_from_file: bool = False,
+    group: str | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
     aside: ColumnNames = (),
@@ -60,7 +64,8 @@ def read_dataset(
     """A file, a folder or a list of them to train on.
 
     The label is the last column that is not dropped, unless `label` names another. With `label_from_file`
-    it is the name of each file or of its folder, and `label` can say which part of the path.
+    it is the name of each file or of its folder, and `label` can say which part of the path. The column
+    `group` is no input, and goes to `Dataset.groups`. Without a column of that name, "file" means the files.
 
     A column of IDs is left out with a warning, unless it is in `keep`. The columns in `aside` go to
     `Dataset.aside`, and those in `categorical` keep codes such as 02e0 as they are spelled. With a pinned
@@ -68,18 +73,25 @@ def read_dataset(
     `header_row`, `encoding` and `sheet`.
     """
     paths = as_paths(path)
-    request = _Request(paths, list_files(paths), label, label_from_file, drop, aside, Dialect(**dialect))
+    request = _Request(
+        paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
+    )
     if layout is not None:
         return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout))
 
     def text_columns(names: Sequence[str], _named: bool) -> list[str]:
         label_column = request.training_columns(names)[1]
-        return [label_column or "", *select(names, categorical, "--categorical")]
+        return [
+            label_column or "",
+            *request.group_column(names),
+            *select(names, categorical, "--categorical"),
+        ]
 
     source, labels = file_labels.training_labels(request.files, label) if label_from_file else (None, None)
     sheet = read_sheets(request.files, request.dialect, text_columns, ())
     names = list(sheet.cells.columns)
     with request.naming():
+        request.require_groups(sheet)
         if sheet.audio and label is None and not label_from_file:
             raise InputError("WAV files hold no labels. Take them from the names with --label-from-file")
         inputs, label_column = request.training_columns(names)
@@ -107,6 +119,7 @@ def read_rows(
     *,
     label: str | None = None,
     label_from_file: bool = False,
+    group: str | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
     aside: ColumnNames = (),
@@ -120,9 +133,16 @@ def read_rows(
     find them.
     """
     paths = as_paths(path)
-    request = _Request(paths, list_files(paths), label, label_from_file, drop, aside, Dialect(**dialect))
+    request = _Request(
+        paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
+    )
     rows, _, _ = _read_for(request, layout)
     suspects.check_for_empty_columns(rows.X)
+    if group is not None and rows.groups is None:
+        suspects.warn(
+            f"{describe(request.given)} has no groups by {group!r}, so its rows count as independent. "
+            "If they are not, the accuracy's interval is too narrow"
+        )
     if rows.y is None or pd.isna(rows.y).all():
         return replace(rows, y=None, label=None)
     unknown = layout.class_indices(rows.y) < 0
@@ -144,6 +164,7 @@ class _Request:
     files: list[Path]
     label: str | None
     label_from_file: bool
+    group: str | None
     drop: ColumnNames
     aside: ColumnNames
     dialect: Dialect
@@ -156,7 +177,22 @@ class _Request:
         return select(names, self.aside, "an option")
 
     def left_out(self, names: Sequence[str]) -> list[str]:
-        return [*select(names, self.drop, "--drop"), *self.set_aside(names)]
+        return [*select(names, self.drop, "--drop"), *self.set_aside(names), *self.group_column(names)]
+
+    def group_column(self, names: Sequence[str]) -> list[str]:
+        found = None if self.group is None else NameFinder(names)(self.group)
+        return [] if found is None else [found]
+
+    def groups(self, sheet: Sheet) -> pd.Series | None:
+        for name in self.group_column(list(sheet.cells)):
+            return read_groups(sheet, name)
+        if self.group == "file":
+            return pd.Series(np.zeros(len(sheet.cells)) if sheet.files is None else sheet.files, name="file")
+        return None
+
+    def require_groups(self, sheet: Sheet) -> None:
+        if self.group not in (None, "file") and not self.group_column(names := list(sheet.cells)):
+            raise InputError(f"--group names {self.group!r}, which is not among the columns {listed(names)}")
 
     def training_columns(self, names: Sequence[str]) -> tuple[list[str], str | None]:
         """The inputs, and the label's column unless the labels are the files' names."""
@@ -182,7 +218,8 @@ class _Request:
     def dataset(self, sheet: Sheet, X: pd.DataFrame, y: NDArray[Any] | None, label: str | None) -> Dataset:
         aside = {name: interpret.training_column(sheet, name) for name in self.set_aside(list(sheet.cells))}
         rate = sheet.audio.rate if sheet.audio else None
-        return Dataset(X, y, label, sheet.files, rate, interpret.as_table(aside) if aside else None)
+        table = interpret.as_table(aside) if aside else None
+        return Dataset(X, y, label, sheet.files, rate, table, self.groups(sheet))
 
 
 def _for_each_row(labels: Any, sheet: Sheet) -> NDArray[Any]:
@@ -197,7 +234,8 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
     def text_columns(names: Sequence[str], named: bool) -> list[str]:
         sources, label = request.model_columns(layout, names, named)
         pairs = zip(sources, layout.columns, strict=True)
-        return [name for name, column in pairs if isinstance(column, CategoryColumn)] + [label or ""]
+        categories = [name for name, column in pairs if isinstance(column, CategoryColumn)]
+        return [*categories, label or "", *without(request.group_column(names), sources)]
 
     sheet = read_sheets(request.files, request.dialect, text_columns, layout.names)
     with request.naming():
@@ -220,8 +258,11 @@ def _read_pinned(request: _Request, layout: Layout) -> Dataset:
     rows, sheet, sources = _read_for(request, layout)
     names = list(sheet.cells.columns)
     with request.naming():
-        if pinned := [name for name in select(names, request.drop, "--drop") if name in sources]:
-            raise InputError(f"--drop names {listed(pinned)}, which the pinned layout takes as input")
+        request.require_groups(sheet)
+        left_out = {"--drop": select(names, request.drop, "--drop"), "--group": request.group_column(names)}
+        for option, columns in left_out.items():
+            if pinned := [name for name in columns if name in sources]:
+                raise InputError(f"{option} names {listed(pinned)}, which the pinned layout takes as input")
         if rows.y is None or rows.label is None:
             raise InputError("it lacks the label column of the pinned layout: name one with --label")
         if unused := without(names, [*sources, rows.label, *request.left_out(names)]):

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
 from bnc_hw.data.files.folders import describe
 from bnc_hw.data.layouts import as_frame
+from bnc_hw.data.names import select
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
 
@@ -18,12 +20,16 @@ def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset
     if _is_file(source):
         return read_dataset(source, layout=layout, **reading)
     rows = _in_memory(source)
-    return replace(rows, X=as_frame(rows.X))
+    rows = replace(rows, X=as_frame(rows.X))
+    group = reading.get("group")
+    return rows if group is None or rows.groups is not None else _grouped(rows, group)
 
 
 def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
     rows = read_rows(source, layout, **reading) if _is_file(source) else _in_memory(source)
+    if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):
+        rows = _grouped(rows, reading["group"])
     if rows.y is None:
         expected = "that is clearly the label" if layout.label is None else f"{layout.label!r} with labels"
         raise InputError(
@@ -35,9 +41,15 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
 
 def warn_of_unread(reading: dict[str, Any], *sources: Any) -> None:
     """The options for reading files would do nothing if no source is one."""
-    unread = ", ".join(flag(name) for name in reading if name != "categorical")  # which the layout takes too
+    also_in_memory = ("categorical", "group")
+    unread = ", ".join(flag(name) for name in reading if name not in also_in_memory)
     if unread and not any(map(_is_file, sources)):
         warnings.warn(f"no data file is read, so {unread} changes nothing", BncWarning, stacklevel=2)
+
+
+def _grouped(rows: Dataset, group: str) -> Dataset:
+    name = select(list(rows.X.columns), group, "--group")[0]
+    return replace(rows, X=rows.X.drop(columns=name), groups=pd.Series(rows.X[name]))
 
 
 def _is_file(source: Any) -> bool:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnc_hw.data.groups import Groups, group_name, group_numbers
 from bnc_hw.errors import InputError
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.2
 MAX_VALIDATION_ROWS = 10_000  # more would hardly sharpen a choice, and training has use for them
+ENOUGH_GROUPS = 20  # no limit on the rows to hold out cuts the groups to fewer
 
 Indices = NDArray[np.intp]
 Split = tuple[Indices, Indices]  # rising indices of the rows kept, and of the rows held out
@@ -19,48 +21,89 @@ Split = tuple[Indices, Indices]  # rising indices of the rows kept, and of the r
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """All that a split must know of some rows. Every split is stratified, and the seed decides it.
+    """All that a split must know of some rows. By default it is stratified, and the seed decides it.
 
+    With `groups`, no group is on both sides. With `ordered`, the last rows or groups are held out.
     It travels with its rows: whoever takes some of them takes the same of the splitter.
     """
 
     targets: NDArray[np.integer]  # each row's class index
     seed: int | None
+    groups: NDArray[np.integer] | None = None  # each row's group
+    ordered: bool = False
+    group_name: str | None = None  # of the groups' column, for reports
+
+    @classmethod
+    def of(
+        cls, targets: NDArray[np.integer], seed: int | None, groups: Any = None, ordered: bool = False
+    ) -> "Splitter":
+        """From a caller's `groups`: None, a name or number for each row, or a splitter to use as it is."""
+        if isinstance(groups, Splitter):
+            if len(groups) != len(targets):
+                raise InputError(f"the splitter is for {len(groups):,} rows, not for {len(targets):,}")
+            return groups
+        numbers = None if groups is None else group_numbers(groups, len(targets))
+        return cls(targets, seed, numbers, bool(ordered), group_name(groups))
 
     def __len__(self) -> int:
         return len(self.targets)
 
+    @property
+    def n_groups(self) -> int | None:
+        return None if self.groups is None else len(np.unique(self.groups))
+
     def take(self, rows: Indices) -> Self:
-        return replace(self, targets=self.targets[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, targets=self.targets[rows], groups=groups)
 
     def test(self) -> Split:
         """The rows to learn from, and those that only report."""
-        return self._required(self.hold_out(TEST_SHARE), "give test rows with --test")
+        return self._required(TEST_SHARE, None, "give test rows with --test")
 
     def validation(self, remedy: str) -> Split:
         """The rows to train on, and those to choose on. `remedy` ends the error if there are too few."""
-        return self._required(self.hold_out(VALIDATION_SHARE, max_rows=MAX_VALIDATION_ROWS), remedy)
+        return self._required(VALIDATION_SHARE, MAX_VALIDATION_ROWS, remedy)
 
     def hold_out(self, share: float, *, max_rows: int | None = None) -> Split:
-        """Hold out about `share` of each class. Every class keeps a row, so a tiny table may give none."""
+        """Hold out about `share` of the rows or groups. Every class keeps a row, so few may give none."""
         if not 0 <= share < 1:
             raise InputError(f"the share of rows to hold out must be at least 0 and below 1, not {share!r}")
-        return self._stratified(share if max_rows is None else min(share, max_rows / len(self)))
+        max_share = 1.0 if max_rows is None else max_rows / len(self)
+        if self.groups is not None:
+            groups = Groups(self.groups, self.targets, self.seed, self.ordered)
+            return _split(groups.held_out(min(share, max(max_share, ENOUGH_GROUPS / len(groups)))))
+        share = min(share, max_share)
+        return self._last(share) if self.ordered else self._stratified(share, self._shuffled_by_class())
 
     def sample(self, max_rows: int) -> Indices:
         """About `max_rows` rows, or all if there are fewer. Nothing is judged on the rest."""
-        return self._stratified(max(0, 1 - max_rows / len(self)))[0]
+        return self._stratified(max(0, 1 - max_rows / len(self)), self._shuffled_by_class())[0]
 
     def folds(self, n_folds: int) -> Iterator[Split]:
-        """Splits that together hold out every row once."""
-        by_class = self._shuffled_by_class()
-        for fold in range(n_folds):
-            held_out = np.zeros(len(self), dtype=bool)
-            held_out[by_class[fold::n_folds]] = True
-            yield np.flatnonzero(~held_out), np.flatnonzero(held_out)
+        """Splits that together hold out every row once. Fewer groups than `n_folds` give one each."""
+        fold_of_row, places = np.empty(len(self), dtype=np.intp), np.arange(len(self))
+        if (n_groups := self.n_groups or 0) > 1:
+            n_folds = min(n_folds, n_groups)
+            fold_of_row = Groups(self.groups, self.targets, self.seed, self.ordered).fold_of_rows(n_folds)
+        elif self.ordered or n_groups == 1:  # stretches of a lone group are the nearest thing to other groups
+            latest_first = self._latest_first_by_class()
+            _, starts, counts = np.unique(self.targets[latest_first], return_index=True, return_counts=True)
+            ranks = places - np.repeat(starts, counts)
+            fold_of_row[latest_first] = ranks * n_folds // np.repeat(counts, counts)
+        else:
+            fold_of_row[self._shuffled_by_class()] = places % n_folds
+        return (_split(fold_of_row == fold) for fold in range(n_folds) if fold in fold_of_row)
 
-    def _stratified(self, share: float) -> Split:
-        by_class = self._shuffled_by_class()
+    def _last(self, share: float) -> Split:
+        """The last rows. If the rows are sorted by class, or a class would lose all, the last of each."""
+        first = len(self) - round(share * len(self))
+        n_classes, n_runs = len(np.unique(self.targets)), 1 + np.count_nonzero(np.diff(self.targets))
+        if n_runs > n_classes == len(np.unique(self.targets[:first])):
+            return _split(np.arange(len(self)) >= first)
+        return self._stratified(share, self._latest_first_by_class())
+
+    def _stratified(self, share: float, by_class: Indices) -> Split:
+        """Hold out the rows of each class that come first in `by_class`."""
         _, starts, counts = np.unique(self.targets[by_class], return_index=True, return_counts=True)
         # Rounding the running total, not each class, lets many small classes still give their share.
         quotas = np.minimum(np.diff(np.rint(np.cumsum(counts) * share), prepend=0), counts - 1)
@@ -71,10 +114,26 @@ class Splitter:
         shuffled = np.random.default_rng(self.seed).permutation(len(self))
         return shuffled[np.argsort(self.targets[shuffled], kind="stable")]
 
-    def _required(self, split: Split, remedy: str) -> Split:
-        if not len(split[1]):
+    def _latest_first_by_class(self) -> Indices:
+        return np.lexsort((-np.arange(len(self)), self.targets))
+
+    def _required(self, share: float, max_rows: int | None, remedy: str) -> Split:
+        n_groups = self.n_groups
+        split = self.hold_out(0.5 if n_groups == 2 else share, max_rows=max_rows)
+        if len(split[1]):
+            return split
+        if n_groups is None:
             raise InputError(f"{len(self)} rows are too few to set any aside: {remedy}")
-        return split
+        reason = (
+            "only one is left" if n_groups == 1 else f"each of {n_groups:,} is the only one of some class"
+        )
+        raise InputError(
+            f"no group can be set aside, as {reason}. Use smaller groups, or --ordered, or {remedy}"
+        )
+
+
+def _split(held_out: NDArray[np.bool_]) -> Split:
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
 def split_rows(targets: ArrayLike, share: float, seed: int | None) -> Split:

@@ -36,15 +36,15 @@ def compile(
 
 
 def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
-    layout, rows, test_rows = read(data, test, given)
+    layout, rows, splitter, test_rows = read(data, test, given)
 
     report, network, area = Report(), None, None
     if given.searching:
-        found = search(layout, rows, given)
+        found = search(layout, rows, splitter, given)
         core, area = found.core, found.synthesis
         report_search(report, found)
     else:
-        network, model = train(layout, rows, given)
+        network, model = train(layout, rows, splitter, given)
         core = Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})
     given.earlier.check(core.spec)
     del rows  # a large core's simulation needs the memory

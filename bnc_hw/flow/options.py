@@ -46,23 +46,26 @@ class CompileOptions:
     board: Board | None = None
     synth: bool = True
     seed: int = 0
+    groups: Any = None
+    ordered: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """A step takes the keywords that its function declares, so a new one needs no line here."""
         columns = _keywords(learn_layout, but=("label", "weights"))
         synthesis = _keywords(Core.synthesize, but=("seed",))
+        of_flow = {"board", "synth", "seed", "groups", "ordered"}
         names = {
             "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
             "columns": columns,
             "training": _keywords(BayesNetClassifier, but=(*columns, "random_state")),
             "widths": _keywords(quantize_network, but=("bits", "fall_back")),
-            "limits": _keywords(fit_budget, but=(*synthesis, "board", "training", "core_options", "seed")),
+            "limits": _keywords(fit_budget, but=(*synthesis, *of_flow, "training", "core_options")),
             "core": _keywords(Core),
             "simulation": _keywords(Core.simulate, but=("netlist", "seed")),
             "synthesis": synthesis,
             "build": _keywords(Core.build, but=("board", "seed")),
-            "flow": {"board", "synth", "seed"},
+            "flow": of_flow,
         }
         known = set().union(*names.values())
         if unknown := sorted(set(options) - known):
@@ -78,6 +81,8 @@ class CompileOptions:
         return cls(**steps, **flow, earlier=earlier)
 
     def __post_init__(self) -> None:
+        if self.groups is not None and "group" in self.reading:
+            raise InputError("group names the groups' column, and groups lists them: give one")
         if self.searching and not self.synth:
             raise InputError("--no-synth would skip the synthesis that confirms a budget: leave it out")
         if self.searching:

@@ -15,10 +15,11 @@ from bnc_hw.model import Layout, Network, QuantizedNetwork
 logger = logging.getLogger(__name__)
 
 
-def search(layout: Layout, rows: Dataset, given: CompileOptions) -> BudgetResult:
+def search(layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions) -> BudgetResult:
     return fit_budget(
         rows.X,
         rows.y,
+        groups=splitter,
         **given.limits,
         **given.synthesis,
         board=given.board,
@@ -28,15 +29,17 @@ def search(layout: Layout, rows: Dataset, given: CompileOptions) -> BudgetResult
     )
 
 
-def train(layout: Layout, rows: Dataset, given: CompileOptions) -> tuple[Network | None, QuantizedNetwork]:
+def train(
+    layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions
+) -> tuple[Network | None, QuantizedNetwork]:
     """The float network, unless the model is trained for its width, and the quantized one."""
     classifier = classifier_for(**given.training, layout=layout, seed=given.seed)
     validation = None
     if not gives_quantized(given.training) and not {"int_bits", "frac_bits"} & set(given.widths):
-        split = Splitter(layout.class_indices(rows.y), given.seed).validation("set the width with --bits")
-        rows, validation = (rows.take(indices) for indices in split)
+        kept, held_out = splitter.validation("set the width with --bits")
+        rows, splitter, validation = rows.take(kept), splitter.take(kept), rows.take(held_out)
     logger.info("Training on %s rows of %s columns", f"{len(rows.X):,}", f"{len(layout.columns):,}")
-    model = classifier.fit(rows.X, rows.y).network_
+    model = classifier.fit(rows.X, rows.y, groups=splitter).network_
     if isinstance(model, Network):
         return model, quantize_network(model, validation, fall_back=True, **given.widths)
     return None, replace(model, sum_bits=given.widths.get("sum_bits"))

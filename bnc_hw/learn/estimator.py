@@ -49,8 +49,13 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
 
     __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the columns' formats, their bins and the network. A named `y` Series names the label."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, ordered: bool = False
+    ) -> Self:
+        """Learn the columns' formats, their bins and the network. A named `y` Series names the label.
+
+        Where training holds rows out, it keeps each of `groups` whole, or with `ordered` takes the last.
+        """
         options = self.get_params(deep=False)
         learner, holdout = make_learner(options), HOLDOUT.check("holdout", options["holdout"])
         warn_of_idle(
@@ -58,7 +63,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         )
         X = inputs.as_table(X)
         validate_data(self, X, y, skip_check_array=True)
-        of_rows = {name: options[name] for name in ROW_OPTIONS}
+        of_rows = {name: options[name] for name in ROW_OPTIONS} | {"groups": groups, "ordered": ordered}
         rows = TrainingRows.of(X, y, seed=options["random_state"], sample_weight=sample_weight, **of_rows)
         self.network_ = train(learner, rows, holdout)
         self.classes_ = rows.layout.labels(np.arange(len(rows.layout.classes)))

@@ -32,21 +32,40 @@ class TrainingRows:
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, *, seed: Any, sample_weight: Any = None, class_weight: Any = None, **columns: Any
+        cls,
+        X: Any,
+        y: Any,
+        *,
+        seed: Any,
+        sample_weight: Any = None,
+        class_weight: Any = None,
+        groups: Any = None,
+        ordered: bool = False,
+        **columns: Any,
     ) -> Self:
         """From a user's table, without the rows of no weight. `columns` go to `learn_layout`."""
         label = y.name if isinstance(getattr(y, "name", None), str) else None
         X, seed = inputs.as_table(X), inputs.as_seed(seed)
         labels = inputs.as_labels(y, X)
         weights = inputs.as_weights(sample_weight, len(labels))
-        if not weights.all():
+        n_given, used = len(labels), np.flatnonzero(weights)
+        if len(used) < n_given:
             X, labels, weights = X[weights > 0], labels[weights > 0], weights[weights > 0]
         layout = learn_layout(X, labels, label=label, **columns)
         targets = layout.class_indices(labels)
-        weights = weights * inputs.class_factors(class_weight, layout, targets, weights)[targets]
+        given_targets = np.zeros(n_given, dtype=targets.dtype)
+        given_targets[used] = targets
+        splitter = Splitter.of(given_targets, seed, groups, ordered)
+        if len(used) < n_given:
+            splitter = splitter.take(used)
+        return cls(layout, layout.codes(X), targets, weights, splitter, seed).weighted(class_weight)
+
+    def weighted(self, class_weight: Any) -> Self:
+        """With a user's `class_weight` in the weights."""
+        factors = inputs.class_factors(class_weight, self.layout, self.targets, self.weights)
         if isinstance(class_weight, dict):
             class_weight = {str(name): float(factor) for name, factor in class_weight.items()}
-        return cls(layout, layout.codes(X), targets, weights, Splitter(targets, seed), seed, class_weight)
+        return replace(self, weights=self.weights * factors[self.targets], class_weight=class_weight)
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -43,5 +43,7 @@ def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout
     idle = idle_options(options)
     keywords = {name: value for name, value in options.items() if name not in idle}
     keywords |= {"holdout": holdout, "class_weight": rows.class_weight, "random_state": rows.seed}
-    facts = {"structure": learner.structure, "seed": rows.seed, "training_rows": len(rows)}
+    facts: dict[str, object] = {"structure": learner.structure, "seed": rows.seed, "training_rows": len(rows)}
+    if rows.splitter.groups is not None or rows.splitter.ordered:  # later commands measure in the same way
+        facts["split"] = {"group": rows.splitter.group_name, "ordered": rows.splitter.ordered}
     return replace(model, provenance={**facts, **model.provenance, "training": keywords})

@@ -7,6 +7,8 @@ from bnc_hw.data.splits import MAX_VALIDATION_ROWS, Splitter
 from bnc_hw.errors import InputError
 
 TARGETS = np.repeat([0, 1, 2], [500, 300, 200])
+PEOPLE = np.arange(1000) % 10  # each shows every class
+RECORDINGS = np.arange(1000) // 20  # each is of one class
 
 
 def test_a_fifth_of_each_class_is_held_out_and_no_row_is_on_both_sides():
@@ -34,3 +36,46 @@ def test_folds_hold_out_every_row_once():
 def test_too_few_rows_name_the_remedy():
     with pytest.raises(InputError, match="2 rows are too few to set any aside: add rows"):
         Splitter(np.array([0, 1]), 0).validation("add rows")
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("groups", [PEOPLE, RECORDINGS, PEOPLE % 2])
+def test_no_split_has_a_group_on_both_sides(groups, ordered):
+    splitter = Splitter(TARGETS, 0, groups, ordered)
+    folds = list(splitter.folds(5))
+    for kept, held_out in [splitter.test(), splitter.validation(""), *folds]:
+        assert set(TARGETS[kept]) == {0, 1, 2}
+        assert len(held_out)
+        assert not set(groups[kept]) & set(groups[held_out])
+    assert sorted(np.concatenate([held_out for _, held_out in folds])) == list(range(1000))
+
+
+def test_groups_of_one_class_are_stratified_and_the_seed_draws_them():
+    tests = [Splitter(TARGETS, seed, RECORDINGS).test()[1] for seed in range(2)]
+    assert [np.bincount(TARGETS[rows]).tolist() for rows in tests] == [[100, 60, 40]] * 2
+    assert tests[0].tolist() != tests[1].tolist()
+
+
+def test_the_only_group_of_a_class_is_never_held_out():
+    groups = np.where(TARGETS == 2, 99, RECORDINGS)
+    assert all(2 in TARGETS[Splitter(TARGETS, seed, groups).hold_out(0.9)[0]] for seed in range(5))
+    with pytest.raises(InputError, match="each of 3 is the only one of some class"):
+        Splitter(TARGETS, 0, TARGETS).test()
+
+
+def test_ordered_holds_out_the_last_rows_or_groups():
+    mixed = np.arange(1000) % 3
+    assert Splitter(mixed, 0, ordered=True).test()[1].tolist() == list(range(800, 1000))
+    assert Splitter(mixed, 0, RECORDINGS, ordered=True).test()[1].tolist() == list(range(800, 1000))
+    of_each_class = [*range(400, 500), *range(740, 800), *range(960, 1000)]
+    assert Splitter(TARGETS, 0, ordered=True).test()[1].tolist() == of_each_class
+    assert next(Splitter(TARGETS, 0, ordered=True).folds(5))[1].tolist() == of_each_class
+
+
+def test_a_callers_groups_are_checked_and_a_splitter_is_used_as_it_is():
+    ready = Splitter(TARGETS, 7)
+    assert Splitter.of(TARGETS, 0, ready) is ready
+    with pytest.raises(InputError, match="one group each"):
+        Splitter.of(TARGETS, 0, [1, 2])
+    with pytest.raises(InputError, match="row 2 has no group"):
+        Splitter.of(TARGETS[:3], 0, ["a", None, "b"])

@@ -37,6 +37,8 @@ def fit_budget(
     X: Any,
     y: Any,
     *,
+    groups: Any = None,
+    ordered: bool = False,
     max_luts: int | None = None,
     max_brams: int | None = None,
     device: str | None = None,
@@ -51,6 +53,8 @@ def fit_budget(
     The device is xc7 unless `device` or `board` names another. A board keeps room for its UART, and leaves
     placing to `Core.build`. `training` holds parameters of `BayesNetClassifier`, and `core_options` those
     of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
+
+    The rows that it chooses on are whole `groups`, if those are given, or with `ordered` the last rows.
     """
     training = _given("training", training, {*PARAMETERS, *ROW_OPTIONS})
     if training.pop("holdout", "auto") not in ("auto", "refit"):
@@ -65,7 +69,8 @@ def fit_budget(
     starts = first_candidates(training, _architectures(budget, core_options), budget.device.lut_inputs)
     warn_of_idle(training, beside={"structure": starts[0].learner.structure})
     of_rows = {name: training[name] for name in ROW_OPTIONS if name in training}
-    trainer = Trainer(TrainingRows.of(X, y, seed=seed, **of_rows), fixed=training)
+    rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
+    trainer = Trainer(rows, fixed=training)
     trials = Trials(trainer, budget.device, core_options)
     pick = Search(trials, budget, starts, fixed=set(training)).run(place_and_route=place_and_route)
     assert pick.synthesis is not None

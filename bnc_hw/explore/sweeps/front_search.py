@@ -40,7 +40,10 @@ def sweep(
     y: Any,
     folder: str | Path,
     *,
-    test: tuple[Any, Any] | None = None,
+    test: tuple[Any, ...] | None = None,
+    groups: Any = None,
+    ordered: bool = False,
+    class_weight: Any = None,
     axes: Mapping[str, Any] | str | Path | None = None,
     device: str = "xc7",
     max_luts: int | None = None,
@@ -77,7 +80,9 @@ def sweep(
     results.check_folder(folder)
 
     columns = {"layout": layout, "formats": formats, "nullable": nullable, "categorical": categorical}
-    problem = Problem.of(X, y, test, columns, as_seed(seed))
+    problem = Problem.of(
+        X, y, test, columns, as_seed(seed), groups=groups, ordered=ordered, class_weight=class_weight
+    )
     kept, validation = problem.split
     grid = read_axes(Path(axes)) if isinstance(axes, str | Path) else axes or {}
     points = [
@@ -112,7 +117,7 @@ def sweep(
         "data_name": None if data_name is None else str(data_name),
         "label": problem.layout.label,
         "rows": {"training": len(kept), "validation": len(validation), "test": len(problem.test.y)},
-        "seed": problem.seed,
+        **problem.settings,
         "versions": runner.versions,
         "pick": pick and pick.design.id,
         "points": described,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.data import learn_layout
+from bnc_hw.data.groups import group_numbers
 from bnc_hw.data.splits import Split, Splitter
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
@@ -25,6 +26,7 @@ class Rows:
     X: Any
     y: NDArray[Any]
     layout: Layout
+    groups: NDArray[np.integer] | None = None
 
     @cached_property
     def codes(self) -> NDArray[np.integer]:
@@ -37,11 +39,13 @@ class Rows:
     @cached_property
     def digest(self) -> str:
         """Equal for rows that no model can tell apart, whatever file they came from."""
-        arrays = [hashlib.sha256(values.tobytes()).hexdigest() for values in (self.codes, self.targets)]
+        parts = (values for values in (self.codes, self.targets, self.groups) if values is not None)
+        arrays = [hashlib.sha256(values.tobytes()).hexdigest() for values in parts]
         return digest([self.layout.to_json(), *arrays])
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
-        return Rows(self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows], self.y[rows], self.layout)
+        groups = None if self.groups is None else self.groups[rows]
+        return Rows(getattr(self.X, "iloc", self.X)[rows], self.y[rows], self.layout, groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +56,35 @@ class Problem:
     test: Rows
     splitter: Splitter
     seed: int
+    class_weight: Any = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, test: tuple[Any, Any] | None, columns: Mapping[str, Any], seed: int) -> Self:
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        test: tuple[Any, ...] | None,
+        columns: Mapping[str, Any],
+        seed: int,
+        *,
+        groups: Any = None,
+        ordered: bool = False,
+        class_weight: Any = None,
+    ) -> Self:
         label = y.name if isinstance(getattr(y, "name", None), str) else None
         X, y = _checked(X, y)
         # Formats come from every row, so that the rows set aside have codes for labels and missing values.
-        rows = Rows(X, y, learn_layout(X, y, label=label, **columns))
-        splitter = Splitter(rows.targets, seed)
+        layout = learn_layout(X, y, label=label, **columns)
+        splitter = Splitter.of(layout.class_indices(y), seed, groups, ordered)
+        rows = Rows(X, y, layout, splitter.groups)
         if test is not None:
-            if not isinstance(test, tuple | list) or len(test) != 2:
-                raise InputError("test must be a pair: the rows, and their labels")
-            return cls(rows, Rows(*_checked(*test), rows.layout), splitter, seed)
+            if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+                raise InputError("test must be a pair: the rows, and their labels. Their groups may follow")
+            test_X, test_y, test_groups = (*_checked(*test[:2]), test[2] if len(test) == 3 else None)
+            numbers = None if test_groups is None else group_numbers(test_groups, len(test_y))
+            return cls(rows, Rows(test_X, test_y, layout, numbers), splitter, seed, class_weight)
         kept, held_out = splitter.test()
-        return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed)
+        return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed, class_weight)
 
     @property
     def layout(self) -> Layout:
@@ -76,7 +95,13 @@ class Problem:
         rows = self.rows
         return TrainingRows(
             self.layout, rows.codes, rows.targets, np.ones(len(rows.y)), self.splitter, self.seed
-        )
+        ).weighted(self.class_weight)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """What a model depends on beside the rows and its own options."""
+        given = {"ordered": self.splitter.ordered, "class_weight": self.training.class_weight}
+        return {"seed": self.seed} | {name: value for name, value in given.items() if value}
 
     @property
     def split(self) -> Split:

@@ -75,9 +75,9 @@ class Runner:
         needed = versions((*packages, *job.packages))
         self.versions |= needed
         data = {part: getattr(self.problem, part).digest for part in parts}
-        seed = {"seed": self.problem.seed} if "rows" in parts else {}
+        settings = self.problem.settings if "rows" in parts else {}
         arguments = {name: _plain(value) for name, value in job.arguments.items()}
-        return {"step": job.step, **arguments, **data, **seed, "versions": needed}
+        return {"step": job.step, **arguments, **data, **settings, "versions": needed}
 
     def _deserves_another_try(self, outcome: Mapping[str, Any]) -> bool:
         return "failure" in outcome and (self._retry or outcome.get("timeout", self._timeout) < self._timeout)

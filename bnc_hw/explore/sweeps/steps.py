@@ -76,9 +76,13 @@ def bounds(problem: Problem, *, training: Options) -> Outcome:
     """Train a float network, and draw what rounding it may cost on the validation rows."""
     kept, validation = map(problem.rows.take, problem.split)
     classifier = BayesNetClassifier(
-        **training, search=False, layout=problem.layout, random_state=problem.seed
+        **training,
+        search=False,
+        layout=problem.layout,
+        class_weight=problem.class_weight,
+        random_state=problem.seed,
     )
-    network = classifier.fit(kept.X, kept.y).network_
+    network = classifier.fit(kept.X, kept.y, groups=problem.splitter.take(problem.split[0])).network_
     assert isinstance(network, Network)
     table = bounds_table(network, validation.X, validation.y)
     with work_folder() as folder:
