@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bnc_hw.export.rendering import render
 from bnc_hw.model import CategoryColumn, Column, Label
-from bnc_hw.model.columns import spelling
+from bnc_hw.model.columns import positions_by_number, spelling
 from bnc_hw.rtl.spec import CoreSpec
 
 MAX_IDENTIFIER_CHARACTERS = 40
@@ -37,15 +37,12 @@ def takes_text(column: Column) -> bool:
 
 def _as_numbers(column: CategoryColumn) -> tuple[float, ...]:
     """The numbers that match the categories in Python, such as 1 for the text "1". Empty if one has none."""
-    try:
-        numbers = tuple(map(float, column.categories))
-    except (ValueError, OverflowError):
-        return ()
-    exact = all(
-        abs(number) < MAX_EXACT_INTEGER and spelling(number) == spelling(category)
-        for number, category in zip(numbers, column.categories, strict=True)
+    numbers = tuple(
+        float(number)
+        for number in positions_by_number(column.categories)
+        if number is not None and abs(number) < MAX_EXACT_INTEGER
     )
-    return numbers if exact else ()
+    return numbers if len(numbers) == len(column.categories) else ()
 
 
 def identifiers(labels: Sequence[Label]) -> list[str]:

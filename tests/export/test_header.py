@@ -134,8 +134,9 @@ def test_a_gap_without_a_code_is_refused_as_in_python(tmp_path):
         core.pack([[1.0, None]])
 
 
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_states_that_spell_numbers_pack_from_either_array(tmp_path):
-    states = [("0", "1"), ("2.5", "-1", "1"), ("unused",)]
+    states = [("0", "1"), ("2.50", "-1", "TRUE"), ("unused",)]
     core = Core(model_of([CategoryColumn(name=f"x{n}", categories=each) for n, each in enumerate(states)]))
     library, sample = compile_header(core, tmp_path), ctypes.create_string_buffer(3)
     for row, codes in [([0, 1], [0, 2]), ([1, 2.5], [1, 0]), ([7, math.nan], [2, 3])]:
