@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnc_hw.model import NumericColumn
+from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.model.window_program import KINDS, WEIGHTS, Feature, Filter, Reduction, signed_bits
 from bnc_hw.model.windows import Windows
@@ -83,3 +83,19 @@ def random_recordings(windows, seed=0, count=10):
         return rng.integers(low, high + 1, shape) >> rng.integers(0, 7, len(low))
 
     return Recordings(np.concatenate([recording(*each) for each in enumerate(lengths)]), lengths)
+
+
+def random_stream_model(seed, *, classes=3, **shape):
+    """Two-bit tables behind `random_windows`, with thresholds where the features vary."""
+    rng, windows = np.random.default_rng(seed), random_windows(seed, **shape)
+    rows = windows.rows(random_recordings(windows, seed))
+    variables = [
+        Variable(column, cuts := np.unique(rng.choice(values, 3).clip(-127)), range(len(cuts) + 1))
+        for column, values in enumerate(rows.T)
+    ]
+    tables = [
+        Table((index,), range(classes), rng.integers(0, 4, (variable.size, classes)))
+        for index, variable in enumerate(variables)
+    ]
+    encoding = Encoding(Layout(windows.columns, tuple(range(classes)), "class"), variables)
+    return QuantizedNetwork(encoding, np.zeros(classes, dtype=int), tables, bits=2, unit=0.5).behind(windows)

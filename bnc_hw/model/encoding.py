@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
+from bnc_hw.model.columns import Column
 from bnc_hw.model.layout import Layout
+from bnc_hw.model.windows import Windows
 
 _FEW_THRESHOLDS = 16  # comparing with each of so few is quicker than a binary search
 
@@ -66,21 +68,37 @@ class Variable:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How raw rows become bins. One column may feed several variables, or none."""
+    """How raw rows become bins. One column may feed several variables, or none.
+
+    For a stream, `windows` makes a row of features of each window, and the variables read those.
+    """
 
     layout: Layout
     variables: tuple[Variable, ...]
+    windows: Windows | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "variables", tuple(self.variables))
+        made_for = (self.windows.channels, self.windows.framing) if self.windows else (self.columns, None)
+        if made_for != (self.layout.columns, self.layout.framing):
+            raise InputError("a stream's layout needs a front end, with the same channels and framing")
         for variable in self.variables:
-            if not 0 <= variable.column < len(self.layout.columns):
+            if not 0 <= variable.column < len(self.columns):
                 raise InputError(f"a variable reads column {variable.column}, which does not exist")
-            column = self.layout.columns[variable.column]
+            column = self.columns[variable.column]
             if not all(column.min_code < threshold <= column.max_code for threshold in variable.thresholds):
                 raise InputError(
                     f"column {column.name!r} has no codes on both sides of {variable.thresholds}"
                 )
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """What the variables read: the columns on the wire, or a stream's features."""
+        return self.windows.columns if self.windows else self.layout.columns
+
+    def codes(self, X: Any) -> NDArray[np.integer]:
+        """The codes of `columns`, for each raw row or for each window of a stream."""
+        return self.windows.rows(self.layout.recordings(X)) if self.windows else self.layout.codes(X)
 
     def shape(self, variables: Sequence[int]) -> tuple[int, ...]:
         """The shape of a table over these variables, without its axis of classes."""
@@ -88,7 +106,7 @@ class Encoding:
 
     def bins(self, X: Any) -> NDArray[np.unsignedinteger]:
         """Raw rows as bins, `(rows, variables)`."""
-        return self.bins_of_codes(self.layout.codes(X))
+        return self.bins_of_codes(self.codes(X))
 
     def bins_of_codes(self, codes: NDArray[np.integer]) -> NDArray[np.unsignedinteger]:
         largest = max((variable.size for variable in self.variables), default=1)

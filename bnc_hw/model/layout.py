@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
+from bnc_hw.model.recordings import Framing, Recordings, steps_and_lengths
 
 
 def digest(document: object) -> str:
@@ -24,11 +25,15 @@ def digest(document: object) -> str:
 
 @dataclass(frozen=True)
 class Layout:
-    """`label` names the data's column of class labels, where that is known."""
+    """`label` names the data's column of class labels, where that is known.
+
+    With a `framing`, a sample is one time step of a stream, and the columns are its channels.
+    """
 
     columns: tuple[Column, ...]
     classes: tuple[Label, ...]
     label: str | None = None
+    framing: Framing | None = None
 
     def __post_init__(self) -> None:
         limits.COLUMNS.check(len(self.columns), "the model")
@@ -58,10 +63,13 @@ class Layout:
     def hash(self) -> str:
         """Equal for two layouts exactly when firmware written for one suits the other."""
         document = self.to_json()
-        return digest([document["columns"], document["classes"]])[:16]
+        windows = [[self.framing.window, self.framing.hop, self.framing.clips]] if self.framing else []
+        return digest([document["columns"], document["classes"], *windows])[:16]
 
     def codes(self, X: Any) -> NDArray[np.integer]:
         """Raw rows as wire codes, `(rows, columns)`. A DataFrame is read by name, an array by position."""
+        if isinstance(X, Recordings):
+            return X.codes
         raw_columns = self._raw_columns(X)
         # The narrowest type, stored by column, keeps a million rows small and each column contiguous.
         widest = max(column.bytes for column in self.columns)
@@ -70,6 +78,19 @@ class Layout:
         for index, (column, values) in enumerate(zip(self.columns, raw_columns, strict=True)):
             codes[:, index] = column.codes(values)
         return codes
+
+    def recordings(self, X: Any) -> Recordings:
+        """A stream's raw values as wire codes. `steps_and_lengths` lists the shapes that `X` may have."""
+        if isinstance(X, Recordings):
+            return X
+        steps, lengths = steps_and_lengths(X, self.framing.recording if self.framing else None)
+        return Recordings(self.codes(steps), lengths)
+
+    def result_labels(self, X: Any, y: Any) -> Any:
+        """The true label for each result. With `Recordings`, and for a table, `y` is that already."""
+        if self.framing is None or isinstance(X, Recordings):
+            return y
+        return self.framing.window_values(y, steps_and_lengths(X, self.framing.recording)[1], "label")
 
     def _raw_columns(self, X: Any) -> list[Any]:
         if any(isinstance(name, str) for name in getattr(X, "columns", ())):
@@ -110,12 +131,14 @@ class Layout:
     def to_json(self) -> dict[str, Any]:
         """The keys that a model file and a core's manifest share."""
         columns = [_column_to_json(*placed) for placed in zip(self.columns, self.offsets, strict=True)]
-        return {"label": self.label, "classes": list(self.classes), "columns": columns}
+        stream = {"stream": asdict(self.framing)} if self.framing else {}
+        return {"label": self.label, "classes": list(self.classes), "columns": columns, **stream}
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         columns = tuple(_column_from_json(entry) for entry in document["columns"])
-        layout = cls(columns, document["classes"], document.get("label"))
+        framing = Framing(**document["stream"]) if "stream" in document else None
+        layout = cls(columns, document["classes"], document.get("label"), framing)
         for column, offset, entry in zip(columns, layout.offsets, document["columns"], strict=True):
             for key, expected in (("offset", offset), ("missing_code", column.missing_code)):
                 if entry[key] != expected:

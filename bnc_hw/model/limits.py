@@ -29,3 +29,12 @@ MODEL_ENTRIES = Limit(2**24, "table entries")
 PAIR_COUNTS = Limit(2**26, "counts of pairs")
 LINE = Limit(2**24, "characters")  # a thousand for each of the most columns
 NETWORK_FILE = Limit(2**28, "characters")
+
+# Streams
+CHANNELS = Limit(64, "channels")
+CHANNEL_BYTES = Limit(3, "bytes")
+WINDOW = Limit(2**16, "steps")
+OPEN_WINDOWS = Limit(256, "windows open at a time")
+RATE = Limit(1_000_000, "steps a second")
+SIGNAL_BITS = Limit(32, "bits")
+INSTRUCTIONS = Limit(2**14, "instructions")

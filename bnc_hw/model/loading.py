@@ -9,6 +9,7 @@ from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
 from bnc_hw.model.storage import FORMAT_VERSION, QUANTIZED_KEYS, checksum
+from bnc_hw.model.windows import Windows
 
 
 def load(path: str | Path) -> Model:
@@ -28,7 +29,9 @@ def load(path: str | Path) -> Model:
 
 def _from_document(document: dict[str, Any]) -> Model:
     variables = tuple(Variable(**entry) for entry in document["variables"])
-    encoding = Encoding(Layout.from_json(document), variables)
+    layout = Layout.from_json(document)
+    windows = layout.framing and Windows.from_json(document["front_end"], layout.columns, layout.framing)
+    encoding = Encoding(layout, variables, windows)
     tables = tuple(Table(**entry) for entry in document["tables"])
     provenance = dict(document["provenance"])
     if document["kind"] == "float":

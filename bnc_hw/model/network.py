@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,6 +18,7 @@ from bnc_hw.model.columns import Label
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
+from bnc_hw.model.windows import Windows
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
 
@@ -90,6 +91,24 @@ class _TableSum:
         return self.encoding.layout
 
     @property
+    def windows(self) -> Windows | None:
+        """The front end, if this is a model of a stream."""
+        return self.encoding.windows
+
+    @cached_property
+    def table_model(self) -> Self:
+        """Without the front end: the model whose columns are a stream's features."""
+        if self.windows is None:
+            return self
+        layout = Layout(self.windows.columns, self.classes, self.layout.label)
+        return replace(self, encoding=Encoding(layout, self.encoding.variables))
+
+    def behind(self, windows: Windows) -> Self:
+        """This model of features as a model of the stream. The inverse of `table_model`."""
+        layout = Layout(windows.channels, self.classes, self.layout.label, windows.framing)
+        return replace(self, encoding=Encoding(layout, self.encoding.variables, windows))
+
+    @property
     def classes(self) -> tuple[Label, ...]:
         return self.layout.classes
 
@@ -119,12 +138,13 @@ class _TableSum:
         raise NotImplementedError
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label for each raw row."""
+        """The label for each raw row, or for each window of a stream."""
         return self.layout.labels(self.decide(self.encoding.bins(X)))
 
     def accuracy(self, X: Any, y: Any) -> float:
         """The share of rows predicted right. A label that the model does not have counts as wrong."""
-        decisions, truth = self.decide(self.encoding.bins(X)), self.layout.class_indices(y)
+        decisions = self.decide(self.encoding.bins(X))
+        truth = self.layout.class_indices(self.layout.result_labels(X, y))
         if len(decisions) != len(truth) or not len(truth):
             raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
         if (truth < 0).all():

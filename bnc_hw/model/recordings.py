@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import stream_limits as limits
-from bnc_hw.model.layout import Layout
+from bnc_hw.model import limits
 from bnc_hw.model.number_format import check_width
 
 MAX_HOP = 2**24
+DEFAULT_CLOCK_MHZ = 12.0  # that of most small iCE40 boards
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +40,6 @@ class Recordings:
     def firsts(self) -> NDArray[np.intp]:
         """The row of each recording's first step."""
         return np.cumsum(self.lengths) - self.lengths
-
-    @classmethod
-    def of(cls, X: Any, layout: Layout, recording: str | None = None) -> Self:
-        """Raw values as codes. See `steps_and_lengths` for the shapes."""
-        if isinstance(X, cls):
-            return X
-        steps, lengths = steps_and_lengths(X, recording)
-        return cls(layout.codes(steps), lengths)
 
 
 def steps_and_lengths(X: Any, recording: str | None = None) -> tuple[Any, NDArray[np.intp]]:
@@ -83,13 +75,18 @@ class Framing:
     """Within a recording, windows of `window` steps start at step 0 and then every `hop` steps.
 
     With `clips`, a recording has one window: its first steps, padded with the code 0 if it is shorter.
-    `rate` is the sensor's steps a second, where that is known. It changes no answer.
+
+    The rest changes no window. `rate` is the sensor's steps a second, which the core must keep up with at
+    `clock_mhz`. `recording` and `time` name the data's columns that tell recordings apart and stamp steps.
     """
 
     window: int
     hop: int
     clips: bool = False
     rate: float | None = None
+    clock_mhz: float = DEFAULT_CLOCK_MHZ
+    recording: str | None = None
+    time: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.window, int | np.integer):
@@ -101,11 +98,15 @@ class Framing:
             raise InputError("a clip has one window, so --hop would do nothing: leave out --hop or --clips")
         least_hop = math.ceil(self.window / limits.OPEN_WINDOWS.most)
         limits.OPEN_WINDOWS.check(self.open_windows, "this hop", f"Give --hop {least_hop} or more")
+        object.__setattr__(self, "clock_mhz", _positive("the clock", self.clock_mhz, "MHz"))
         if self.rate is not None:
-            if not isinstance(self.rate, Real) or not 0 < float(self.rate) < math.inf:
-                raise InputError(f"the rate must be a number of steps a second above 0, not {self.rate!r}")
-            limits.RATE.check(math.ceil(self.rate), "the rate")
-            object.__setattr__(self, "rate", float(self.rate))
+            object.__setattr__(self, "rate", rate := _positive("the rate", self.rate, "steps a second"))
+            limits.RATE.check(math.ceil(rate), "the rate")
+
+    @property
+    def cycles_a_step(self) -> int | None:
+        """The clock cycles between two steps of the sensor, if its rate is known."""
+        return None if self.rate is None else int(self.clock_mhz * 1e6 / self.rate)
 
     @property
     def open_windows(self) -> int:
@@ -116,11 +117,33 @@ class Framing:
         """The first step of each window of one recording."""
         return np.arange(0, 1 if self.clips else length - self.window + 1, self.hop)
 
+    def counts(self, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The number of windows in recordings of these lengths."""
+        return np.ones_like(lengths) if self.clips else ((lengths - self.window) // self.hop + 1).clip(0)
+
     def spans(self, lengths: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The rows of every window's first and last step, in recordings that follow one another."""
         lengths = np.asarray(lengths)
-        counts = np.ones_like(lengths) if self.clips else ((lengths - self.window) // self.hop + 1).clip(0)
+        counts = self.counts(lengths)
         ends = np.repeat(np.cumsum(lengths), counts)
         numbers = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         firsts = ends - np.repeat(lengths, counts) + numbers * self.hop
         return firsts, np.minimum(firsts + self.window, ends) - 1
+
+    def window_values(self, values: Any, lengths: NDArray[np.intp], what: str) -> NDArray[Any]:
+        """For each window, the value of its last step. `values` has one for each step, or each recording."""
+        values = np.asarray(values)
+        if values.shape == (lengths.sum(),):
+            return values[self.spans(lengths)[1]]
+        if values.shape == (len(lengths),):
+            return np.repeat(values, self.counts(lengths))
+        raise InputError(
+            f"give a {what} for each of the {len(lengths):,} recordings, or for each of their "
+            f"{lengths.sum():,} steps, not the shape {values.shape}"
+        )
+
+
+def _positive(name: str, value: Any, unit: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number of {unit} above 0, not {value!r}")
+    return float(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 from bnc_hw.model.layout import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest. A model that uses no stage of version 2 is still written as version 1
 QUANTIZED_KEYS = ("bits", "unit", "sum_bits")
 _VARIABLE_KEYS = ("column", "thresholds", "bins", "neutral_bin")
 
@@ -13,12 +13,14 @@ _VARIABLE_KEYS = ("column", "thresholds", "bins", "neutral_bin")
 def to_document(model: Any) -> dict[str, Any]:
     """Every key but the checksum, of a `Network` or a `QuantizedNetwork`."""
     quantized = hasattr(model, "bits")
+    stages = {"front_end": model.windows.to_json()} if model.windows else {}
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if stages else 1,
         "kind": "quantized" if quantized else "float",
         **{key: getattr(model, key) for key in QUANTIZED_KEYS if quantized},
         "provenance": dict(model.provenance),
         **model.layout.to_json(),
+        **stages,
         "variables": [
             {key: getattr(variable, key) for key in _VARIABLE_KEYS} for variable in model.encoding.variables
         ],

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import stream_limits as limits
+from bnc_hw.model import limits
 from bnc_hw.model.number_format import check_width
 
 OPERATIONS = ("add", "subtract", "rectify")

@@ -4,7 +4,7 @@ This is the golden model of its circuit. `window_program.py` defines the instruc
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import stream_limits as limits
+from bnc_hw.model import limits
 from bnc_hw.model.columns import Column, NumericColumn
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Framing, Recordings
@@ -22,12 +22,12 @@ _BLOCK_VALUES = 2**20  # of all signals together: a long recording is filtered i
 
 
 def check_channels(channels: Sequence[Column]) -> None:
-    limits.CHANNELS.check(len(channels), "the stream", "Leave some out with --ignore")
+    limits.CHANNELS.check(len(channels), "the stream", "Leave some out with --drop")
     for column in channels:
         if not isinstance(column, NumericColumn) or column.nullable:
             raise InputError(
                 f"column {column.name!r} has text or missing values, and a channel needs a number at every "
-                "step. Fill it, leave it out with --ignore, or name it with --recording or --group"
+                "step. Fill it, leave it out with --drop, or name it with --recording or --group"
             )
         limits.CHANNEL_BYTES.check(column.bytes, f"channel {column.name!r}", "Choose fewer with --format")
 
@@ -44,10 +44,7 @@ def step_cycles(framing: Framing, *, parts: int, filters: int, reductions: int, 
 
 @dataclass(frozen=True, kw_only=True)
 class Windows:
-    """A window is cut into `parts` of `part_steps` steps, of which the last may be shorter.
-
-    `recording` names the data's column that tells recordings apart, where there is one.
-    """
+    """A window is cut into `parts` of `part_steps` steps, of which the last may be shorter."""
 
     channels: tuple[Column, ...]
     framing: Framing
@@ -55,7 +52,6 @@ class Windows:
     filters: tuple[Filter, ...]
     reductions: tuple[Reduction, ...]
     features: tuple[Feature, ...]
-    recording: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("channels", "filters", "reductions", "features"):
@@ -232,10 +228,8 @@ class Windows:
         return tuple(needed)
 
     def to_json(self) -> dict[str, Any]:
-        """Everything but the channels, which are the `columns` of the file that holds this."""
+        """The program. The channels and the framing are stored with the layout."""
         return {
-            **asdict(self.framing),
-            "recording": self.recording,
             "parts": self.parts,
             "filters": [list(astuple(step)) for step in self.filters],
             "reductions": [list(astuple(reduction)) for reduction in self.reductions],
@@ -243,11 +237,10 @@ class Windows:
         }
 
     @classmethod
-    def from_json(cls, document: Mapping[str, Any], channels: Sequence[Column]) -> Self:
+    def from_json(cls, document: Mapping[str, Any], channels: Sequence[Column], framing: Framing) -> Self:
         return cls(
             channels=tuple(channels),
-            framing=Framing(*(document[key] for key in ("window", "hop", "clips", "rate"))),
-            recording=document["recording"],
+            framing=framing,
             parts=document["parts"],
             filters=tuple(Filter(*entry) for entry in document["filters"]),
             reductions=tuple(Reduction(*entry) for entry in document["reductions"]),

@@ -91,7 +91,10 @@ def test_fewer_features_keep_their_values_with_fewer_instructions(seed):
 
 def test_json_gives_the_same_front_end_back():
     windows = random_windows(1, parts=2)
-    assert Windows.from_json(json.loads(json.dumps(windows.to_json())), windows.channels) == windows
+    assert (
+        Windows.from_json(json.loads(json.dumps(windows.to_json())), windows.channels, windows.framing)
+        == windows
+    )
 
 
 @pytest.mark.parametrize(
