@@ -4,7 +4,6 @@ This file imports nothing heavy, because `bnc-hw --help` lists the architectures
 """
 
 from importlib import import_module
-from typing import Any
 
 from bnc_hw.rtl.architecture import Architecture
 
@@ -12,9 +11,3 @@ _FOLDERS = ("parallel", "serial")
 ARCHITECTURES: dict[str, Architecture] = {
     name: import_module(f"{__name__}.{name}").ARCHITECTURE for name in _FOLDERS
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("AxiCore", "CoreSpec", "build_core"):
-        raise AttributeError(name)
-    return getattr(import_module("bnc_hw.rtl.axi"), name)

@@ -13,6 +13,7 @@ from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.plan import BINNER_CYCLES
 from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
+from bnc_hw.rtl.target import Target
 
 
 def words_signature(plan: BinnerPlan) -> wiring.Signature:
@@ -35,8 +36,8 @@ class Binning(Stage):
         "from a ROM, and combines the results into a bin. The latency counts from the sample's last beat."
     )
 
-    def __init__(self, plan: BinnerPlan, lut_inputs: int) -> None:
-        self._plan, self._lut_inputs = plan, lut_inputs
+    def __init__(self, plan: BinnerPlan, target: Target) -> None:
+        self._plan, self._target = plan, target
         self.latency = plan.last_beat_steps + BINNER_CYCLES
         super().__init__(
             {
@@ -130,4 +131,4 @@ class Binning(Stage):
                 carry = code[bit] | carry if headroom.value >> bit & 1 else code[bit] & carry
             return carry
         code, headroom = code[lowest:], Cat(headroom, Const(0, len(code) - len(headroom)))[lowest:]
-        return (code + headroom)[-1] if self._lut_inputs == 4 else code > ~headroom
+        return (code + headroom)[-1] if self._target.lut_inputs == 4 else code > ~headroom

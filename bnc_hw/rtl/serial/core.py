@@ -39,7 +39,7 @@ class SerialCore(wiring.Component):
         spec, plan, classes = self._spec, self._plan, class_names(self._spec.model.encoding)
         stages = [
             first := Input(spec, plan.period),
-            binning := Binning(plan.binner, plan.lut_inputs),
+            binning := Binning(plan.binner, plan.target),
             store := Store(plan.store, spec.model.encoding),
             Tables(plan),
             sums := Sums(plan, classes),

@@ -27,7 +27,7 @@ class SerialPlan:
     def __init__(self, config: CoreConfig) -> None:
         self._config, model = config, config.model
         self.classes = len(model.classes)
-        self.lut_inputs = config.lut_inputs
+        self.target = config.target
         self.lanes, self.pass_steps = deal_to_lanes(passes_over_tables(model), config.lanes)
         self.steps = sum(self.pass_steps)
         pass_ends = np.cumsum(self.pass_steps)

@@ -76,7 +76,7 @@ class Sums(Stage):
         entry = self.i.entries[f"sum{index}"]
         added = Signal(max(width, len(entry)) + 1, name=f"added{index}{self._owners[index]}")
         # Both forms take one LUT a bit on their own family, and two on the other.
-        if plan.lut_inputs == 4:
+        if plan.target.lut_inputs == 4:
             m.d.comb += added.eq(Mux(starts_pass, entry, total[:width] + entry))
         else:
             m.d.comb += added.eq(Mux(starts_pass, 0, total[:width]) + entry)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.rtl import CoreSpec
 from bnc_hw.rtl.parallel import table_plan
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.simulation.simulate import simulate
 from bnc_hw.tools.verilog import generate_verilog
 from tests.networks import STRUCTURES, probing_codes, random_quantized

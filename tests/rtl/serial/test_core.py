@@ -8,9 +8,9 @@ from amaranth.sim import Simulator
 
 from benchmarks.serial_area import bayes
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.rtl import CoreSpec
 from bnc_hw.rtl.serial.core import SerialCore
 from bnc_hw.rtl.serial.store_plan import StorePlan
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.simulation.simulate import simulate
 from bnc_hw.tools.verilog import generate_verilog
 from tests.networks import STRUCTURES, probing_codes, random_quantized
