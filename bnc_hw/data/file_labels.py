@@ -110,7 +110,7 @@ def _evident_source(files: Sequence[Path], sources: Sources) -> str:
 
 def _source_in_names(sources: Sources) -> str:
     parts = [source for source in sources if source.startswith("part") and _varies(sources[source])]
-    if not _varies([re.sub(r"[\W\d_]", "", name) for name in sources["filename"]]):
+    if not _varies(sources["prefix"]) or not any(map(str.isalpha, "".join(sources["filename"]))):
         # Only numbers differ, as in gesture_1.csv and 3_12.wav.
         if len(parts) > 1:
             raise _ambiguous(parts, sources)
@@ -118,16 +118,21 @@ def _source_in_names(sources: Sources) -> str:
             raise InputError("--label-from-file makes one class of these files, as they all have one name")
         return "filename"
 
-    # Numbers at the end count the takes. So does a number that no two files share, as in 01_walk.csv.
+    # Numbers at the end count the takes. Without them, a number that no two files share does: 01_walk.csv.
+    numbered = sources["prefix"] != sources["filename"]
     length = min(len(re.split(_SEPARATORS, prefix)) for prefix in sources["prefix"])
     parts = [part for part in parts if int(part.removeprefix("part")) <= length]
+    if numbered and len(parts) == 1 and _are_numbers(sources[parts[0]]):
+        return parts[0]
     counters = [part for part in parts if _are_numbers(sources[part]) and not _repeats(sources[part])]
+    if counters and numbered:
+        raise _ambiguous([*parts, "prefix"], sources)
     parts = [part for part in parts if part not in counters]
     if counters and len(parts) == 1 and _same_length(sources["prefix"]):
         return parts[0]
     # Where anna and ben both walk and run, the names hold two things, and only one is the class.
     crossed = [part for part in parts[1:] if _repeats_across(sources[part], sources[parts[0]])]
-    if crossed and _are_numbers(sources[parts[0]]) and sources["prefix"] != sources["filename"]:
+    if crossed and _are_numbers(sources[parts[0]]) and numbered:
         suspects.warn(  # digit_speaker_take, as sets of spoken digits have it
             f"took the first number in each file's name as its label. "
             f"If the label is {listed(dict.fromkeys(sources[crossed[0]]), 3)}, pass --label {crossed[0]}"
@@ -135,7 +140,7 @@ def _source_in_names(sources: Sources) -> str:
         return parts[0]
     if crossed or counters:
         raise _ambiguous([*parts, "prefix"], sources)
-    return "prefix" if sources["prefix"] != sources["filename"] else "filename"
+    return "prefix" if numbered else "filename"
 
 
 def _varies(values: Sequence[str]) -> bool:
