@@ -57,7 +57,7 @@ def read_dataset(
     drop: ColumnNames = (),
     keep: ColumnNames = (),
     aside: ColumnNames = (),
-    categorical: ColumnNames = (),
+    categorical: ColumnNames | None = None,
     layout: Layout | str | Path | None = None,
     **dialect: Any,
 ) -> Dataset:
@@ -109,6 +109,8 @@ def read_dataset(
             }
         )
         X = suspects.without_ids(X, select(names, keep, "--keep"))
+        if categorical is not None:  # else the learner may yet be told of categories, and is left to judge
+            interpret.refuse_stray_words(sheet, X, without(X.columns, as_categories))
     suspects.check_labels(y, source or label_column or "", by_default=label is None and not label_from_file)
     return request.dataset(sheet, X, y, source or label_column)
 

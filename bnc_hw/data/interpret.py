@@ -1,5 +1,6 @@
 """A sheet's columns as values: for training, or as an existing model takes them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,14 @@ def training_column(sheet: Sheet, name: str, *, categorical: bool = False) -> An
             raise InputError(suspects.stray_word(name, word, sheet.place(position)))
         cells.respell_numbers()
     return cells.categories()
+
+
+def refuse_stray_words(sheet: Sheet, X: pd.DataFrame, names: Sequence[str]) -> None:
+    """Refuse a word among numbers as the learner would, but by the file's own row."""
+    for name in names:
+        if X[name].dtype == object and (cells := Cells(X[name])).numbers() is None and cells.mostly_numeric():
+            position, word = cells.first_word()
+            raise InputError(suspects.stray_word(name, word, sheet.place(position), or_categories=True))
 
 
 def _compact(numbers: NDArray[Any]) -> NDArray[Any]:
@@ -92,7 +101,7 @@ def model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
             raise InputError(suspects.stray_word(name, word, sheet.place(position)))
     if not column.nullable and np.isnan(numbers).any():
         raise InputError(
-            f"{sheet.place(np.isnan(numbers).argmax())} has a missing value in column {name!r}, "
+            f"{sheet.place(int(np.isnan(numbers).argmax()))} has a missing value in column {name!r}, "
             f"and the model has no code for one. Fill it, or train with --nullable {column.name!r}"
         )
     return numbers

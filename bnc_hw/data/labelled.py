@@ -18,7 +18,7 @@ from bnc_hw.model import Layout
 def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset:
     """Rows to learn from. `layout` and `reading` are the options of `read_dataset`."""
     if _is_file(source):
-        return read_dataset(source, layout=layout, **reading)
+        return read_dataset(source, layout=layout, **{"categorical": (), **reading})
     rows = _in_memory(source)
     rows = replace(rows, X=as_frame(rows.X))
     group = reading.get("group")

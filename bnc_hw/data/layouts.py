@@ -146,8 +146,9 @@ def _numbers(column: pd.Series) -> NDArray[Any] | None:
     if not cells.mostly_numeric():
         return None
     position, word = cells.first_word() if cells.numbers() is None else _first_spelled_missing(cells)
-    message = suspects.stray_word(str(column.name), word, f"data row {position + 1}")
-    raise InputError(f"{message}. If the column is categories, pass --categorical {column.name!r}")
+    raise InputError(
+        suspects.stray_word(str(column.name), word, f"data row {position + 1}", or_categories=True)
+    )
 
 
 def _first_spelled_missing(cells: Cells) -> tuple[int, Any]:

@@ -25,7 +25,7 @@ def warn(message: str) -> None:
     warnings.warn(message, BncWarning, stacklevel=3)
 
 
-def stray_word(name: str, word: object, place: str) -> str:
+def stray_word(name: str, word: object, place: str, *, or_categories: bool = False) -> str:
     """The message for a cell that is no number in a column of numbers."""
     if re.search(r"\d\D\d", str(word)) and any(
         Notation(mark, thousands=True).number(word) is not None for mark in ".,"
@@ -35,6 +35,8 @@ def stray_word(name: str, word: object, place: str) -> str:
         )
     else:
         remedy = "Write a plain number there, or leave the cell empty for a missing value"
+    if or_categories:
+        remedy += f". If the column is categories, pass --categorical {name!r}"
     return f"column {name!r} holds numbers, but {place} has {str(word)!r:.60}. {remedy}"
 
 

@@ -61,6 +61,13 @@ def test_no_file_serves_twice(arguments, message):
     assert message in run(f"train {arguments} --label-from-file", exit_code=2).stderr
 
 
+@pytest.mark.parametrize("command", ["train train -o m.json", "compile train -o out"])
+def test_noise_in_a_number_is_named_by_its_file_and_row(command):
+    Path("train/slow/2.csv").write_text("# restarted\nlevel\n3\n4~\n5\n")
+    message = run(f"{command} --label-from-file", exit_code=2).stderr
+    assert f"row 4 of {Path('train/slow/2.csv')} has '4~'" in message
+
+
 def test_stated_categories_keep_their_spelling_and_an_unknown_one_is_told_once():
     Path("bus.csv").write_text("frame,class\n0004,a\n04e0,b\n0210,b\n")
     Path("new.csv").write_text("frame,class\n21e1,a\n")

@@ -131,7 +131,7 @@ def read_sheets(
     verbatim.update(name.casefold() for name in sheets[0].cells.columns[mixed])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BncWarning)  # given at the first reading
-        for index in np.flatnonzero(~is_text[:, mixed].all(axis=1)):
+        for index in np.flatnonzero(~is_text[:, mixed].all(axis=1)).tolist():
             sheets[index] = read(files[index])
     return _joined(sheets, files)
 
