@@ -13,6 +13,7 @@ from bnc_hw.bounds import distributions
 from bnc_hw.bounds.certificate import Certificate, cost_sums
 from bnc_hw.bounds.intervals import Intervals
 from bnc_hw.errors import InputError
+from bnc_hw.metrics.limits import binomial_limit
 from bnc_hw.model import Network, NumberFormat, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
 
@@ -198,11 +199,6 @@ class Bounds:
         if self.sum_bits is not None:
             winners = np.where(sums < (1 << self.sum_bits) - 1, winners, 0)  # at the ceiling, all classes tie
         return winners == self.analysis.truth
-
-
-def binomial_limit(count: int, rows: int, *, risk: float) -> float:
-    """The exact (Clopper-Pearson) upper limit on a share, which is too low with a chance of `risk`."""
-    return float(special.betainccinv(count + 1, rows - count, risk)) if count < rows else 1.0
 
 
 def check_share(name: str, share: float, *, ends: bool = False) -> None:

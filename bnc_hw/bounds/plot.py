@@ -1,31 +1,19 @@
 """Error against bits, after Figure 3.1 of Cancino Chacón (2013)."""
 
-import io
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from bnc_hw.bounds.distributions import FAN_LEVELS
-from bnc_hw.errors import InputError
-from bnc_hw.files import write_files
+from bnc_hw.pictures import save_picture
 
-# For each format, the metadata that would make two runs' bytes differ.
-_VARYING_METADATA = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _RED, _BLUE, _GREEN = "#c0392b", "#1f4fa3", "#1a9850"
-
-
-def picture_format(path: Path) -> str:
-    suffix = path.suffix.lower().removeprefix(".")
-    if suffix not in _VARYING_METADATA:
-        raise InputError(f"cannot tell the picture's format from {path.name!r}: end it in .png, .svg or .pdf")
-    return suffix
 
 
 class Table(Protocol):
@@ -43,7 +31,6 @@ class Table(Protocol):
 
 def save_panels(tables: Mapping[str, Table], path: Path) -> None:
     """One panel for each title, two abreast, over one legend."""
-    suffix = picture_format(path)
     columns = min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)
     figure = Figure(figsize=(2.5 + 5 * columns, 0.9 + 3.9 * rows))
@@ -56,11 +43,7 @@ def save_panels(tables: Mapping[str, Table], path: Path) -> None:
         _scale_errors(axes, table)
     handles = figure.axes[0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=3 if columns == 1 else 5, frameon=False)
-
-    picture = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "bnc_hw"}):
-        figure.savefig(picture, format=suffix, dpi=120, metadata=_VARYING_METADATA[suffix])
-    write_files({path: picture.getvalue()})
+    save_picture(figure, path)
 
 
 def _percent(table: Table, key: str) -> NDArray[np.float64]:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from bnc_hw.bounds.analysis import Analysis, Bounds, binomial_limit
+from bnc_hw.bounds.analysis import Analysis, Bounds
+from bnc_hw.metrics.limits import binomial_limit
 from bnc_hw.model.number_format import MAX_BITS
 
 SumBits = int | Literal["narrowest"] | None

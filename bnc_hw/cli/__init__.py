@@ -19,6 +19,7 @@ import click
 from bnc_hw.cli.bounds import bounds
 from bnc_hw.cli.build import build
 from bnc_hw.cli.compile import compile_
+from bnc_hw.cli.evaluate import evaluate
 from bnc_hw.cli.generate import generate
 from bnc_hw.cli.import_model import export_bif, import_model
 from bnc_hw.cli.predict import predict
@@ -74,6 +75,7 @@ cli.add_command(train)
 cli.add_command(import_model)
 cli.add_command(export_bif)
 cli.add_command(predict)
+cli.add_command(evaluate)
 cli.add_command(bounds)
 cli.add_command(quantize)
 cli.add_command(simulate)

@@ -57,7 +57,7 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
     from bnc_hw.model import Network, load
 
     if options["plot"]:
-        from bnc_hw.bounds.plot import picture_format
+        from bnc_hw.pictures import picture_format
 
         picture_format(options["plot"])  # refuse a bad name before the work, not after
     model = load(model_file)

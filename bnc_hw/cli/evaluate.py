@@ -1,0 +1,48 @@
+"""`bnc-hw evaluate`: how well a model does on labelled rows."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option
+from bnc_hw.cli.data_options import data_argument, data_name, group_option, reader_options
+from bnc_hw.reports import Report
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+@data_argument()
+@click.option("--plot", type=OUTPUT_FILE, help="Draw the confusion matrix in this .png, .svg or .pdf file.")
+@group_option
+@click.option("--ordered", is_flag=True, help="The rows are in order of time, so neighbours err together.")
+@reader_options
+@json_option
+def evaluate(
+    model_file: Path, data: list[Path], plot: Path | None, ordered: bool, as_json: bool, **reading: Any
+) -> None:
+    """Measure a model on labelled rows: accuracy and its interval, recall, precision and confusion.
+
+    MODEL may be a core's model.json. The rows should be ones that training never saw.
+    """
+    from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.model import load
+    from bnc_hw.reports.accuracy import report_classes, report_on_rows, with_trained_group
+
+    if plot:
+        from bnc_hw.metrics.plot import plot_confusion
+        from bnc_hw.pictures import picture_format
+
+        picture_format(plot)  # refuse a bad name before the work, not after
+    model = load(model_file)
+    rows = labelled_rows(data, model.layout, **with_trained_group(model, reading))
+
+    report = Report()
+    evaluation = report_on_rows(report, "accuracy", model, rows, "as given", ordered=ordered)
+    report.add("data hash", report["data_hash"])
+    report_classes(report, evaluation)
+    if plot:
+        subject = f"{click.format_filename(model_file.name)} on {data_name(data)}"
+        plot_confusion(evaluation, plot, title=f"{subject}\naccuracy {dict(report.lines)['accuracy']}")
+        report.add("written", str(plot))
+    report.print(as_json)

@@ -1,0 +1,90 @@
+"""Signs that rows held out at random will flatter a model, as they have near copies among the others."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.splits import Splitter
+from bnc_hw.data.suspects import warn
+from bnc_hw.model import Layout
+from bnc_hw.shell import command_line
+
+MIN_ROWS = 200  # fewer can resemble their neighbours by chance
+MAX_PAIRS = 2000
+ALIKE = 0.75  # of the distance between any two rows of a class: neighbours that are nearer are alike
+
+_GROUP_NAME = re.compile(
+    r"(subj(ect)?|session|rec(ording)?|device|person|participant|patient|user|speaker|volunteer|trial"
+    r"|experiment)[ _.-]?(id|no|nr|num|number|name|index)?|(run|machine|unit|sensor|batch|group)[ _.-]?id",
+    re.IGNORECASE,
+)
+
+
+def warn_of_leaks(
+    X: Any, layout: Layout, splitter: Splitter, *, has_test: bool, drop: Any = (), keep: Any = ()
+) -> None:
+    """Before random splits. `drop` and `keep` are the user's options: a dropped column still tells."""
+    if splitter.groups is not None or splitter.ordered:
+        return
+    inputs = [name for name in layout.names if name not in _names(keep)]
+    named = [name for name in (*inputs, *([] if has_test else _names(drop))) if _GROUP_NAME.fullmatch(name)]
+    if named:
+        harm = (
+            "The model takes it as an input, and is tuned on groups that it has seen"
+            if has_test
+            else "Rows held out at random come from groups that training saw, and overstate the accuracy"
+        )
+        other = f", or {command_line('--keep', named[0])} if it is a real input" * (named[0] in inputs)
+        warn(
+            f"column {named[0]!r} is named like a group of rows. {harm}. "
+            f"Pass {command_line('--group', named[0])}{other}"
+        )
+    elif not has_test and neighbour_distance(X, layout, splitter.targets) < ALIKE:
+        warn(
+            "rows resemble their neighbours, as those of one recording or person do. Rows held out at random "
+            "then overstate the accuracy. Pass --group COLUMN (or --group file), --ordered, or --test"
+        )
+
+
+def _names(option: Any) -> list[str]:
+    return [option] if isinstance(option, str) else [name for name in option if isinstance(name, str)]
+
+
+def neighbour_distance(X: Any, layout: Layout, targets: NDArray[np.integer]) -> float:
+    """How far a row is from the next of its class, over how far it is from any of its class.
+
+    That is about 1 for independent rows, even if they are sorted by class. Distances are between ranks, and
+    the median column counts, so neither outliers nor a column that the rows are sorted by decide it.
+    """
+    rng = np.random.default_rng(0)
+    in_order, shuffled = np.argsort(targets, kind="stable"), np.lexsort((rng.random(len(targets)), targets))
+    places = np.flatnonzero(np.diff(targets[in_order]) == 0)
+    if len(places) < MIN_ROWS:
+        return 1.0
+    places = rng.permutation(places)[:MAX_PAIRS]
+    rows = np.concatenate([in_order[places], in_order[places + 1], shuffled[places], shuffled[places + 1]])
+    ranks = pd.DataFrame(layout.codes(getattr(X, "iloc", X)[rows])).rank().to_numpy()
+    row, next_row, one, other = np.split(ranks, 4)
+    near, far = np.abs(row - next_row).mean(axis=0), np.abs(one - other).mean(axis=0)
+    varied = (one != other).sum(axis=0) >= MIN_ROWS / 4  # a column that hardly varies gives only noise
+    return float(np.median(near[varied] / far[varied])) if varied.any() else 1.0
+
+
+def repeated_rows(training_codes: NDArray[np.integer], test_codes: NDArray[np.integer]) -> int:
+    """How many test rows have the very inputs of a training row."""
+    training, test = (
+        pd.util.hash_pandas_object(pd.DataFrame(codes, copy=False), index=False)
+        for codes in (training_codes, test_codes)
+    )
+    return int(test.isin(training).sum())
+
+
+def warn_of_repeats(repeated: int, test_rows: int) -> None:
+    if 2 * repeated > test_rows:
+        warn(
+            f"{repeated:,} of {test_rows:,} test rows repeat a training row, so the accuracy says little of "
+            "new inputs. Unless they repeat as often in use, remove the copies or give other rows with --test"
+        )

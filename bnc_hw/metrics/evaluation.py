@@ -1,0 +1,146 @@
+"""Decisions held against labels: accuracy and its interval, recall, precision and the confusion matrix."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.errors import InputError
+from bnc_hw.metrics import limits
+from bnc_hw.model import Model
+
+CONFIDENCE = 0.95
+HARDLY_EVER = 0.2  # a class is predicted hardly ever if that is less than this share of how often it occurs
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`truth` and `decisions` are class indices. An index that is no class counts as wrong.
+
+    The interval is over `groups`, or with `ordered` over blocks of consecutive rows, or else over rows.
+    """
+
+    classes: tuple[Any, ...]
+    truth: NDArray[np.integer]
+    decisions: NDArray[np.integer]
+    groups: NDArray[np.integer] | None = None
+    group_name: str | None = None
+    ordered: bool = False
+    reject_index: int | None = None  # the decision for a row that the model declines to answer
+    normal_index: int | None = None  # the class whose rows give false alarms
+
+    @classmethod
+    def of(cls, model: Model, decisions: Any, y: Any, *, groups: Any = None, ordered: bool = False) -> Self:
+        """`decisions` are the model's, or those of its hardware. `y` holds labels."""
+        truth = model.layout.class_indices(y)
+        if len(decisions) != len(truth) or not len(truth):
+            raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
+        numbers = None if groups is None else group_numbers(groups, len(truth))
+        return cls(tuple(model.classes), truth, np.asarray(decisions), numbers, group_name(groups), ordered)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def right(self) -> NDArray[np.bool_]:
+        return np.logical_and(self.decisions == self.truth, self.truth >= 0)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.mean())
+
+    @cached_property
+    def units(self) -> NDArray[np.integer] | None:
+        """Each row's group or block, which the interval takes as independent. None stands for the rows."""
+        if self.groups is None and self.ordered:
+            return np.arange(len(self)) * math.isqrt(len(self)) // len(self)
+        return self.groups
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        return limits.interval(self.right, self.units, confidence=CONFIDENCE)
+
+    @property
+    def class_rows(self) -> list[int]:
+        return self._by_class(self.truth)
+
+    @property
+    def recall(self) -> list[float | None]:
+        """For each class, the share of its rows that are found. None if it has no rows."""
+        return list(map(_share, self._by_class(self.truth[self.right]), self.class_rows))
+
+    @property
+    def precision(self) -> list[float | None]:
+        """For each class, the share of its predictions that are right. None if it is never predicted."""
+        return list(map(_share, self._by_class(self.truth[self.right]), self._by_class(self.decisions)))
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that have rows."""
+        return float(np.mean([recall for recall in self.recall if recall is not None] or [0.0]))
+
+    @property
+    def confusion(self) -> NDArray[np.int64]:
+        """`confusion[true class, predicted class]` counts rows."""
+        counted = self._is_class(self.truth) & self._is_class(self.decisions)
+        counts = np.zeros((len(self.classes),) * 2, dtype=np.int64)
+        np.add.at(counts, (self.truth[counted], self.decisions[counted]), 1)
+        return counts
+
+    @property
+    def hardly_predicted(self) -> dict[int, int]:
+        """The classes that are never or hardly ever predicted, and how often they are."""
+        counts = enumerate(zip(self._by_class(self.decisions), self.class_rows, strict=True))
+        return {index: predicted for index, (predicted, rows) in counts if predicted < HARDLY_EVER * rows}
+
+    def to_json(self) -> dict[str, Any]:
+        figures: dict[str, Any] = {
+            "samples": len(self),
+            "groups": None if self.groups is None else len(np.unique(self.groups)),
+            "classes": list(self.classes),
+            "accuracy": self.accuracy,
+            "accuracy_interval": list(self.accuracy_interval),
+            "balanced_accuracy": self.balanced_accuracy,
+            "class_rows": self.class_rows,
+            "recall": self.recall,
+            "precision": self.precision,
+            "confusion": self.confusion.tolist(),
+        }
+        if self.reject_index is not None:
+            answered = int((self.decisions != self.reject_index).sum())
+            figures["answered"] = answered / len(self)
+            figures["answered_accuracy"] = _share(int(self.right.sum()), answered)
+        if self.normal_index is not None:
+            of_normal = self.decisions[self.truth == self.normal_index]
+            alarms = self._is_class(of_normal) & (of_normal != self.normal_index)
+            figures["false_alarms"] = _share(int(alarms.sum()), len(of_normal))
+        return figures
+
+    def _is_class(self, indices: NDArray[np.integer]) -> NDArray[np.bool_]:
+        return (indices >= 0) & (indices < len(self.classes))
+
+    def _by_class(self, indices: NDArray[np.integer]) -> list[int]:
+        counts = np.bincount(indices[self._is_class(indices)].astype(np.intp), minlength=len(self.classes))
+        return list(map(int, counts))
+
+
+def _share(count: int, rows: int) -> float | None:
+    return count / rows if rows else None
+
+
+def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool = False) -> Evaluation:
+    """The model on labelled rows. `groups` names each row's group, and `ordered` says they are in time."""
+    return Evaluation.of(model, model.decide(model.encoding.bins(X)), y, groups=groups, ordered=ordered)
+
+
+def data_hash(codes: NDArray[np.integer], targets: NDArray[np.integer]) -> str:
+    """The SHA-256 of rows' codes and classes, whatever file they came from."""
+    digest = hashlib.sha256()
+    for column in (*codes.T, targets):
+        digest.update(column.astype("<i8").tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,132 @@
+"""The report's lines on accuracy. Every command that measures one reports it through here."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.data import Dataset
+from bnc_hw.data.leaks import repeated_rows, warn_of_repeats
+from bnc_hw.data.names import listed
+from bnc_hw.data.suspects import warn
+from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash, evaluate
+from bnc_hw.model import Model
+from bnc_hw.reports import Report
+
+WORST_CLASSES = 3
+MAX_MATRIX_CLASSES = 12  # a wider matrix is for --plot and --json
+
+
+def report_accuracy(report: Report, heading: str, evaluation: Evaluation, origin: str) -> None:
+    """The interval and the worst classes, and every figure as a key. `origin` says which rows these are."""
+    figures = evaluation.to_json()
+    low, high = figures["accuracy_interval"]
+    text = f"{evaluation.accuracy:.2%} ({CONFIDENCE:.0%} confidence: {low:.2%} to {high:.2%})"
+    report.add(heading, text, **figures)
+    report.add("by class", _worst_classes(evaluation))
+    split = f"{_rows(evaluation)}, {origin}"
+    report.add("measured on", split, split=split.replace("\n", " "), version=version("bnc-hw"))
+    _warn_of_missed_classes(evaluation)
+
+
+def report_on_rows(
+    report: Report,
+    heading: str,
+    model: Model,
+    rows: Dataset,
+    origin: str,
+    *,
+    decisions: Any = None,
+    ordered: bool = False,
+) -> Evaluation:
+    """Measure and report. `decisions` are the hardware's, if it is not the model itself that is measured."""
+    ordered = ordered or _trained_split(model).get("ordered") is True
+    if decisions is None:
+        evaluation = evaluate(model, rows.X, rows.y, groups=rows.groups, ordered=ordered)
+    else:
+        evaluation = Evaluation.of(model, decisions, rows.y, groups=rows.groups, ordered=ordered)
+    report_accuracy(report, heading, evaluation, origin)
+    report["data_hash"] = hash_of(model, rows)
+    return evaluation
+
+
+def hash_of(model: Model, rows: Dataset) -> str:
+    return data_hash(model.encoding.codes(rows.X), model.layout.class_indices(rows.y))
+
+
+def report_repeats(report: Report, training: NDArray[np.integer], test: NDArray[np.integer]) -> None:
+    """How many test rows training has seen, from the codes of both."""
+    report["repeated_rows"] = repeated = repeated_rows(training, test)
+    if repeated:
+        report.add("repeated rows", f"{repeated:,} of the test rows have the very inputs of a training row")
+    warn_of_repeats(repeated, len(test))
+
+
+def _trained_split(model: Model) -> dict[str, Any]:
+    """The `group` and `ordered` that the model was trained with. No checksum covers its provenance."""
+    split = model.provenance.get("split")
+    return split if isinstance(split, dict) else {}
+
+
+def with_trained_group(model: Model, reading: Any) -> dict[str, Any]:
+    """The reader's options. Without --group, rows are grouped as those of training were."""
+    group = reading.get("group") or _trained_split(model).get("group")
+    return {**reading, "group": group if isinstance(group, str) else None}
+
+
+def report_classes(report: Report, evaluation: Evaluation) -> None:
+    """A line for each class, and the confusion matrix if a terminal has room for it."""
+    names = [repr(label) for label in evaluation.classes]
+    each = zip(names, evaluation.class_rows, evaluation.recall, evaluation.precision, strict=True)
+    lines = [[name, f"{rows:,}", *map(_percent, shares)] for name, rows, *shares in each]
+    report.add("", "")
+    report.add("each class", _table([["", "rows", "recall", "precision"], *lines]))
+    if len(names) <= MAX_MATRIX_CLASSES:
+        lines = [[name, *map(str, row)] for name, row in zip(names, evaluation.confusion, strict=True)]
+        report.add("", "")
+        report.add("confusion", _table([["true \\ predicted", *names], *lines]))
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def _table(lines: list[list[str]]) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
+
+
+def _rows(evaluation: Evaluation) -> str:
+    text = f"{len(evaluation):,} row{'s' * (len(evaluation) != 1)}"
+    if evaluation.units is None:
+        return text
+    count = len(np.unique(evaluation.units))
+    if evaluation.groups is None:
+        return f"{text} in {count:,} consecutive block{'s' * (count != 1)}"
+    by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
+    return f"{text} in {count:,} group{'s' * (count != 1)}{by}"
+
+
+def _worst_classes(evaluation: Evaluation) -> str:
+    recalls = dict(zip(evaluation.classes, evaluation.recall, strict=True))
+    missed = {label: recall for label, recall in recalls.items() if recall is not None and recall < 1}
+    text = f"balanced accuracy {evaluation.balanced_accuracy:.2%}"
+    if worst := sorted(missed, key=missed.__getitem__)[:WORST_CLASSES]:
+        text += "; lowest recall " + ", ".join(f"{label!r:.40} {missed[label]:.1%}" for label in worst)
+    if absent := [label for label, recall in recalls.items() if recall is None]:
+        text += f"\nnot measured, for lack of rows: {listed(absent)}"
+    return text
+
+
+def _warn_of_missed_classes(evaluation: Evaluation) -> None:
+    if not (missed := evaluation.hardly_predicted):
+        return
+    (index, predicted), *others = missed.items()
+    how_often = f"predicted for only {predicted:,}" if predicted else "never predicted"
+    also = f" The same goes for {listed(evaluation.classes[other] for other, _ in others)}." * bool(others)
+    warn(
+        f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
+        f"{len(evaluation):,} rows measured, and is {how_often}.{also} "
+        "If it matters, train with --class-weight balanced, or on more rows of it"
+    )
