@@ -9,14 +9,16 @@ from bnc_hw.files import read_document
 from bnc_hw.model import QuantizedNetwork, load
 from bnc_hw.rtl.spec import CoreSpec, check_options
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest. A core that needs no key of version 2 is still written as version 1
 MANIFEST_FILE = "core.json"
 MODEL_FILE = "model.json"
 
 
 def manifest(spec: CoreSpec) -> dict[str, Any]:
+    reject_index = spec.result.reject_index
+    version_2_keys = {} if reject_index is None else {"reject_index": reject_index}
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if version_2_keys or spec.model.windows else 1,
         **spec.options,
         "model_hash": spec.model.hash,
         "layout_hash": spec.model.layout.hash,
@@ -25,6 +27,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         "class_bytes": spec.class_bytes,
         "latency_cycles": spec.latency_cycles,
         "interval_cycles": spec.interval_cycles,
+        **version_2_keys,
         **spec.model.layout.to_json(),
     }
 

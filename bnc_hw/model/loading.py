@@ -5,6 +5,7 @@ from typing import Any
 
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
+from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
@@ -37,4 +38,7 @@ def _from_document(document: dict[str, Any]) -> Model:
     if document["kind"] == "float":
         return Network(encoding, document["prior"], tables, provenance=provenance)
     widths = {key: document[key] for key in QUANTIZED_KEYS}
-    return QuantizedNetwork(encoding, document["prior"], tables, provenance=provenance, **widths)
+    decision = Decision(**document.get("decision", {}))
+    return QuantizedNetwork(
+        encoding, document["prior"], tables, provenance=provenance, decision=decision, **widths
+    )

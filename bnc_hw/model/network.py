@@ -15,6 +15,7 @@ from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import write_files
 from bnc_hw.model import limits, storage
 from bnc_hw.model.columns import Label
+from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
@@ -137,12 +138,23 @@ class _TableSum:
         """The winning class index for rows that are already binned. The lowest index wins a tie."""
         raise NotImplementedError
 
+    @property
+    def reject_index(self) -> int | None:
+        """What `decide` and a core give for a rejected sample. None if the model answers every sample."""
+        return None
+
+    def labels(self, results: NDArray[np.integer]) -> NDArray[Any]:
+        """What `decide` gave, as labels. With a reject rule they are objects, and None where it rejects."""
+        if self.reject_index is None:
+            return self.layout.labels(results)
+        return np.array([*self.classes, None], dtype=object)[results]
+
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label for each raw row, or for each window of a stream."""
-        return self.layout.labels(self.decide(self.encoding.bins(X)))
+        """The label for each raw row, or for each window of a stream. A rejected one gets None."""
+        return self.labels(self.decide(self.encoding.bins(X)))
 
     def accuracy(self, X: Any, y: Any) -> float:
-        """The share of rows predicted right. A label that the model does not have counts as wrong."""
+        """The share of rows predicted right. A rejected row, or a label that the model lacks, is wrong."""
         decisions = self.decide(self.encoding.bins(X))
         truth = self.layout.class_indices(self.layout.result_labels(X, y))
         if len(decisions) != len(truth) or not len(truth):
@@ -246,14 +258,17 @@ class QuantizedNetwork(_TableSum):
 
     Entries take at most `bits` bits, and one unit stands for `unit` nats. With `sum_bits`, sums saturate.
     As no cost is negative, that gives the same sum in whatever order the hardware adds.
+    `decision` may reject a sample whose winner leads by too little.
     """
 
     bits: int
     unit: float
     sum_bits: int | None = None
+    decision: Decision = field(default_factory=Decision)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.decision.check(len(self.classes))
         object.__setattr__(self, "bits", check_width("bits", self.bits, least=0, most=MAX_BITS))
         if self.sum_bits is not None:
             sum_bits = check_width("sum_bits", self.sum_bits, least=0, most=MAX_SUM_BITS)
@@ -295,8 +310,12 @@ class QuantizedNetwork(_TableSum):
         """The sum for each raw row and class, as a core with `scores` gives it."""
         return self.sums_of_bins(self.encoding.bins(X))
 
+    @property
+    def reject_index(self) -> int | None:
+        return len(self.classes) if self.decision.rejects else None
+
     def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
-        return self.sums_of_bins(bins).argmin(axis=1)
+        return self.decision.results(self.sums_of_bins(bins))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return _softmax(-self.unit * self.sums(X))

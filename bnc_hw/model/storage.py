@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from bnc_hw.model.decision import Decision
 from bnc_hw.model.layout import digest
 
 FORMAT_VERSION = 2  # the newest. A model that uses no stage of version 2 is still written as version 1
@@ -14,6 +15,8 @@ def to_document(model: Any) -> dict[str, Any]:
     """Every key but the checksum, of a `Network` or a `QuantizedNetwork`."""
     quantized = hasattr(model, "bits")
     stages = {"front_end": model.windows.to_json()} if model.windows else {}
+    if quantized and model.decision != Decision():
+        stages["decision"] = model.decision.to_json()
     return {
         "format_version": 2 if stages else 1,
         "kind": "quantized" if quantized else "float",

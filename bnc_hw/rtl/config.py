@@ -40,7 +40,7 @@ class CoreConfig:
 
     @cached_property
     def result(self) -> ResultBeat:
-        return ResultBeat(len(self.model.classes), self.score_bytes)
+        return ResultBeat(len(self.model.classes), self.score_bytes, self.model.reject_index)
 
     @property
     def class_bytes(self) -> int:
@@ -59,4 +59,4 @@ class CoreConfig:
     def expected_results(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
         """The golden model's result beats for these wire codes, `(samples, result_bytes)`."""
         sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
-        return self.result.pack(sums.argmin(axis=1), sums)
+        return self.result.pack(self.model.decision.results(sums), sums)

@@ -16,11 +16,17 @@ class ResultBeat:
 
     classes: int
     score_bytes: int
+    reject_index: int | None = None  # in place of the class index, if the model has a reject rule
+
+    @property
+    def indices(self) -> int:
+        """How many values the index of a whole sample can take."""
+        return self.classes + (self.reject_index is not None)
 
     @property
     def class_bytes(self) -> int:
-        """Wide enough that the all-ones index is never a class."""
-        return bytes_for(self.classes)
+        """Wide enough that the all-ones index is none of those."""
+        return bytes_for(self.indices)
 
     @property
     def size(self) -> int:

@@ -38,7 +38,7 @@ class Stage(wiring.Component):
     def elaborate(self, platform: object) -> Any:
         if isinstance(platform, Hierarchy) and self not in platform.stages.values():
             return platform.instance(self)
-        stalls = self.signature.members.get("advance") == In(1)
+        stalls = ("advance", In(1)) in list(self.signature.members.items())
         return EnableInserter(self.advance)(self.circuit()) if stalls else self.circuit()
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from amaranth import Const, Module, Value
 from amaranth.lib import wiring
 
-from bnc_hw.rtl.parallel.argmin import Argmin
+from bnc_hw.rtl.parallel.argmin import Argmin, Reject
 from bnc_hw.rtl.parallel.binning import Binning
 from bnc_hw.rtl.parallel.framing import Input, Output
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, flag_names
@@ -31,7 +31,8 @@ class ParallelCore(wiring.Component):
         m = Module()
         spec = self._spec
         datapath: list[Pipeline] = [Binning(spec)]
-        for kind in Tables, Sums, *[Saturation] * datapath[0].plan.saturates, Argmin:
+        plan = datapath[0].plan
+        for kind in Tables, Sums, *[Saturation] * plan.saturates, Argmin, *[Reject] * plan.rejects:
             datapath.append(kind(spec, datapath[-1]))
         assert datapath[-1].steps_left == 0
 

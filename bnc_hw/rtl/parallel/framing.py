@@ -78,7 +78,7 @@ class Output(Stage):
         spec = self._spec
         winner, *scores = (getattr(self, field.name, field.value) for field in self._fields)
         # One more index bit than the classes need is enough to tell the all-ones mark from a class.
-        index_width = bits_for(len(spec.model.classes) + (spec.beats > 1))
+        index_width = bits_for(spec.result.indices + (spec.beats > 1))
         result = Cat(_widen(winner, index_width), *(_widen(score, 8 * spec.score_bytes) for score in scores))
         if spec.beats > 1:
             result = Mux(self.i_cut_short, -1, result)[: len(result)]

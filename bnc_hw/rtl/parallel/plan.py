@@ -1,4 +1,4 @@
-"""The parallel datapath as plain numbers: binning, lookup, sums, saturation, argmin."""
+"""The parallel datapath as plain numbers: binning, lookup, sums, saturation, argmin, reject."""
 
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import BinningPlan, bits_for
@@ -23,7 +23,9 @@ class ParallelPlan:
         self.binning = BinningPlan(model.encoding, used, config.target)
         self.sums = (WordSumPlan if self.tables.in_words else BitSumPlan)(self.tables, config.target)
         self.argmin_levels = bits_for(len(model.classes))
+        self.rejects = model.decision.rejects
         self.steps = self.binning.steps + 1 + self.sums.steps + self.saturates + 2 * self.argmin_levels
+        self.steps += self.rejects
         self.latency_cycles = -(-self.steps // config.logic_depth)
         self.interval_cycles = config.beats
 
@@ -33,7 +35,8 @@ class ParallelPlan:
         widths = [max(1, min(largest, config.model.max_sum).bit_length()) for largest in self.tables.max_sums]
         saturated_bits = sum(widths) * self.saturates
         cost = self.binning.cost(target) + self.tables.cost(target) + self.sums.cost(target)
-        cost += Cost(saturated_bits, saturated_bits) + _argmin_cost(widths, target)
+        cost += Cost(saturated_bits, saturated_bits) + _argmin_cost(widths, target, rejects=self.rejects)
+        cost += Cost(1, bits_for(config.result.indices)) if self.rejects else Cost()
         cost += self._handshake_cost(score_bits=sum(widths) * config.scores)
         return Cost(cost.luts, cost.ffs / config.logic_depth)
 
@@ -46,13 +49,19 @@ class ParallelPlan:
         return cost
 
 
-def _argmin_cost(widths: list[int], target: Target) -> Cost:
+def _argmin_cost(widths: list[int], target: Target, *, rejects: bool) -> Cost:
     luts = ffs = 0.0
     for level in range(bits_for(len(widths))):
         winners = [min(widths[place : place + 2]) for place in range(0, len(widths), 2)]
         kept = winners if len(winners) > 1 else [0]  # nothing reads the final winner's sum
         for match in range(len(widths) // 2):
-            luts += _compare_luts(max(widths[2 * match : 2 * match + 2]), target) + kept[match] + level
+            width = max(widths[2 * match : 2 * match + 2])
+            luts += kept[match] + level
+            if rejects:  # a subtractor, the test of its difference, and the winner's flag
+                luts += width + target.gate_luts(width + 1) + (level > 0)
+                ffs += width + 1 + 2 * (level > 0)
+            else:
+                luts += _compare_luts(width, target)
         waiting = sum(widths) * (len(winners) > 1) + len(widths) * level + len(widths) // 2
         ffs += waiting + sum(kept) + len(kept) * (level + 1)
         widths = winners

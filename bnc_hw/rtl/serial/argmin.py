@@ -1,25 +1,29 @@
 """Finds the lowest of the sums as they pass."""
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.lead import difference, is_close
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.sums import sums_signature
 from bnc_hw.rtl.stage import Stage, delayed, named
 
 
-def winner_signature(plan: SerialPlan, scored: list[str]) -> wiring.Signature:
+def winner_signature(plan: SerialPlan, scored: list[str], *, or_reject: bool = False) -> wiring.Signature:
     """`done` is high for one cycle. The others hold until the next sum. `score` has the classes `scored`."""
     score = data.StructLayout(dict.fromkeys(scored, plan.sum_bits))
     return wiring.Signature(
-        {"done": Out(1), "winner": Out(range(plan.classes)), "score": Out(score), "tlast": Out(1)}
+        {"done": Out(1), "winner": Out(range(plan.classes + or_reject)), "score": Out(score), "tlast": Out(1)}
     )
 
 
 class Argmin(Stage):
-    """Takes a sample's sums from `i`, in the order of the classes. `o` is done one cycle after the last."""
+    """Takes a sample's sums from `i`, in the order of the classes. `o` is done one cycle after the last.
+
+    With a reject rule, `close` is high beside `o` if the runner-up is less than `min_lead` behind.
+    """
 
     name = "argmin"
     description = "keeps the lowest sum so far, and its class. The lowest index wins a tie."
@@ -27,9 +31,8 @@ class Argmin(Stage):
 
     def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
         self._plan = plan
-        super().__init__(
-            {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
-        )
+        ports = {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
+        super().__init__(ports | ({"close": Out(1)} if plan.min_lead else {}))
 
     def circuit(self) -> Module:
         m = Module()
@@ -38,15 +41,51 @@ class Argmin(Stage):
         lowest = Signal.like(self.i.sum, name="lowest", reset_less=True)
         winner = Signal.like(self.o.winner, name="winner", reset_less=True)
         sums = Signal(len(self.o.score.as_value()), reset_less=True)
+        is_lower = self._track_lead(m, lowest, is_first) if self._plan.min_lead else self.i.sum < lowest
         with m.If(self.i.valid):
             m.d.sync += [is_first.eq(current_class.at_end), self.o.tlast.eq(self.i.tlast)]
             m.d.sync += sums.eq(Cat(sums[len(self.i.sum) :], self.i.sum))
-            with m.If(named(m, is_first | (self.i.sum < lowest), "is_lowest")):
+            with m.If(named(m, is_first | is_lower, "is_lowest")):
                 m.d.sync += [lowest.eq(self.i.sum), winner.eq(current_class.value)]
         m.d.comb += [
             current_class.advance.eq(self.i.valid),
             self.o.done.eq(delayed(m, self.i.valid & current_class.at_end, 1, "done")),
             self.o.winner.eq(winner),
             self.o.score.eq(sums),
+        ]
+        return m
+
+    def _track_lead(self, m: Module, lowest: Value, is_first: Value) -> Value:
+        """Drives `close`, and gives whether the sum is below `lowest`. The test waits a cycle, for speed."""
+        behind = named(m, difference(self.i.sum, lowest), "difference")
+        last_behind = Signal.like(behind, name="last_difference", reset_less=True)
+        was_first = Signal(reset_less=True)
+        was_close = Signal(reset_less=True)
+        with m.If(self.i.valid):
+            m.d.sync += [last_behind.eq(behind), was_first.eq(is_first), was_close.eq(self.close)]
+        still_close = was_close & ~last_behind[-1]  # a new winner is judged against the old one alone
+        m.d.comb += self.close.eq(~was_first & (is_close(last_behind, self._plan.min_lead) | still_close))
+        return behind[-1]
+
+
+class Reject(Stage):
+    """`o` is `i` in the same cycle, with the reject index in place of a winner that is `close`."""
+
+    name = "reject"
+    description = "gives the reject index in place of a winner that leads the runner-up by too little."
+    latency = 0
+
+    def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
+        self._reject_index = plan.classes
+        answer = winner_signature(plan, scored, or_reject=True)
+        super().__init__({"i": In(winner_signature(plan, scored)), "close": In(1), "o": Out(answer)})
+
+    def circuit(self) -> Module:
+        m = Module()
+        m.d.comb += [
+            self.o.done.eq(self.i.done),
+            self.o.winner.eq(Mux(self.close, self._reject_index, self.i.winner)),
+            self.o.score.eq(self.i.score),
+            self.o.tlast.eq(self.i.tlast),
         ]
         return m

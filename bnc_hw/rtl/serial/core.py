@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.names import class_names
-from bnc_hw.rtl.serial.argmin import Argmin
+from bnc_hw.rtl.serial.argmin import Argmin, Reject
 from bnc_hw.rtl.serial.binner import Binning
 from bnc_hw.rtl.serial.intake import Input
 from bnc_hw.rtl.serial.lookup import Tables
@@ -37,22 +37,27 @@ class SerialCore(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         spec, plan, classes = self._spec, self._plan, class_names(self._spec.model.encoding)
+        scored = classes if spec.scores else []
         stages = [
             first := Input(spec, plan.period),
             binning := Binning(plan.binner, plan.target),
             store := Store(plan.store, spec.model.encoding),
             Tables(plan),
             sums := Sums(plan, classes),
-            argmin := Argmin(plan, classes if spec.scores else []),
-            last := Output(spec, argmin.o.signature),
+            argmin := Argmin(plan, scored),
         ]
+        if plan.min_lead:
+            stages.append(reject := Reject(plan, scored))
+            m.d.comb += reject.close.eq(argmin.close)
+        stages.append(last := Output(spec, stages[-1].o.signature))
         for stage in stages:
             m.submodules[stage.name] = stage
         wiring.connect(m, wiring.flipped(self.i), first.i)
         wiring.connect(m, last.o, wiring.flipped(self.o))
         for before, after in pairwise(stages):
             wiring.connect(m, before.o, after.i)
-            m.d.comb += before.advance.eq(last.advance)
+            if "advance" in before.signature.members:
+                m.d.comb += before.advance.eq(last.advance)
         m.d.comb += [
             binning.discard.eq(first.discarding),
             store.finishing.eq(binning.finishing),

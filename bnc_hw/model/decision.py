@@ -1,0 +1,54 @@
+"""The decision rule: the optional stage between a quantized model's sums and its result."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.errors import InputError
+from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
+
+
+def leads(sums: NDArray[np.integer]) -> NDArray[np.int64]:
+    """For each row, the runner-up's sum minus the winner's. It is 0 for a tie, and for a lone class."""
+    lowest_two = np.sort(sums, axis=1)[:, :2].astype(np.int64)
+    return lowest_two[:, -1] - lowest_two[:, 0]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The lowest sum wins, and the lowest class index wins a tie. The default adds nothing to that.
+
+    Attributes:
+        min_lead: A sample whose lead is less is rejected. Its result is the index after the last class.
+        normal: The index of the class whose false alarms were limited. The bias that limits them is part
+            of the priors, so this changes no result and takes no logic. Reports read it.
+    """
+
+    min_lead: int = 0
+    normal: int | None = None
+
+    def __post_init__(self) -> None:
+        min_lead = check_width("min_lead", self.min_lead, least=0, most=1 << MAX_SUM_BITS)
+        object.__setattr__(self, "min_lead", min_lead)
+        if self.normal is not None:
+            object.__setattr__(self, "normal", check_width("normal", self.normal, least=0, most=1 << 16))
+
+    @property
+    def rejects(self) -> bool:
+        return self.min_lead > 0
+
+    def check(self, classes: int) -> None:
+        if self.rejects and classes < 2:
+            raise InputError("a reject rule needs two classes or more, as it compares with the runner-up")
+        if self.normal is not None and self.normal >= classes:
+            raise InputError(f"the normal class has the index {self.normal}, and there are {classes} classes")
+
+    def results(self, sums: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The index that a core gives for each row of sums."""
+        winners = sums.argmin(axis=1)
+        return np.where(leads(sums) < self.min_lead, sums.shape[1], winners) if self.rejects else winners
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
