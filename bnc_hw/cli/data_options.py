@@ -107,6 +107,31 @@ split_options = option_group(
 )
 
 
+stream_options = option_group(
+    click.option(
+        "--window", type=int, metavar="N", help="The rows are a sensor's time steps: classify each N of them."
+    ),
+    click.option(
+        "--hop", type=int, metavar="N", help="Steps from one window to the next.  [default: the window]"
+    ),
+    click.option(
+        "--recording", metavar="COLUMN", help="A new recording starts where this changes, and with each file."
+    ),
+    click.option(
+        "--clips", is_flag=True, help="One result a recording: on its first window, padded with zeros."
+    ),
+    click.option(
+        "--rate",
+        type=float,
+        metavar="HZ",
+        help="The steps a second to keep up with.  [default: a WAV file's]",
+    ),
+    click.option(
+        "--clock-mhz", type=float, metavar="MHZ", help="The clock for --rate.  [default: the board's, or 12]"
+    ),
+)
+
+
 def _parse_formats(_ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     for pair in pairs:
         if "=" not in pair:

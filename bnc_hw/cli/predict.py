@@ -21,12 +21,16 @@ _BLOCK_SCORES = 2**18  # computed and printed at a time, so that memory does not
 @click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class.")
 @reader_options
 def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: Any) -> None:
-    """Print the predicted label of each row, as CSV."""
+    """Print the predicted label of each row, or of each window of a stream, as CSV."""
+    import pandas as pd
+
     from bnc_hw.data import read_rows
     from bnc_hw.model import load
 
     model = load(model_file)
     X = read_rows(data, model.layout, **reading).X
+    if model.windows is not None:
+        X = pd.DataFrame(model.encoding.codes(X), columns=model.table_model.layout.names)
     cells = [_cell(spreadsheet_text(label)) for label in model.classes]
     _print_rows([["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]])
     block_rows = max(1, _BLOCK_SCORES // len(cells))

@@ -7,11 +7,13 @@ import click
 
 from bnc_hw.cli.common import DATA_PATH, OUTPUT_FILE, Decorator, json_option, option_group, take, typed
 from bnc_hw.cli.data_options import (
+    LAYOUT_OPTIONS,
     READER_OPTIONS,
     data_argument,
     layout_options,
     reader_options,
     split_options,
+    stream_options,
 )
 from bnc_hw.errors import flag
 from bnc_hw.learn.parameters import Parameter
@@ -60,6 +62,7 @@ training_options = option_group(
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report the accuracy on. They choose nothing.")
 @split_options
+@stream_options
 @training_options
 @layout_options
 @reader_options
@@ -72,16 +75,27 @@ def train(
 
     from bnc_hw.data import read_dataset
     from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.learn.estimator import classifier_for
+    from bnc_hw.learn.windows import STREAM_OPTIONS, with_default_tables
+    from bnc_hw.learn.windows.rows import feature_rows
     from bnc_hw.model import QuantizedNetwork
     from bnc_hw.reports.model import report_model
 
     reading = take(options, (*READER_OPTIONS, "group"))
-    dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
     EarlierCore(options["layout"]).warn_of_unkept_scores()
-    classifier, labels = classifier_for(**typed(options)), pd.Series(dataset.y, name=dataset.label)
-    model = classifier.fit(dataset.X, labels, groups=dataset.groups, ordered=ordered).network_
+    if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
+        columns = take(options, LAYOUT_OPTIONS)
+        segments = read_segments(data, framing, reading=reading, columns=columns, ordered=ordered)
+        validation = options["holdout"] != "auto"
+        layout, dataset, groups = feature_rows(segments, seed=options["seed"], validation=validation)
+        classifier = classifier_for(**with_default_tables(typed(options)), layout=layout)
+    else:
+        dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
+        classifier, groups = classifier_for(**typed(options)), dataset.groups
+    labels = pd.Series(dataset.y, name=dataset.label)
+    model = classifier.fit(dataset.X, labels, groups=groups, ordered=ordered).network_
 
     report = Report()
     report_model(report, model)

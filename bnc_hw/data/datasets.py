@@ -18,6 +18,7 @@ from bnc_hw.data.groups import read_groups
 from bnc_hw.data.layouts import read_layout
 from bnc_hw.data.matching import match_columns, required_label
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
+from bnc_hw.data.stream_rows import as_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import CategoryColumn, Layout
 
@@ -132,14 +133,16 @@ def read_rows(
 
     `X` has the model's columns, in the model's order and spelling, and so do the categories and labels.
     The model settles the columns, so `keep` and `categorical` change nothing, and `drop` only helps to
-    find them.
+    find them. For a stream model, `X` is the recordings, and there is a label for each window.
     """
     paths = as_paths(path)
     request = _Request(
         paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
     )
-    rows, _, _ = _read_for(request, layout)
+    rows, _, _ = _read_for(request.for_model(layout), layout)
     suspects.check_for_empty_columns(rows.X)
+    if layout.framing is not None:
+        rows = Dataset(**as_windows(rows, layout))
     if group is not None and rows.groups is None:
         suspects.warn(
             f"{describe(request.given)} has no groups by {group!r}, so its rows count as independent. "
@@ -170,13 +173,20 @@ class _Request:
     drop: ColumnNames
     aside: ColumnNames
     dialect: Dialect
+    aside_if_present: tuple[str, ...] = ()
+
+    def for_model(self, layout: Layout) -> Self:
+        """A stream model names the columns of its recordings and time stamps, which a file may lack."""
+        names = (layout.framing.recording, layout.framing.time) if layout.framing else ()
+        return replace(self, aside_if_present=tuple(filter(None, names)))
 
     def naming(self) -> AbstractContextManager[None]:
         """Name the file in errors. Where there are several, each row's place names its own."""
         return naming(self.files[0]) if len(self.files) == 1 else nullcontext()
 
     def set_aside(self, names: Sequence[str]) -> list[str]:
-        return select(names, self.aside, "an option")
+        present = filter(None, map(NameFinder(names), self.aside_if_present))
+        return [*select(names, self.aside, "--recording"), *present]
 
     def left_out(self, names: Sequence[str]) -> list[str]:
         return [*select(names, self.drop, "--drop"), *self.set_aside(names), *self.group_column(names)]
@@ -257,6 +267,7 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
 
 def _read_pinned(request: _Request, layout: Layout) -> Dataset:
     """Rows to train on, in the columns of a pinned layout."""
+    request = request.for_model(layout)
     rows, sheet, sources = _read_for(request, layout)
     names = list(sheet.cells.columns)
     with request.naming():

@@ -17,7 +17,7 @@ from bnc_hw.model import Layout
 
 def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset:
     """Rows to learn from. `layout` and `reading` are the options of `read_dataset`."""
-    if _is_file(source):
+    if is_file(source):
         return read_dataset(source, layout=layout, **{"categorical": (), **reading})
     rows = _in_memory(source)
     rows = replace(rows, X=as_frame(rows.X))
@@ -27,7 +27,10 @@ def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset
 
 def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
-    rows = read_rows(source, layout, **reading) if _is_file(source) else _in_memory(source)
+    if is_file(source):
+        rows = read_rows(source, layout, **reading)
+    else:
+        rows = _in_memory(source) if layout.framing is None else _windows_in_memory(source, layout)
     if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):
         rows = _grouped(rows, reading["group"])
     if rows.y is None:
@@ -43,7 +46,7 @@ def warn_of_unread(reading: dict[str, Any], *sources: Any) -> None:
     """The options for reading files would do nothing if no source is one."""
     also_in_memory = ("categorical", "group")
     unread = ", ".join(flag(name) for name in reading if name not in also_in_memory)
-    if unread and not any(map(_is_file, sources)):
+    if unread and not any(map(is_file, sources)):
         warnings.warn(f"no data file is read, so {unread} changes nothing", BncWarning, stacklevel=2)
 
 
@@ -52,9 +55,16 @@ def _grouped(rows: Dataset, group: str) -> Dataset:
     return replace(rows, X=rows.X.drop(columns=name), groups=pd.Series(rows.X[name]))
 
 
-def _is_file(source: Any) -> bool:
+def is_file(source: Any) -> bool:
     paths = source if isinstance(source, list | tuple) else [source]
     return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
+
+
+def _windows_in_memory(source: Any, layout: Layout) -> Dataset:
+    if not isinstance(source, Dataset) and (not isinstance(source, list | tuple) or len(source) != 2):
+        raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
+    X, y = (source.X, source.y) if isinstance(source, Dataset) else source
+    return Dataset(layout.recordings(X), None if y is None else layout.result_labels(X, y), layout.label)
 
 
 def _in_memory(source: Any) -> Dataset:

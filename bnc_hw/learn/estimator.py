@@ -9,10 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bnc_hw.data.streams import array_options, framing_of, read_segments
+from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.registry import HOLDOUT, PARAMETERS, make_learner, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
 from bnc_hw.learn.training import train
+from bnc_hw.learn.windows import STREAM_OPTIONS
+from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.model import Model
 
 _DEFAULTS = {
@@ -22,6 +26,8 @@ _DEFAULTS = {
     "formats": None,
     "nullable": (),
     "categorical": (),
+    **dict.fromkeys(STREAM_OPTIONS),
+    "clips": False,
     "random_state": 0,
 }
 # scikit-learn reads an estimator's parameters from its signature, and ours come from the learners' records.
@@ -55,22 +61,34 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         """Learn the columns' formats, their bins and the network. A named `y` Series names the label.
 
         Where training holds rows out, it keeps each of `groups` whole, or with `ordered` takes the last.
+        With `window`, or with `(recordings, channels, steps)`, `X` is a stream: see docs/streams.md.
         """
         options = self.get_params(deep=False)
         learner, holdout = make_learner(options), HOLDOUT.check("holdout", options["holdout"])
         warn_of_idle(
             {name: options[name] for name in PARAMETERS if options[name] not in (None, _DEFAULTS[name])}
         )
-        X = inputs.as_table(X)
-        validate_data(self, X, y, skip_check_array=True)
-        of_rows = {name: options[name] for name in ROW_OPTIONS} | {"groups": groups, "ordered": ordered}
-        rows = TrainingRows.of(X, y, seed=options["random_state"], sample_weight=sample_weight, **of_rows)
+        of_rows = {name: options[name] for name in ROW_OPTIONS}
+        of_stream = {name: options[name] for name in STREAM_OPTIONS} | array_options(X, options["window"])
+        seed, split = inputs.as_seed(options["random_state"]), {"groups": groups, "ordered": ordered}
+        if framing := framing_of(options["layout"], **of_stream):
+            if sample_weight is not None:
+                raise InputError("a stream takes no sample_weight: use class_weight")
+            class_weight = of_rows.pop("class_weight")
+            segments = read_segments((X, y), framing, reading={}, columns=of_rows, **split)
+            layout, table, splitter = feature_rows(segments, seed=seed, validation=holdout != "auto")
+            X, y, of_rows = table.X, table.y, {"layout": layout, "class_weight": class_weight}
+            split = {"groups": splitter}
+        else:
+            X = inputs.as_table(X)
+            validate_data(self, X, y, skip_check_array=True)
+        rows = TrainingRows.of(X, y, seed=seed, sample_weight=sample_weight, **of_rows, **split)
         self.network_ = train(learner, rows, holdout)
         self.classes_ = rows.layout.labels(np.arange(len(rows.layout.classes)))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label for each row."""
+        """The label for each row, or for each window of a stream."""
         X = self._checked(X)
         return self.network_.predict(X)
 
@@ -79,8 +97,15 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         X = self._checked(X)
         return self.network_.predict_proba(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. For a stream it counts windows, and `y` is as in `fit`."""
+        check_is_fitted(self, "network_")
+        return float(super().score(X, self.network_.layout.result_labels(X, y), sample_weight))
+
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "network_")
+        if self.network_.windows is not None:
+            return X
         return validate_data(self, inputs.as_table(X), reset=False, skip_check_array=True)
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,6 +7,7 @@ from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.registry import idle_options
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.model.windows import FeatureLayout
 
 
 def train(learner: Learner, rows: TrainingRows, holdout: str) -> Model:
@@ -46,4 +47,6 @@ def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout
     facts: dict[str, object] = {"structure": learner.structure, "seed": rows.seed, "training_rows": len(rows)}
     if rows.splitter.groups is not None or rows.splitter.ordered:  # later commands measure in the same way
         facts["split"] = {"group": rows.splitter.group_name, "ordered": rows.splitter.ordered}
+    if isinstance(rows.layout, FeatureLayout):
+        model = model.behind(rows.layout.windows)
     return replace(model, provenance={**facts, **model.provenance, "training": keywords})

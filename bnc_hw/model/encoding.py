@@ -97,8 +97,15 @@ class Encoding:
         return self.windows.columns if self.windows else self.layout.columns
 
     def codes(self, X: Any) -> NDArray[np.integer]:
-        """The codes of `columns`, for each raw row or for each window of a stream."""
-        return self.windows.rows(self.layout.recordings(X)) if self.windows else self.layout.codes(X)
+        """The codes of `columns`, for each raw row or for each window of a stream.
+
+        A table of a stream's features, as training makes it, is taken as it is.
+        """
+        if self.windows is None:
+            return self.layout.codes(X)
+        if list(getattr(X, "columns", ())) == [column.name for column in self.columns]:
+            return np.asarray(X)
+        return self.windows.rows(self.layout.recordings(X))
 
     def shape(self, variables: Sequence[int]) -> tuple[int, ...]:
         """The shape of a table over these variables, without its axis of classes."""

@@ -16,6 +16,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
 from bnc_hw.model.recordings import Framing, Recordings, steps_and_lengths
+from bnc_hw.model.window_program import FEATURE_NAME
 
 
 def digest(document: object) -> str:
@@ -87,8 +88,9 @@ class Layout:
         return Recordings(self.codes(steps), lengths)
 
     def result_labels(self, X: Any, y: Any) -> Any:
-        """The true label for each result. With `Recordings`, and for a table, `y` is that already."""
-        if self.framing is None or isinstance(X, Recordings):
+        """The true label for each result. For a table, or a stream's features or codes, `y` is that."""
+        has_channels = not hasattr(X, "columns") or not str(X.columns[0]).startswith(FEATURE_NAME)
+        if self.framing is None or isinstance(X, Recordings) or not has_channels:
             return y
         return self.framing.window_values(y, steps_and_lengths(X, self.framing.recording)[1], "label")
 

@@ -25,6 +25,7 @@ WEIGHTS = (-8, -4, -2, -1, 1, 2, 4, 8)
 FEATURE_SHIFT = 4
 FEATURE_BITS = 8  # signed
 BIAS_BITS = 16  # signed
+FEATURE_NAME = "window feature"  # and its number, as a column of the tables
 
 Range = tuple[int, int]  # the lowest and the highest value
 

@@ -4,7 +4,7 @@ This is the golden model of its circuit. `window_program.py` defines the instruc
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,9 +14,19 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import Column, NumericColumn
+from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Framing, Recordings
-from bnc_hw.model.window_program import KINDS, Feature, Filter, Range, Reduction, signed_bits, statistics_of
+from bnc_hw.model.window_program import (
+    FEATURE_NAME,
+    KINDS,
+    Feature,
+    Filter,
+    Range,
+    Reduction,
+    signed_bits,
+    statistics_of,
+)
 
 _BLOCK_VALUES = 2**20  # of all signals together: a long recording is filtered in blocks that stay in cache
 
@@ -83,7 +93,7 @@ class Windows:
     def columns(self) -> tuple[NumericColumn, ...]:
         """The features, as the columns of the table model."""
         numbers = range(len(self.features))
-        return tuple(NumericColumn(name=f"feature_{number}", signed=True) for number in numbers)
+        return tuple(NumericColumn(name=f"{FEATURE_NAME} {number}", signed=True) for number in numbers)
 
     @cached_property
     def signal_ranges(self) -> tuple[Range, ...]:
@@ -246,3 +256,10 @@ class Windows:
             reductions=tuple(Reduction(*entry) for entry in document["reductions"]),
             features=tuple(Feature(**entry) for entry in document["features"]),
         )
+
+
+@dataclass(frozen=True)
+class FeatureLayout(Layout):
+    """The layout of a stream's features. Training puts `windows` in front of the tables that it learns."""
+
+    windows: Windows = field(kw_only=True)

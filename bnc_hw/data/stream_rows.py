@@ -1,0 +1,56 @@
+"""The rows of a stream's files are steps, and a stream model answers for windows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.names import NameFinder
+from bnc_hw.data.suspects import warn
+from bnc_hw.data.time_stamps import warn_of_dropped_steps
+from bnc_hw.errors import InputError
+from bnc_hw.model import Layout
+from bnc_hw.model.recordings import Framing, Recordings
+
+
+def recording_lengths(
+    steps: Any, framing: Framing, known: NDArray[np.intp] | None = None
+) -> NDArray[np.intp]:
+    """For a `Dataset` of steps. A recording ends with its file, its group, or its value in its column."""
+    count, marks = len(steps.X), [steps.files, steps.groups, aside_column(steps, framing.recording)]
+    firsts = [np.flatnonzero(np.diff(pd.factorize(mark)[0])) + 1 for mark in marks if mark is not None]
+    return np.diff(
+        np.unique(np.concatenate([[0, count], np.cumsum([0] if known is None else known), *firsts]))
+    )
+
+
+def aside_column(steps: Any, name: str | None) -> pd.Series | None:
+    found = None if name is None or steps.aside is None else NameFinder(list(steps.aside))(name)
+    return None if found is None else steps.aside[found]
+
+
+def require_a_window(framing: Framing, lengths: NDArray[np.intp]) -> None:
+    if not framing.counts(lengths).any():
+        order = " Do the steps of each recording follow one another?" if len(lengths) > 1 else ""
+        raise InputError(
+            f"a window has {framing.window:,} steps, and the longest recording only {lengths.max():,}."
+            f"{order} Train with a shorter --window, or with --clips to pad short recordings"
+        )
+
+
+def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
+    """The fields of a `Dataset` of steps that change when it becomes one of windows.
+
+    `X` is then the recordings, and the other fields have the value of each window's last step.
+    """
+    assert layout.framing is not None
+    framing = layout.framing
+    lengths = recording_lengths(steps, framing)
+    if framing.recording and aside_column(steps, framing.recording) is None and len(lengths) == 1:
+        warn(f"there is no column {framing.recording!r}, so all the steps count as one recording")
+    if (stamps := aside_column(steps, framing.time)) is not None:
+        warn_of_dropped_steps(stamps, lengths)
+    require_a_window(framing, lengths)
+    at_ends = vars(steps.take(framing.spans(lengths)[1]))
+    return at_ends | {"X": Recordings(layout.codes(steps.X), lengths)}

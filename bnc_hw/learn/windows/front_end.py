@@ -1,0 +1,132 @@
+"""From labelled recordings to a front end, and to the rows that the tables learn from.
+
+    bank -> parts and reductions -> strength of augmentation -> features
+
+The first two choices are made on a sample of the windows, of which some are held out.
+"""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.data.segments import Segments
+from bnc_hw.data.splits import Splitter
+from bnc_hw.errors import InputError
+from bnc_hw.learn.progress import progress
+from bnc_hw.learn.windows.augmentation import perturbed
+from bnc_hw.learn.windows.bank import feature_bank, with_shifts
+from bnc_hw.learn.windows.selection import Allowance, Discriminant, choose_reductions
+from bnc_hw.learn.windows.weights import learn_features
+from bnc_hw.model.windows import Windows
+
+logger = logging.getLogger(__name__)
+
+Choice = TypeVar("Choice")
+
+PARTS = (1, 4, 8)
+STRENGTHS = (1.0, 0.25, 0.0)
+CLEAR_GAIN = 0.01  # of held-out accuracy: what more parts, or weaker augmentation, must bring
+MAX_SAMPLE_WINDOWS = 6000
+MAX_WINDOWS = 40_000  # of more, a sample is used
+MAX_ROWS = 120_000  # the windows and their copies
+MAX_TABLE_ROWS = 48_000  # of those, for the tables, which have far fewer numbers to learn
+MAX_COPIES = 12
+MAX_OVERLAP = 4  # windows that overlap more say little that is new, so training takes a longer hop
+MAX_VALUES = 2**28  # in all the copies, to bound the time
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedFrontEnd:
+    """`rows` are the features of the training windows and of their copies."""
+
+    windows: Windows
+    rows: NDArray[np.int16]
+    targets: NDArray[np.integer]
+    groups: NDArray[np.integer]
+
+
+def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> LearnedFrontEnd:
+    rng = np.random.default_rng(seed)
+    logger.info("Choosing statistics for %s windows", f"{segments.window_count:,}")
+    bank = feature_bank(segments.layout.columns, segments.framing)
+    if segments.framing.open_windows > MAX_OVERLAP:
+        segments = segments.with_hop(-(-segments.framing.window // MAX_OVERLAP))
+    segments = segments.sample(MAX_WINDOWS, rng)
+    sample = segments.sample(MAX_SAMPLE_WINDOWS, rng)
+    bank, strength = _choose_parts_and_strength(bank, sample, allowance, rng)
+    windows = _choose_reductions(bank, [sample, perturbed(sample, strength, rng)], allowance)
+
+    by_time = MAX_VALUES // (segments.recordings.codes.size * segments.framing.open_windows)
+    copies = min(MAX_COPIES, MAX_ROWS // segments.window_count - 1, by_time)
+    found = [_labelled_statistics(windows, segments)]
+    for _ in progress(range(copies), "Augmenting", copies):
+        found.append(_labelled_statistics(windows, perturbed(segments, strength, rng)))
+    statistics, targets, groups = map(np.concatenate, zip(*found, strict=True))
+
+    terms = allowance.spare_terms(windows)
+    count = max(1, min(allowance.features, terms // 8))
+    features = learn_features(statistics, targets, features=count, terms=terms, rng=rng)
+    windows = replace(windows, features=features)
+    some = Splitter(targets, seed).sample(MAX_TABLE_ROWS)
+    return LearnedFrontEnd(windows, windows.features_of(statistics[some]), targets[some], groups[some])
+
+
+def _choose_parts_and_strength(
+    bank: Windows, sample: Segments, allowance: Allowance, rng: np.random.Generator
+) -> tuple[Windows, float]:
+    """The bank with the best number of parts, and the strongest augmentation that does no clear harm."""
+    kept, held_out = sample.split(0.3, int(rng.integers(2**31)))
+    if not len(held_out):
+        return bank, STRENGTHS[1]
+
+    def accuracy(windows: Windows, *training: Segments) -> float:
+        statistics = np.concatenate([_statistics(windows, each) for each in training])
+        judge = Discriminant.fit(statistics, np.concatenate([each.window_targets for each in training]))
+        return judge.accuracy(_statistics(windows, held_out), held_out.window_targets)
+
+    trials = {1: _choose_reductions(bank, [kept], allowance)}
+    for parts in PARTS[1:]:
+        if sample.framing.window >= parts**2 and allowance.max_reductions(bank.framing, parts) >= 4:
+            with suppress(InputError):  # no time for so many parts
+                trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], allowance)
+    parts = _first_near_best({parts: accuracy(windows, kept) for parts, windows in trials.items()})
+    by_strength = {
+        strength: accuracy(trials[parts], kept, perturbed(kept, strength, rng)) for strength in STRENGTHS
+    }
+    return replace(bank, parts=parts), _first_near_best(by_strength)
+
+
+def _first_near_best(accuracies: dict[Choice, float]) -> Choice:
+    logger.debug("Held-out accuracy of a linear classifier: %s", accuracies)
+    return next(key for key, value in accuracies.items() if value >= max(accuracies.values()) - CLEAR_GAIN)
+
+
+def _choose_reductions(bank: Windows, training: list[Segments], allowance: Allowance) -> Windows:
+    totals = np.concatenate([_totals(bank, segments) for segments in training])
+    targets = np.concatenate([segments.window_targets for segments in training])
+    bank = with_shifts(bank, totals)
+    chosen = choose_reductions(bank, bank.statistics_of(totals), targets, allowance)
+    if not chosen:
+        raise InputError(
+            f"at this rate a step has {allowance.cycles} clock cycles, too few for any feature. "
+            "Give a faster clock, a lower --rate or a longer --hop"
+        )
+    return bank.keep_reductions(sorted(chosen))
+
+
+def _totals(windows: Windows, segments: Segments) -> NDArray[np.int64]:
+    starts = segments.framing.starts
+    return np.concatenate([windows.totals(codes, starts(len(codes))) for codes in segments.recordings])
+
+
+def _statistics(windows: Windows, segments: Segments) -> NDArray[np.int16]:
+    return windows.statistics_of(_totals(windows, segments))
+
+
+def _labelled_statistics(windows: Windows, segments: Segments) -> tuple[NDArray[Any], ...]:
+    groups = np.repeat(segments.groups, segments.window_counts)
+    return _statistics(windows, segments), segments.window_targets, groups

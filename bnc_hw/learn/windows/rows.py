@@ -1,0 +1,63 @@
+"""A stream as a table of features, which the table learners, searches and bounds take like any other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data import Dataset
+from bnc_hw.data.segments import Segments
+from bnc_hw.data.splits import VALIDATION_SHARE, Indices, Split, Splitter
+from bnc_hw.errors import InputError
+from bnc_hw.learn.windows.front_end import learn_front_end
+from bnc_hw.learn.windows.selection import Allowance
+from bnc_hw.model.windows import FeatureLayout
+
+
+@dataclass(frozen=True, eq=False)
+class FixedSplitter(Splitter):
+    """The features were learned from all rows but the `unseen`, so only those can judge a model."""
+
+    unseen: NDArray[np.bool_] = field(kw_only=True)
+
+    def take(self, rows: Indices) -> Self:
+        return replace(super().take(rows), unseen=self.unseen[rows])
+
+    def hold_out(self, share: float, *, max_rows: int | None = None) -> Split:
+        held_out = self.unseen & (share > 0)
+        return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+    def validation(self, remedy: str) -> Split:
+        if not self.unseen.any():
+            raise InputError(f"the features were learned from every window, so none can validate: {remedy}")
+        return self.hold_out(VALIDATION_SHARE)
+
+    def folds(self, n_folds: int) -> Iterator[Split]:
+        """Without unseen rows, the folds still keep a window and its copies together."""
+        return iter([self.hold_out(VALIDATION_SHARE)]) if self.unseen.any() else super().folds(n_folds)
+
+
+def feature_rows(
+    segments: Segments, *, seed: int, validation: bool, max_brams: int | None = None
+) -> tuple[FeatureLayout, Dataset, Splitter]:
+    """Learn a front end. With `validation`, some windows are kept from it, and the splitter names them."""
+    held_out = segments.cut(np.arange(0))
+    if validation:
+        segments, held_out = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
+    learned = learn_front_end(segments, Allowance.within(segments.framing, max_brams), seed)
+    windows, wire = learned.windows, segments.layout
+
+    codes = np.concatenate([learned.rows, windows.rows(held_out.recordings)])
+    targets = np.concatenate([learned.targets, held_out.window_targets])
+    groups = np.concatenate([learned.groups, np.repeat(held_out.groups, held_out.window_counts)])
+    unseen = np.arange(len(targets)) >= len(learned.targets)
+    layout = FeatureLayout(windows.columns, wire.classes, wire.label, windows=windows)
+    rows = Dataset(pd.DataFrame(codes, columns=layout.names), layout.labels(targets), wire.label)
+    return (
+        layout,
+        rows,
+        FixedSplitter(targets, seed, groups, segments.ordered, segments.group_name, unseen=unseen),
+    )

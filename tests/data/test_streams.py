@@ -1,0 +1,153 @@
+"""Reading recordings, and splitting them so that no step is on both sides."""
+
+import wave
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bnc_hw.data import read_rows
+from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.errors import BncWarning, InputError
+from tests.recordings import long_table, tones
+
+pytestmark = pytest.mark.filterwarnings("error::bnc_hw.errors.BncWarning")
+
+
+def segments_of(source, *, reading=None, groups=None, ordered=False, window=32, **options):
+    framing = framing_of(window=window, **options)
+    return read_segments(source, framing, reading=reading or {}, columns={}, groups=groups, ordered=ordered)
+
+
+def saved(table, folder):
+    table.to_csv(folder / "steps.csv", index=False)
+    return folder / "steps.csv"
+
+
+def test_a_long_table_a_folder_and_arrays_give_the_same_segments(tmp_path):
+    cube, labels = tones(each=2)
+    table = long_table(cube, labels)
+    (tmp_path / "takes").mkdir()
+    for take, steps in table.groupby("take"):
+        steps.drop(columns="take").to_csv(tmp_path / "takes" / f"{take}.csv", index=False)
+    found = [
+        segments_of((cube, labels)),
+        segments_of((list(cube), labels.repeat(160))),
+        segments_of((table.drop(columns="class"), table["class"]), recording="take"),
+        segments_of(saved(table, tmp_path), recording="TAKE"),
+        segments_of(tmp_path / "takes"),
+    ]
+    for segments in found:
+        assert segments.layout.names == ["x0", "x1"]
+        assert np.array_equal(segments.recordings.codes, table[["x0", "x1"]])
+        assert segments.recordings.lengths.tolist() == [160] * 6
+        assert segments.layout.labels(segments.targets).tolist() == labels.tolist()
+
+
+def test_wav_files_are_clips_with_their_own_rate(tmp_path):
+    for number, (recording, label) in enumerate(zip(*tones(each=2, channels=1), strict=True)):
+        with wave.open(str(tmp_path / f"{label}_{number}.wav"), "wb") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", ""))
+            file.writeframes(recording[0, : 100 + 10 * number].astype("<i2").tobytes())
+    segments = segments_of(tmp_path, reading={"label_from_file": True}, window=128, clips=True)
+    assert segments.framing.rate == 8000
+    assert sorted(segments.recordings.lengths) == [100, 110, 120, 128, 128, 128]
+
+
+def test_training_leaves_out_windows_of_two_labels_and_testing_takes_the_last_label(tmp_path):
+    table = pd.DataFrame({"x": np.arange(100) % 7, "class": ["a"] * 45 + ["b"] * 55})
+    segments = segments_of(saved(table, tmp_path), window=20, hop=10)
+    assert segments.recordings.lengths.tolist() == [45, 55]
+    assert "".join(read_rows(tmp_path / "steps.csv", segments.layout).y) == "aaabbbbbb"
+
+
+def numbered(labels, **options):
+    """Segments whose only channel differs at every step, and rises with it by and large."""
+    steps = pd.DataFrame({"x": 2 * (np.arange(len(labels)) ^ 1), "take": options.pop("takes", 0)})
+    return segments_of((steps, np.array(labels)), recording="take", hop=4, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"takes": np.arange(4000) // 200}, {"groups": np.arange(4000) // 800}, {"ordered": True}],
+    ids=["one long recording", "many recordings", "groups", "ordered"],
+)
+def test_no_step_is_on_both_sides_of_a_split(options):
+    segments = numbered(np.arange(4000) // 100 % 2, **options)
+    kept, held_out = segments.split(0.2, seed=0)
+    assert not np.intersect1d(kept.recordings.codes, held_out.recordings.codes).size
+    assert len(held_out.recordings.codes) == 800 and set(held_out.targets) == set(kept.targets) == {0, 1}
+    if {"takes", "groups"} & set(options):
+        assert not np.intersect1d(kept.groups, held_out.groups).size
+    else:
+        assert kept.recordings.codes.max() < held_out.recordings.codes.min()
+
+
+def test_a_sample_keeps_a_rare_class_whole():
+    segments = numbered([0] * 9000 + [1] * 100)
+    sample = segments.sample(200, np.random.default_rng(0))
+    assert 180 <= sample.window_count <= 200
+    assert np.sum(sample.window_targets == 1) >= np.sum(segments.window_targets == 1)
+
+
+STAMPS = {
+    "time_ms": lambda steps: 20 * steps,
+    "Time (s)": lambda steps: steps / 50,
+    "timestamp": lambda steps: pd.Timestamp("2024-05-01 10:00:00.010") + pd.to_timedelta(20 * steps, "ms"),
+}
+
+
+@pytest.mark.parametrize("name", STAMPS)
+def test_a_time_stamp_is_no_channel_and_shows_dropped_steps(name, tmp_path):
+    table = long_table(*tones(each=1))
+    table.insert(0, name, STAMPS[name](np.arange(len(table)) % 160))
+    layout = segments_of(saved(table, tmp_path), recording="take").layout
+    assert layout.names == ["x0", "x1"]
+    path = saved(table.drop(index=[50, 51, 52]), tmp_path)
+    for read in (lambda: segments_of(path, recording="take"), lambda: read_rows(path, layout)):
+        with pytest.warns(BncWarning, match="3 dropped steps in 1 place.* step 51"):
+            read()
+
+
+def test_a_channel_named_t_stays_a_channel(tmp_path):
+    table = long_table(*tones(each=1)).rename(columns={"x1": "t"})
+    assert segments_of(saved(table, tmp_path), recording="take").layout.names == ["x0", "t"]
+
+
+def test_rows_without_the_recording_column_are_warned_of(tmp_path):
+    table = long_table(*tones(each=1))
+    layout = segments_of(saved(table, tmp_path), recording="take").layout
+    with pytest.warns(BncWarning, match="no column 'take'"):
+        assert len(read_rows(saved(table.drop(columns="take"), tmp_path), layout).X) == 1
+
+
+@pytest.mark.filterwarnings("ignore::bnc_hw.errors.BncWarning")
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda table: table, {"window": 200}, "longest recording only 160"),
+        (lambda table: table, {"recording": "tke"}, "--recording names 'tke'"),
+        (lambda table: table.assign(x1=table.x1.mask(table.index == 5)), {}, "'x1' has text or missing"),
+        (lambda table: table.assign(x1="left"), {}, "'x1' has text or missing"),
+        (lambda table: table.assign(x1=table.x1 * 2**20), {}, "limit is 3"),
+        (lambda table: table.assign(**{"class": table.index // 8 % 2}), {}, "no label lasts"),
+    ],
+)
+def test_what_is_no_stream_is_refused(change, options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        segments_of(saved(change(long_table(*tones(each=1))), tmp_path), **{"recording": "take", **options})
+
+
+def test_too_many_channels_are_refused():
+    with pytest.raises(InputError, match="65 channels, and the limit is 64"):
+        segments_of(tones(each=1, channels=65))
+
+
+def test_the_options_of_a_stream_need_a_window_or_a_layout_that_has_one():
+    with pytest.raises(InputError, match="--hop is for a stream"):
+        framing_of(hop=4)
+    layout = segments_of(tones(each=1), hop=8).layout
+    assert framing_of(layout, rate=50) == replace(layout.framing, rate=50)
+    with pytest.raises(InputError, match="--hop differs"):
+        framing_of(layout, hop=4)
