@@ -12,16 +12,30 @@ from scipy import special
 from bnc_hw.bounds import distributions
 from bnc_hw.bounds.certificate import Certificate, cost_sums
 from bnc_hw.bounds.intervals import Intervals
+from bnc_hw.data.groups import group_numbers
+from bnc_hw.data.weights import class_factors
 from bnc_hw.errors import InputError
-from bnc_hw.metrics.limits import binomial_limit
+from bnc_hw.metrics.limits import upper_limit
 from bnc_hw.model import Network, NumberFormat, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
 
 
 class Analysis:
-    """Bins the rows once, and keeps what several widths share. `at` gives the bounds."""
+    """Bins the rows once, and keeps what several widths share. `at` gives the bounds.
 
-    def __init__(self, network: Network, X: Any, y: Any, *, row_shift: bool = True) -> None:
+    With `groups`, the measured bound is for new groups. `class_weight` is by default that of training.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        X: Any,
+        y: Any,
+        *,
+        row_shift: bool = True,
+        groups: Any = None,
+        class_weight: Any = None,
+    ) -> None:
         if not isinstance(network, Network):
             raise InputError(f"bounds need a float model, and {network!r} is not one")
         if y is None:
@@ -39,6 +53,8 @@ class Analysis:
                 "Is the right column the label (--label)?"
             )
 
+        self.groups = None if groups is None else group_numbers(groups, self.rows)
+        self.weights = _row_weights(network, self.truth, class_weight)
         self.float_right = network.decide(self.bins) == self.truth
         self.prior, self.costs = network.costs(row_shift=row_shift)
         self.largest_cost = max(float(cost.max()) for cost in [self.prior, *self.costs])
@@ -57,6 +73,10 @@ class Analysis:
     def float_error(self) -> float:
         """The share of the rows that the float model gets wrong."""
         return float(np.mean(~self.float_right))
+
+    def weighted_rise(self, wrong: NDArray[np.bool_]) -> float:
+        """By how much these rows outweigh the float model's errors, as a share of all the rows' weight."""
+        return float(np.average(wrong.astype(int) - ~self.float_right, weights=self.weights))
 
     def at(self, *, int_bits: int, frac_bits: int, sum_bits: int | None = None) -> "Bounds":
         """The bounds at these widths. Sums are exact unless `sum_bits` makes them saturate."""
@@ -111,6 +131,11 @@ class Bounds:
         return float(np.mean(~self._right()))
 
     @property
+    def weighted_loss(self) -> float:
+        """The rise in error, where a row counts as much as its class weighs."""
+        return self.analysis.weighted_rise(~self._right())
+
+    @property
     def best(self) -> float:
         """No rounding of the entries gives a lower error on these rows."""
         intervals = self._intervals(self.analysis.terms * self._delta)
@@ -150,12 +175,15 @@ class Bounds:
     @property
     def lost_rows(self) -> int:
         """The number of rows that the float model gets right and the quantized one wrong."""
-        return int(np.sum(self.analysis.float_right & ~self._right()))
+        return int(self.lost().sum())
+
+    def lost(self) -> NDArray[np.bool_]:
+        return np.logical_and(self.analysis.float_right, ~self._right())
 
     def loss_limit(self, confidence: float = 0.95) -> float:
         """The measured bound on the rise in error on new rows, for widths not chosen on these rows."""
         check_share("the confidence", confidence)
-        return binomial_limit(self.lost_rows, self.analysis.rows, risk=1 - confidence)
+        return upper_limit(self.lost(), self.analysis.groups, risk=1 - confidence)
 
     @property
     def certified(self) -> float:
@@ -199,6 +227,18 @@ class Bounds:
         if self.sum_bits is not None:
             winners = np.where(sums < (1 << self.sum_bits) - 1, winners, 0)  # at the ceiling, all classes tie
         return winners == self.analysis.truth
+
+
+def _row_weights(
+    network: Network, truth: NDArray[np.integer], class_weight: Any
+) -> NDArray[np.float64] | None:
+    if class_weight is None and isinstance(training := network.provenance.get("training"), dict):
+        class_weight = training.get("class_weight")
+    if class_weight is None:
+        return None
+    known = truth[truth >= 0]
+    factors = class_factors(class_weight, network.layout, known, np.ones(len(known)))
+    return np.where(truth >= 0, factors[truth], 1.0)
 
 
 def check_share(name: str, share: float, *, ends: bool = False) -> None:

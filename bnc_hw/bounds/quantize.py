@@ -11,6 +11,7 @@ from bnc_hw.model import Network, QuantizedNetwork
 def quantize_network(
     network: Network,
     validation: Dataset | None,
+    class_weight: Any = None,
     *,
     fall_back: bool = False,
     bits: int | None = None,
@@ -38,12 +39,23 @@ def quantize_network(
         raise InputError(f"{fixing} sets the width and {choosing} is for choosing it: give one")
 
     if "int_bits" in widths or (widths and validation is None):
+        if class_weight is not None:
+            raise InputError("--class-weight is for choosing widths on --data, and none are left to choose")
         return network.quantize(**widths, **arithmetic)
     if validation is None:
         raise InputError("give --data to choose the widths on, or --bits, or --int-bits and --frac-bits")
+    arithmetic["class_weight"] = class_weight
     if widths:
         return best_split(network, validation.X, validation.y, **widths, **arithmetic)
-    return choose_widths(network, validation.X, validation.y, **budget, **arithmetic, fall_back=fall_back)
+    return choose_widths(
+        network,
+        validation.X,
+        validation.y,
+        **budget,
+        **arithmetic,
+        groups=validation.groups,
+        fall_back=fall_back,
+    )
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -39,11 +39,12 @@ def bounds_table(
     row_shift: bool = True,
     confidence: float = 0.95,
     distribution: str = "irwin-hall",
+    groups: Any = None,
 ) -> BoundsTable:
     """The bounds at each `(int_bits, frac_bits)`. `sum_bits="entries"` saturates at the entries' width."""
     if not widths:
         raise InputError("a table of bounds needs at least one width")
-    analysis = Analysis(network, X, y, row_shift=row_shift)
+    analysis = Analysis(network, X, y, row_shift=row_shift, groups=groups)
     rows = []
     for int_bits, frac_bits in widths:
         sum_width = int_bits + frac_bits if sum_bits == "entries" else sum_bits

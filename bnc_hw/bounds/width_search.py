@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from bnc_hw.bounds.analysis import Analysis, Bounds
-from bnc_hw.metrics.limits import binomial_limit
+from bnc_hw.metrics.limits import upper_limit
 from bnc_hw.model.number_format import MAX_BITS
 
 SumBits = int | Literal["narrowest"] | None
@@ -54,25 +56,34 @@ def narrowest(
 
 
 def narrowest_measured(
-    analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits
+    analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits, over_groups: bool = False
 ) -> Pick | None:
-    """The narrowest widths whose binomial limit is within the budget, at one confidence for all tried."""
-    picks = []
-    for sequence in sequences(analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits):
+    """The narrowest widths whose upper limit is within the budget, at one confidence for all tried.
+
+    With class weights, the weighted loss on these rows must be within it too. That only ends a sequence
+    sooner, and so adds no risk.
+    """
+    picks, groups = [], analysis.groups if over_groups else None
+    for sequence in sequences(
+        analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits, over_groups=over_groups
+    ):
         for bounds in sequence.steps:
-            limit = binomial_limit(bounds.lost_rows, analysis.rows, risk=sequence.risk)
-            if limit > max_loss:
+            limit = upper_limit(bounds.lost(), groups, risk=sequence.risk)
+            if limit > max_loss or not within(bounds.weighted_loss, max_loss):
                 break
             picks.append(Pick(bounds, limit))
     return _best(picks) if picks else None
 
 
 def sequences(
-    analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits
+    analysis: Analysis, *, max_loss: float, confidence: float, sum_bits: SumBits, over_groups: bool = False
 ) -> list[WidthSequence]:
     """The sequences that share the risk. They follow from the model and the number of rows alone."""
     risk = 1 - confidence
-    least_risk = (1 - max_loss) ** analysis.rows  # a test at less than this fails even with no row lost
+    independent = float(analysis.rows)
+    if over_groups and analysis.groups is not None:  # uneven groups count for fewer than their number
+        independent = analysis.rows**2 / float((np.bincount(analysis.groups) ** 2).sum())
+    least_risk = (1 - max_loss) ** independent  # a test at less than this fails even with no row lost
     affordable = max(1, int(risk / max(least_risk, _ROUNDING)))
     if isinstance(sum_bits, int):
         orders = _orders_for_fixed_sums(analysis, sum_bits)[:affordable]

@@ -3,7 +3,7 @@
 import logging
 import math
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,12 +44,17 @@ def choose_widths(
     sum_bits: SumBits = "narrowest",
     row_shift: bool = True,
     fall_back: bool = False,
+    groups: Any = None,
+    class_weight: Any = None,
 ) -> QuantizedNetwork:
     """Quantize to the fewest table bits, then the narrowest sums, that raise the error by `max_loss` at most.
 
     The rows must be ones that training never saw. `sum_bits=None` keeps the sums exact, and a number fixes
     their width. With `fall_back`, too few rows for the measured bound give the worst-case widths and a
     warning. The reasons are in the result's `provenance["widths"]`.
+
+    With enough `groups` the measured bound holds for new groups, and `holds_for_groups` says if it does.
+    With `class_weight`, by default that of training, the weighted error must keep the budget too.
     """
     if bound not in BOUNDS:
         raise InputError(f"the bound must be one of {', '.join(BOUNDS)}, not {bound!r}")
@@ -58,11 +63,13 @@ def choose_widths(
     check_share("the confidence", confidence)
     if sum_bits not in (None, "narrowest"):
         sum_bits = check_width("sum_bits", sum_bits, least=1, most=MAX_SUM_BITS)
-    analysis = Analysis(network, X, y, row_shift=row_shift)
+    analysis = Analysis(network, X, y, row_shift=row_shift, groups=groups, class_weight=class_weight)
     budget = _Budget(float(max_loss), float(confidence), sum_bits)
 
     logger.info("choosing widths on %s validation rows", f"{analysis.rows:,}")
     picks = _picks(analysis, budget)
+    if for_groups := _pick_for_groups(analysis, budget):
+        picks["measured"] = for_groups
     pick, note = picks[bound], None
     if pick is None and fall_back and bound == "measured":
         pick, note = _fall_back(analysis, X, budget)
@@ -87,31 +94,45 @@ def choose_widths(
         "certified": pick.bounds.certified,
         "picks": {name: other and _describe(_model(other, budget)) for name, other in picks.items()},
     }
+    if analysis.groups is not None:
+        reasons["validation_groups"] = int(analysis.groups.max()) + 1
+        reasons["holds_for_groups"] = pick is for_groups
+    if analysis.weights is not None:
+        reasons["weighted_loss"] = pick.bounds.weighted_loss
     return replace(model, provenance={**model.provenance, "widths": reasons})
 
 
 def best_split(
-    network: Network, X: Any, y: Any, *, bits: int, sum_bits: int | None = None, row_shift: bool = True
+    network: Network,
+    X: Any,
+    y: Any,
+    *,
+    bits: int,
+    sum_bits: int | None = None,
+    row_shift: bool = True,
+    class_weight: Any = None,
 ) -> QuantizedNetwork:
     """Quantize to `bits`, split into integer and fraction so as to err least on these rows."""
     bits = check_width("bits", bits, least=1, most=MAX_BITS)
-    analysis = Analysis(network, X, y, row_shift=row_shift)
+    analysis = Analysis(network, X, y, row_shift=row_shift, class_weight=class_weight)
     candidates = [
         analysis.at(int_bits=int_bits, frac_bits=bits - int_bits, sum_bits=sum_bits)
         for int_bits in width_search.splits(analysis)
     ]
-    return min(candidates, key=lambda bounds: (bounds.measured, bounds.lost_rows)).model
+    return min(candidates, key=lambda bounds: (bounds.weighted_loss, bounds.lost_rows)).model
 
 
 def _picks(analysis: Analysis, budget: _Budget) -> dict[str, Pick | None]:
     def worst_loss(bounds: Bounds) -> float:
-        return bounds.worst - analysis.float_error
+        loss = bounds.worst - analysis.float_error
+        return loss if analysis.weights is None else max(loss, analysis.weighted_rise(bounds.at_risk()))
 
     def probabilistic_loss(bounds: Bounds) -> float:
         estimate = bounds.probabilistic(budget.confidence) - analysis.float_error
         if not width_search.within(estimate, budget.max_loss):
             return estimate
-        return max(estimate, bounds.measured - analysis.float_error)  # real data can break the estimate
+        loss = max(estimate, bounds.measured - analysis.float_error)  # real data can break the estimate
+        return loss if analysis.weights is None else max(loss, bounds.weighted_loss)
 
     max_loss, sum_bits = budget.max_loss, budget.sum_bits
     return {
@@ -125,6 +146,12 @@ def _picks(analysis: Analysis, budget: _Budget) -> dict[str, Pick | None]:
     }
 
 
+def _pick_for_groups(analysis: Analysis, budget: _Budget) -> Pick | None:
+    if analysis.groups is None:
+        return None
+    return width_search.narrowest_measured(analysis, **asdict(budget), over_groups=True)
+
+
 def _fall_back(analysis: Analysis, X: Any, budget: _Budget) -> tuple[Pick | None, str]:
     """The worst-case widths. Sums stay exact, as so few rows do not show how high a winning sum gets."""
     judge = analysis
@@ -132,9 +159,15 @@ def _fall_back(analysis: Analysis, X: Any, budget: _Budget) -> tuple[Pick | None
         judge = Analysis(analysis.network, X, analysis.network.predict(X), row_shift=analysis.row_shift)
     # Among a handful of rows, one float tie is over the budget at every width, yet says nothing of any.
     left_out = _won_on_a_tie(judge) & (judge.rows < budget.rows_needed)
+
+    def loss_at(bounds: Bounds) -> float:
+        at_risk = bounds.at_risk() & ~left_out
+        loss = float(np.mean(at_risk)) - judge.float_error
+        return loss if judge.weights is None else max(loss, judge.weighted_rise(at_risk))
+
     pick = width_search.narrowest(
         judge,
-        lambda bounds: float(np.mean(bounds.at_risk() & ~left_out)) - judge.float_error,
+        loss_at,
         max_loss=budget.max_loss,
         sum_bits=None if budget.sum_bits == "narrowest" else budget.sum_bits,
     )

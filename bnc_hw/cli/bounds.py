@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, take
-from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, data_name, reader_options
+from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, data_name, group_option, reader_options
 from bnc_hw.cli.quantize import bits_option, format_options
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.reports import Report
@@ -26,7 +26,7 @@ _HEADINGS = {
     "printed_probabilistic": "printed",
     "worst": "worst",
     "loss_limit": "loss limit",
-    "certified": "certified",
+    "certified": "provable",
 }
 
 
@@ -45,6 +45,7 @@ _HEADINGS = {
     help="Of the summed rounding errors, for the estimate.",
 )
 @click.option("--printed", is_flag=True, help="Also show the 2013 paper's (2.61), which is no bound.")
+@group_option
 @reader_options
 @json_option
 def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) -> None:
@@ -55,13 +56,15 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
     """
     from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import Network, load
+    from bnc_hw.reports.accuracy import with_trained_group
 
     if options["plot"]:
         from bnc_hw.pictures import picture_format
 
         picture_format(options["plot"])  # refuse a bad name before the work, not after
     model = load(model_file)
-    dataset = labelled_rows(data, model.layout, **take(options, READER_OPTIONS))
+    reading = with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
+    dataset = labelled_rows(data, model.layout, **reading)
     report = Report()
     report.add("samples", f"{len(dataset.X):,}", samples=len(dataset.X))
     if isinstance(model, Network):
@@ -85,6 +88,7 @@ def _report_bounds(
         dataset.y,
         widths=_widths(network, dataset, options),
         sum_bits=sum_bits,
+        groups=dataset.groups,
         **{name: options[name] for name in ("row_shift", "confidence", "distribution")},
     )
     sums = {None: "exact sums", "entries": "sums saturate at the entries' width"}
@@ -100,9 +104,10 @@ def _report_bounds(
     report.add("estimate", f"the probabilistic bound at {level}, which real data can break")
     if options["printed"]:
         report.add("printed", "the paper's (2.61), for comparison only")
-    text = f"the most that the error rises on new rows, at {level} confidence for each width alone"
+    new = "independent rows" if dataset.groups is None else "groups"
+    text = f"the most that the error rises on new {new}, at {level} confidence for each width alone"
     report.add("loss limit", text, confidence=options["confidence"])
-    report.add("certified", "the rows whose float scores prove that their decision stays")
+    report.add("provable", "the rows that are so far from a tie that no rounding can change their class")
     if options["plot"]:
         table.plot(options["plot"], title=f"{title}\n{arithmetic}")
         report.add("written", str(options["plot"]))

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from bnc_hw.cli.common import DATA_PATH, INPUT_FILE, OUTPUT_FILE, json_option, option_group, take
-from bnc_hw.cli.data_options import READER_OPTIONS, reader_options
+from bnc_hw.cli.data_options import READER_OPTIONS, group_option, reader_options
+from bnc_hw.cli.train import class_weight_option
 from bnc_hw.errors import InputError
 from bnc_hw.reports import Report
 
@@ -43,6 +44,8 @@ width_options = option_group(
 @click.option("--data", type=DATA_PATH, help="Labelled rows that training never saw, to choose widths on.")
 @bits_option
 @width_options
+@class_weight_option
+@group_option
 @reader_options
 @json_option
 def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, **options: Any) -> None:
@@ -50,6 +53,7 @@ def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, *
     from bnc_hw.bounds.quantize import quantize_network
     from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import Network, load
+    from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.reports.model import report_widths
 
     network = load(model_file)
@@ -58,7 +62,9 @@ def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, *
             f"{model_file} is already quantized, to {network.bits} bit{'s' * (network.bits != 1)}. "
             "For another width, start from the float model, or train again"
         )
-    reading = take(options, READER_OPTIONS)
+    if options["group"] and not data:
+        raise InputError("--group names a column of --data: give that too")
+    reading = with_trained_group(network, take(options, (*READER_OPTIONS, "group")))
     dataset = labelled_rows(data, network.layout, **reading) if data else None
     model = quantize_network(network, dataset, **options)
 
@@ -67,8 +73,8 @@ def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, *
     report_widths(report, model)
     if dataset is not None:
         report.add_accuracy("float accuracy", "float_accuracy", network.accuracy(dataset.X, dataset.y))
-        report.add_accuracy("accuracy", "accuracy", model.accuracy(dataset.X, dataset.y))
-        report["samples"] = len(dataset.X)
+        origin = "as given" if options["int_bits"] is not None else "on which the widths were chosen"
+        report_on_rows(report, "accuracy", model, dataset, origin)
     model.save(output)
     report.add("written", str(output))
     report.print(as_json)

@@ -3,24 +3,26 @@
 import hashlib
 import json
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import read_document
 from bnc_hw.model import QuantizedNetwork
 
 FORMAT_VERSION = 1
 FACTS_FILE = "facts.json"
+MAX_MATRIX_CLASSES = 32  # nobody reads a larger confusion matrix in a data sheet
 
 Facts = Mapping[str, Any]
 
 
 class _Kind(NamedTuple):
     description: str
-    plain: type
+    plain: Callable[[Any], Any]
     admits: Callable[[Any], bool]
 
 
@@ -32,13 +34,41 @@ _NUMBER = _Kind("a number", float, lambda value: isinstance(value, Real) and mat
 _TEXT = _Kind("text", str, lambda value: isinstance(value, str))
 _FLAG = _Kind("true or false", bool, lambda value: value in (True, False))
 
-_ACCURACY = {"accuracy": _SHARE, "quantized_accuracy": _SHARE, "float_accuracy": _SHARE, "samples": _COUNT}
+
+def _list_of(kind: _Kind, *, gaps: bool = False) -> _Kind:
+    def admits(values: Any) -> bool:
+        return isinstance(values, list | tuple) and all(
+            kind.admits(v) or (gaps and v is None) for v in values
+        )
+
+    def plain(values: Any) -> list[Any]:
+        return [value if value is None else kind.plain(value) for value in values]
+
+    return _Kind(f"a list, each item {kind.description}", plain, admits)
+
+
+_TRAINING = {"seed": _COUNT, "training_data_hash": _TEXT}
+_BY_CLASS = {
+    "class_rows": _list_of(_COUNT),
+    **dict.fromkeys(("recall", "precision"), _list_of(_SHARE, gaps=True)),
+    "confusion": _list_of(_list_of(_COUNT)),
+}
+_ACCURACY = {
+    **dict.fromkeys(("accuracy", "quantized_accuracy", "float_accuracy", "balanced_accuracy"), _SHARE),
+    "accuracy_interval": _list_of(_SHARE),
+    **dict.fromkeys(("samples", "groups", "repeated_rows"), _COUNT),
+    **dict.fromkeys(("split", "data_hash", "version"), _TEXT),
+    **_BY_CLASS,
+}
 _BOUNDS = {
     "bound": _TEXT,
     "loss_bound": _NUMBER,
     "confidence": _SHARE,
     "validation_rows": _COUNT,
     "lost_rows": _COUNT,
+    "validation_groups": _COUNT,
+    "holds_for_groups": _FLAG,
+    "weighted_loss": _NUMBER,
     "certified": _SHARE,
     "best": _SHARE,
     "worst": _SHARE,
@@ -51,15 +81,22 @@ _AREA = {
     "fmax_mhz": _NUMBER,
     "fits": _FLAG,
 }
-_KINDS = _ACCURACY | _BOUNDS | _SIMULATION | _AREA
+_KINDS = _TRAINING | _ACCURACY | _BOUNDS | _SIMULATION | _AREA
 
 
 def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:
     """The facts that the data sheet shows. A model whose widths a bound chose brings that bound along."""
     if not isinstance(facts, Mapping | None):
         raise InputError(f"facts must be a dictionary, as a command's --json prints, not {facts!r}")
-    facts = facts or {}
-    return _checked({**_bound_that_chose(model), **_bounds_at_width(model, facts), **facts})
+    facts = dict(facts or {})
+    if len(model.classes) > MAX_MATRIX_CLASSES:
+        facts.pop("confusion", None)
+    seed = {"seed": model.provenance["seed"]} if _COUNT.admits(model.provenance.get("seed")) else {}
+    known = _checked({**seed, **_bound_that_chose(model), **_bounds_at_width(model, facts), **facts})
+    for key, length in {**dict.fromkeys(_BY_CLASS, len(model.classes)), "accuracy_interval": 2}.items():
+        if key in known and len(known[key]) != length:
+            raise InputError(f"the fact {key} must be a list of {length}, not of {len(known[key])}")
+    return known
 
 
 def _checked(facts: Facts) -> dict[str, Any]:
@@ -101,11 +138,32 @@ def _subject(model: QuantizedNetwork, verilog: str) -> dict[str, str]:
     return {"model_hash": model.hash, "verilog_sha256": hashlib.sha256(verilog.encode()).hexdigest()}
 
 
-def with_new_area(folder: Path, model: QuantizedNetwork, verilog: str, area: Facts) -> dict[str, Any]:
-    """The folder's facts with all of the old area replaced, less those of another model or Verilog text."""
+def stored_facts(folder: Path, model: QuantizedNetwork, verilog: str) -> dict[str, Any]:
+    """The folder's facts, less those of another model or Verilog text."""
     path = folder / FACTS_FILE
     stored = read_document(path, kind="facts", newest_version=FORMAT_VERSION) if path.exists() else {}
     same = {key: stored.get(key) == value for key, value in _subject(model, verilog).items()}
-    keys = [*_ACCURACY, *_BOUNDS, *(_SIMULATION if same["verilog_sha256"] else ())]
-    kept = {key: stored[key] for key in keys if key in stored and same["model_hash"]}
-    return known_facts(model, {**kept, **area})
+    keys = _KINDS if same["verilog_sha256"] else _TRAINING | _ACCURACY | _BOUNDS
+    return {key: stored[key] for key in keys if key in stored and same["model_hash"]}
+
+
+def with_new_area(stored: Facts, area: Facts) -> Facts:
+    return {**_without(stored, _AREA), **area}
+
+
+def with_new_simulation(stored: Facts, simulation: Facts) -> Facts:
+    """The new verdict, and the new accuracy unless it is of rows that the data sheet knows more about."""
+    verdict = {key: simulation[key] for key in _SIMULATION if key in simulation}
+    rows = simulation.get("data_hash")
+    if rows is not None and rows == stored.get("training_data_hash"):
+        message = "the core was trained on these rows, so their accuracy stays out of the data sheet"
+        warnings.warn(message, BncWarning, stacklevel=2)
+        return {**stored, **verdict}
+    same_rows = rows == stored.get("data_hash") and simulation.get("groups") in (None, stored.get("groups"))
+    if rows is None or same_rows or not simulation["passed"]:
+        return {**stored, **verdict}
+    return {**_without(stored, _ACCURACY), **simulation}
+
+
+def _without(facts: Facts, keys: Facts) -> Facts:
+    return {key: value for key, value in facts.items() if key not in keys}

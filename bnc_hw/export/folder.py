@@ -1,12 +1,20 @@
 """Every file of a core's folder. The same core and facts give the same bytes."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.export.c_header import header_text, identifiers
-from bnc_hw.export.facts import FACTS_FILE, Facts, facts_text, known_facts, with_new_area
+from bnc_hw.export.facts import (
+    FACTS_FILE,
+    Facts,
+    facts_text,
+    known_facts,
+    stored_facts,
+    with_new_area,
+    with_new_simulation,
+)
 from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, read_spec, stored_name
 from bnc_hw.export.rendering import render
 from bnc_hw.export.vectors import bench_codes
@@ -72,10 +80,19 @@ def _changed_files(contents: Mapping[Path, str]) -> list[Path]:
 
 def renew_area(folder: Path, spec: CoreSpec, verilog: str, area: Facts) -> None:
     """Put a new area into the data sheet, beside the other facts that it has."""
+    _renew(folder, spec, verilog, lambda stored: with_new_area(stored, area))
+
+
+def renew_simulation(folder: Path, spec: CoreSpec, verilog: str, simulation: Facts) -> None:
+    """The same for a simulation's verdict, and the accuracy that it measured."""
+    _renew(folder, spec, verilog, lambda stored: with_new_simulation(stored, simulation))
+
+
+def _renew(folder: Path, spec: CoreSpec, verilog: str, renewed: Callable[[Facts], Facts]) -> None:
     with claim(folder):
         if read_spec(folder).model.hash != spec.model.hash:
             raise InputError(f"another command has written a new core to {folder}")
-        facts = with_new_area(folder, spec.model, verilog, area)
+        facts = known_facts(spec.model, renewed(stored_facts(folder, spec.model, verilog)))
         write_generated(folder, _measured_files(spec, verilog, facts))
 
 

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import Layout
 from bnc_hw.model.number_format import check_width
 
 
@@ -54,25 +52,3 @@ def as_seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31 - 1))
     return check_width("the seed", random_state, least=0, most=2**63 - 1)
-
-
-def class_factors(
-    class_weight: Any, layout: Layout, targets: NDArray[np.int64], weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """What `class_weight` multiplies the rows of each class by."""
-    factors = np.ones(len(layout.classes))
-    if class_weight == "balanced":
-        present = np.unique(targets)
-        factors[present] = compute_class_weight("balanced", classes=present, y=targets, sample_weight=weights)
-    elif isinstance(class_weight, dict):
-        for (label, factor), index in zip(
-            class_weight.items(), layout.class_indices(class_weight), strict=True
-        ):
-            if index < 0:
-                raise InputError(f"class_weight names the class {label!r}, which the data does not have")
-            if not 0 < factor < np.inf:
-                raise InputError(f"the weight of class {label!r} must be above zero, not {factor!r}")
-            factors[index] = factor
-    elif class_weight is not None:
-        raise InputError(f"class_weight must be 'balanced' or a dict by label, not {class_weight!r}")
-    return factors

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import learn_layout
 from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.data.weights import class_factors
 from bnc_hw.learn import inputs
 from bnc_hw.model import Layout
 
@@ -62,7 +63,7 @@ class TrainingRows:
 
     def weighted(self, class_weight: Any) -> Self:
         """With a user's `class_weight` in the weights."""
-        factors = inputs.class_factors(class_weight, self.layout, self.targets, self.weights)
+        factors = class_factors(class_weight, self.layout, self.targets, self.weights)
         if isinstance(class_weight, dict):
             class_weight = {str(name): float(factor) for name, factor in class_weight.items()}
         return replace(self, weights=self.weights * factors[self.targets], class_weight=class_weight)
