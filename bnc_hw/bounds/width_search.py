@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bnc_hw.bounds.analysis import Analysis, Bounds
-from bnc_hw.metrics.limits import upper_limit
+from bnc_hw.metrics.limits import binomial_limit, upper_limit
 from bnc_hw.model.number_format import MAX_BITS
 
 SumBits = int | Literal["narrowest"] | None
@@ -63,13 +63,16 @@ def narrowest_measured(
     With class weights, the weighted loss on these rows must be within it too. That only ends a sequence
     sooner, and so adds no risk.
     """
-    picks, groups = [], analysis.groups if over_groups else None
+    picks = []
     for sequence in sequences(
         analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits, over_groups=over_groups
     ):
         for bounds in sequence.steps:
-            limit = upper_limit(bounds.lost(), groups, risk=sequence.risk)
-            if limit > max_loss or not within(bounds.weighted_loss, max_loss):
+            if over_groups:
+                limit = upper_limit(bounds.lost(), analysis.groups, risk=sequence.risk)
+            else:
+                limit = binomial_limit(bounds.lost_rows, analysis.rows, risk=sequence.risk)
+            if limit > max_loss or (analysis.weights is not None and bounds.weighted_loss > max_loss):
                 break
             picks.append(Pick(bounds, limit))
     return _best(picks) if picks else None

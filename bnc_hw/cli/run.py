@@ -7,7 +7,7 @@ import click
 
 from bnc_hw.cli.build import baud_option
 from bnc_hw.cli.common import CORE_FOLDER, json_option
-from bnc_hw.cli.data_options import data_argument, reader_options
+from bnc_hw.cli.data_options import data_argument, group_option, reader_options
 from bnc_hw.errors import CheckError
 from bnc_hw.reports import Report
 
@@ -23,6 +23,7 @@ from bnc_hw.reports import Report
     default=1.0,
     help="Seconds to wait for an answer before a request goes again.",
 )
+@group_option
 @reader_options
 @json_option
 def run(
@@ -31,11 +32,12 @@ def run(
     """Send every row of DATA to a board, and check each answer against the golden model."""
     from bnc_hw.data import read_rows
     from bnc_hw.export.manifest import read_spec
+    from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.tools.board.link_run import run_on_board
 
     spec = read_spec(folder)
     layout = spec.model.layout
-    rows = read_rows(data, layout, **reading)
+    rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
     result = run_on_board(spec, layout.codes(rows.X), port, baud=baud, timeout=timeout)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"
@@ -47,8 +49,7 @@ def run(
         mismatches=result.mismatches,
     )
     if rows.y is not None:
-        right = result.class_indices == layout.class_indices(rows.y)
-        report.add_accuracy("board accuracy", "accuracy", float(right.mean()))
+        report_on_rows(report, "board accuracy", spec.model, rows, "as given", decisions=result.class_indices)
     rate = f"{result.samples_per_second:,.1f} rows a second, over the UART at {baud} baud"
     report.add("rate", rate, samples_per_second=result.samples_per_second)
     report.add("sent again", f"{result.resent:,} frames", resent=result.resent)

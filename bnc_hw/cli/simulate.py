@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from bnc_hw.cli.common import CORE_FOLDER, OUTPUT_FILE, json_option, option_group, take
-from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, reader_options
+from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, group_option, reader_options
+from bnc_hw.cli.synth import unless_read_only
 from bnc_hw.errors import InputError
 from bnc_hw.reports import Report
 from bnc_hw.tools import SIMULATORS
@@ -36,14 +37,20 @@ simulation_options = option_group(
     help="What --netlist synthesizes for.  [default: xc7]",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the stress pass.")
+@group_option
 @reader_options
 @json_option
 def simulate(
     folder: Path, data: list[Path], netlist: bool, device: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Check a core's Verilog against the golden model, on every row of DATA."""
+    """Check a core's Verilog against the golden model, on every row of DATA.
+
+    The verdict goes into the core's data sheet, and so does the accuracy if the rows have labels.
+    """
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
+    from bnc_hw.export.folder import renew_simulation
+    from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.reports.hardware import report_simulation
     from bnc_hw.tools.simulation.simulate import SimulationError
 
@@ -51,14 +58,26 @@ def simulate(
         raise InputError("--device chooses the netlist's cells: add --netlist, or leave it out")
     options["netlist"] = device or "xc7" if netlist else None
     core = Core.open(folder)
-    layout = core.spec.model.layout
-    rows = read_rows(data, layout, **take(options, READER_OPTIONS))
-    report = Report()
+    model = core.spec.model
+    rows = read_rows(
+        data, model.layout, **with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
+    )
+    failure = None
     try:
-        report_simulation(report, core.simulate(rows.X, **options), layout, rows.y)
+        result = core.simulate(rows.X, **options)
     except SimulationError as error:
-        if error.report:
-            report_simulation(report, error.report, layout, rows.y)
-            report.print(as_json)
-        raise
+        if not error.report:
+            raise
+        result, failure = error.report, error
+
+    report = Report()
+    report_simulation(report, result, model.layout, None)
+    if rows.y is not None:
+        origin = "as given to simulate"
+        report_on_rows(report, "hardware accuracy", model, rows, origin, decisions=result.class_indices)
     report.print(as_json)
+    if not netlist:  # the data sheet's verdict is on the Verilog
+        with unless_read_only():
+            renew_simulation(folder, core.spec, core.verilog, report)
+    if failure:
+        raise failure

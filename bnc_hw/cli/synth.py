@@ -1,6 +1,8 @@
 """`bnc-hw synth`: a generated core's area, and its clock rate and fit on a chip."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +44,14 @@ def synth(folder: Path, as_json: bool, **options: Any) -> None:
             report.print(as_json)
         raise
     report.print(as_json)
-    try:
+    with unless_read_only():
         renew_area(folder, core.spec, core.verilog, report)
-    except InputError as error:  # the figures stand, in a read-only folder too
+
+
+@contextmanager
+def unless_read_only() -> Iterator[None]:
+    """For renewing a data sheet: the printed figures stand, even if the folder cannot take them."""
+    try:
+        yield
+    except InputError as error:
         warnings.warn(f"the data sheet is unchanged: {error}", BncWarning, stacklevel=1)
