@@ -66,7 +66,8 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
     reading = with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
     dataset = labelled_rows(data, model.layout, **reading)
     report = Report()
-    report.add("samples", f"{len(dataset.X):,}", samples=len(dataset.X))
+    assert dataset.y is not None
+    report.add("samples", f"{len(dataset.y):,}", samples=len(dataset.y))
     if isinstance(model, Network):
         _report_bounds(report, model, dataset, options, title=f"{model_file.name} on {data_name(data)}")
     else:

@@ -27,6 +27,7 @@ from bnc_hw.cli.data_options import (
     layout_options,
     reader_options,
     split_options,
+    stream_options,
 )
 from bnc_hw.cli.generate import folder_option
 from bnc_hw.cli.train import class_weight_option
@@ -108,6 +109,7 @@ _work_options = option_group(
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder for the results.")
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @split_options
+@stream_options
 @class_weight_option
 @_axis_options
 @_limit_options
@@ -125,18 +127,31 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
 
     from bnc_hw import explore
     from bnc_hw.data import read_dataset
+    from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.explore.sweeps.axes import overridden, read_axes
     from bnc_hw.explore.sweeps.results import TABLE_FILE
+    from bnc_hw.learn.windows import STREAM_OPTIONS
 
     flags = {axis: values for axis, values in take(options, _AXES).items() if values}
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)
     options["core_options"] = take(options, _CORE_OPTIONS)
     reading = take(options, (*READER_OPTIONS, "group"))
-    rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
-    labels = pd.Series(rows.y, name=rows.label)
-    if test:
-        options["test"] = _read_test(test, rows.X, labels, options, reading)
-    result = explore.sweep(rows.X, labels, output, groups=rows.groups, data_name=data_name(data), **options)
+    if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
+        columns = take(options, LAYOUT_OPTIONS)
+        segments = read_segments(data, framing, reading=reading, columns=columns, ordered=options["ordered"])
+        if test:
+            rows = labelled_rows(test, segments.layout, **reading)
+            options["test"] = rows.X, rows.y
+        result = explore.sweep(segments, None, output, data_name=data_name(data), **options)
+    else:
+        rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
+        labels = pd.Series(rows.y, name=rows.label)
+        if test:
+            options["test"] = _read_test(test, rows.X, labels, options, reading)
+        result = explore.sweep(
+            rows.X, labels, output, groups=rows.groups, data_name=data_name(data), **options
+        )
 
     click.echo(json.dumps(result.document) if as_json else _tables(result))
     failed = [point for point in result.points if point["status"] in ("failed", "timed out")]

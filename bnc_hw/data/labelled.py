@@ -11,6 +11,7 @@ from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
 from bnc_hw.data.files.folders import describe
 from bnc_hw.data.layouts import as_frame
 from bnc_hw.data.names import select
+from bnc_hw.data.stream_rows import related_windows, require_a_window
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
 
@@ -64,7 +65,12 @@ def _windows_in_memory(source: Any, layout: Layout) -> Dataset:
     if not isinstance(source, Dataset) and (not isinstance(source, list | tuple) or len(source) != 2):
         raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
     X, y = (source.X, source.y) if isinstance(source, Dataset) else source
-    return Dataset(layout.recordings(X), None if y is None else layout.result_labels(X, y), layout.label)
+    assert layout.framing is not None
+    recordings, labels = layout.recordings(X), None if y is None else layout.result_labels(X, y)
+    require_a_window(layout.framing, recordings.lengths)
+    return Dataset(
+        recordings, labels, layout.label, groups=related_windows(layout.framing, recordings.lengths)
+    )
 
 
 def _in_memory(source: Any) -> Dataset:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.datasets import Dataset
 from bnc_hw.data.splits import Splitter
+from bnc_hw.data.stream_rows import related_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing, Recordings
@@ -60,9 +61,12 @@ class Segments:
 
     def windows(self) -> Dataset:
         """As rows to judge a model on: the recordings, and the label and group of each window."""
-        groups = pd.Series(np.repeat(self.groups, self.window_counts), name=self.group_name or "recording")
-        labels = self.layout.labels(self.window_targets)
-        return Dataset(self.recordings, labels, self.layout.label, groups=groups if self.grouped else None)
+        groups = related_windows(self.framing, self.recordings.lengths)
+        if self.grouped:
+            groups = pd.Series(np.repeat(self.groups, self.window_counts), name=self.group_name)
+        return Dataset(
+            self.recordings, self.layout.labels(self.window_targets), self.layout.label, groups=groups
+        )
 
     def with_hop(self, hop: int) -> Self:
         return replace(self, layout=replace(self.layout, framing=replace(self.framing, hop=hop)))

@@ -1,5 +1,6 @@
 """The rows of a stream's files are steps, and a stream model answers for windows."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.names import NameFinder
+from bnc_hw.data.splits import ENOUGH_GROUPS
 from bnc_hw.data.suspects import warn
 from bnc_hw.data.time_stamps import warn_of_dropped_steps
 from bnc_hw.errors import InputError
@@ -53,4 +55,16 @@ def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
         warn_of_dropped_steps(stamps, lengths)
     require_a_window(framing, lengths)
     at_ends = vars(steps.take(framing.spans(lengths)[1]))
-    return at_ends | {"X": Recordings(layout.codes(steps.X), lengths)}
+    groups = related_windows(framing, lengths) if steps.groups is None else at_ends["groups"]
+    return at_ends | {"X": Recordings(layout.codes(steps.X), lengths), "groups": groups}
+
+
+def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | None:
+    """Neighbouring windows err together, so an interval is over recordings, or over stretches of time."""
+    counts = framing.counts(lengths)
+    if counts.max() <= 1:
+        return None
+    if np.count_nonzero(counts) >= ENOUGH_GROUPS:
+        return pd.Series(np.repeat(np.arange(len(counts)), counts), name="recording")
+    windows = int(counts.sum())
+    return pd.Series(np.arange(windows) * math.isqrt(windows) // windows, name="stretch of time")

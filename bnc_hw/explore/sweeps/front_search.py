@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.core import Core
+from bnc_hw.data.segments import Segments
+from bnc_hw.data.streams import array_options, framing_of, read_segments
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
@@ -23,6 +25,7 @@ from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
+from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.spec import idle_options
@@ -63,6 +66,12 @@ def sweep(
     formats: Mapping[str, str] | None = None,
     nullable: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    window: int | None = None,
+    hop: int | None = None,
+    recording: str | None = None,
+    clips: bool = False,
+    rate: float | None = None,
+    clock_mhz: float | None = None,
     seed: int = 0,
     data_name: str | None = None,
 ) -> SweepResult:
@@ -80,11 +89,19 @@ def sweep(
     results.check_folder(folder)
 
     columns = {"layout": layout, "formats": formats, "nullable": nullable, "categorical": categorical}
-    problem = Problem.of(
-        X, y, test, columns, as_seed(seed), groups=groups, ordered=ordered, class_weight=class_weight
-    )
-    kept, validation = problem.split
     grid = read_axes(Path(axes)) if isinstance(axes, str | Path) else axes or {}
+    stream = dict(zip(STREAM_OPTIONS, (window, hop, recording, clips, rate, clock_mhz), strict=True))
+    if framing := framing_of(layout, **stream | array_options(X, window)):
+        X = read_segments((X, y), framing, reading={}, columns=columns, groups=groups, ordered=ordered)
+    if isinstance(X, Segments):
+        grid = {"arch": ("serial",), **grid}  # a window comes seldom, so a parallel core would only be larger
+        brams = chip.brams if max_brams is None else max_brams
+        problem = Problem.of_stream(X, test, as_seed(seed), max_brams=brams, class_weight=class_weight)
+    else:
+        problem = Problem.of(
+            X, y, test, columns, as_seed(seed), groups=groups, ordered=ordered, class_weight=class_weight
+        )
+    kept, validation = problem.split
     points = [
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
     ]

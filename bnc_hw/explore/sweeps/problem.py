@@ -11,17 +11,25 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import learn_layout
 from bnc_hw.data.groups import group_numbers
-from bnc_hw.data.splits import Split, Splitter
+from bnc_hw.data.labelled import labelled_rows
+from bnc_hw.data.segments import Segments
+from bnc_hw.data.splits import TEST_SHARE, Split, Splitter
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
+from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.model import Layout
 from bnc_hw.model.layout import digest
+from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.windows import FeatureLayout
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Raw rows and their labels, and the same as wire codes and class indices."""
+    """Raw rows and their labels, and the same as wire codes and class indices.
+
+    A stream's test rows are `Recordings`, for the core, and their codes are the windows' features.
+    """
 
     X: Any
     y: NDArray[Any]
@@ -30,6 +38,8 @@ class Rows:
 
     @cached_property
     def codes(self) -> NDArray[np.integer]:
+        if isinstance(self.layout, FeatureLayout) and isinstance(self.X, Recordings):
+            return self.layout.windows.rows(self.X)
         return self.layout.codes(self.X)
 
     @cached_property
@@ -41,6 +51,9 @@ class Rows:
         """Equal for rows that no model can tell apart, whatever file they came from."""
         parts = (values for values in (self.codes, self.targets, self.groups) if values is not None)
         arrays = [hashlib.sha256(values.tobytes()).hexdigest() for values in parts]
+        if isinstance(self.layout, FeatureLayout):
+            windows = self.layout.windows
+            arrays.append(digest([windows.to_json(), repr(windows.framing), repr(windows.channels)]))
         return digest([self.layout.to_json(), *arrays])
 
     def take(self, rows: NDArray[np.intp]) -> "Rows":
@@ -85,6 +98,21 @@ class Problem:
             return cls(rows, Rows(test_X, test_y, layout, numbers), splitter, seed, class_weight)
         kept, held_out = splitter.test()
         return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed, class_weight)
+
+    @classmethod
+    def of_stream(
+        cls, segments: Segments, test: Any, seed: int, *, max_brams: int | None, class_weight: Any
+    ) -> Self:
+        """All points share one front end, which never sees the validation windows."""
+        if test is None:
+            segments, held_out = segments.required_split(TEST_SHARE, seed, "give test rows with --test")
+            tested = held_out.windows()
+        else:
+            tested = labelled_rows(test[:2], segments.layout)
+        layout, table, splitter = feature_rows(segments, seed=seed, validation=True, max_brams=max_brams)
+        assert table.y is not None and tested.y is not None
+        rows = Rows(table.X, table.y, layout, splitter.groups)
+        return cls(rows, Rows(tested.X, tested.y, layout), splitter, seed, class_weight)
 
     @property
     def layout(self) -> Layout:

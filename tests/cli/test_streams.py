@@ -1,0 +1,56 @@
+"""The commands on a stream: each counts windows, and needs no flag that the model already holds."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from bnc_hw.cli import cli
+from bnc_hw.model import load
+from tests.recordings import long_table, tones
+
+STREAM = ("--window", 32, "--hop", 24, "--recording", "take")
+WINDOWS = 18 * 6
+
+
+def run(*arguments):
+    result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("streams")
+    for seed, name in enumerate(("train.csv", "test.csv")):
+        long_table(*tones(seed)).to_csv(folder / name, index=False)
+    counts = ("--structure", "naive", "--objective", "likelihood")
+    run("train", folder / "train.csv", *STREAM, *counts, "-o", folder / "float.json")
+    return folder
+
+
+def test_predict_prints_a_row_for_each_window_in_order(folder):
+    printed = run("predict", folder / "float.json", folder / "test.csv").split()[1:]
+    assert printed == load(folder / "float.json").predict(tones(1)[0]).tolist()
+    assert len(printed) == WINDOWS
+
+
+def test_evaluate_counts_windows_and_does_not_take_them_as_independent(folder):
+    report = run("evaluate", folder / "float.json", folder / "test.csv", "--json")
+    assert report["samples"] == WINDOWS and report["accuracy"] > 0.97
+    assert report["groups"] < WINDOWS / 4
+
+
+def test_bounds_and_quantize_keep_the_front_end(folder):
+    assert run("bounds", folder / "float.json", folder / "test.csv", "--json")["samples"] == WINDOWS
+    fixed = ("--data", folder / "test.csv", "--bits", 4, "-o", folder / "fixed.json", "--json")
+    report = run("quantize", folder / "float.json", *fixed)
+    assert report["samples"] == WINDOWS and report["accuracy"] > 0.97
+    assert load(folder / "fixed.json").windows == load(folder / "float.json").windows
+
+
+def test_a_pinned_layout_brings_its_windows(folder):
+    pinned = ("--layout", folder / "float.json", "--test", folder / "train.csv", "-o", folder / "again.json")
+    report = run("train", folder / "test.csv", *pinned, "--json")
+    assert (report["samples"], report["bits"]) == (WINDOWS, 4) and report["accuracy"] > 0.97
+    assert load(folder / "again.json").layout == load(folder / "float.json").layout
