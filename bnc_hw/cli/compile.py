@@ -27,6 +27,12 @@ budget_options = option_group(
         help="The same for block RAMs. With one or more, serial cores are tried too.",
     ),
     click.option(
+        "--min-accuracy",
+        type=float,
+        metavar="SHARE",
+        help="Search for the smallest core that reaches this on validation rows, at --confidence.",
+    ),
+    click.option(
         "--board",
         metavar="NAME|FILE",
         help="Search for the most accurate core that fits this board, and build its bitstream.",

@@ -13,6 +13,7 @@ from bnc_hw.errors import InputError
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.2
 MAX_VALIDATION_ROWS = 10_000  # more would hardly sharpen a choice, and training has use for them
+GROUPED_ROWS_FACTOR = 4
 ENOUGH_GROUPS = 20  # no limit on the rows to hold out cuts the groups to fewer
 
 Indices = NDArray[np.intp]
@@ -63,6 +64,22 @@ class Splitter:
     def validation(self, remedy: str) -> Split:
         """The rows to train on, and those to choose on. `remedy` ends the error if there are too few."""
         return self._required(VALIDATION_SHARE, MAX_VALIDATION_ROWS, remedy)
+
+    def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:
+        """The validation split, then other folds like it, until they hold out `enough_rows` or every row.
+
+        The rows of a group are alike, so it takes more of them. Of `ordered` rows, only the last will do.
+        """
+        splits = [self.validation(remedy)]
+        kept, classes = splits[0][0], len(np.unique(self.targets))
+        enough_rows *= 1 if self.groups is None else GROUPED_ROWS_FACTOR
+        for _, part in () if self.ordered else self.take(kept).folds(round(1 / VALIDATION_SHARE) - 1):
+            if sum(len(held_out) for _, held_out in splits) >= enough_rows:
+                break
+            others = np.setdiff1d(np.arange(len(self)), kept[part])
+            if len(part) and len(np.unique(self.targets[others])) == classes:
+                splits.append((others, kept[part]))
+        return splits
 
     def hold_out(self, share: float, *, max_rows: int | None = None) -> Split:
         """Hold out about `share` of the rows or groups. Every class keeps a row, so few may give none."""

@@ -1,70 +1,112 @@
-"""The training half of a search: models of one table of rows, scored on its validation rows."""
+"""The training half of a search: models of one table of rows, scored on rows that they never saw."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+import joblib
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
+from bnc_hw.errors import InputError
 from bnc_hw.learn.calibration import calibrate
 from bnc_hw.learn.learner import Learner
-from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.learn.training import refit, train_held_out
 from bnc_hw.model import QuantizedNetwork
 
+ENOUGH_ROWS = 3000  # to choose on; a table with fewer validation rows is cross-validated
+MAX_CELLS_AT_ONCE = 2**28  # rows times columns and classes, over all threads: that keeps memory near 3 GB
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Trained:
-    """`accuracy` and `brier` are on validation rows, from a model that was not trained on them."""
+    """`model` is that of the first fold. The rest is on `Trainer.held_out`, the rows of all folds."""
 
     learner: Learner
     model: QuantizedNetwork
     accuracy: float
     brier: float
+    is_right: NDArray[np.bool_]
 
     @property
     def loss(self) -> float:
-        """The Brier score follows the error rate, and steadies it: on few rows it is much less noisy."""
+        """What a search ranks by. The Brier score follows the error rate, and is much less noisy."""
         return (1 - self.accuracy + self.brier) / 2
 
 
-class Trainer:
-    """Splits the rows once, and trains each model once. `fixed` names the options that the user set."""
+@dataclass(frozen=True)
+class _Fold:
+    """A model, and its calibrated probabilities and decisions on the rows that it never saw."""
 
-    def __init__(self, rows: TrainingRows, fixed: Collection[str]) -> None:
-        self._rows, self._fixed = rows, fixed
-        self._kept, self._validation = rows.validation_split()
-        self._trained: dict[tuple[Learner, str], Trained] = {}
+    model: QuantizedNetwork
+    probabilities: NDArray[np.floating]
+    decisions: NDArray[np.intp]
+
+
+class Trainer:
+    """Splits the rows once, and trains each model once. `fixed` names the options that the user set.
+
+    Models and folds train side by side, each from the same seed, so no result depends on the processor.
+    """
+
+    def __init__(self, rows: TrainingRows, fixed: Collection[str], *, cross_validate: bool = True) -> None:
+        self.layout, self._rows, self._fixed = rows.layout, rows, fixed
+        splits = rows.splitter.validation_folds(NO_VALIDATION_ROWS, ENOUGH_ROWS * cross_validate)
+        self._folds = [(rows.take(kept), rows.take(held_out)) for kept, held_out in splits]
+        self.held_out = rows.take(np.concatenate([held_out for _, held_out in splits]))
+        self._trained: dict[tuple[Learner, str], Trained | InputError] = {}
 
     def train(self, learner: Learner, stage: str) -> Trained:
         """`stage` is "draft" (trained briefly), "full", or "final" (again, with the validation rows too)."""
-        if (learner, stage) not in self._trained:
-            self._trained[learner, stage] = (
-                self._final(learner) if stage == "final" else self._scored(learner, stage)
-            )
-        return self._trained[learner, stage]
+        if stage != "final":
+            self.train_all([learner], stage)
+        elif (learner, stage) not in self._trained:
+            full = self.train(learner, "full")
+            model = refit(full.learner, self._rows, full.model)
+            assert isinstance(model, QuantizedNetwork)
+            self._trained[learner, stage] = replace(full, model=model)
+        if isinstance(outcome := self._trained[learner, stage], InputError):
+            raise outcome
+        return outcome
 
-    def _final(self, learner: Learner) -> Trained:
-        full = self.train(learner, "full")
-        model = refit(full.learner, self._rows, full.model)
-        assert isinstance(model, QuantizedNetwork)
-        return replace(full, model=model)
+    def train_all(self, learners: Sequence[Learner], stage: str) -> None:
+        """Train drafts or full models on every processor core, for `train` to give."""
+        new = [learner for learner in dict.fromkeys(learners) if (learner, stage) not in self._trained]
+        is_draft = stage == "draft"
+        completed = [learner.for_search(self._fixed, draft=is_draft) for learner in new]
+        jobs = [
+            joblib.delayed(_fit)(learner, *fold, is_draft) for learner in completed for fold in self._folds
+        ]
+        cells = len(self._rows) * (len(self.layout.columns) + 4 * len(self.layout.classes) + 200)
+        threads = max(1, min(joblib.cpu_count(), len(jobs), MAX_CELLS_AT_ONCE // cells))
+        outcomes = iter(joblib.Parallel(threads, backend="threading", batch_size=1)(jobs))
+        for asked, learner in zip(new, completed, strict=True):
+            folds = [next(outcomes) for _ in self._folds]
+            errors = [fold for fold in folds if isinstance(fold, InputError)]
+            self._trained[asked, stage] = errors[0] if errors else self._scored(learner, folds)
 
-    def _scored(self, learner: Learner, stage: str) -> Trained:
-        learner, kept, rows = (
-            learner.for_search(self._fixed, draft=stage == "draft"),
-            self._kept,
-            self._validation,
-        )
-        if stage == "draft":
-            kept = kept.sample(learner.draft_rows(len(kept.layout.columns)))
-        model = train_held_out(learner, kept, rows)
-        assert isinstance(model, QuantizedNetwork)
-        # Brier scores compare only between calibrated models.
-        unit = (model if learner.CALIBRATED else calibrate(model, rows)).unit
-        sums = model.sums_of_bins(model.encoding.bins_of_codes(rows.codes))
-        misses = softmax(-unit * sums, axis=1)
+    def _scored(self, learner: Learner, folds: list[_Fold]) -> Trained:
+        """The one place where models are judged."""
+        rows = self.held_out
+        misses = np.concatenate([fold.probabilities for fold in folds])
         misses[np.arange(len(rows)), rows.targets] -= 1
-        accuracy = np.average(sums.argmin(axis=1) == rows.targets, weights=rows.weights)
+        is_right = np.concatenate([fold.decisions for fold in folds]) == rows.targets
+        accuracy = np.average(is_right, weights=rows.weights)
         brier = np.average((misses**2).sum(axis=1), weights=rows.weights)
-        return Trained(learner, model, float(accuracy), float(brier))
+        return Trained(learner, folds[0].model, float(accuracy), float(brier), is_right)
+
+
+def _fit(learner: Learner, kept: TrainingRows, held_out: TrainingRows, is_draft: bool) -> _Fold | InputError:
+    """An error is returned, so that one model over a limit on size does not stop the others."""
+    if is_draft:
+        kept = kept.sample(learner.draft_rows(len(kept.layout.columns)))
+    try:
+        model = train_held_out(learner, kept, held_out)
+    except InputError as error:
+        return error
+    assert isinstance(model, QuantizedNetwork)
+    # Brier scores compare only between calibrated models.
+    unit = (model if learner.CALIBRATED else calibrate(model, held_out)).unit
+    sums = model.sums_of_bins(model.encoding.bins_of_codes(held_out.codes))
+    return _Fold(model, softmax(-unit * sums, axis=1), sums.argmin(axis=1))

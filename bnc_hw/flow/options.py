@@ -75,6 +75,8 @@ class CompileOptions:
         steps = {step: {name: given[name] for name in given if name in names[step]} for step in names}
 
         flow, earlier = steps.pop("flow"), EarlierCore(given.get("layout"))
+        # --confidence is that of --min-accuracy, if that is given, and else that of the bounds.
+        steps["widths" if "min_accuracy" in given else "limits"].pop("confidence", None)
         steps["core"] = earlier.core_options(steps["core"])
         if "board" in flow:
             flow["board"] = find_board(flow["board"])

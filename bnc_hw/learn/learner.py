@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from bnc_hw.learn.parameters import Parameter
 
@@ -12,6 +12,21 @@ if TYPE_CHECKING:
     from bnc_hw.model import Model
 
 Grid = dict[str, tuple[Any, ...]]  # values to try, by the parameter's name
+
+
+class Shape(NamedTuple):
+    """`tables` for each class, each of which reads `inputs` of about `variables` one-bit variables."""
+
+    tables: int
+    inputs: int
+    shared: bool
+    bits: int
+    variables: int
+
+
+def beside(value: float, steps: tuple[float, ...]) -> tuple[float, ...]:
+    """The next step below a value, and the next above."""
+    return (*[step for step in steps if step < value][-1:], *[step for step in steps if step > value][:1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +41,7 @@ class Learner:
     FIT: ClassVar[str]  # "module:function", imported on first use: function(rows, learner, *, calibrate)
     SIZE: ClassVar[str]  # the parameter that trades area for accuracy
     SIZES: ClassVar[range]  # its values in a budget search
+    COMPARATOR_LUTS: ClassVar[str] = ""  # with a `shape`, the parameter that limits the comparators
     CALIBRATED: ClassVar[bool] = False  # whether its probabilities are scaled on held-out rows
 
     structure: str
@@ -84,13 +100,21 @@ class Learner:
         """The options of the small models from which a budget search grows."""
         return [{"structure": structure, cls.SIZE: cls.SIZES[0]} for structure in cls.STRUCTURES]
 
-    def search_choices(self, lut_inputs: int | None) -> Grid:
+    def search_choices(self, lut_inputs: int | None, columns: int) -> Grid:
         """The values that a budget search tries beside the size, the likeliest to pay first."""
         return {}
 
     def tight_budget_choices(self) -> Grid:
         """Values that are worth trying only where the budget allows hardly any size."""
         return {}
+
+    def shape(self, columns: int, classes: int) -> Shape | None:
+        """That of the model, if it is known before training. A search then sizes it without trials."""
+        return None
+
+    def suited_size(self, size: int, lut_inputs: int | None) -> int:
+        """This size, or a slightly smaller one that suits the hardware better."""
+        return size
 
     def implied_options(self, *, draft: bool) -> dict[str, Any]:
         """What a search sets to suit the other options. A `draft` is trained briefly, only to be ranked."""

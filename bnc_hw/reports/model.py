@@ -36,6 +36,9 @@ def report_model(report: Report, model: Model) -> None:
 def report_search(report: Report, result: "BudgetResult") -> None:
     report.add("search", f"{len(result.tried)} models tried; the pick is {result.description}")
     report.add_accuracy("validation accuracy", "validation_accuracy", result.validation_accuracy)
+    if result.accuracy_bound is not None:
+        text = f"at least {result.accuracy_bound:.2%} on the validation rows, at the given confidence"
+        report.add("accuracy bound", text, accuracy_bound=result.accuracy_bound)
     report.update(estimated_luts=result.estimated_luts, tried=list(result.tried))
 
 

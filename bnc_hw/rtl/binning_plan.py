@@ -1,5 +1,6 @@
 """How the parallel core turns raw codes into bins, in the fewest LUTs."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -133,15 +134,18 @@ class BinningPlan:
 
     def cost(self, target: Target) -> Cost:
         columns = self.encoding.layout.columns
-        collapsed = [8 * columns[column].bytes - width + 1 for column, width in self.key_widths.items()]
-        luts: float = sum(map(target.gate_luts, collapsed))
+        of_columns: dict[int, float] = {
+            column: target.gate_luts(8 * columns[column].bytes - width + 1)
+            for column, width in self.key_widths.items()
+        }
+        luts = 0.0
         ffs = 0
         comparisons: set[Comparison] = set()
         for index, form in self.variables.items():
             width = bits_for(self.encoding.variables[index].size)
             ffs += width * self.steps
             if isinstance(form, DirectBinning):
-                luts += form.luts(width, target)
+                of_columns[self.encoding.variables[index].column] += form.luts(width, target)
                 continue
             ffs += len(form.comparisons) - 1
             luts += sum(
@@ -154,4 +158,17 @@ class BinningPlan:
                     lowest, below = pending.split(target.lut_inputs)
                     luts += pending.width - lowest > 1
                     pending = below
-        return Cost(luts, ffs)
+        without_keys = self._luts_without_keys(target)
+        return Cost(luts + sum(min(keyed, without_keys[column]) for column, keyed in of_columns.items()), ffs)
+
+    def _luts_without_keys(self, target: Target) -> dict[int, float]:
+        """By column, where synthesis can fold the key's gate into each comparison with one threshold."""
+        luts = dict.fromkeys(self.key_widths, 0.0)
+        for index, form in self.variables.items():
+            variable = self.encoding.variables[index]
+            if isinstance(form, DirectBinning) and len(variable.thresholds) == 1:
+                bits = 8 * self.encoding.layout.columns[variable.column].bytes - form.lowest
+                luts[variable.column] += target.gate_luts(bits)
+            else:
+                luts[variable.column] = math.inf
+        return luts

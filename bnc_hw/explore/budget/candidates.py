@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from bnc_hw.core import Core
-from bnc_hw.errors import BncWarning
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore import costing
 from bnc_hw.explore.trainer import Trained, Trainer
-from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.learner import Grid, Learner, beside
 from bnc_hw.learn.registry import learner_class, learners_for, make_learner
+from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
 from bnc_hw.tools.synthesis.devices import Device
@@ -19,21 +20,41 @@ from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 logger = logging.getLogger(__name__)
 
+COMPARATOR_RATIOS = (0.02, 0.1, 0.3, 0.65, 1.2, 2.5)
+
 
 @dataclass(frozen=True)
 class Candidate:
-    """A model to train, and its architecture. `lut_inputs` is None if that keeps tables in block RAM."""
+    """A model to train, and its architecture. `lut_inputs` is None if that keeps tables in block RAM.
+
+    The last two say how `sizing` is to size it: for what share of the budget, and with how many LUTs of
+    comparators for each other LUT.
+    """
 
     learner: Learner
     arch: str
     lut_inputs: int | None
+    fill: float = field(default=1.0, compare=False)
+    comparator_ratio: float = field(default=0.3, compare=False)
 
     @property
     def size(self) -> int:
         return self.learner.size
 
+    def option(self, name: str) -> Any:
+        return getattr(self if name == "comparator_ratio" else self.learner, name)
+
     def changed(self, name: str, value: Any) -> Self:
+        if name == "comparator_ratio":
+            return replace(self, comparator_ratio=value)
         return replace(self, learner=replace(self.learner, **{name: value}))
+
+    def choices(self, columns: int) -> Grid:
+        """The values that a search tries next."""
+        choices = self.learner.search_choices(self.lut_inputs, columns)
+        if self.learner.COMPARATOR_LUTS and self.lut_inputs:
+            return {"comparator_ratio": beside(self.comparator_ratio, COMPARATOR_RATIOS), **choices}
+        return choices
 
     def resized(self, size: int) -> Self:
         return self.changed(self.learner.SIZE, size)
@@ -86,19 +107,40 @@ class Trials:
     core_options: Mapping[str, Any]
     tried: dict[tuple[Candidate, str], Trial] = field(default_factory=dict)
 
+    @property
+    def layout(self) -> Layout:
+        return self.trainer.layout
+
+    def core_of(self, model: QuantizedNetwork, arch: str) -> Core:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BncWarning)  # of large tables, which the budget will rule out
+            return Core(model, **{"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": arch})
+
+    def drafts(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Train drafts side by side, and return the candidates that are within the limits on size."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BncWarning)  # of options that the user never set
+            self.trainer.train_all([candidate.learner for candidate in candidates], "draft")
+        sound = []
+        for candidate in candidates:
+            try:
+                sound.append(self.train(candidate, "draft").candidate)
+            except InputError as error:
+                logger.info("Leaving out %s: %s", candidate, error)
+        return sound
+
     def train(self, candidate: Candidate, stage: str) -> Trial:
         """Train, score on the validation rows, and estimate the area."""
         if (candidate, stage) not in self.tried:
             trained = self.trainer.train(candidate.learner, stage)
-            options = {"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": candidate.arch}
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", BncWarning)  # of large tables, which the budget will rule out
-                core = Core(trained.model, **options)
+            core = self.core_of(trained.model, candidate.arch)
             area = costing.estimate_on(core, self.device)
             self.tried[candidate, stage] = Trial(candidate, stage, trained, core, area)
             size = f"{area.luts:,} LUTs" + f" and {area.brams} block RAMs" * bool(area.brams)
             logger.info("%s: %s: %.2f%% in about %s", stage, candidate, 100 * trained.accuracy, size)
-        return self.tried[candidate, stage]
+        return replace(
+            self.tried[candidate, stage], candidate=candidate
+        )  # an equal one may have another `fill`
 
     def synthesize(self, trial: Trial, *, place_and_route: bool) -> Trial:
         """The trial with its real area. If the core does not fit the chip, the report's `fits` is False."""

@@ -8,6 +8,7 @@ from typing import Any
 from bnc_hw.boards import Board, find_board
 from bnc_hw.core import Core
 from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.accuracy_search import MAX_GOAL_LUTS, Goal, smallest_core
 from bnc_hw.explore.budget.candidate_search import Search
 from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
@@ -31,6 +32,7 @@ class BudgetResult:
     estimated_luts: int
     description: str
     tried: tuple[dict[str, Any], ...]
+    accuracy_bound: float | None = None  # with `min_accuracy`: what the validation rows show at `confidence`
 
 
 def fit_budget(
@@ -41,6 +43,8 @@ def fit_budget(
     ordered: bool = False,
     max_luts: int | None = None,
     max_brams: int | None = None,
+    min_accuracy: float | None = None,
+    confidence: float | None = None,
     device: str | None = None,
     board: str | Path | Board | None = None,
     training: Mapping[str, Any] | None = None,
@@ -54,6 +58,9 @@ def fit_budget(
     placing to `Core.build`. `training` holds parameters of `BayesNetClassifier`, and `core_options` those
     of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
 
+    With `min_accuracy`, search instead for the smallest core whose validation rows show that accuracy at
+    `confidence`, by default 0.95.
+
     The rows that it chooses on are whole `groups`, if those are given, or with `ordered` the last rows.
     """
     training = _given("training", training, {*PARAMETERS, *ROW_OPTIONS})
@@ -61,6 +68,9 @@ def fit_budget(
         raise InputError("a budget search ends by training on all the rows: leave --holdout out")
     core_options = _given("core_options", core_options, set(CoreSpec.OPTIONS))
     check_options(core_options)
+    goal = Goal.of(min_accuracy, confidence)
+    if goal and max_luts is None and max_brams is None and board is None:
+        max_luts = MAX_GOAL_LUTS
     budget = _budget(max_luts, max_brams, device, board)
     place_and_route = place_and_route and board is None
     if place_and_route and budget.device.family.nextpnr:
@@ -72,11 +82,22 @@ def fit_budget(
     rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
     trainer = Trainer(rows, fixed=training)
     trials = Trials(trainer, budget.device, core_options)
-    pick = Search(trials, budget, starts, fixed=set(training)).run(place_and_route=place_and_route)
+    search = Search(trials, budget, starts, fixed=set(training))
+    if goal:
+        pick = smallest_core(search, goal, place_and_route=place_and_route)
+    else:
+        pick = search.run(place_and_route=place_and_route)
     assert pick.synthesis is not None
     tried = tuple(trial.to_json() for trial in trials.tried.values())
+    bound = goal.bound(pick.trained.is_right, search) if goal else None
     return BudgetResult(
-        pick.core, pick.synthesis, pick.trained.accuracy, pick.estimate.luts, str(pick.candidate), tried
+        pick.core,
+        pick.synthesis,
+        pick.trained.accuracy,
+        pick.estimate.luts,
+        str(pick.candidate),
+        tried,
+        bound,
     )
 
 

@@ -31,7 +31,7 @@ Options = Mapping[str, Any]
 
 
 def train(problem: Problem, *, candidate: Learner) -> Outcome:
-    trained = Trainer(problem.training, fixed=candidate.axes()).train(candidate, "full")
+    trained = Trainer(problem.training, fixed=candidate.axes(), cross_validate=False).train(candidate, "full")
     model = trained.model
     tables, variables = model.tables, len(model.encoding.variables)
     # Which variables a table reads is learned too, and for ferns that is nearly as large as the entries.

@@ -81,7 +81,7 @@ class BayesNet(Learner):
     def search_starts(cls, lut_inputs: int | None) -> list[dict[str, Any]]:
         return [{"structure": structure, "bins": 2, "bits": 2} for structure in ("naive", "chow-liu")]
 
-    def search_choices(self, lut_inputs: int | None) -> Grid:
+    def search_choices(self, lut_inputs: int | None, columns: int) -> Grid:
         structure = () if self.structure == "naive" else ("tan",)
         return {"bits": (1, 3, 4), "binning": ("mdl",), "structure": structure, "size_penalty": (0.1,)}
 

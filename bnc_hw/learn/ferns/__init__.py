@@ -1,15 +1,19 @@
 """Ferns: small tables over learned one-bit tests, with free entries of a bit or two.
 
-`learner` runs the steps: `candidates` lists the tests, `jitter` adds noisy rows, and `wiring` gives each
-table its tests and entries.
+`learner` runs the steps: `candidates` lists the tests, `augmentation` draws noisy rows, and `wiring` gives
+each table its tests and entries. For that, `odds` keeps every row's scores, `moves` improves one table at a
+time, and `selection` keeps the tests that are worth their LUTs.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
-from bnc_hw.learn.learner import Grid, Learner
+from bnc_hw.learn.learner import Grid, Learner, Shape, beside
 from bnc_hw.learn.parameters import Parameter
 
+MIN_DEFAULT_COMPARATOR_LUTS = 100
+MIN_SHIFTED_COLUMNS = 64  # fewer are no image or spectrum
+TESTS_A_COLUMN = 12  # about the most that training finds a use for
 MAX_SWEEP_TABLES = 1000  # over all classes; that keeps a default sweep's largest synthesis near a minute
 
 
@@ -19,6 +23,7 @@ class Ferns(Learner):
     FIT = "bnc_hw.learn.ferns.learner:learn_ferns"
     SIZE = "tables"
     SIZES = range(1, 512)
+    COMPARATOR_LUTS = "comparator_luts"
     CALIBRATED = True
 
     # 31 is the most whose one-bit entries add up in five bits.
@@ -28,45 +33,80 @@ class Ferns(Learner):
     ).field()
     shared_tables: bool = Parameter(bool, False, "Ferns: every table scores all classes.", axis=True).field()
     bits: int = Parameter(int, 1, "The width of an entry.", 1, 16, axis=True).field()
-    # A test is taken only if each LUT of its comparator gains this share of what a typical table gains.
-    test_price: float = Parameter(
-        float, 0.05, "Ferns: the penalty on a comparator's LUTs. More gives fewer comparators.", axis=True
+    comparator_luts: int | None = Parameter(
+        int, None, "Ferns: about the most LUTs for the tests' comparators.", least=1, axis=True
     ).field()
     jitter: float = Parameter(
-        float, 0.0, "Ferns: add noisy copies of the rows. 0.4 often helps small data.", most=100, axis=True
+        float,
+        0.0,
+        "Ferns: train on noisy copies of the rows. 0.5 often helps small data.",
+        most=100,
+        axis=True,
     ).field()
-    passes: int = 8  # over the grown tables, to improve their tests. Only a draft takes fewer
+    shift: float = Parameter(
+        float, 0.0, "Ferns: the share of rows to move by a column or a line, for images.", most=1, axis=True
+    ).field()
+    sharpness: float = Parameter(
+        float,
+        1.0,
+        "Ferns: more fits the training rows more closely, less suits noisy data.",
+        0.1,
+        4,
+        axis=True,
+    ).field()
+    passes: int = 60  # over all tables. Only a draft takes fewer
+
+    def comparator_limit(self, classes: int) -> int:
+        return self.comparator_luts or max(MIN_DEFAULT_COMPARATOR_LUTS, self.tables * classes)
 
     @property
     def id(self) -> str:
         extras = ["shared"] * self.shared_tables
-        extras += [f"p{self.test_price:.12g}"] * (self.test_price != Ferns.test_price)
-        extras += [f"j{self.jitter:.12g}"] * bool(self.jitter)
+        for letter, name in ("c", "comparator_luts"), ("j", "jitter"), ("m", "shift"), ("s", "sharpness"):
+            if getattr(self, name) != getattr(Ferns, name):
+                extras.append(f"{letter}{getattr(self, name):.12g}")
         return "-".join(["ferns", f"{self.tables}x{self.table_inputs}", *extras, f"{self.bits}bit"])
 
     def __str__(self) -> str:
         tables = f"{self.tables} {'shared tables' if self.shared_tables else 'tables a class'}"
-        extras = f"test price {self.test_price:g}" + ", jittered rows" * bool(self.jitter)
-        return f"ferns, {tables} of {self.table_inputs} tests, {self.bits}-bit, {extras}"
+        extras = [
+            f", {name.replace('_luts', ' LUTs')} {getattr(self, name):g}"
+            for name in ("comparator_luts", "jitter", "shift", "sharpness")
+            if getattr(self, name) != getattr(Ferns, name)
+        ]
+        return f"ferns, {tables} of {self.table_inputs} tests, {self.bits}-bit{''.join(extras)}"
 
     @classmethod
     def search_starts(cls, lut_inputs: int | None) -> list[dict[str, Any]]:
-        return [{"structure": "ferns", "tables": 4, "table_inputs": lut_inputs or 6}]
+        return [{"structure": "ferns", "tables": 1, "table_inputs": lut_inputs or 6, "jitter": 0.5}]
 
-    def search_choices(self, lut_inputs: int | None) -> Grid:
-        return {
-            "test_price": (0.05, 0.2),
+    def search_choices(self, lut_inputs: int | None, columns: int) -> Grid:
+        choices: Grid = {
+            "sharpness": beside(self.sharpness, (0.45, 0.67, 1.0, 1.4)),
+            "jitter": beside(self.jitter, (0.0, 0.5, 0.9)),
+            "shift": (0.3,) if columns >= MIN_SHIFTED_COLUMNS else (),
             "bits": (1, 2),
-            "table_inputs": () if lut_inputs else (6, 7, 8),  # block RAM has no natural table size
-            "shared_tables": (False, True),
-            "jitter": (0.0, 0.4),
         }
+        if lut_inputs is None:  # block RAM has no natural table size, and a shared table is read only once
+            choices |= {"table_inputs": beside(self.table_inputs, (6, 7, 8)), "shared_tables": (False, True)}
+        return choices
 
     def tight_budget_choices(self) -> Grid:
-        return {"test_price": (1.0,), "shared_tables": (True,), "table_inputs": (4, 2, 1)}
+        return {"shared_tables": (True,), "table_inputs": (4, 2, 1)}
+
+    def shape(self, columns: int, classes: int) -> Shape:
+        tests = min(self.comparator_limit(classes), TESTS_A_COLUMN * columns)
+        return Shape(self.tables, self.table_inputs, self.shared_tables, self.bits, tests)
+
+    def suited_size(self, size: int, lut_inputs: int | None) -> int:
+        """In LUTs, a sum that just fills its bits is cheap, and a counter takes an odd number for free."""
+        if lut_inputs is None or self.bits > 1 or size < 3:
+            return size
+        filling = (1 << (size + 1).bit_length() - 1) - 1
+        return filling if size <= 1.15 * filling else size - 1 + size % 2
 
     def implied_options(self, *, draft: bool) -> dict[str, Any]:
-        return {"passes": 2} if draft else {}
+        return {"passes": 20} if draft else {}
 
     @classmethod
     def sweep_grid(cls, structure: str, *, classes: int, lut_inputs: int) -> Grid:

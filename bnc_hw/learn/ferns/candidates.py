@@ -10,10 +10,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.model import CategoryColumn, Column, Layout, NumericColumn, Variable
+from bnc_hw.model import CategoryColumn, Layout, NumericColumn, Variable
 
-TESTS_IN_ALL = 1024  # shared out among the columns; the time to choose a test grows with it
-MAX_THRESHOLDS = 31
+TESTS_IN_ALL = 2048  # shared out among the columns
+MIN_THRESHOLDS, MAX_THRESHOLDS = 15, 31
 MAX_CATEGORY_SETS = 96
 
 
@@ -21,14 +21,14 @@ def candidate_tests(
     layout: Layout, codes: NDArray[np.integer], targets: NDArray[np.integer], weights: NDArray[np.floating]
 ) -> list[Variable]:
     """Two-bin variables that split these rows. The list is empty if every column is constant."""
-    share = max(1, TESTS_IN_ALL // len(layout.columns))
+    share = max(MIN_THRESHOLDS, TESTS_IN_ALL // len(layout.columns))
     tests: list[Variable] = []
     for index, column in enumerate(layout.columns):
-        seen, places = np.unique(codes[:, index], return_inverse=True)
+        seen, places = _distinct(codes[:, index])
         if isinstance(column, CategoryColumn):
             counts = np.zeros((len(seen), len(layout.classes)))
             np.add.at(counts, (places, targets), weights)
-            found = _category_tests(index, column, seen, counts, min(max(share, 4), MAX_CATEGORY_SETS))
+            found = _category_tests(index, column, seen, counts, min(share, MAX_CATEGORY_SETS))
         else:
             sizes = np.bincount(places, weights).astype(float)
             found = _numeric_tests(index, column, seen, sizes, min(share, MAX_THRESHOLDS))
@@ -36,14 +36,14 @@ def candidate_tests(
     return tests
 
 
-def comparator_luts(column: Column, test: Variable, lut_inputs: int) -> float:
-    """About how many LUTs a test takes. Low bits that no threshold looks at are free."""
-    offsets = [threshold - column.min_code for threshold in test.thresholds]
-    ignored = min((offset & -offset).bit_length() - 1 for offset in offsets)
-    bits = 8 * column.bytes - ignored
-    # High bits that are zero in every threshold go through a gate that the column's tests share.
-    bits = min(bits, max(offsets).bit_length() - ignored + 1)
-    return float(-(-(bits - 1) // (lut_inputs - 1)))
+def _distinct(codes: NDArray[np.integer]) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+    """The distinct codes, and each row's place among them. Counting, if it can, is quicker than sorting."""
+    low = int(codes.min())
+    if int(codes.max()) - low > len(codes):
+        return np.unique(codes, return_inverse=True)
+    offsets = codes.astype(np.intp) - low
+    is_seen = np.bincount(offsets) > 0
+    return np.flatnonzero(is_seen) + low, (np.cumsum(is_seen) - 1)[offsets]
 
 
 def _roundest(low: int, high: int) -> int:

@@ -1,10 +1,11 @@
 """The search's decisions. A stand-in for synthesis lets the estimate be wrong by a known factor."""
 
+import joblib
 import numpy as np
 import pytest
 
 from bnc_hw import BncWarning, CheckError, InputError
-from bnc_hw.explore import costing, fit_budget
+from bnc_hw.explore import costing, fit_budget, trainer
 from bnc_hw.model import limits
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs, made_again, mixed_frame, planted_tree
@@ -16,7 +17,9 @@ FERNS = {"structure": "ferns"}
 def synthesis(monkeypatch):
     """Call it with the real LUTs over the estimated. It returns a list for the reports to come."""
 
-    def install(ratio=1.0, routes=lambda luts: True):
+    def install(ratio=1.0, routes=lambda luts: True, folds=False):
+        if not folds:  # they take five times as long
+            monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
         reports = []
 
         def synthesize_on(core, device, *, place_and_route):
@@ -74,6 +77,40 @@ def test_every_structure_is_tried_and_more_luts_buy_accuracy(synthesis, rows):
     assert {trial["structure"] for trial in large.tried} >= {"ferns", "naive", "chow-liu"}
     test = planted_tree(2000, seed=1)
     assert large.core.model.accuracy(*test) > small.core.model.accuracy(*test) + 0.05
+
+
+def test_luts_that_buy_nothing_are_not_spent(synthesis):
+    synthesis()
+    X = np.random.default_rng(0).integers(256, size=(300, 4))
+    result = fit_budget(X, X[:, 0] >= 128, max_luts=3000, training=FERNS)
+    assert result.validation_accuracy == 1
+    assert result.synthesis.luts < 30
+
+
+def test_the_pick_does_not_depend_on_the_processor_cores(synthesis, monkeypatch):
+    synthesis(folds=True)
+    results = []
+    for cores in (1, 3):
+        monkeypatch.setattr(joblib, "cpu_count", lambda cores=cores: cores)
+        results.append(fit_budget(*mixed_frame(60), max_luts=30, training=FERNS))
+    assert results[0].tried == results[1].tried
+    assert results[0].core.model.hash == results[1].core.model.hash
+
+
+def test_min_accuracy_gives_a_small_core_that_reaches_it_on_new_rows(synthesis):
+    synthesis()
+    train, test = correlated_blobs(600), correlated_blobs(4000, seed=1)
+    low, high = (fit_budget(*train, min_accuracy=goal, training=FERNS) for goal in (0.5, 0.65))
+    assert low.synthesis.luts < high.synthesis.luts
+    for result, goal in (low, 0.5), (high, 0.65):
+        assert goal <= result.accuracy_bound < result.validation_accuracy
+        assert result.core.model.accuracy(*test) > goal - 0.02
+
+
+def test_an_accuracy_out_of_reach_names_the_best(synthesis):
+    synthesis()
+    with pytest.raises(CheckError, match="reaches 95% at 80% confidence"):
+        fit_budget(*correlated_blobs(200), min_accuracy=0.95, confidence=0.8, max_luts=25, training=FERNS)
 
 
 def test_a_structure_that_is_over_a_limit_is_left_out(synthesis, monkeypatch):
@@ -141,7 +178,7 @@ def test_an_option_that_does_not_apply_is_named(synthesis, training, flag):
 @pytest.mark.parametrize(
     "training",
     [
-        {"structure": "ferns", "class_weight": "balanced", "jitter": 0.4, "test_price": 0.2, "bits": 1},
+        {"structure": "ferns", "class_weight": "balanced", "jitter": 0.4, "sharpness": 0.5, "bits": 1},
         {"structure": "naive", "class_weight": {"run": 3}, "bins": 3, "bits": 2, "binning": "quantile"},
     ],
 )
@@ -176,6 +213,9 @@ def test_the_budget_decides_the_architectures(synthesis, budget, architectures, 
     [
         ({}, "give max_luts or max_brams"),
         ({"max_luts": 0}, "max_luts"),
+        ({"min_accuracy": 95}, "between 0 and 1, such as 0.95, not 95"),
+        ({"min_accuracy": 0.9999}, "rows cannot show 99.99%"),
+        ({"max_luts": 99, "confidence": 0.9}, "that of --min-accuracy"),
         ({"board": "icebreaker", "device": "xc7"}, "carries the ice40up5k"),
         ({"max_luts": 99, "training": {"tables": 3, "bins": 4}}, "--tables applies only to ferns"),
         ({"max_luts": 99, "core_options": {"lane": 2}}, "not 'lane'"),

@@ -186,13 +186,13 @@ def test_the_provenance_makes_each_model_again(ran, tmp_path):
         "structure": ["ferns", "naive"],
         "arch": "parallel",
         "bits": 2,
-        "ferns": {"tables": 2, "shared_tables": False, "jitter": 0.4, "test_price": [0.05, 0.2]},
+        "ferns": {"tables": 2, "shared_tables": False, "jitter": 0.4, "sharpness": [1.0, 0.5]},
         "naive": {"bins": 3, "search": [False, True]},
     }
     result = sweep(X, y, tmp_path, test=mixed_frame(20, 1), axes=axes, synth=False, seed=3)
     assert [point["id"].removesuffix("-2bit-parallel") for point in result.points] == [
         "ferns-2x6-j0.4",
-        "ferns-2x6-p0.2-j0.4",
+        "ferns-2x6-j0.4-s0.5",
         "naive-3bins",
         "naive-3bins-tuned",
     ]

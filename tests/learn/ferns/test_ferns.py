@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import gaussian_filter
 
-from bnc_hw import BayesNetClassifier, InputError, load
+from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, load
 from bnc_hw.data import learn_layout
 from bnc_hw.learn.calibration import calibrate
-from bnc_hw.learn.ferns import kernels
+from bnc_hw.learn.ferns import moves, odds
+from bnc_hw.learn.ferns.augmentation import Augmentation, find_lags
 from bnc_hw.learn.ferns.candidates import candidate_tests
-from bnc_hw.learn.ferns.jitter import jittered_copies
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.model import Variable
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 
 
@@ -32,7 +34,7 @@ def test_tables_have_the_shape_that_was_asked_for(shared, inputs, bits):
     ).network_
     assert len(model.tables) == (5 if shared else 5 * 4)
     assert {table.entries.shape for table in model.tables} == {(2**inputs, 4 if shared else 1)}
-    assert max(table.entries.max() for table in model.tables) == 2**bits - 1
+    assert int(max(table.entries.max() for table in model.tables)).bit_length() == bits
     read = {variable for table in model.tables for variable in table.variables}
     assert [variable.size for variable in model.encoding.variables] == [2] * len(read)
 
@@ -69,15 +71,23 @@ def test_constant_columns_give_the_commonest_class():
     assert fit(X, y, tables=3).predict(X).all()
 
 
-def test_a_higher_price_buys_fewer_comparators():
-    rows = correlated_blobs(1000)
-    free, dear = (fit(*rows, tables=10, test_price=price).network_ for price in (0, 1))
-    assert len(dear.encoding.variables) < len(free.encoding.variables) / 2
+@pytest.mark.parametrize("luts", [15, 40])
+def test_the_comparators_keep_to_their_luts(luts):
+    model = fit(*correlated_blobs(1000), tables=10, comparator_luts=luts).network_
+    plan = Core(model).spec.plan.binning
+    assert 0.7 * luts <= plan.cost(Core(model).spec.target).luts <= 1.1 * luts
+
+
+def test_a_wide_table_finds_thresholds_that_its_first_pool_lacks():
+    X = np.random.default_rng(0).integers(16, size=(1500, 300))
+    y = (X[:, 7] >= 3) & (X[:, 150] >= 5) & (X[:, 299] < 13)
+    assert fit(X[:1000], y[:1000], tables=1, comparator_luts=12).score(X[1000:], y[1000:]) > 0.99
 
 
 def test_weights_move_the_decisions():
     X, y = correlated_blobs(1000)
     plain, weighted = fit(X, y, tables=6), fit(X, y, tables=6, class_weight={2: 20})
+    X, _ = correlated_blobs(2000, seed=1)
     assert (weighted.predict(X) == 2).mean() > (plain.predict(X) == 2).mean() + 0.05
 
 
@@ -109,25 +119,36 @@ def test_calibration_finds_the_unit_that_the_labels_were_drawn_with(factor):
 
 
 def test_jittered_rows_keep_to_each_columns_values():
-    layout, codes, targets = wire_rows(*mixed_frame(200))
-    copies = jittered_copies(layout, codes, targets, 5, 1.0, np.random.default_rng(0))
-    assert np.array_equal(copies[:200], codes)
-    assert (copies[200:] != np.tile(codes, (4, 1))).any(axis=0).all()
-    for column, own, copied in zip(layout.columns, codes.T, copies.T, strict=True):
+    rows = TrainingRows.of(*mixed_frame(200), seed=0)
+    noisy = Augmentation(rows, copies=5, jitter=1.0, shift=0, rng=np.random.default_rng(0))
+    assert noisy.weights.sum() == pytest.approx(200)
+    for index, (column, own) in enumerate(zip(rows.layout.columns, rows.codes.T, strict=True)):
         values = own[own <= column.max_value_code]
-        assert (np.isin(copied, own) | (values.min() <= copied) & (copied <= values.max())).all()
+        edges = [int(values.min()), int(np.median(values)), int(values.max()) + 1, column.max_code]
+        low, middle, high, missing = noisy.outcomes([Variable(index, (edge,), (0, 1)) for edge in edges])
+        assert low.all()
+        assert np.array_equal(high, missing)
+        assert middle.all() or len({copy.tobytes() for copy in middle.reshape(5, -1)}) > 1
 
 
-def test_packed_counting_equals_plain_counting():
+def test_shifts_are_found_in_images_and_not_in_unrelated_columns():
+    noise = np.random.default_rng(0).normal(size=(200, 9, 12))
+    assert find_lags(gaussian_filter(noise, (0, 1.2, 1.2)).reshape(200, -1)) == [1, 12]
+    assert find_lags(noise.reshape(200, -1)) == []
+    with pytest.warns(BncWarning, match="--shift is ignored"):
+        fit(noise.reshape(200, -1), np.arange(200) % 2, tables=1, shift=0.3)
+
+
+def test_the_gain_of_every_swap_equals_plain_counting():
     rng = np.random.default_rng(0)
-    by_test = rng.random((70, 900)) < 0.9  # over one word of tests, and counts that overflow a byte
-    outcomes, gradients = kernels.Outcomes(by_test), rng.normal(size=900).astype(np.float32)
-    drawn, addresses = rng.integers(900, size=2000).astype(np.uint32), outcomes.addresses(np.array([3, 66]))
-    passing, sizes = kernels.count_outcomes(outcomes.by_row, drawn, gradients, addresses, 4)
-    for cell, up in np.ndindex(4, 2):
-        rows = drawn[(2 * by_test[3, drawn] + by_test[66, drawn] == cell) & ((gradients[drawn] > 0) == up)]
-        assert sizes[cell, up] == len(rows)
-        assert np.array_equal(passing[cell, up, :70], by_test[:, rows].sum(axis=1))
+    by_test = rng.random((70, 1500)) < 0.7  # over one word of tests
+    gains = rng.choice([-1, 1], 1500).astype(np.float32)  # as many as are drawn, so each is drawn once
+    outcomes = odds._pack(by_test.view(np.uint8)).view(np.uint64).T.copy()
+    found = np.zeros((2, 128), dtype=np.float32)
+    moves._add_swap_gains(outcomes, gains, (2 * by_test[3] + by_test[66]).astype(np.uint8), 0.5, found)
+    for slot, kept in enumerate([66, 3]):
+        plain = [np.abs(np.bincount(2 * by_test[kept] + new, gains)).sum() / 2 for new in by_test]
+        assert found[slot, :70] == pytest.approx(plain)
 
 
 @pytest.mark.parametrize(("name", "value"), [("tables", 0), ("table_inputs", 9), ("bits", 17)])
