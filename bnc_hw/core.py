@@ -81,15 +81,18 @@ class Core:
 
     @cached_property
     def verilog(self) -> str:
+        self.spec.check_rate()
         return generate_verilog(self.spec)
 
     def component(self) -> wiring.Component:
         """The core for an Amaranth design: streams `i` and `o`, whose payloads have `data` and `last`."""
+        self.spec.check_rate()
         return build_core(self.spec)
 
     def pack(self, X: Any) -> list[bytes]:
-        """Each raw row as the bytes that the core takes, padded to whole beats."""
-        return [sample.tobytes() for sample in self.spec.input_beats(self.model.layout.codes(X))]
+        """Each raw row, or each step of a stream, as the bytes that the core takes, padded to whole beats."""
+        codes = self.model.layout.codes(self.spec.samples(X) if self.model.windows else X)
+        return [sample.tobytes() for sample in self.spec.input_beats(codes)]
 
     def write(self, folder: str | Path, *, facts: Mapping[str, Any] | None = None) -> None:
         """Write the core's files. A failure leaves the earlier ones whole, and no other file is touched.
@@ -107,11 +110,11 @@ class Core:
         waves: str | Path | None = None,
         seed: int = 0,
     ) -> SimulationReport:
-        """Check the Verilog against the golden model on raw rows. A fault raises `CheckError`.
+        """Check the Verilog against the golden model on raw rows or recordings. A fault raises `CheckError`.
 
         `netlist` names a device, xc7 or an iCE40: then what synthesis makes of the Verilog is checked.
         """
-        codes = self.model.layout.codes(X)
+        codes = self.spec.samples(X)
         if netlist is not None:
             return simulate_netlist(
                 self.spec, self.verilog, codes, device=netlist, simulator=simulator, waves=waves, seed=seed

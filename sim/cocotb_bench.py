@@ -49,7 +49,7 @@ async def _play(dut: Any, source: AxiStreamSource, sink: AxiStreamSink, phase: P
     nonsense = cycle((1 << len(dut.s_axis_tdata)) // 3 << shift for shift in (0, 1))
     while not recorder.is_over:
         await FallingEdge(dut.aclk)
-        if len(recorder.trace.flags) in (0, phase.reset_cycles):
+        if recorder.cycle in (0, phase.reset_cycles):
             dut.aresetn.value = not recorder.in_reset
             for model in source, sink:
                 model.clear()

@@ -95,11 +95,12 @@ template <class Observer> void tick(Observer observe) {
 }
 
 // Returns false if the core hung, or gave more results than it took beats.
-bool play(const Header &phase, const uint8_t *pauses, FILE *flags, FILE *results) {
+bool play(const Header &phase, const uint8_t *pauses, FILE *flags, FILE *cycles, FILE *results) {
   const uint8_t *lasts = pauses + phase.pauses, *data = lasts + phase.beats;
   const size_t beat_bytes = phase.data_bytes / phase.beats;
   uint32_t accepted = 0, taken = 0, quiet = 0, tail = phase.tail_cycles;
   bool valid = false;
+  uint8_t before = 0;
   for (uint64_t cycle = 0;; cycle++) {
     const bool has_enough = accepted >= phase.beats_to_accept && taken >= phase.results_to_take;
     if (has_enough && tail-- == 0) return true;
@@ -119,9 +120,13 @@ bool play(const Header &phase, const uint8_t *pauses, FILE *flags, FILE *results
     tick([&] {
       s_ready = is_high(core.p_s__axis__tready);
       m_valid = is_high(core.p_m__axis__tvalid);
-      std::fputc(reset * RESET | valid * S_VALID | s_ready * S_READY | m_valid * M_VALID | ready * M_READY |
-                     is_high(core.p_m__axis__tlast) * M_LAST,
-                 flags);
+      const uint8_t found = reset * RESET | valid * S_VALID | s_ready * S_READY | m_valid * M_VALID |
+                            ready * M_READY | is_high(core.p_m__axis__tlast) * M_LAST;
+      if ((found | before) & (RESET | M_VALID) || (valid && s_ready)) {
+        std::fputc(found, flags);
+        std::fwrite(&cycle, sizeof cycle, 1, cycles);
+      }
+      before = found;
       if (m_valid && !reset) record(read(core.p_m__axis__tdata), results);
     });
 
@@ -144,9 +149,10 @@ int main() {
     std::fclose(file);
 
     FILE *flags = open_file(index, "flags", "wb"), *results = open_file(index, "results", "wb");
-    check(flags && results, "writing a trace");
-    const bool finished = play(phase, arrays, flags, results);
-    check(std::fclose(flags) == 0 && std::fclose(results) == 0, "writing a trace");
+    FILE *cycles = open_file(index, "cycles", "wb");
+    check(flags && cycles && results, "writing a trace");
+    const bool finished = play(phase, arrays, flags, cycles, results);
+    for (FILE *trace : {flags, cycles, results}) check(std::fclose(trace) == 0, "writing a trace");
     delete[] arrays;
     if (!finished) break;
   }

@@ -4,6 +4,7 @@ This module is loaded inside simulators, so it imports nothing heavy.
 """
 
 import struct
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -12,7 +13,7 @@ from typing import Self
 
 # One byte of `Phase.pauses` for each cycle.
 IDLE, STALL = 1, 2
-# One byte of `Trace.flags` for each rising edge: what the edge finds on the ports.
+# One byte of `Trace.flags` for a rising edge: what the edge finds on the ports.
 RESET, S_VALID, S_READY, M_VALID, M_READY, M_LAST, UNKNOWN_HANDSHAKE, UNKNOWN_RESULT = (
     1 << n for n in range(8)
 )
@@ -64,13 +65,19 @@ class Phase:
 
 @dataclass
 class Trace:
-    """`results` holds `m_axis_tdata` for every edge out of reset that has M_VALID, taken or not."""
+    """`flags` and `cycles` have the edges that matter, since a stream core passes millions that do not.
+
+    Those are the ones in reset, with a beat taken, a result on offer or an X, and each that follows a reset
+    or an offer. `results` holds `m_axis_tdata` for each edge out of reset that has M_VALID, taken or not.
+    """
 
     flags: bytearray = field(default_factory=bytearray)
+    cycles: "array[int]" = field(default_factory=lambda: array("Q"))
     results: bytearray = field(default_factory=bytearray)
 
     def write(self, folder: Path, index: int) -> None:
         (folder / f"{index}.results").write_bytes(self.results)
+        (folder / f"{index}.cycles").write_bytes(self.cycles.tobytes())
         (folder / f"{index}.flags").write_bytes(self.flags)
 
 
@@ -93,7 +100,11 @@ def read_phases(folder: Path) -> list[Phase]:
 
 def read_traces(folder: Path) -> list[Trace]:
     return [
-        Trace(bytearray(path.read_bytes()), bytearray(path.with_suffix(".results").read_bytes()))
+        Trace(
+            bytearray(path.read_bytes()),
+            array("Q", path.with_suffix(".cycles").read_bytes()),
+            bytearray(path.with_suffix(".results").read_bytes()),
+        )
         for path in _numbered(folder, ".flags")
     ]
 
@@ -105,12 +116,12 @@ class Recorder:
         self.phase = phase
         self.trace = Trace()
         self.gave_up = False
-        self._accepted = self._taken = self._quiet = 0
+        self.cycle = self._accepted = self._taken = self._quiet = self._before = 0
         self._tail = phase.tail_cycles
 
     @property
     def in_reset(self) -> bool:
-        return len(self.trace.flags) < self.phase.reset_cycles
+        return self.cycle < self.phase.reset_cycles
 
     @property
     def _has_enough(self) -> bool:
@@ -121,10 +132,13 @@ class Recorder:
         return self.gave_up or (self._has_enough and self._tail == 0)
 
     def record(self, flags: int, result: bytes) -> None:
-        if self.in_reset:
-            self.trace.flags.append(flags | RESET)
+        flags |= RESET * self.in_reset
+        if (flags | self._before) & (RESET | M_VALID | UNKNOWN) or flags & S_TRANSFER == S_TRANSFER:
+            self.trace.flags.append(flags)
+            self.trace.cycles.append(self.cycle)
+        self.cycle, self._before = self.cycle + 1, flags
+        if flags & RESET:
             return
-        self.trace.flags.append(flags)
         if flags & M_VALID:
             self.trace.results += result
         self._tail -= self._has_enough

@@ -1,6 +1,7 @@
 """core.json: what firmware and tools need to know of a core. docs/file-formats.md describes it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         "sample_bytes": spec.sample_bytes,
         "result_bytes": spec.result_bytes,
         "class_bytes": spec.class_bytes,
-        "latency_cycles": spec.latency_cycles,
-        "interval_cycles": spec.interval_cycles,
+        **spec.timing,
         **version_2_keys,
         **spec.model.layout.to_json(),
     }
@@ -55,7 +55,8 @@ def read_spec(folder: Path) -> CoreSpec:
         raise InputError(f"{folder / MODEL_FILE} is not the model that {path} was made from: generate again")
     try:
         options = {option: stored[option] for option in CoreSpec.OPTIONS}
-        spec = CoreSpec(model, **options, stored_timing=(stored["latency_cycles"], stored["interval_cycles"]))
+        spec = CoreSpec(model, **options)
+        spec = replace(spec, stored_timing=tuple(stored[key] for key in spec.timing_keys))
         edited = [key for key, value in manifest(spec).items() if stored[key] != value]
     except KeyError as error:
         raise InputError(f"{path} is not a valid core manifest: it lacks the key {error}") from error

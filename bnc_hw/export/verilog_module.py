@@ -145,6 +145,7 @@ class ModuleWriter:
         assert int(parameters["RD_PORTS"], 2) == 1 and len(set(pin(cell, "WR_EN"))) <= 1
         assert "1" not in parameters["RD_TRANSPARENCY_MASK"]
         styles = [f'{key} = "{value}"' for key, value in cell["attributes"].items() if key.startswith("rom_")]
+        styles += ["no_rw_check"] * ("no_rw_check" in cell["attributes"])
         if styles:
             yield f"  (* {', '.join(styles)} *)"
         yield f"  reg [{width - 1}:0] {name} [0:{depth - 1}];"

@@ -16,6 +16,10 @@ class Plan(Protocol):
     @property
     def interval_cycles(self) -> int: ...
 
+    @property
+    def beat_cycles(self) -> list[int]:
+        """For each beat of a sample, the cycles from the edge that takes it until the next can be taken."""
+
     def cost(self, target: Target) -> Cost: ...
 
 

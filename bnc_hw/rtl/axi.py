@@ -7,12 +7,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.windows.core import StreamCore
 
 
 def build_core(spec: CoreSpec) -> wiring.Component:
-    """The spec's architecture, with streams `i` and `o` in the `sync` domain."""
-    core: wiring.Component = resolve_name(spec.architecture.circuit)(spec)
-    return core
+    """The spec's architecture behind any front end, with streams `i` and `o` in the `sync` domain."""
+    core: wiring.Component = resolve_name(spec.architecture.circuit)(spec.tables)
+    return StreamCore(spec, core) if spec.model.windows else core
 
 
 class AxiCore(wiring.Component):

@@ -57,6 +57,6 @@ class CoreConfig:
         return samples.reshape(len(codes), self.beats, self.beat_bytes)
 
     def expected_results(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
-        """The golden model's result beats for these wire codes, `(samples, result_bytes)`."""
+        """The golden model's result beats for these wire codes or features, `(samples, result_bytes)`."""
         sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
         return self.result.pack(self.model.decision.results(sums), sums)

@@ -1,15 +1,20 @@
 """The one source of a core's options, byte layout, latency, interval and estimated area."""
 
+import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
+from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.architecture import Architecture, Plan
 from bnc_hw.rtl.area import Area
@@ -18,6 +23,9 @@ from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 from bnc_hw.rtl.result import bytes_for
 from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
 
+Samples = NDArray[np.integer] | Recordings
+
+STREAM_PLAN = "bnc_hw.rtl.windows.plan:StreamPlan"  # by name, as an architecture's: it builds on this module
 MAX_LANES = 256
 _RANGES = {
     "lanes": (1, MAX_LANES),
@@ -62,8 +70,8 @@ def check_options(options: Mapping[str, Any]) -> None:
 class CoreSpec(CoreConfig):
     """A checked config with its architecture's plan."""
 
-    # A stored core keeps the latency and interval that it was built with, whatever we would build today.
-    stored_timing: tuple[int, int] | None = None
+    # A stored core keeps the `timing` that it was built with, whatever we would build today.
+    stored_timing: tuple[int, ...] | None = None
 
     OPTIONS: ClassVar = tuple(field.name for field in fields(CoreConfig) if field.name != "model")
 
@@ -91,19 +99,73 @@ class CoreSpec(CoreConfig):
         return ARCHITECTURES[self.arch]
 
     @cached_property
+    def tables(self) -> "CoreSpec":
+        """The table core: this one, or the one behind a stream's front end."""
+        if self.model.windows is None:
+            return self
+        return replace(self, model=self.model.table_model, beat_bytes=1, stored_timing=None)
+
+    @cached_property
     def plan(self) -> Plan:
-        plan: Plan = resolve_name(self.architecture.plan)(self)
+        plan: Plan = resolve_name(STREAM_PLAN if self.model.windows else self.architecture.plan)(self)
         return plan
+
+    @property
+    def timing_keys(self) -> tuple[str, ...]:
+        stream_keys = ("step_cycles", "padding_cycles") if self.model.windows else ()
+        return ("latency_cycles", "interval_cycles", *stream_keys)
+
+    @cached_property
+    def timing(self) -> dict[str, int]:
+        """The counts of cycles, as the manifest has them."""
+        cycles = self.stored_timing or [getattr(self.plan, key) for key in self.timing_keys]
+        return dict(zip(self.timing_keys, cycles, strict=True))
 
     @property
     def latency_cycles(self) -> int:
         """From the edge that accepts a sample's last beat to the first edge that finds its result valid."""
-        return self.stored_timing[0] if self.stored_timing else self.plan.latency_cycles
+        return self.timing["latency_cycles"]
 
     @property
     def interval_cycles(self) -> int:
-        """Between the last beats of two samples in a row, when neither side stalls."""
-        return self.stored_timing[1] if self.stored_timing else self.plan.interval_cycles
+        """From the last beat of a sample that gives a result to that of the next, if neither side stalls."""
+        return self.timing["interval_cycles"]
+
+    @property
+    def step_cycles(self) -> int:
+        """The same after a stream's step that gives no result."""
+        return self.timing.get("step_cycles", self.interval_cycles)
+
+    @property
+    def padding_cycles(self) -> int:
+        """What each step that a clip lacks adds to the latency and the interval."""
+        return self.timing.get("padding_cycles", 0)
+
+    def samples(self, X: Any) -> Samples:
+        """Raw rows, or a stream's recordings, as wire codes."""
+        return self.model.layout.recordings(X) if self.model.windows else self.model.layout.codes(X)
+
+    def fastest_rate(self, clock_mhz: float) -> float:
+        """The samples a second at which `s_axis_tready` is high whenever one is due."""
+        return clock_mhz * 1e6 / self.interval_cycles
+
+    def check_rate(self, clock_mhz: float | None = None) -> None:
+        """Refuse a core that its sensor would outrun, at this clock or else at the model's."""
+        framing = self.model.layout.framing
+        if framing is None or framing.rate is None:
+            return
+        clock_mhz = clock_mhz or framing.clock_mhz
+        if framing.rate > self.fastest_rate(clock_mhz):
+            tables_are_slow = self.interval_cycles <= self.tables.latency_cycles + 1
+            remedy = (
+                "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
+            )
+            raise InputError(
+                f"the core cannot keep up with {framing.rate:,g} steps a second at {clock_mhz:g} MHz: a step "
+                f"that ends a window takes {self.interval_cycles:,} cycles, and there are "
+                f"{int(clock_mhz * 1e6 / framing.rate):,}. It needs a clock of "
+                f"{math.ceil(framing.rate * self.interval_cycles / 1e4) / 100:g} MHz, or at this one {remedy}"
+            )
 
     def estimate_area(self, target: Target | None = None) -> Area:
         """In the LUTs and block RAMs of `target`: by default, the one that the core is planned for."""

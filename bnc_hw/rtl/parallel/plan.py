@@ -27,7 +27,7 @@ class ParallelPlan:
         self.steps = self.binning.steps + 1 + self.sums.steps + self.saturates + 2 * self.argmin_levels
         self.steps += self.rejects
         self.latency_cycles = -(-self.steps // config.logic_depth)
-        self.interval_cycles = config.beats
+        self.interval_cycles, self.beat_cycles = config.beats, [1] * config.beats
 
     def cost(self, target: Target) -> Cost:
         """Each block counts its flip-flops as if every step were registered."""

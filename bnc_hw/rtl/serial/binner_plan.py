@@ -137,7 +137,8 @@ class BinnerPlan:
         self.beat_bytes = config.beat_bytes
         self.steps = int(steps_by_beat.sum())
         self.words = int(words_by_beat.sum())
-        self.last_beat_steps = int(steps_by_beat[-1])
+        self.steps_by_beat: list[int] = steps_by_beat.tolist()
+        self.last_beat_steps = self.steps_by_beat[-1]
         self.bin_bits = {job.variable: job.function.bin_bits for job in jobs}
 
         first_words = np.cumsum(words_by_beat) - words_by_beat

@@ -85,6 +85,10 @@ class SerialPlan:
         return max(self.binner.steps, self.period)
 
     @property
+    def beat_cycles(self) -> list[int]:
+        return self.binner.steps_by_beat
+
+    @property
     def latency_cycles(self) -> int:
         last_step = self.binner.last_beat_steps + BINNER_CYCLES + self.steps - 1
         last_total = last_step + self.store.read_cycles + self.lookup_cycles + 1

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import Phase, Trace
 from bnc_hw.tools.programs import run_yosys, work_folder, yosys_share
 from bnc_hw.tools.simulation import stimulus
@@ -29,7 +28,7 @@ FEWEST_MADE_UP, MOST_MADE_UP = 50, 5_000
 def simulate_netlist(
     spec: CoreSpec,
     verilog: str,
-    codes: NDArray[np.integer],
+    codes: Samples,
     *,
     device: str,
     simulator: str = "auto",
@@ -46,7 +45,7 @@ def simulate_netlist(
 def check_netlist(
     spec: CoreSpec,
     netlist: Netlist,
-    codes: NDArray[np.integer] | None = None,
+    codes: Samples | None = None,
     *,
     simulator: str = "auto",
     waves: str | Path | None = None,
@@ -66,8 +65,8 @@ def check_netlist(
     """
     _check_choices(netlist.family, simulator)
     if codes is None:
-        count = min(max(MADE_UP_CYCLES // spec.interval_cycles, FEWEST_MADE_UP), MOST_MADE_UP)
-        codes, made_up = stimulus.made_up_codes(spec, count, np.random.default_rng([seed, 2])), True
+        count = min(max(MADE_UP_CYCLES // spec.step_cycles, FEWEST_MADE_UP), MOST_MADE_UP)
+        codes, made_up = stimulus.made_up_samples(spec, count, np.random.default_rng([seed, 2])), True
     else:
         made_up = False
     if simulator == "auto":
@@ -78,9 +77,9 @@ def check_netlist(
         spec, codes, stress_samples=stimulus.samples_in(spec, cycles), seed=seed, made_up=made_up
     )
     family = netlist.family.name
-    logger.info("Simulating %d rows on the %s netlist", len(codes), family)
+    logger.info("Simulating %d rows on the %s netlist", len(scenarios[0].rows), family)
     verdicts = judge(spec, scenarios, bench, waves)
-    report = summarize(verdicts, len(codes), simulator, netlist=family)
+    report = summarize(verdicts, simulator, netlist=family)
     raise_first_fault(verdicts, report, f"simulation of the {family} netlist")
     return report
 

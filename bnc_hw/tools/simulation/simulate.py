@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.axi import build_core
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
@@ -37,12 +37,13 @@ COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
 LONGEST_INTERVAL_STRESSED_FOR_X = 400
+MAX_WINDOW_CYCLES_FOR_X = 60_000  # and beyond this, a single window of a stream would
 
 
 def simulate(
     spec: CoreSpec,
     verilog: str,
-    codes: NDArray[np.integer],
+    codes: Samples,
     *,
     simulator: str = "auto",
     waves: str | Path | None = None,
@@ -60,11 +61,14 @@ def simulate(
         stress_samples = stimulus.samples_in(spec, cycles)
     scenarios = stimulus.rows_then_stress(spec, codes, stress_samples=stress_samples, seed=seed)
     looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
-    logger.info("Simulating %d rows with %s", len(codes), chosen + ", and a few with icarus" * looks_for_x)
+    looks_for_x &= not spec.model.windows or stimulus.shortest_answer(spec) <= MAX_WINDOW_CYCLES_FOR_X
+    logger.info(
+        "Simulating %d rows with %s", len(scenarios[0].rows), chosen + ", and a few with icarus" * looks_for_x
+    )
 
     with in_background(_look_for_x, spec, verilog, codes, seed) if looks_for_x else nullcontext() as icarus:
         verdicts = judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, chosen), waves)
-        report = summarize(verdicts, len(codes), chosen)
+        report = summarize(verdicts, chosen)
         raise_first_fault(verdicts, report, f"simulation with {chosen}")
         if icarus:
             report = replace(report, x_checked=True)
@@ -90,11 +94,19 @@ def _choose_simulator(simulator: str) -> str:
     return "amaranth"
 
 
-def _look_for_x(spec: CoreSpec, verilog: str, codes: NDArray[np.integer], seed: int) -> list[Verdict]:
+def _look_for_x(spec: CoreSpec, verilog: str, codes: Samples, seed: int) -> list[Verdict]:
     """CXXRTL knows no X, so Icarus plays a short run as well."""
     few = stimulus.samples_in(spec, INTERPRETED_STRESS_CYCLES)
-    stress_samples = few if spec.interval_cycles <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
-    scenarios = stimulus.rows_then_stress(spec, codes[:few], stress_samples=stress_samples, seed=seed + 1)
+    stress_samples = few if stimulus.shortest_answer(spec) <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
+    made_up = isinstance(codes, Recordings)
+    some = (
+        stimulus.made_up_samples(spec, few, np.random.default_rng(seed))
+        if isinstance(codes, Recordings)
+        else codes[:few]
+    )
+    scenarios = stimulus.rows_then_stress(
+        spec, some, stress_samples=stress_samples, seed=seed + 1, made_up=made_up
+    )
     return judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, "icarus"))
 
 
@@ -108,7 +120,7 @@ def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Be
         for name, text in sources.items():
             (folder / name).write_text(text, encoding="utf-8")
         if simulator == "cxxrtl":
-            cycles = sum(len(phase.lasts) for phase in phases) // spec.beats * spec.interval_cycles
+            cycles = sum(len(phase.lasts) for phase in phases) // spec.beats * spec.step_cycles
             cxxrtl.play(folder, spec.name, list(sources), cycles=cycles, waves=waves)
         elif simulator == "verilator":
             cocotb_runs.play_on_verilator(folder, spec.name, list(sources), waves=waves)

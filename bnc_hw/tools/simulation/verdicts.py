@@ -80,17 +80,18 @@ def _deliver_waves(source: Path, target: Path) -> None:
         raise InputError(f"cannot write {target}: {error.strerror}") from error
 
 
-def summarize(
-    verdicts: Sequence[Verdict], samples: int, simulator: str, *, netlist: str | None = None
-) -> SimulationReport:
-    """The first verdict is that of the caller's rows, and the others are the stress pass's."""
-    rows, *stress = verdicts
+def summarize(verdicts: Sequence[Verdict], simulator: str, *, netlist: str | None = None) -> SimulationReport:
+    """Counts the caller's rows, or a stream's windows. Verdicts that report none are the stress pass's."""
+    of_rows = [verdict for verdict in verdicts if verdict.scenario.reported is not None]
+    stress = verdicts[len(of_rows) :]
+    indices = np.concatenate([verdict.class_indices[verdict.scenario.reported] for verdict in of_rows])
+    latencies, intervals = map(np.concatenate, zip(*(verdict.timing for verdict in of_rows), strict=True))
     return SimulationReport(
-        samples=samples,
-        mismatches=rows.mismatches_among_first(samples),
-        class_indices=rows.class_indices[:samples],
-        latency_cycles=int(rows.latencies.max()) if len(rows.latencies) else None,
-        interval_cycles=int(rows.intervals.max()) if len(rows.intervals) else None,
+        samples=len(indices),
+        mismatches=sum(int(verdict.mismatches[verdict.scenario.reported].sum()) for verdict in of_rows),
+        class_indices=indices,
+        latency_cycles=int(latencies.max()) if len(latencies) else None,
+        interval_cycles=int(intervals.max()) if len(intervals) else None,
         simulator=simulator,
         text_checked=simulator != "amaranth",
         x_checked=simulator.startswith(("icarus", "gates")),
@@ -103,7 +104,6 @@ def raise_first_fault(verdicts: Sequence[Verdict], report: SimulationReport, wha
     for verdict in verdicts:
         if verdict.fault:
             message = f"{what} failed: {verdict.describe(verdict.fault)}"
-            samples = len(verdict.scenario.rows)
-            if wrong := verdict.mismatches_among_first(samples):
-                message += f"\n  wrong or missing results in that run: {wrong} of {samples}"
+            if wrong := verdict.mismatches.sum():
+                message += f"\n  wrong or missing results in that run: {wrong} of {len(verdict.mismatches)}"
             raise SimulationError(message, replace(report, fault=verdict.fault.kind))

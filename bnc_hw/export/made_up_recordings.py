@@ -1,0 +1,43 @@
+"""Recordings that come from a stream model alone, for the stress pass and the shipped bench."""
+
+from itertools import cycle
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.windows import Windows
+
+
+def made_up_recordings(windows: Windows, steps: int, rng: np.random.Generator) -> Recordings:
+    """About so many steps, but one whole window at least. A clip counts with its padding.
+
+    The lengths fall on, before and after the end of a window. The first ones are of a single step: their
+    results come soonest after one another.
+    """
+    window, hop, clips = windows.framing.window, windows.framing.hop, windows.framing.clips
+    if clips:
+        edges = [1 + window // 2, window + 2, 1, window, max(1, window - 1)]
+    else:
+        edges = [window + hop * (steps >= window + hop), window + 1, max(1, window - 1), 2, window]
+    lengths, spent = [] if clips else [1, 1, 1], 0
+    for edge in cycle(edges):
+        drawn = int(rng.integers(1, window + (window if clips else 4 * hop) + 1))
+        length = edge if len(lengths) < 8 or rng.random() < 0.5 else drawn
+        if spent and spent + length > steps:
+            break
+        lengths.append(length)
+        spent += max(length, window * clips)
+    return Recordings(np.concatenate([_noise(windows, length, rng) for length in lengths]), np.array(lengths))
+
+
+def _noise(windows: Windows, steps: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Extreme codes, which try the widths, or noise with a level and a colour for each channel."""
+    low, high = np.array([(channel.min_code, channel.max_code) for channel in windows.channels]).T
+    if rng.random() < 0.25:
+        return np.where(rng.random((steps, len(low))) < rng.choice([0, 0.5, 0.5, 1], len(low)), low, high)
+    noise = rng.normal(size=(steps, len(low)))
+    smooth = noise.cumsum(axis=0) / np.sqrt(steps)
+    level = (high - low) * 2.0 ** rng.uniform(-8, -1) * rng.uniform(0.3, 1, len(low))
+    mixed = smooth + rng.random(len(low)) ** 2 * noise
+    return ((low + high) // 2 + level * mixed).clip(low, high).astype(np.int64)

@@ -1,0 +1,54 @@
+"""What a core must give for a run of samples, and when. Every bench and `run` checks against this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.model.recordings import Recordings
+from bnc_hw.rtl.spec import CoreSpec
+
+
+@dataclass(frozen=True)
+class Responses:
+    """A table core gives a result for each sample, and a stream core for some. Cycles assume no stall."""
+
+    samples: NDArray[np.intp]  # for each result, the sample that brings it
+    results: NDArray[np.uint8]  # `(results, result_bytes)`
+    is_answer: NDArray[np.bool_]  # False for a result of all ones
+    latencies: NDArray[np.integer]  # for each result
+    intervals: NDArray[np.integer]  # for each sample, from its last beat to that of a whole one after it
+
+
+def responses(
+    spec: CoreSpec,
+    codes: NDArray[np.integer],
+    lasts: NDArray[np.bool_],
+    whole: NDArray[np.bool_] | None = None,
+) -> Responses:
+    """`lasts` is each sample's TLAST, which a stream's last step must have. It cuts those not `whole`."""
+    whole = np.ones_like(lasts) if whole is None else whole
+    padding = np.zeros(len(codes), dtype=np.int64)
+    rows, answered, gives_result = codes, np.arange(len(codes)), lasts.copy()
+    if windows := spec.model.windows:
+        framing, ends = windows.framing, np.flatnonzero(lasts)
+        recordings = Recordings(codes, np.diff(ends, prepend=-1))
+        rows = windows.rows(recordings)
+        answered = ends if framing.clips else framing.spans(recordings.lengths)[1]
+        if framing.clips:
+            padding[ends] = (framing.window - recordings.lengths).clip(0) * whole[ends] * spec.padding_cycles
+    gives_result[answered] = True
+    samples = np.flatnonzero(gives_result)
+
+    is_answer = np.isin(samples, answered) & whole[samples]
+    results = np.tile(np.frombuffer(spec.result.cut_short, dtype=np.uint8), (len(samples), 1))
+    results[is_answer] = spec.expected_results(rows[whole[answered]])
+    intervals = np.where(gives_result, spec.interval_cycles, spec.step_cycles) + padding
+    return Responses(samples, results, is_answer, spec.latency_cycles + padding[samples], intervals)
+
+
+def ends_of(recordings: Recordings) -> NDArray[np.bool_]:
+    """The TLAST of each step."""
+    lasts = np.zeros(len(recordings.codes), dtype=bool)
+    lasts[recordings.lengths.cumsum() - 1] = True
+    return lasts

@@ -1,0 +1,113 @@
+"""The accumulator machine that runs in every step, an instruction a cycle."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.stage import Stage, delayed, named
+from bnc_hw.rtl.windows.parts import extended, ram, read_rom, register
+from bnc_hw.rtl.windows.plan import FILTER_CYCLES, TOTAL_CYCLES
+from bnc_hw.rtl.windows.program import Operation, Program
+
+
+def signals_signature(program: Program) -> wiring.Signature:
+    """`valid` announces a reduction and its kind. Its `value` follows a cycle later, negated for a trough."""
+    flags = dict.fromkeys(["valid", "is_magnitude", "is_maximum"], Out(1))
+    return wiring.Signature({**flags, "value": Out(program.windows.signal_bits + 1)})
+
+
+class Filters(Stage):
+    """`run` starts the instructions. `ran` is high in the cycle in which the last one's total is written.
+
+    `code` must be the next channel's a cycle after `next_channel`. `next_step` moves the history on by a
+    step, and after `restart` no delay reaches before that step.
+    """
+
+    name = "filters"
+    description = (
+        "runs the instructions, one a cycle, on one accumulator. They take in the channels, make each "
+        "filter's signal of earlier ones in the history, and load the signals that the totals reduce."
+    )
+
+    def __init__(self, program: Program, code_bits: int) -> None:
+        self._program = program
+        self.latency = program.instructions_run + FILTER_CYCLES
+        inputs = {**dict.fromkeys(["run", "next_step", "restart"], In(1)), "code": In(code_bits)}
+        outputs = {"next_channel": Out(1), "ran": Out(1), "o": Out(signals_signature(program))}
+        super().__init__(inputs | outputs)
+
+    def circuit(self) -> Module:
+        m = Module()
+        program = self._program
+        address, running = self._sequence(m)
+
+        # Cycle 1: the instruction is there. Work out its addresses.
+        fetched = read_rom(m, program.instructions, address)
+        read_address, write_address = self._addresses(m, fetched)
+        operation = register(m, fetched["operation"], "operation")
+        valid = delayed(m, running, 2, "valid")
+
+        # Cycle 2: read the history, and decode.
+        def flag(name: str, *operations: Operation) -> Signal:
+            return register(m, operation.matches(*map(int, operations)), name)
+
+        read, write = ram(m, "history", program.history_bits, program.windows.signal_bits)
+        stores = delayed(m, valid & (operation < Operation.LOAD), 1, "stores")
+        stored_at = register(m, write_address, "stored_at")
+        is_being_stored = stores & (stored_at == read_address)
+        takes_accumulator = register(
+            m, is_being_stored | (operation == Operation.RECTIFY), "takes_accumulator"
+        )
+        keeps = flag("keeps", Operation.ADD, Operation.SUBTRACT)
+        negates = flag("negates", Operation.SUBTRACT, Operation.TROUGH)
+        rectifies, takes_code = flag("rectifies", Operation.RECTIFY), flag("takes_code", Operation.INPUT)
+        m.d.comb += [
+            read.addr.eq(read_address),
+            self.next_channel.eq(valid & (operation == Operation.INPUT)),
+            self.o.valid.eq(delayed(m, valid & (operation >= Operation.SUM), 1, "reduces")),
+            self.o.is_magnitude.eq(flag("is_magnitude", Operation.MAGNITUDE)),
+            self.o.is_maximum.eq(flag("is_maximum", Operation.PEAK, Operation.TROUGH)),
+        ]
+
+        # Cycle 3: add, and store.
+        width = len(self.o.value)
+        accumulator = Signal(width, reset_less=True)
+        subtracts = named(m, negates | rectifies & accumulator[-1], "subtracts")
+        word = Mux(takes_accumulator, accumulator, extended(read.data, width))
+        operand = named(m, Mux(takes_code, extended(self.code, width), word), "operand")
+        result = Mux(keeps, accumulator, 0) + (operand ^ subtracts.replicate(width)) + subtracts
+        result = named(m, result[:width], "result")
+        m.d.sync += accumulator.eq(result)
+        m.d.comb += [write.en.eq(stores), write.addr.eq(stored_at), write.data.eq(result)]
+        m.d.comb += self.o.value.eq(accumulator)
+        return m
+
+    def _sequence(self, m: Module) -> tuple[Value, Value]:
+        """The address of the instruction to fetch, and whether there is one."""
+        rows, first_reduction = len(self._program.instructions.rows), self._program.first_reduction
+        address, running = Signal(range(rows)), Signal()
+        window = Counter(m, self._program.windows.framing.open_windows, "window")
+        ends_window = named(m, address == rows - 1, "ends_window")
+        ends = named(m, ends_window & window.at_end, "ends")
+        with m.If(running):
+            m.d.sync += address.eq(Mux(ends_window, Mux(window.at_end, 0, first_reduction), address + 1))
+        m.d.sync += running.eq(self.run | running & ~ends)
+        m.d.comb += window.advance.eq(ends_window)
+        m.d.comb += self.ran.eq(delayed(m, ends, FILTER_CYCLES + TOTAL_CYCLES, "ran"))
+        return address, running
+
+    def _addresses(self, m: Module, fetched: dict[str, Value]) -> tuple[Value, Value]:
+        """Read at `read + max(step - delay, 0)`, and write at `write + step`."""
+        bits = self._program.history_bits
+        step, has_wrapped = Signal(bits), Signal()
+        with m.If(self.restart):
+            m.d.sync += [step.eq(0), has_wrapped.eq(0)]
+        with m.Elif(self.next_step):
+            m.d.sync += [step.eq(step + 1), has_wrapped.eq(has_wrapped | step.all())]
+        earlier = named(m, (step - fetched["delay"])[: bits + 1], "earlier_step")
+        step_read = named(m, Mux(earlier[-1] & ~has_wrapped, Const(0, bits), earlier[:bits]), "step_read")
+        return (
+            register(m, (fetched["read"] + step_read)[:bits], "read_address"),
+            register(m, (fetched["write"] + step)[:bits], "write_address"),
+        )

@@ -1,0 +1,93 @@
+"""Where the present step lies in each of the windows that are open."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.windows.program import Program
+
+
+def window_signature(program: Program) -> wiring.Signature:
+    """One window: the `slot` of its totals, and the `part` that holds the step. `next` asks for another."""
+    flags = {"is_open": Out(1), "starts_part": Out(1), "next": In(1)}
+    return wiring.Signature({"slot": Out(program.slot_bits), "part": Out(program.part_bits), **flags})
+
+
+class Framing(Stage):
+    """Counts each `next_step`, from 0 again after `restart`. `has_window` says that this step ends a window.
+
+    With clips, it stays high from that step on. After `run`, `window` shows the newest window, then at each
+    `next` an older one, and stays at the oldest.
+    """
+
+    name = "framing"
+    description = (
+        "counts the steps of a recording. It shows the totals each open window in turn, the newest first, "
+        "with the part of it that holds this step."
+    )
+    latency = 0
+
+    def __init__(self, program: Program) -> None:
+        self._windows = program.windows
+        inputs = dict.fromkeys(["run", "next_step", "restart"], In(1))
+        super().__init__({**inputs, "has_window": Out(1), "window": Out(window_signature(program))})
+
+    def circuit(self) -> Module:
+        m = Module()
+        framing, most_open = self._windows.framing, self._windows.framing.open_windows
+        age = Counter(m, framing.hop, "age")  # of the newest window
+        m.d.comb += [age.advance.eq(self.next_step), age.restart.eq(self.restart)]
+        open_windows = Signal(range(most_open + 1), init=1)
+        is_last_step = age.value == (framing.window - 1) % framing.hop
+        closes = named(m, is_last_step & (open_windows == most_open), "closes")
+        opens = Const(0) if framing.clips else age.at_end
+        with m.If(self.restart):
+            m.d.sync += open_windows.eq(1)
+        with m.Elif(self.next_step & (opens ^ closes)):
+            m.d.sync += open_windows.eq(Mux(closes, open_windows - 1, open_windows + 1))
+        m.d.comb += self.has_window.eq(closes | ~open_windows if framing.clips else closes)
+
+        shown: Value = Const(0, 1)  # how many hops before the newest window this one began
+        moves_on: Value = Const(0)
+        if most_open > 1:
+            shown, newest_slot = Signal(range(most_open), name="shown"), Signal(range(most_open))
+            moves_on = named(m, self.window.next & (shown != most_open - 1), "moves_on")
+            with m.If(self.run):
+                m.d.sync += shown.eq(0)
+            with m.Elif(moves_on):
+                m.d.sync += shown.eq(shown + 1)
+            with m.If(self.next_step & opens):
+                m.d.sync += newest_slot.eq(newest_slot + 1)
+            m.d.comb += self.window.slot.eq(newest_slot - shown)
+        m.d.comb += self.window.is_open.eq(shown < open_windows)
+        if self._windows.parts == 1:
+            m.d.comb += self.window.starts_part.eq((shown == 0) & (age.value == 0))
+        else:
+            self._find_part(m, named(m, self.restart | self.next_step & age.at_end, "begins"), moves_on)
+        return m
+
+    def _find_part(self, m: Module, begins: Value, moves_on: Value) -> None:
+        """The newest window's part and its step in that are counted. Each older window is a hop further."""
+        windows = self._windows
+        step, part = Counter(m, windows.part_steps, "newest_step"), Counter(m, windows.parts, "newest_part")
+        m.d.comb += [
+            step.advance.eq(self.next_step),
+            part.advance.eq(self.next_step & step.at_end),
+            step.restart.eq(begins),
+            part.restart.eq(begins),
+        ]
+        if windows.framing.open_windows == 1:
+            m.d.comb += [self.window.part.eq(part.value), self.window.starts_part.eq(step.value == 0)]
+            return
+        shown_step = Signal(max(1, len(step.value)))
+        parts, steps = divmod(windows.framing.hop, windows.part_steps)
+        carries = named(m, shown_step >= windows.part_steps - steps, "carries")
+        back = (steps - windows.part_steps) % 2 ** len(shown_step)
+        with m.If(self.run):
+            m.d.sync += [shown_step.eq(step.value), self.window.part.eq(part.value)]
+        with m.Elif(moves_on):
+            m.d.sync += shown_step.eq(shown_step + Mux(carries, back, steps))
+            m.d.sync += self.window.part.eq(self.window.part + Mux(carries, parts + 1, parts))
+        m.d.comb += self.window.starts_part.eq(shown_step == 0)

@@ -1,0 +1,127 @@
+"""A stream core as plain numbers: the front end's program, its timing and cost, and the table core's plan."""
+
+from itertools import accumulate
+
+from bnc_hw.model.window_program import FEATURE_BITS, STATISTIC_BITS
+from bnc_hw.rtl.area import Cost
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.target import Target
+from bnc_hw.rtl.windows.program import Program, Rom
+
+FILTER_CYCLES = 3  # fetch an instruction, work out its addresses, read the history
+TOTAL_CYCLES = 1
+FETCH_CYCLES = 2  # fetch a term, read its total
+SUM_CYCLES = 3  # weigh, add, saturate
+
+
+class StreamPlan:
+    """One step is worked on at a time, and every cycle count is exact while no result waits to be taken.
+
+    Cycles count from the edge that takes a step's last beat. The table core works beside the next steps.
+    """
+
+    def __init__(self, spec: CoreSpec) -> None:
+        windows, tables = spec.model.windows, spec.tables.plan
+        assert windows is not None
+        self.windows, self.tables, self._beats = windows, tables, spec.beats
+        self.program = Program(windows)
+        # The shifts by these powers of two are followed by a register, and so is the statistic.
+        self.shifter_registers = [bit for bit in range(self.program.shift_bits) if bit == 1 or bit > 2]
+        self.statistic_cycles = len(self.shifter_registers) + 1
+        self.run_cycles = self.program.instructions_run + FILTER_CYCLES + TOTAL_CYCLES
+
+        # A feature follows the one before by its terms, unless the table core needs longer to take that.
+        first, *others = (len(feature.terms) for feature in windows.features)
+        gaps = (max(terms + 1, busy) for terms, busy in zip(others, tables.beat_cycles, strict=False))
+        offered = self.run_cycles + FETCH_CYCLES + self.statistic_cycles + first + SUM_CYCLES
+        self.feature_edges = list(accumulate(gaps, initial=offered))
+
+    @property
+    def step_cycles(self) -> int:
+        """To the next step's last beat, after a step that gives no result."""
+        return self.run_cycles + self._beats
+
+    @property
+    def padding_cycles(self) -> int:
+        """What each step of zeros after a short clip adds to the latency and to the interval."""
+        return self.run_cycles + 1
+
+    @property
+    def interval_cycles(self) -> int:
+        """To the next step's last beat, after a step that gives a result. No step takes longer."""
+        return self.feature_edges[-1] + self._beats + self.rest_cycles
+
+    @property
+    def rest_cycles(self) -> int:
+        """A wait after the last feature, so that slow tables are free if the next step has a result too."""
+        first, last, tables = self.feature_edges[0], self.feature_edges[-1], self.tables
+        needed = max(tables.latency_cycles + 1, tables.interval_cycles, last - first + tables.beat_cycles[-1])
+        return max(0, needed - last - self._beats)
+
+    @property
+    def latency_cycles(self) -> int:
+        return self.feature_edges[-1] + self.tables.latency_cycles
+
+    @property
+    def beat_cycles(self) -> list[int]:
+        return [1] * (self._beats - 1) + [self.step_cycles - self._beats + 1]
+
+    def cost(self, target: Target) -> Cost:
+        return self.front_end_cost(target) + self.tables.cost(target)
+
+    def front_end_cost(self, target: Target) -> Cost:
+        cost = self._input_cost(target) + self._control_cost(target) + self._filters_cost(target)
+        cost += self._totals_cost(target) + self._features_cost(target)
+        return sum((_rom_cost(rom, target) for rom in self.program.roms), cost)
+
+    def _input_cost(self, target: Target) -> Cost:
+        sizes = [8 * channel.bytes for channel in self.windows.channels]
+        code = target.registers(max(sizes), luts=max(sizes) * target.mux_luts(len(sizes)))
+        return target.registers(sum(sizes)) + code + target.counter(self._beats) + target.counter(len(sizes))
+
+    def _control_cost(self, target: Target) -> Cost:
+        windows, program = self.windows, self.program
+        cost = target.registers(14, luts=36) + target.counter(self.rest_cycles)
+        cost += target.counter(windows.framing.hop) + target.registers(
+            4 * program.slot_bits, luts=8 * program.slot_bits
+        )
+        if windows.parts > 1:
+            position = windows.part_steps.bit_length() + program.part_bits
+            cost += target.counter(windows.part_steps) + target.counter(windows.parts)
+            cost += target.registers(position, luts=3 * position) if program.slot_bits else Cost()
+        return cost
+
+    def _filters_cost(self, target: Target) -> Cost:
+        place, bits = self.program.history_bits, self.windows.signal_bits + 1
+        addresses = target.registers(4 * place, luts=6 * place) + target.ram(2**place, bits - 1)
+        adder = target.registers(bits + 16, luts=(4 if target.lut_inputs == 4 else 2) * bits + 10)
+        return target.counter(len(self.program.instructions.rows)) + addresses + adder
+
+    def _totals_cost(self, target: Target) -> Cost:
+        address, bits = self.program.total_address_bits, self.windows.total_bits
+        adder = Cost((3 if target.lut_inputs == 4 else 2) * bits + self.windows.signal_bits)
+        addresses = target.counter(len(self.windows.reductions)) + target.registers(address + 4, luts=address)
+        return addresses + adder + target.ram(2**address, bits)
+
+    def _features_cost(self, target: Target) -> Cost:
+        program, narrow = self.program, 1 if target.lut_inputs == 4 else 0.6
+        kept = [
+            min(self.windows.total_bits, STATISTIC_BITS - 1 + 2**bit) for bit in range(program.shift_bits)
+        ]
+        shifter = narrow * (1.6 * sum(kept) + 2 * STATISTIC_BITS)
+        waiting = self.statistic_cycles * (program.shift_bits + 8)
+        bits = program.feature_sum_bits
+        adder = target.registers(bits + STATISTIC_BITS + FEATURE_BITS + 8, luts=narrow * (2 * bits + 55))
+        counters = target.counter(self.windows.terms) + target.counter(len(self.windows.features))
+        return target.registers(sum(kept), luts=shifter) + target.registers(waiting) + adder + counters
+
+
+def _rom_cost(rom: Rom, target: Target) -> Cost:
+    """Yosys drops the bits that never change, and weighs a ROM in logic at 1 for 16 bits."""
+    first, *others = rom.words
+    width = sum(any((word ^ first) >> bit & 1 for word in others) for bit in range(rom.width))
+    depth = len(rom.rows)
+    in_blocks, yosys_cost = target.block_ram(depth, max(1, width))
+    if depth * width / 16 > yosys_cost:
+        return in_blocks
+    return target.registers(width, luts=width * target.function_luts((depth - 1).bit_length()))

@@ -1,0 +1,127 @@
+"""A front end as the words of its four ROMs. docs/stream-core.md gives their format.
+
+Nothing but these words, and the widths and counts that follow from them, is particular to a model.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import accumulate
+
+from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS, signed_bits
+from bnc_hw.model.windows import Windows
+from bnc_hw.rtl.binning_plan import bits_for
+
+
+class Operation(IntEnum):
+    """What an instruction does with the accumulator, and with the word of history that it reads."""
+
+    ADD = 0
+    SUBTRACT = 1
+    RECTIFY = 2
+    INPUT = 3  # takes the next channel's code. These four also write the accumulator to the history
+    LOAD = 4
+    SUM = 8  # these four load, and hand the accumulator to the totals
+    MAGNITUDE = 9
+    PEAK = 10
+    TROUGH = 11
+
+
+@dataclass(frozen=True)
+class Rom:
+    """`fields` has the width of each part of a word, the lowest first. A row may omit those that are 0."""
+
+    name: str
+    fields: Mapping[str, int]
+    rows: Sequence[Mapping[str, int]]
+
+    @property
+    def width(self) -> int:
+        return sum(self.fields.values())
+
+    @property
+    def words(self) -> list[int]:
+        places = list(zip(self.fields.items(), accumulate(self.fields.values(), initial=0), strict=False))
+        return [sum(row.get(name, 0) % 2**bits << low for (name, bits), low in places) for row in self.rows]
+
+
+class Program:
+    """`instructions` runs in every step. Its last rows, the reductions, run once for each open window.
+
+    The history is one ring that all signals share: at step `t`, a signal is written at `place + t`.
+    A window's total of a reduction in a part lies at `reduction + (part << reduction_bits)`.
+    """
+
+    def __init__(self, windows: Windows) -> None:
+        self.windows = windows
+        ends = list(accumulate(longest + 1 for longest in windows.history))
+        self.places = [end - 1 for end in ends]
+        self.history_bits = max(1, bits_for(ends[-1]))
+        self.reduction_bits, self.part_bits = bits_for(len(windows.reductions)), bits_for(windows.parts)
+        self.slot_bits = bits_for(windows.framing.open_windows)
+
+        place, delay = self.history_bits, max(1, max(windows.history).bit_length())
+        fields = {"operation": 4, "read": place, "delay": delay, "write": place}
+        self.instructions = Rom("instructions", fields, list(self._instructions()))
+
+        scales = [{"shift": each.shift, "is_sum": each.kind == "sum"} for each in windows.reductions]
+        # The shifter must reach the longest shift, and the exponent of the largest total.
+        self.shift_bits = max(windows.total_bits - 6, *(row["shift"] for row in scales), 1).bit_length()
+        self.scales = Rom("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
+
+        total = max(1, self.reduction_bits + self.part_bits)
+        self.terms = Rom("terms", {"total": total, "power": 2, "negate": 1, "last": 1}, list(self._terms()))
+
+        biases = [feature.bias for feature in windows.features]
+        bias_bits = signed_bits((min(biases), max(biases)))
+        self.biases = Rom("biases", {"bias": bias_bits}, [{"bias": bias} for bias in biases])
+
+    @property
+    def roms(self) -> tuple[Rom, ...]:
+        return self.instructions, self.scales, self.terms, self.biases
+
+    @property
+    def first_reduction(self) -> int:
+        """The address in `instructions` from which each open window runs."""
+        return len(self.instructions.rows) - len(self.windows.reductions)
+
+    @property
+    def instructions_run(self) -> int:
+        """In one step."""
+        return self.first_reduction + len(self.windows.reductions) * self.windows.framing.open_windows
+
+    @property
+    def total_address_bits(self) -> int:
+        return max(1, self.reduction_bits + self.part_bits + self.slot_bits)
+
+    @property
+    def feature_sum_bits(self) -> int:
+        """The signed width that holds a feature's sum, whatever its statistics are."""
+        largest = max(
+            (abs(each.bias) << FEATURE_SHIFT) + (sum(abs(by) for _, by in each.terms) << STATISTIC_BITS - 1)
+            for each in self.windows.features
+        )
+        return max(largest.bit_length(), FEATURE_SHIFT + FEATURE_BITS) + 1
+
+    def _instructions(self) -> Iterator[dict[str, int]]:
+        windows, places = self.windows, self.places
+        for channel in range(len(windows.channels)):
+            yield {"operation": Operation.INPUT, "write": places[channel]}
+        for signal, step in enumerate(windows.filters, start=len(windows.channels)):
+            if step.left != signal - 1:  # that one is still in the accumulator
+                yield {"operation": Operation.LOAD, "read": places[step.left]}
+            operands = {"read": places[step.right], "delay": step.delay, "write": places[signal]}
+            yield {"operation": Operation[step.operation.upper()], **operands}
+        for reduction in windows.reductions:
+            yield {"operation": Operation[reduction.kind.upper()], "read": places[reduction.signal]}
+
+    def _terms(self) -> Iterator[dict[str, int]]:
+        for feature in self.windows.features:
+            for count, (statistic, weight) in enumerate(feature.terms, start=1):
+                part, reduction = divmod(statistic, len(self.windows.reductions))
+                yield {
+                    "total": reduction + (part << self.reduction_bits),
+                    "power": abs(weight).bit_length() - 1,
+                    "negate": weight < 0,
+                    "last": count == len(feature.terms),
+                }

@@ -1,0 +1,65 @@
+"""The running totals of every reduction, in each part of each open window."""
+
+from amaranth import Cat, Module, Mux
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.stage import Stage, delayed, named
+from bnc_hw.rtl.windows.filters import signals_signature
+from bnc_hw.rtl.windows.framing import window_signature
+from bnc_hw.rtl.windows.parts import extended, ram, register
+from bnc_hw.rtl.windows.plan import TOTAL_CYCLES
+from bnc_hw.rtl.windows.program import Program
+
+
+class Totals(Stage):
+    """Takes each reduction's value from `i`, for one `window` after the other.
+
+    At other times, a cycle after `advance`, `total` is the one at `address` in the oldest window.
+    """
+
+    name = "totals"
+    description = (
+        "adds each reduction's signal to its total in every open window, or keeps the larger of the two. "
+        "A part's first step starts from zero, so the memory never needs clearing."
+    )
+    latency = TOTAL_CYCLES
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        inputs = {"i": In(signals_signature(program)), "window": In(window_signature(program))}
+        lookup = {"address": In(program.terms.fields["total"]), "total": Out(program.windows.total_bits)}
+        super().__init__({"advance": In(1), **inputs, **lookup})
+
+    def circuit(self) -> Module:
+        m = Module()
+        program, window, value = self._program, self.window, self.i.value
+        bits = program.windows.total_bits
+        read, write = ram(m, "totals", program.total_address_bits, bits)
+        reduction = Counter(m, len(program.windows.reductions), "reduction")
+        in_window = Cat(reduction.value, window.part)
+        chosen = Mux(self.i.valid, in_window, self.address)[: len(in_window)]
+        m.d.comb += [
+            reduction.advance.eq(self.i.valid),
+            window.next.eq(self.i.valid & reduction.at_end),
+            read.addr.eq(Cat(chosen, window.slot)),
+            self.total.eq(read.data),
+            write.addr.eq(register(m, read.addr, "written_address")),
+        ]
+        updates = delayed(m, self.i.valid & window.is_open, 1, "updates")
+        starts = register(m, window.starts_part, "starts")
+        is_magnitude = register(m, self.i.is_magnitude, "is_magnitude")
+        is_maximum = register(m, self.i.is_maximum, "is_maximum")
+
+        # For a maximum, the adder compares: the value wins if `total - value` is negative.
+        width = max(bits, len(value) + 1)
+        subtracts = named(m, is_maximum | is_magnitude & value[-1], "subtracts")
+        so_far = named(m, Mux(starts, 0, read.data), "so_far")
+        addend = extended(named(m, value ^ subtracts.replicate(len(value)), "addend"), width)
+        result = named(m, (extended(so_far, width) + addend + subtracts)[:width], "result")
+        maximum = Mux(value[-1], 0, value[:-1])
+        m.d.comb += [
+            write.en.eq(updates & (starts | ~is_maximum | result[len(value)])),
+            write.data.eq(Mux(is_maximum, maximum, result)),
+        ]
+        return m
