@@ -4,15 +4,25 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bnc_hw.errors import ToolError
+from bnc_hw.errors import CheckError, ToolError
 
 from .gates import Circuit, X, binary
 
 _VALUES = bytes.maketrans(b"01xz", bytes([0, 1, X, X]))
+# Each with the pin that a memory's unused port ties low.
+_CLOCK_PINS = {
+    "C": None,
+    "CLK": None,
+    "RCLK": "RCLKE",
+    "WCLK": "WCLKE",
+    "CLKARDCLK": "ENARDEN",
+    "CLKBWRCLK": "ENBWREN",
+}
+_ON_A_FALLING_EDGE = r"SB_DFFN\w*|FD\w+_1"
 
 
 class Cell:
-    """One cell of Yosys's JSON. Its clock pins are passed over: a core has one clock."""
+    """One cell of Yosys's JSON. `check_clocks` sees to its clock pins."""
 
     def __init__(self, circuit: Circuit, cell: Mapping[str, Any]) -> None:
         self.type: str = cell["type"]
@@ -43,6 +53,22 @@ class Cell:
 
 def nets_of(circuit: Circuit, bits: list[int | str]) -> list[int]:
     return [circuit.net() if bit in ("x", "z") else int(bit) for bit in bits]
+
+
+def check_clocks(module: Mapping[str, Any], port: str) -> None:
+    """A `Circuit` has one clock, which ticks everything. Raise `CheckError` unless the netlist agrees."""
+    cells, clocks = module["cells"].values(), set(module["ports"][port]["bits"])
+    for cell in cells:
+        if cell["type"] == "BUFG" and cell["connections"]["I"] == module["ports"][port]["bits"]:
+            clocks.update(cell["connections"]["O"])
+    for cell in cells:
+        pins = cell["connections"]
+        for pin, enable in _CLOCK_PINS.items():
+            is_idle = pins.get(enable) == ["0"]
+            inverts = "1" in cell["parameters"].get(f"IS_{pin}_INVERTED", "")
+            falls = inverts or re.fullmatch(_ON_A_FALLING_EDGE, cell["type"])
+            if pin in pins and not is_idle and (falls or not clocks.issuperset(pins[pin])):
+                raise CheckError(f"a {cell['type']} cell of the netlist is not on the rising edge of {port}")
 
 
 def build_circuit(module: Mapping[str, Any]) -> Circuit:

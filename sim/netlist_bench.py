@@ -10,7 +10,7 @@ import numpy as np
 from vcd import VCDWriter
 
 from . import phases
-from .cells import build_circuit, nets_of
+from .cells import build_circuit, check_clocks, nets_of
 from .gates import Simulator, X
 from .phases import IDLE, S_TRANSFER, STALL, Phase, Recorder, Trace
 
@@ -19,6 +19,7 @@ _DIGITS = bytes.maketrans(bytes([0, 1, X]), b"01x")
 
 class _Bench:
     def __init__(self, module: Mapping[str, Any], waves: VCDWriter | None) -> None:
+        check_clocks(module, "aclk")
         circuit = build_circuit(module)
         self._ports = {
             name: np.array(nets_of(circuit, port["bits"])) for name, port in module["ports"].items()

@@ -8,6 +8,7 @@ from bnc_hw.errors import CheckError, InputError
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.programs import yowasp_version
+from bnc_hw.tools.proofs.clocks import prove_one_clock
 from bnc_hw.tools.proofs.design import Design
 from bnc_hw.tools.proofs.results import CLAIMS, Proof
 
@@ -44,7 +45,13 @@ def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> Proo
     logger.info("Reading the Verilog")
     design = Design(spec.name, verilog)
     logger.info("Proving")
-    proofs = resolve_name(spec.architecture.proofs)(spec, design, max_states)
+    proofs = {"one_clock": prove_one_clock(design)}
+    if proofs["one_clock"].status == "proved":
+        proofs |= resolve_name(spec.architecture.proofs)(spec, design, max_states)
+    else:
+        proofs = {
+            name: Proof(name, "failed", "", problem="it rests on one_clock") for name in CLAIMS
+        } | proofs
     report = ProofReport({name: proofs[name] for name in CLAIMS}, yowasp_version("yosys"))
     failures = [f"{proof.name}: {proof.problem}" for proof in report.proofs.values() if proof.problem]
     if failures:

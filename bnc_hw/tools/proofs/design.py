@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,26 @@ class Design:
         return (digits == ord("1")).astype(np.uint8).reshape(size, -1)
 
     def inputs(self, names: Iterable[str]) -> list[Net]:
-        cells = (self.cells[name] for name in names)
-        return [net for cell in cells for pin in _pins(cell, "input") for net in cell["connections"][pin]]
+        """What these cells read, other than their clocks."""
+        return [net for name in names for net in pins(self.cells[name], "input")]
+
+    def name_of(self, net: Net) -> str:
+        names = (name for name, nets in self.wires.items() if net in nets)
+        return min(names, key=lambda name: ("." not in name, len(name)), default="(unnamed)")
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        """The cells among these that are no registers, each after those that it reads within a cycle."""
+        logic = {name: self.cells[name] for name in names if self.cells[name]["type"] != "$dff"}
+        graph = {}
+        for name, cell in logic.items():
+            read = cell["connections"]["RD_ADDR"] if cell["type"] == "$mem_v2" else pins(cell, "input")
+            sources = dict.fromkeys(self.drivers[net][0] for net in read if net in self.drivers)
+            graph[name] = [source for source in sources if source in logic]
+        try:
+            return list(TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            wires = sorted(self.name_of(pins(logic[name], "output")[0]) for name in error.args[1])
+            raise Unproved(f"a combinational loop runs through {wires[-1]}") from error
 
     def cone(self, nets: Iterable[Net], *, through_registers: bool = True) -> set[str]:
         """The cells that these nets depend on. Without `through_registers`, the first ones are the last."""
@@ -114,5 +133,11 @@ class Design:
         return json.dumps({"modules": {"core": {"ports": ports, "cells": cells}}})
 
 
+def pins(cell: Cell, direction: str) -> list[Net]:
+    """The nets on a cell's inputs or outputs, without its clocks."""
+    names = (pin for pin in _pins(cell, direction) if not pin.endswith("CLK"))
+    return [net for pin in names for net in cell["connections"][pin]]
+
+
 def _pins(cell: Cell, direction: str) -> list[str]:
-    return [pin for pin, its in cell["port_directions"].items() if its == direction]
+    return [pin for pin, its in cell.get("port_directions", {}).items() if its == direction]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from bnc_hw.errors import ToolError
 from bnc_hw.tools.programs import run_yosys, work_folder
 
 # Whatever an excerpt leaves undriven, and whatever the Verilog leaves undefined, may be anything at any time.
@@ -62,4 +63,10 @@ def reachability(
         """
         _run(core, monitor, script, folder)
         answers = {rule: (folder / f"{rule}.txt").read_text().split() for rule in rules}
-    return {rule: (answer.removeprefix("snl_"), int(cycle)) for rule, (answer, cycle, *_) in answers.items()}
+    return {rule: _answer(words) for rule, words in answers.items()}
+
+
+def _answer(words: Sequence[str]) -> tuple[str, int]:
+    if len(words) < 2 or words[0] not in ("snl_SAT", "snl_UNSAT", "snl_UNK"):
+        raise ToolError(f"ABC gave an answer that is not understood: {' '.join(words)[:100]!r}")
+    return words[0].removeprefix("snl_"), int(words[1])

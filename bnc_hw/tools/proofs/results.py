@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 CLAIMS = {
+    "one_clock": "all state is on the rising edge of aclk, with no latch, asynchronous reset or loop",
     "reset": "after a reset, s_axis_tready and m_axis_tvalid are low",
     "valid_holds": "m_axis_tvalid stays high until its result is taken",
     "data_holds": "m_axis_tdata and m_axis_tlast hold until then",

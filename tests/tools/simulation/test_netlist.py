@@ -108,3 +108,10 @@ def test_choices_that_cannot_work(command, cores, options, message):
     result = command("simulate", cores["parallel"], *options)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("clock", ["posedge aresetn", "negedge aclk"])
+def test_our_simulator_sees_a_wrong_clock(cores, clock):
+    dead = edited(cores["parallel"], "posedge aclk", clock, count=1)
+    with pytest.raises(CheckError, match="not on the rising edge of aclk"):
+        check_netlist(dead.spec, map_to_cells("bnc", dead.verilog, ICE40))
