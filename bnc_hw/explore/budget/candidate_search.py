@@ -82,6 +82,14 @@ class Search:
                 best = min(best, self._tuned(trial), key=self._rank)
         return best
 
+    def with_best_options(self, best: Trial) -> Trial:
+        """The best draft of the same structure and about the same area."""
+        columns = len(self.trials.layout.columns)
+        best = self._varied(best, lambda candidate: candidate.choices(columns))
+        if best.candidate.size <= SMALL_SIZE or self.load(best) > DRAFT_SLACK:
+            best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
+        return best
+
     def first_size(self, start: Candidate) -> Candidate:
         """A small candidate, from which whole steps of `GROWTH` lead to the ceiling."""
         if not self.sizer.foresees(start):
@@ -159,10 +167,7 @@ class Search:
         return best
 
     def _tuned(self, best: Trial) -> Trial:
-        columns = len(self.trials.layout.columns)
-        best = self._varied(best, lambda candidate: candidate.choices(columns))
-        if best.candidate.size <= SMALL_SIZE or self.load(best) > DRAFT_SLACK:
-            best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
+        best = self.with_best_options(best)
         if (larger := self._larger(best, 2)) is not best:
             return larger
         while True:  # LUTs that buy nothing are given back

@@ -91,6 +91,17 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
     return found
 
 
+def open_structures(axes: Mapping[str, Any]) -> list[str]:
+    """The structures that can be sized without training, and for whose models the user set no axis."""
+    common, sections = _checked(axes)
+    return [
+        structure
+        for structure in common.get("structure", STRUCTURES)
+        if (kind := STRUCTURES[structure]).COMPARATOR_LUTS
+        and not set(kind.axes()) & {*common, *sections.get(structure, {})}
+    ]
+
+
 def _axes_of(structure: str) -> tuple[str, ...]:
     return (*STRUCTURES[structure].axes(), *_CORE_AXES)
 

@@ -15,8 +15,8 @@ from bnc_hw.data.streams import array_options, framing_of, read_segments
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
-from bnc_hw.explore.sweeps import comparison, results
-from bnc_hw.explore.sweeps.axes import Design, designs, read_axes
+from bnc_hw.explore.sweeps import comparison, fitted_grid, results
+from bnc_hw.explore.sweeps.axes import Design, designs, open_structures, read_axes
 from bnc_hw.explore.sweeps.points import Judge, Point, choose_pick, core_options_of
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.results import SweepResult
@@ -25,9 +25,11 @@ from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
+from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
+from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.spec import idle_options
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import yowasp_version
@@ -117,6 +119,8 @@ def sweep(
     with closing(workers):
         runner = Runner(problem, Store(folder), workers, timeout, retry)
         search = _Search(runner, judge, points, shared)
+        for structure in open_structures(grid):
+            search.add_fitted_grid(structure)
         search.train_and_estimate()
         if synth:
             search.synthesize(placer, simulator)
@@ -156,6 +160,23 @@ class _Search:
 
     def model_of(self, point: Point) -> QuantizedNetwork:
         return self._runner.store.model(point.outcomes["train"]["model"])
+
+    def add_fitted_grid(self, structure: str) -> None:
+        """Add the models that a budget search makes in LUTs, each in every core that the grid has."""
+        known = [point.design for point in self._points]
+        cores = list(dict.fromkeys((d.arch, d.lanes) for d in known if d.learner.structure == structure))
+        for arch in {arch for arch, _ in cores if not ARCHITECTURES[arch].tables_in_ram}:
+            arguments: dict[str, Any] = {"structure": structure, "arch": arch, "device": self._device}
+            arguments["max_luts"] = self._judge.budget.max_luts or fitted_grid.MAX_LUTS
+            arguments["core"] = core_options_of(self._shared, arch, 1)
+            (outcome,) = self._runner.run([Job("grid", f"of {structure}", arguments)])
+            if "failure" in outcome:
+                message = f"the grid of {structure} could not be fitted to the data: {outcome['failure']}"
+                warnings.warn(message, BncWarning, stacklevel=3)
+            fitted = [
+                Design(make_learner(model), *core) for model in outcome.get("models", ()) for core in cores
+            ]
+            self._points += [Point(design) for design in dict.fromkeys(fitted) if design not in known]
 
     def train_and_estimate(self) -> None:
         logger.info(

@@ -15,7 +15,9 @@ from bnc_hw.bounds import bounds_table
 from bnc_hw.core import Core
 from bnc_hw.errors import BncError, BncWarning
 from bnc_hw.explore.baselines import Net, features
+from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.costing import estimate_on, synthesize_on
+from bnc_hw.explore.sweeps.fitted_grid import fit_grid
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.store import versions
 from bnc_hw.explore.trainer import Trainer
@@ -28,6 +30,13 @@ from bnc_hw.tools.synthesis.devices import find_device
 
 Outcome = dict[str, Any]
 Options = Mapping[str, Any]
+
+
+def grid(
+    problem: Problem, *, structure: str, arch: str, device: str, max_luts: int, core: Options
+) -> Outcome:
+    learners = fit_grid(problem.training, structure, arch, Budget(find_device(device), max_luts, None), core)
+    return {"models": [learner.settings for learner in learners]}
 
 
 def train(problem: Problem, *, candidate: Learner) -> Outcome:
@@ -109,7 +118,7 @@ def _scaled(problem: Problem, *, image: bool) -> list[tuple[NDArray[np.float32],
 
 
 STEPS: dict[str, Callable[..., Outcome]] = {
-    step.__name__: step for step in (train, estimate, synthesize, simulate, bounds, baseline)
+    step.__name__: step for step in (grid, train, estimate, synthesize, simulate, bounds, baseline)
 }
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
 

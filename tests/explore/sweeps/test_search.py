@@ -8,7 +8,9 @@ from collections import Counter
 import pytest
 
 from bnc_hw import InputError, ToolError, load, sweep
+from bnc_hw.explore import trainer
 from bnc_hw.explore.sweeps import runner, steps, workers
+from bnc_hw.learn.ferns import Ferns
 from tests.explore.sweeps.samples import FEW_AXES, table
 from tests.learn.samples import made_again, mixed_frame
 
@@ -42,6 +44,19 @@ def test_one_model_serves_its_variants_and_test_rows_only_report(ran, tmp_path):
     assert scrambled.pick["accuracy"] < 0.5
     assert scrambled.pick["id"] == result.pick["id"]
     assert [point["pareto"] for point in scrambled.points] == [point["pareto"] for point in result.points]
+
+
+def test_the_default_grid_gains_sizes_that_suit_the_data(ran, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
+    monkeypatch.setattr(Ferns, "sweep_grid", lambda *_, **__: {"tables": (1,)})
+    options = {"axes": {"structure": "ferns", "arch": "parallel"}, "max_luts": 80}
+    result = again(tmp_path, **options)
+    fitted = [point for point in result.points if point["comparator_luts"]]
+    assert len(fitted) >= 5
+    assert max(point["luts"] for point in fitted) <= 84
+    assert result.pick in fitted
+    assert again(tmp_path, **options).points == result.points
+    assert work(ran)["grid"] == 1
 
 
 def test_rows_set_aside_are_not_trained_on(estimated):
