@@ -13,6 +13,8 @@ OURS, LIVE, PUBLISHED = "bnc-hw", "da4ml, built in this run", "published"
 STYLES = {
     OURS: {"color": "#0072b2", "marker": "o", "linewidth": 2.4, "zorder": 3},
     "TreeLUT": {"color": "#d55e00", "marker": "s"},
+    "HGQ2-lut": {"color": "#e69f00", "marker": "v"},
+    "HGQ2-mlp": {"color": "#56b4e9", "marker": "P"},
     "da4ml": {"color": "#009e73", "marker": "^"},
     LIVE: {"color": "#009e73", "marker": "^", "markerfacecolor": "none", "markersize": 10, "linestyle": ""},
     "alkaid+CategoricalNB": {"color": "#cc79a7", "marker": "D", "linestyle": ""},
@@ -23,7 +25,7 @@ STYLES = {
 def plot_fronts(cores: pd.DataFrame, path: Path) -> None:
     """`cores` has the columns of area_peers.csv. A set that no other tool has is left out."""
     sets = cores.dataset[cores.peer != OURS].unique()
-    figure = Figure(figsize=(10, 7), layout="constrained")
+    figure = Figure(figsize=(13, 7.5), layout="constrained")
     panels = figure.subplots(2, -(-len(sets) // 2)).ravel()
     for axes, name in zip(panels, sets, strict=False):
         _panel(axes, name, cores[cores.dataset == name])
@@ -39,7 +41,8 @@ def _panel(axes: Axes, name: str, cores: pd.DataFrame) -> None:
         if peer == PUBLISHED:
             for point in points:
                 place = point.luts, point.accuracy_percent
-                axes.annotate(point.settings, place, (4, -13), textcoords="offset points", ha="center")
+                name_only = point.settings.removesuffix(" with augmentation")
+                axes.annotate(name_only, place, (0, -11), textcoords="offset points", ha="center", size=7)
         elif peer != OURS:  # ours are all shown, since test rows must choose nothing
             points = pareto_front(points, lambda point: point.luts, lambda point: point.accuracy_percent)
         if points:
