@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bnc_hw.importers import from_pgmpy, from_sklearn
     from bnc_hw.learn import BayesNetClassifier
     from bnc_hw.model import Network, QuantizedNetwork, load
+    from bnc_hw.operating_point import set_operating_point
 
 __all__ = [
     "BayesNetClassifier",
@@ -31,6 +32,7 @@ __all__ = [
     "from_pgmpy",
     "from_sklearn",
     "load",
+    "set_operating_point",
     "sweep",
     "to_bif",
 ]
@@ -46,6 +48,7 @@ _HOMES = {
     "from_pgmpy": "importers",
     "from_sklearn": "importers",
     "load": "model",
+    "set_operating_point": "operating_point",
     "sweep": "explore",
     "to_bif": "export.bif",
 }

@@ -21,7 +21,11 @@ def picture_format(path: Path) -> str:
 
 
 def save_picture(figure: Figure, path: Path) -> None:
-    suffix, picture = picture_format(path), io.BytesIO()
+    write_files({path: picture_bytes(figure, picture_format(path))})
+
+
+def picture_bytes(figure: Figure, suffix: str) -> bytes:
+    picture = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "bnc_hw"}):
         figure.savefig(picture, format=suffix, dpi=120, metadata=_VARYING_METADATA[suffix])
-    write_files({path: picture.getvalue()})
+    return picture.getvalue()

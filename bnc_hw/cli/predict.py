@@ -21,7 +21,7 @@ _BLOCK_SCORES = 2**18  # computed and printed at a time, so that memory does not
 @click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class.")
 @reader_options
 def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: Any) -> None:
-    """Print the predicted label of each row, or of each window of a stream, as CSV."""
+    """Print the predicted label of each row, or of each window of a stream, as CSV: empty if rejected."""
     import pandas as pd
 
     from bnc_hw.data import read_rows
@@ -33,6 +33,7 @@ def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: 
         X = pd.DataFrame(model.encoding.codes(X), columns=model.table_model.layout.names)
     cells = [_cell(spreadsheet_text(label)) for label in model.classes]
     _print_rows([["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]])
+    cells.append("" if probabilities else _cell(""))  # rejected; in quotes, as readers skip a blank line
     block_rows = max(1, _BLOCK_SCORES // len(cells))
     for start in range(0, len(X), block_rows):
         block = X.iloc[start : start + block_rows]

@@ -55,6 +55,7 @@ _BY_CLASS = {
 }
 _ACCURACY = {
     **dict.fromkeys(("accuracy", "quantized_accuracy", "float_accuracy", "balanced_accuracy"), _SHARE),
+    **dict.fromkeys(("answered", "answered_accuracy", "false_alarms"), _SHARE),
     "accuracy_interval": _list_of(_SHARE),
     **dict.fromkeys(("samples", "groups", "repeated_rows"), _COUNT),
     **dict.fromkeys(("split", "data_hash", "version"), _TEXT),

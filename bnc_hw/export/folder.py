@@ -16,13 +16,14 @@ from bnc_hw.export.facts import (
     with_new_simulation,
 )
 from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, read_spec, stored_name
+from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
 from bnc_hw.export.rendering import render
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.folders import claim, write_generated
 from bnc_hw.rtl.spec import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
-_SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE)
+_SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE, TRADE_OFF_FILE)
 _NAMED_SUFFIXES = (".v", "_tb.v", ".h", ".core", ".xdc")
 
 
@@ -37,6 +38,8 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         MODEL_FILE: spec.model.to_json(),
         MANIFEST_FILE: manifest_text(spec),
     }
+    if reasons_of(spec.model):
+        files[TRADE_OFF_FILE] = trade_off_svg(spec.model)
     contents = {folder / name: text for name, text in files.items()}
     with claim(folder):
         earlier_name = stored_name(folder)
@@ -115,6 +118,8 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         model=model,
         layout=layout,
         facts=facts,
+        claims=[guarantee_lines(*each) for each in reasons_of(model).items()],
+        trade_off_file=TRADE_OFF_FILE,
         read_columns=read,
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),

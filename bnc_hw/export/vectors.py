@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.export.near_threshold import with_edge_cases
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.spec import CoreSpec
 
@@ -33,7 +34,8 @@ def bench_codes(spec: CoreSpec) -> NDArray[np.int64]:
     # A small model has few patterns of bins. Each comes once before any comes again.
     first_of_pattern = {bins[row].tobytes(): row for row in reversed(order)}
     firsts = set(first_of_pattern.values())
-    return codes[sorted(order, key=lambda row: row not in firsts)[:count]]
+    closest = codes[sorted(order, key=lambda row: row not in firsts)[:count]]
+    return with_edge_cases(model, closest, np.random.default_rng(0))
 
 
 def _candidates(model: QuantizedNetwork, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

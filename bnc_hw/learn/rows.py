@@ -11,6 +11,7 @@ from bnc_hw.data.splits import Indices, Splitter
 from bnc_hw.data.weights import class_factors
 from bnc_hw.learn import inputs
 from bnc_hw.model import Layout
+from bnc_hw.operating_point import Guarantee, OperatingPoint
 
 ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical")  # for every learner
 NO_VALIDATION_ROWS = "give more, as a search chooses on validation rows"
@@ -67,6 +68,16 @@ class TrainingRows:
         if isinstance(class_weight, dict):
             class_weight = {str(name): float(factor) for name, factor in class_weight.items()}
         return replace(self, weights=self.weights * factors[self.targets], class_weight=class_weight)
+
+    def reserve(self, point: OperatingPoint, *, risk_share: float = 1) -> tuple[Self, Guarantee]:
+        """The rows left to learn from, weighted for the operating point, and its guarantee on the rest."""
+        guarantee, kept = Guarantee.reserve(
+            point, self.layout, self.codes, self.splitter, risk_share=risk_share
+        )
+        rows = self.take(kept)
+        if rows.class_weight is None:
+            rows = rows.weighted(guarantee.class_weight(rows.layout, rows.targets))
+        return rows, guarantee
 
     def __len__(self) -> int:
         return len(self.targets)

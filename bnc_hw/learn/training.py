@@ -8,6 +8,9 @@ from bnc_hw.learn.registry import idle_options
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.operating_point import Guarantee
+
+RULE_BITS = 8  # a decision rule needs whole sums, so a float model is rounded to entries of this width
 
 
 def train(learner: Learner, rows: TrainingRows, holdout: str) -> Model:
@@ -36,6 +39,14 @@ def refit(learner: Learner, rows: TrainingRows, held_out_model: Model | None) ->
         assert isinstance(held_out_model, QuantizedNetwork)
         model = replace(model, unit=held_out_model.unit)
     return _with_provenance(model, learner, rows, "refit")
+
+
+def at_operating_point(model: Model, guarantee: Guarantee, *, risk_share: float = 1) -> QuantizedNetwork:
+    """A model that `train` gave, with its thresholds."""
+    quantized = model if isinstance(model, QuantizedNetwork) else model.quantize(bits=RULE_BITS)
+    keywords = model.provenance["training"] | guarantee.point.keywords
+    quantized = replace(quantized, provenance={**quantized.provenance, "training": keywords})
+    return guarantee.set_on(quantized, risk_share=risk_share)
 
 
 def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout: str) -> Model:

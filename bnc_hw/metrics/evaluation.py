@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
-from bnc_hw.model import Model
+from bnc_hw.model import Model, QuantizedNetwork
 
 CONFIDENCE = 0.95
 HARDLY_EVER = 0.2  # a class is predicted hardly ever if that is less than this share of how often it occurs
@@ -41,7 +41,11 @@ class Evaluation:
         if len(decisions) != len(truth) or not len(truth):
             raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
         numbers = None if groups is None else group_numbers(groups, len(truth))
-        return cls(tuple(model.classes), truth, np.asarray(decisions), numbers, group_name(groups), ordered)
+        normal_index = model.decision.normal if isinstance(model, QuantizedNetwork) else None
+        split = numbers, group_name(groups), ordered
+        return cls(
+            tuple(model.classes), truth, np.asarray(decisions), *split, model.reject_index, normal_index
+        )
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -24,19 +24,25 @@ class Decision:
         min_lead: A sample whose lead is less is rejected. Its result is the index after the last class.
         normal: The index of the class whose false alarms were limited. The bias that limits them is part
             of the priors, so this changes no result and takes no logic. Reports read it.
+        for_accuracy: What `min_lead` was chosen for. With it, the reject index is part of the core's
+            interface even if `min_lead` is 0, so that firmware does not depend on how training went.
     """
 
     min_lead: int = 0
     normal: int | None = None
+    for_accuracy: float | None = None
 
     def __post_init__(self) -> None:
         min_lead = check_width("min_lead", self.min_lead, least=0, most=1 << MAX_SUM_BITS)
         object.__setattr__(self, "min_lead", min_lead)
         if self.normal is not None:
             object.__setattr__(self, "normal", check_width("normal", self.normal, least=0, most=1 << 16))
+        if self.for_accuracy is not None and not 0 < self.for_accuracy < 1:
+            raise InputError(f"for_accuracy must be a share between 0 and 1, not {self.for_accuracy!r}")
 
     @property
     def rejects(self) -> bool:
+        """Whether any lead is too small, and so whether a core needs logic for the rule."""
         return self.min_lead > 0
 
     def check(self, classes: int) -> None:

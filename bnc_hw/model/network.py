@@ -140,7 +140,7 @@ class _TableSum:
 
     @property
     def reject_index(self) -> int | None:
-        """What `decide` and a core give for a rejected sample. None if the model answers every sample."""
+        """What `decide` and a core give for a rejected sample. None if the model has no reject rule."""
         return None
 
     def labels(self, results: NDArray[np.integer]) -> NDArray[Any]:
@@ -312,7 +312,7 @@ class QuantizedNetwork(_TableSum):
 
     @property
     def reject_index(self) -> int | None:
-        return len(self.classes) if self.decision.rejects else None
+        return len(self.classes) if self.decision.rejects or self.decision.for_accuracy else None
 
     def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
         return self.decision.results(self.sums_of_bins(bins))

@@ -45,7 +45,8 @@ def confusion(model: QuantizedNetwork, codes: NDArray[np.integer], targets: NDAr
     names = [str(label) for label in model.classes]
     decisions = model.decide(model.encoding.bins_of_codes(codes))
     counts = np.zeros((len(names) + 1, len(names)), dtype=np.int64)
-    np.add.at(counts, (targets, decisions), 1)  # a target of -1 lands in the last row
+    answered = decisions != model.reject_index
+    np.add.at(counts, (targets[answered], decisions[answered]), 1)  # a target of -1 lands in the last row
     errors = counts * (1 - np.eye(*counts.shape, dtype=np.int64))
     across = _largest(errors[:-1].sum(axis=1) + errors.sum(axis=0), MAX_CLASSES)
     down = np.append(across, len(names)) if counts[-1].any() else across

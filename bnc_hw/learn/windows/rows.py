@@ -16,18 +16,22 @@ from bnc_hw.learn.windows.front_end import learn_front_end
 from bnc_hw.learn.windows.selection import Allowance
 from bnc_hw.model.windows import FeatureLayout
 
+RESERVED_SHARE = 0.25  # for an operating point
+
 
 @dataclass(frozen=True, eq=False)
 class FixedSplitter(Splitter):
-    """The features were learned from all rows but the `unseen`, so only those can judge a model."""
+    """The features never saw the `unseen` and the `reserved` rows, so only those can judge a model."""
 
     unseen: NDArray[np.bool_] = field(kw_only=True)
+    reserved: NDArray[np.bool_] = field(kw_only=True)
 
     def take(self, rows: Indices) -> Self:
-        return replace(super().take(rows), unseen=self.unseen[rows])
+        return replace(super().take(rows), unseen=self.unseen[rows], reserved=self.reserved[rows])
 
     def hold_out(self, share: float, *, max_rows: int | None = None) -> Split:
-        held_out = self.unseen & (share > 0)
+        """The first split of all takes the reserved rows away, if there are any."""
+        held_out = (self.reserved if self.reserved.any() else self.unseen) & (share > 0)
         return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
     def validation(self, remedy: str) -> Split:
@@ -41,23 +45,31 @@ class FixedSplitter(Splitter):
 
 
 def feature_rows(
-    segments: Segments, *, seed: int, validation: bool, max_brams: int | None = None
+    segments: Segments, *, seed: int, validation: bool, reserve: bool = False, max_brams: int | None = None
 ) -> tuple[FeatureLayout, Dataset, Splitter]:
-    """Learn a front end. With `validation`, some windows are kept from it, and the splitter names them."""
-    held_out = segments.cut(np.arange(0))
+    """Learn a front end. With `validation`, some windows are kept from it, and the splitter names them.
+
+    With `reserve`, others are kept from it likewise, to set an operating point on.
+    """
+    held_out = reserved = segments.cut(np.arange(0))
+    if reserve:
+        segments, reserved = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
     if validation:
         segments, held_out = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
     learned = learn_front_end(segments, Allowance.within(segments.framing, max_brams), seed)
     windows, wire = learned.windows, segments.layout
 
-    codes = np.concatenate([learned.rows, windows.rows(held_out.recordings)])
-    targets = np.concatenate([learned.targets, held_out.window_targets])
-    groups = np.concatenate([learned.groups, np.repeat(held_out.groups, held_out.window_counts)])
-    unseen = np.arange(len(targets)) >= len(learned.targets)
+    aside = held_out, reserved
+    codes = np.concatenate([learned.rows, *(windows.rows(each.recordings) for each in aside)])
+    targets = np.concatenate([learned.targets, *(each.window_targets for each in aside)])
+    groups = np.concatenate([learned.groups, *(np.repeat(each.groups, each.window_counts) for each in aside)])
+    part = np.repeat(range(3), [len(learned.targets), held_out.window_count, reserved.window_count])
     layout = FeatureLayout(windows.columns, wire.classes, wire.label, windows=windows)
     rows = Dataset(pd.DataFrame(codes, columns=layout.names), layout.labels(targets), wire.label)
     return (
         layout,
         rows,
-        FixedSplitter(targets, seed, groups, segments.ordered, segments.group_name, unseen=unseen),
+        FixedSplitter(
+            targets, seed, groups, segments.ordered, segments.group_name, unseen=part == 1, reserved=part == 2
+        ),
     )

@@ -1,0 +1,47 @@
+"""`quantize`: widths for a float model, and an operating point for any model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.data import Dataset
+from bnc_hw.errors import InputError, flag
+from bnc_hw.model import Model, Network, QuantizedNetwork
+from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.operating_point.trained_models import SHARE, reserve_for
+
+SHARE_BESIDE_WIDTHS = 0.65  # of the rows set the thresholds, if the rest must choose the widths
+
+
+def quantize_for(
+    point: OperatingPoint, model: Model, rows: Dataset, options: Mapping[str, Any]
+) -> QuantizedNetwork:
+    """`options` are those of `quantize_network` that the user gave."""
+    chooses_widths = isinstance(model, Network) and "int_bits" not in options
+    share = SHARE_BESIDE_WIDTHS if chooses_widths else SHARE
+    guarantee, others = reserve_for(
+        model, point, rows.X, rows.y, groups=rows.groups, ordered=False, share=share
+    )
+    if isinstance(model, Network):
+        if model.windows is None:
+            model = quantize_network(model, rows.take(others), **widths_for(point, options))
+        else:  # some of a stream's windows are no stream, but their features are a table
+            features = Dataset(model.encoding.codes(rows.X), rows.y, rows.label, groups=rows.groups).take(
+                others
+            )
+            model = quantize_network(model.table_model, features, **widths_for(point, options)).behind(
+                model.windows
+            )
+    elif options:
+        raise InputError(
+            f"{flag(*next(iter(options.items())))} is for a float model, and this one is quantized"
+        )
+    return guarantee.set_on(model)
+
+
+def widths_for(point: OperatingPoint, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Saturation would cut leads short, so sums stay exact unless the user says otherwise."""
+    has_bound = not {"bits", "int_bits", "frac_bits"} & set(options)
+    return {**options, "exact_sums": options.get("exact_sums", "sum_bits" not in options)} | (
+        {"confidence": point.confidence} if has_bound else {}
+    )

@@ -1,0 +1,145 @@
+"""The false-alarm rule: the least bias towards the normal class that is shown to keep alarms rare enough."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+from scipy.stats import binom
+
+from bnc_hw.errors import CheckError
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample
+
+FEW_ROWS = 20  # a class with fewer says too little to count in full, in training or in a search
+
+
+@dataclass(frozen=True)
+class FalseAlarmRule:
+    """An error is a normal row that gets another class. The gain is the mean recall of the other classes.
+
+    The bias is a cost that is added to the other classes' priors. A whole unit of one-bit sums can double
+    the alarms, so the classes take their turns: a bias of `steps` is `steps / (classes - 1)` on average.
+    """
+
+    normal: int
+    allowed: float
+    classes: int
+
+    name = "false_alarms"
+    rows_name = "normal rows"
+
+    def __str__(self) -> str:
+        return f"--max-false-alarms {self.allowed:g}"
+
+    def counts(self, targets: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """The rows that can be errors."""
+        return np.equal(targets, self.normal)
+
+    def class_weights(self, targets: NDArray[np.integer]) -> NDArray[np.float64]:
+        """A factor for each class's rows, so that training aims at this rule and needs little bias.
+
+        The other classes count alike, as in their mean recall. The normal class outweighs them all by the
+        trade-off's slope at the allowed share. That lies between about 1 and one over the share, so the
+        geometric mean of the two stands in for it.
+        """
+        rows = np.bincount(targets, minlength=self.classes)
+        is_other = np.arange(self.classes) != self.normal
+        factors = 1 / (rows + FEW_ROWS)
+        factors[self.normal] = self.allowed**-0.5 * (factors @ (rows * is_other)) / rows[self.normal]
+        return np.asarray(factors * rows.sum() / (factors @ rows))
+
+    def applied(self, model: QuantizedNetwork, steps: int) -> QuantizedNetwork:
+        prior = model.prior.astype(np.int64) + self._costs(steps)
+        if model.sum_bits is None:
+            prior -= prior.min()
+        return replace(model, prior=prior, decision=replace(model.decision, normal=self.normal))
+
+    def choose(
+        self, model: QuantizedNetwork, unseen: Sample, others: Sample, risk: float
+    ) -> tuple[QuantizedNetwork, Outcome, list[Outcome]]:
+        """The model with its bias, what that gives, and the trade-off. `others` only give the recall.
+
+        More bias never adds an alarm, so testing from the strictest bias down spends the risk only once.
+        """
+        exact = replace(model, sum_bits=None)
+        of_normal, of_others = unseen.sums(exact), others.sums(exact)
+        has_others = np.any((others.targets >= 0) & (others.targets != self.normal))
+        ceiling = None if model.sum_bits is None else (1 << model.sum_bits) - 1
+
+        def winners(sums: NDArray[np.int64], steps: int) -> NDArray[np.intp]:
+            return np.asarray((sums + self._costs(steps)).clip(0, ceiling).argmin(axis=1))
+
+        def alarms(steps: int) -> NDArray[np.bool_]:
+            return np.not_equal(winners(of_normal, steps), self.normal)
+
+        def outcome(steps: int) -> Outcome:
+            recall = (
+                self._mean_recall(winners(of_others, steps), others.targets, few_rows=0)
+                if has_others
+                else None
+            )
+            errors = alarms(steps)
+            return Outcome(
+                steps / (self.classes - 1), float(errors.mean()), unseen.limit(errors, risk), recall
+            )
+
+        # Where sums saturate, only whole units are sure never to add an alarm.
+        biases = self._biases(max(model.max_exact_sums), whole=ceiling is not None)
+        steps = _first(biases, lambda steps: unseen.limit(alarms(steps), risk) <= self.allowed)
+        if (chosen := outcome(steps)).limit > self.allowed or chosen.gain == 0:
+            raise CheckError(
+                f"no bias can be shown to meet {self} and still finds another class: the model cannot tell "
+                "them from the normal one. Allow more false alarms, or give more rows or a larger model"
+                + ", or more --sum-bits"
+                * (ceiling is not None)
+            )
+        shares = np.linspace(0, min(1, 6 * self.allowed), MAX_CURVE_POINTS // 2)
+        shown = {_first(biases, lambda at, most=share: alarms(at).mean() <= most) for share in shares}  # type: ignore[misc]
+        return self.applied(model, steps), chosen, [outcome(each) for each in sorted({steps, *shown})]
+
+    def forecast(
+        self, sums: NDArray[np.int64], targets: NDArray[np.integer], unseen: Sample, risk: float
+    ) -> tuple[float, int]:
+        """From validation rows: the mean recall that `choose` is likely to give, and its likely bias."""
+        rows = round(np.log(1 / risk) / unseen.least_limit(risk))
+        failing_count = max(1, binom.ppf(risk, rows, self.allowed))
+        # The bias stops at that many alarms, where their true share is an order statistic of so many rows.
+        shares = betaincinv(failing_count, rows + 1 - failing_count, [0.1, 0.3, 0.5, 0.7, 0.9])
+        of_normal, biases = sums[self.counts(targets)], self._biases(int(sums.max()), whole=False)
+
+        def least_bias(share: float) -> int:
+            def is_enough(steps: int) -> bool:
+                alarms = (of_normal + self._costs(steps)).argmin(axis=1) != self.normal
+                return bool(alarms.sum() <= share * len(alarms))
+
+            return _first(biases, is_enough)
+
+        likely = [least_bias(share) for share in shares]
+        winners = ((sums + self._costs(steps)).argmin(axis=1) for steps in likely)
+        recall = np.mean([self._mean_recall(each, targets, few_rows=FEW_ROWS) for each in winners])
+        return float(recall), likely[len(likely) // 2]
+
+    def _biases(self, max_sum: int, *, whole: bool) -> range:
+        """In steps, from where the normal class never wins to where it always does."""
+        reach = (max_sum + 1) * (self.classes - 1)
+        return range(-reach, reach + 1, self.classes - 1 if whole else 1)
+
+    def _costs(self, steps: int) -> NDArray[np.int64]:
+        others = self.classes - 1
+        costs = np.insert((steps + np.arange(others)) // others, self.normal, 0)
+        return np.asarray(costs - costs.min())
+
+    def _mean_recall(self, winners: NDArray[np.intp], targets: NDArray[np.integer], few_rows: int) -> float:
+        is_other = (targets >= 0) & (targets != self.normal)
+        rows = np.bincount(targets[is_other], minlength=self.classes)
+        found = np.bincount(targets[is_other & (winners == targets)], minlength=self.classes)
+        per_row = (rows > 0) / np.maximum(rows + few_rows, 1)
+        return float(per_row @ found / (per_row @ rows)) if rows.any() else 0.0
+
+
+def _first(biases: range, is_enough: Callable[[int], bool]) -> int:
+    """The least bias that is enough, or else the strictest."""
+    return biases[min(bisect_left(biases, True, key=is_enough), len(biases) - 1)]

@@ -1,0 +1,113 @@
+"""The reject rule: the least lead at which the answers are shown to be right often enough."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from bnc_hw.errors import CheckError
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.model.decision import leads
+from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample, rows_needed
+
+MAX_STARTS = 4
+MAX_THRESHOLDS = 200
+
+
+@dataclass(frozen=True)
+class RejectRule:
+    """An error is an answer that is wrong. The gain is the share of rows answered."""
+
+    accuracy: float
+
+    name = "reject"
+    rows_name = "rows"
+
+    @property
+    def allowed(self) -> float:
+        return round(1 - self.accuracy, 12)
+
+    def __str__(self) -> str:
+        return f"--reject-for-accuracy {self.accuracy:g}"
+
+    def counts(self, targets: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """The rows that can be errors."""
+        return np.ones(len(targets), dtype=bool)
+
+    def applied(self, model: QuantizedNetwork, min_lead: int) -> QuantizedNetwork:
+        return replace(model, decision=replace(model.decision, min_lead=min_lead, for_accuracy=self.accuracy))
+
+    def choose(
+        self, model: QuantizedNetwork, unseen: Sample, others: Sample, risk: float
+    ) -> tuple[QuantizedNetwork, Outcome, list[Outcome]]:
+        """The model with its threshold, what that gives, and the trade-off. `others` only plan the tests.
+
+        Thresholds are tested in a fixed sequence, from the strictest down. A strict one may fail only for
+        lack of rows, so the sequence has a few starts that share the risk. A test that passes hands its risk
+        on to the next (Wiens' fallback procedure). Then all that pass hold at once, and the lowest is taken.
+        """
+        sums = unseen.sums(model)
+        lead, wrong = leads(sums), sums.argmin(axis=1) != unseen.targets
+
+        def outcome(min_lead: int, risk: float) -> Outcome:
+            answered = lead >= min_lead
+            limit = unseen.limit(wrong, risk, among=answered)
+            errors = wrong[answered].sum() / max(1, answered.sum())
+            return Outcome(min_lead, float(errors), limit, float(answered.mean()))
+
+        usual_leads = leads(others.sums(model))
+        starts = [int(np.quantile(usual_leads, 1 - share)) for share in self._start_shares(len(unseen), risk)]
+        starts[1:] = [*starts[1:-1], 0] if starts[1:] else []
+        chosen, risk_at_hand = None, 0.0
+        for min_lead in sorted({*_thresholds(usual_leads, starts[0]), *starts}, reverse=True):
+            risk_at_hand += risk * starts.count(min_lead) / len(starts)
+            if risk_at_hand and (tested := outcome(min_lead, risk_at_hand)).limit <= self.allowed:
+                chosen = tested
+            else:
+                risk_at_hand = 0.0
+
+        shown = np.quantile(lead, np.linspace(0, 0.95, MAX_CURVE_POINTS) ** 2, method="lower").tolist()
+        curve = [outcome(min_lead, risk) for min_lead in sorted({0, *shown})]
+        if chosen is None:
+            raise CheckError(self._failure(min(curve, key=lambda each: each.limit), len(unseen)))
+        return self.applied(model, int(chosen.threshold)), chosen, curve
+
+    def _start_shares(self, rows: int, risk: float) -> list[float]:
+        """The share of rows that each start should answer, rising. The first can afford an error or two."""
+        count = int(np.clip(1 + np.log2(rows / rows_needed(self.allowed, risk)), 1, MAX_STARTS))
+        needed = rows_needed(self.allowed, risk / count) / rows
+        return list(np.geomspace(min(2 * needed, (1 + needed) / 2, 1), 1, count))
+
+    def _failure(self, best: Outcome, rows: int) -> str:
+        return (
+            f"no threshold can be shown to meet {self}. At best, the model answers {best.gain:.1%} of "
+            f"{rows:,} held-out rows, and {1 - best.errors:.2%} of those right. That is not enough "
+            "to be sure: ask for less accuracy, or give more rows or a larger model"
+        )
+
+    def forecast(
+        self, sums: NDArray[np.int64], targets: NDArray[np.integer], unseen: Sample, risk: float
+    ) -> tuple[float, int]:
+        """From validation rows: the share that `choose` is likely to get right, and its likely threshold.
+
+        Each threshold counts by its chance to pass, so a model whose coarse steps fall badly scores lower.
+        """
+        lead, wrong = leads(sums), sums.argmin(axis=1) != targets
+        thresholds, of_row = np.unique(lead, return_inverse=True)
+        answered, errors = (np.bincount(of_row, weights)[::-1].cumsum()[::-1] for weights in (None, wrong))
+        # With groups, this many independent rows would tell as much, and that is on the safe side.
+        rows = np.log(1 / risk) / unseen.least_limit(risk) * answered / len(lead)
+        # The root of a rare share has a spread that depends on the count of rows alone.
+        room = 2 * (self.allowed**0.5 - np.sqrt((errors + 0.5) / answered)) + ndtri(risk) / np.sqrt(rows)
+        passes = np.maximum.accumulate(ndtr(room / np.sqrt(1 / rows + 1 / answered)))
+        right = np.diff(passes, prepend=0) @ (answered - errors) / len(lead)
+        likely = thresholds[np.argmax(passes >= passes[-1] / 2)]
+        return float(right), max(1, int(likely))
+
+
+def _thresholds(usual_leads: NDArray[np.int64], strictest: int) -> list[int]:
+    """Every one, if sums are narrow. Otherwise some at even steps, and some at even shares of the rows."""
+    by_rows = np.quantile(usual_leads, np.linspace(0, 1, MAX_THRESHOLDS))
+    spread = np.append(np.linspace(0, strictest, MAX_THRESHOLDS), by_rows[by_rows < strictest])
+    return list(map(round, spread.tolist()))

@@ -1,0 +1,68 @@
+"""An operating point for a model that is already trained, or was imported."""
+
+import warnings
+from typing import Any
+
+from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.operating_point.guarantee import Guarantee, hold_out
+from bnc_hw.operating_point.point import OperatingPoint
+
+SHARE = 0.9  # of the rows, which set the thresholds. The rest plan the tests
+
+
+def set_operating_point(
+    model: QuantizedNetwork,
+    X: Any,
+    y: Any,
+    *,
+    reject_for_accuracy: float | None = None,
+    normal: Any = None,
+    max_false_alarms: float | None = None,
+    confidence: float | None = None,
+    groups: Any = None,
+    ordered: bool = False,
+) -> QuantizedNetwork:
+    """The model with a decision rule, set on labelled rows that neither training nor its widths have seen.
+
+    Raises `InputError` if the rows are too few, and `CheckError` if no threshold meets the target.
+    """
+    if not isinstance(model, QuantizedNetwork):
+        raise InputError("a decision rule needs a quantized model: use `bnc-hw quantize` or Network.quantize")
+    asked = {
+        "reject_for_accuracy": reject_for_accuracy,
+        "normal": normal,
+        "max_false_alarms": max_false_alarms,
+    }
+    if (point := OperatingPoint.of(asked | {"confidence": confidence})) is None:
+        raise InputError("give reject_for_accuracy, or normal and max_false_alarms")
+    return reserve_for(model, point, X, y, groups=groups, ordered=ordered)[0].set_on(model)
+
+
+def reserve_for(
+    model: Model, point: OperatingPoint, X: Any, y: Any, *, groups: Any, ordered: bool, share: float = SHARE
+) -> tuple[Guarantee, Indices]:
+    """A guarantee on `share` of the rows, and the indices of rows that may still choose the widths."""
+    if isinstance(model, QuantizedNetwork):
+        _keep_earlier_rules(model, point)
+    codes, targets = model.encoding.codes(X), model.layout.class_indices(model.layout.result_labels(X, y))
+    if len(codes) != len(targets):
+        raise InputError(f"a threshold needs a label for each row, not {len(targets)} for {len(codes)}")
+    if len(targets) == model.provenance.get("training_rows"):
+        message = (
+            f"the model was trained on just as many rows as these {len(targets):,}. If they are the same, "
+            "the guarantee is void: give rows that training never saw"
+        )
+        warnings.warn(message, BncWarning, stacklevel=3)
+    splitter = Splitter.of(targets, 0, groups, ordered)
+    return Guarantee.reserve(point, model.layout, codes, splitter, share=share)[0], hold_out(splitter, share)[
+        0
+    ]
+
+
+def _keep_earlier_rules(model: QuantizedNetwork, point: OperatingPoint) -> None:
+    if model.reject_index is not None and point.reject_for_accuracy is None:
+        raise InputError("the model has a reject rule, which must be set anew too: add --reject-for-accuracy")
+    if model.decision.normal is not None and point.normal is None:
+        raise InputError("the model limits false alarms, which must be set anew too: add --max-false-alarms")
