@@ -75,12 +75,15 @@ def train(
 
     from bnc_hw.data import read_dataset
     from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.leaks import repeated_rows, warn_of_leaks
+    from bnc_hw.data.splits import Splitter
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.learn.estimator import classifier_for
     from bnc_hw.learn.windows import STREAM_OPTIONS, with_default_tables
     from bnc_hw.learn.windows.rows import feature_rows
     from bnc_hw.model import QuantizedNetwork
+    from bnc_hw.reports.accuracy import report_on_rows, report_repeats
     from bnc_hw.reports.model import report_model
 
     reading = take(options, (*READER_OPTIONS, "group"))
@@ -96,6 +99,9 @@ def train(
         classifier, groups = classifier_for(**typed(options)), dataset.groups
     labels = pd.Series(dataset.y, name=dataset.label)
     model = classifier.fit(dataset.X, labels, groups=groups, ordered=ordered).network_
+    if not framing:
+        splitter = Splitter.of(model.layout.class_indices(dataset.y), options["seed"], groups, ordered)
+        warn_of_leaks(dataset.X, model.layout, splitter, has_test=test is not None, reading=reading)
 
     report = Report()
     report_model(report, model)
@@ -105,9 +111,10 @@ def train(
     report.add_accuracy("training accuracy", "training_accuracy", model.accuracy(dataset.X, dataset.y))
     if test is not None:
         rows = labelled_rows(test, model.layout, **reading)
-        assert rows.y is not None
-        report.add_accuracy("test accuracy", "accuracy", model.accuracy(rows.X, rows.y))
-        report["samples"] = len(rows.y)
+        evaluation = report_on_rows(report, "test accuracy", model, rows, "given as test rows")
+        if not framing:
+            repeated = repeated_rows(model.layout.codes(dataset.X), model.layout.codes(rows.X))
+            report_repeats(report, repeated, len(evaluation))
     model.save(output)  # last, so that a command that fails leaves the earlier model
     report.add("written", str(output))
     report.print(as_json)

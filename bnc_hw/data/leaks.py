@@ -1,6 +1,7 @@
 """Signs that rows held out at random will flatter a model, as they have near copies among the others."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,14 @@ _GROUP_NAME = re.compile(
 
 
 def warn_of_leaks(
-    X: Any, layout: Layout, splitter: Splitter, *, has_test: bool, drop: Any = (), keep: Any = ()
+    X: Any, layout: Layout, splitter: Splitter, *, has_test: bool, reading: Mapping[str, Any]
 ) -> None:
-    """Before random splits. `drop` and `keep` are the user's options: a dropped column still tells."""
+    """Before random splits. `reading` has the user's options, as a dropped column still tells."""
     if splitter.groups is not None or splitter.ordered:
         return
-    inputs = [name for name in layout.names if name not in _names(keep)]
-    named = [name for name in (*inputs, *([] if has_test else _names(drop))) if _GROUP_NAME.fullmatch(name)]
+    drop, keep = _names(reading.get("drop", ())), _names(reading.get("keep", ()))
+    inputs = [name for name in layout.names if name not in keep]
+    named = [name for name in (*inputs, *([] if has_test else drop)) if _GROUP_NAME.fullmatch(name)]
     if named:
         harm = (
             "The model takes it as an input, and is tuned on groups that it has seen"

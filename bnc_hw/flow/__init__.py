@@ -1,12 +1,14 @@
 """`compile`: from labelled rows to a checked core's folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bnc_hw.core import Core
 from bnc_hw.errors import InputError
+from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import origin_of, read
+from bnc_hw.flow.rows import read
 from bnc_hw.flow.training import search, train
 from bnc_hw.folders import claim
 from bnc_hw.reports import Report
@@ -14,7 +16,7 @@ from bnc_hw.reports.hardware import report_build, report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_search, report_widths
 
 # What the user asked for comes first in the report.
-_LEADING_LINES = ("hardware accuracy", "LUTs", "latency", "simulation")
+_LEADING_LINES = ("hardware accuracy", "accuracy", "by class", "measured on", "LUTs", "latency", "simulation")
 
 
 def compile(
@@ -36,29 +38,32 @@ def compile(
 
 
 def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
-    layout, rows, splitter, test_rows = read(data, test, given)
+    rows = read(data, test, given)
 
     report, network, area = Report(), None, None
     if given.searching:
-        found = search(layout, rows, splitter, given)
+        found = search(rows.layout, rows.training, rows.splitter, given)
         core, area = found.core, found.synthesis
         report_search(report, found)
     else:
-        network, model = train(layout, rows, splitter, given)
+        network, model = train(rows.layout, rows.training, rows.splitter, given)
         core = Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})
     given.earlier.check(core.spec)
-    del rows  # a large core's simulation needs the memory
 
     report_model(report, core.model)
     report_widths(report, core.model)
     report_core(report, core)
-    report.add("test rows", f"{len(test_rows.X):,}, {origin_of(test)}")
-    if network is not None:
-        report.add_accuracy("float accuracy", "float_accuracy", network.accuracy(test_rows.X, test_rows.y))
-    accuracy = core.model.accuracy(test_rows.X, test_rows.y)
-    report.add_accuracy("quantized accuracy", "quantized_accuracy", accuracy)
+    report.update(seed=given.seed, training_data_hash=rows.data_hash)
+    if rows.folds:
+        report_folds(report, rows, core.model, given)
+    else:
+        report_overlap(report, rows, core.model)
+    rows = replace(rows, training=rows.training.take([]))  # a large core's simulation needs the memory
 
-    report_simulation(report, core.simulate(test_rows.X, **given.simulation), layout, test_rows.y)
+    simulated = core.simulate(rows.test.X, **given.simulation)
+    if not rows.folds:
+        report_test(report, rows, network, core.model, simulated.class_indices)
+    report_simulation(report, simulated)
     if given.synth:
         report_synthesis(report, area or core.synthesize(**given.synthesis))
     if given.board is not None:

@@ -8,8 +8,10 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.splits import Splitter
 from bnc_hw.explore import BudgetResult, fit_budget
 from bnc_hw.flow.options import CompileOptions
+from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.estimator import classifier_for
-from bnc_hw.learn.registry import gives_quantized
+from bnc_hw.learn.registry import gives_quantized, make_learner
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 
 logger = logging.getLogger(__name__)
@@ -43,3 +45,20 @@ def train(
     if isinstance(model, Network):
         return model, quantize_network(model, validation, fall_back=True, **given.widths)
     return None, replace(model, sum_bits=given.widths.get("sum_bits"))
+
+
+def retrain(
+    model: QuantizedNetwork, rows: CompileRows, given: CompileOptions
+) -> tuple[Network | None, QuantizedNetwork]:
+    """As `train`, a model like this one from other rows. A search is not run again: its pick is trained."""
+    if not given.searching:
+        return train(rows.layout, rows.training, rows.splitter, given)
+    of_rows = {
+        "layout": rows.layout,
+        "class_weight": given.training.get("class_weight"),
+        "groups": rows.splitter,
+    }
+    training = TrainingRows.of(rows.training.X, rows.training.y, seed=given.seed, **of_rows)
+    retrained = make_learner(model.provenance["training"]).fit(training, calibrate=False)
+    assert isinstance(retrained, QuantizedNetwork)
+    return None, retrained

@@ -4,11 +4,11 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import repeated_rows, warn_of_repeats
+from bnc_hw.data.leaks import warn_of_repeats
 from bnc_hw.data.names import listed
+from bnc_hw.data.splits import Splitter
 from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash, evaluate
 from bnc_hw.model import Model
@@ -51,16 +51,24 @@ def report_on_rows(
     return evaluation
 
 
+def origin_of(test: Any, splitter: Splitter) -> str:
+    """Where the test rows come from. A file's name stays out, as the data sheet has the rows' hash."""
+    if test is not None:
+        return "given as test rows"
+    if splitter.ordered:
+        return "the last of the data, set aside before training"
+    return "set aside at random before training"
+
+
 def hash_of(model: Model, rows: Dataset) -> str:
     return data_hash(model.encoding.codes(rows.X), model.layout.class_indices(rows.y))
 
 
-def report_repeats(report: Report, training: NDArray[np.integer], test: NDArray[np.integer]) -> None:
-    """How many test rows training has seen, from the codes of both."""
-    report["repeated_rows"] = repeated = repeated_rows(training, test)
+def report_repeats(report: Report, repeated: int, test_rows: int) -> None:
+    report["repeated_rows"] = repeated
     if repeated:
         report.add("repeated rows", f"{repeated:,} of the test rows have the very inputs of a training row")
-    warn_of_repeats(repeated, len(test))
+    warn_of_repeats(repeated, test_rows)
 
 
 def _trained_split(model: Model) -> dict[str, Any]:

@@ -1,9 +1,6 @@
 """The report's lines on a core: its interface, simulation, synthesis and bitstream."""
 
-from typing import Any
-
 from bnc_hw.core import Core
-from bnc_hw.model import Layout
 from bnc_hw.reports import Report
 from bnc_hw.shell import command_line
 from bnc_hw.tools.board.bitstream import BuildReport
@@ -25,8 +22,7 @@ def report_core(report: Report, core: Core) -> None:
     )
 
 
-def report_simulation(report: Report, result: SimulationReport, layout: Layout, labels: Any) -> None:
-    """`labels` are the rows' true ones, or None."""
+def report_simulation(report: Report, result: SimulationReport) -> None:
     outcome = f"FAILED ({result.fault})" if result.fault else "passed"
     report.add(
         "simulation",
@@ -41,9 +37,6 @@ def report_simulation(report: Report, result: SimulationReport, layout: Layout, 
         text_checked=result.text_checked,
         x_checked=result.x_checked,
     )
-    if labels is not None:
-        right = (result.class_indices == layout.class_indices(labels)) & (result.class_indices >= 0)
-        report.add_accuracy("hardware accuracy", "accuracy", float(right.mean()))
     for heading, key in ("latency", "latency_cycles"), ("interval", "interval_cycles"):
         cycles = getattr(result, key)
         if cycles is not None:

@@ -51,7 +51,7 @@ def test_people_are_told_the_accuracies_the_widths_and_the_area():
     accuracies = {"float accuracy", "quantized accuracy", "hardware accuracy"}
     assert {*accuracies, "entries", "sums", "chosen by", "latency", "interval"} <= set(headings)
     assert {"LUTs", "flip-flops", "block RAMs"} <= set(headings)
-    assert "320, set aside before training" in text
+    assert "320 rows, set aside at random before training" in text
 
 
 def test_test_rows_choose_nothing():

@@ -1,0 +1,82 @@
+"""The accuracy that `compile` reports: the hardware's on test rows or, with few groups, cross-validated."""
+
+import logging
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnc_hw.data.leaks import repeated_rows
+from bnc_hw.data.names import listed
+from bnc_hw.errors import BncWarning
+from bnc_hw.flow.options import CompileOptions
+from bnc_hw.flow.rows import CompileRows
+from bnc_hw.flow.training import retrain
+from bnc_hw.metrics import Evaluation, evaluate
+from bnc_hw.model import Network, QuantizedNetwork
+from bnc_hw.reports import Report
+from bnc_hw.reports.accuracy import hash_of, report_accuracy, report_on_rows, report_repeats
+
+logger = logging.getLogger(__name__)
+
+
+def report_test(
+    report: Report, rows: CompileRows, network: Network | None, model: QuantizedNetwork, decisions: Any
+) -> None:
+    """`decisions` are the simulated core's, for the test rows."""
+    for name, each in ("float", network), ("quantized", model):
+        if each is not None:
+            accuracy = evaluate(each, rows.test.X, rows.test.y).accuracy
+            report.add_accuracy(f"{name} accuracy", f"{name}_accuracy", accuracy)
+    evaluation = report_on_rows(
+        report, "hardware accuracy", model, rows.test, rows.origin, decisions=decisions
+    )
+    learned = np.unique(rows.splitter.targets)
+    if unmeasured := [model.classes[index] for index in learned if not evaluation.class_rows[index]]:
+        warnings.warn(
+            f"no test row is of class {listed(unmeasured)}, so the accuracy says nothing of whether it is "
+            "ever found. Give rows of it with --test",
+            BncWarning,
+            stacklevel=2,
+        )
+
+
+def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, given: CompileOptions) -> None:
+    """Each group is judged by a model that is trained as `model` was, but without that group's fold."""
+    assert rows.folds is not None
+    decisions, labels, groups, float_right, repeated = [], [], [], [], 0
+    for number, fold in enumerate(rows.folds(), start=1):
+        logger.info("Cross-validation over the groups, fold %d", number)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BncWarning)  # the core's own training has given them
+            network, fold_model = retrain(model, fold, given)
+        decisions.append(evaluate(fold_model, fold.test.X, fold.test.y).decisions)
+        labels.append(np.asarray(fold.test.y))
+        groups.append(fold.test.groups)
+        repeated += _repeated(fold, fold_model)
+        if network is not None:
+            float_right.append(evaluate(network, fold.test.X, fold.test.y).right)
+
+    evaluation = Evaluation.of(
+        model, np.concatenate(decisions), np.concatenate(labels), groups=pd.concat(groups)
+    )
+    if float_right:
+        report.add_accuracy("float accuracy", "float_accuracy", float(np.concatenate(float_right).mean()))
+    origin = (
+        f"by cross-validation in {len(decisions)} folds.\n"
+        "Each group was judged by a model trained without it. The core itself has seen every group"
+    )
+    report_accuracy(report, "accuracy", evaluation, origin)
+    report.update(
+        quantized_accuracy=evaluation.accuracy, folds=len(decisions), data_hash=hash_of(model, rows.test)
+    )
+    report_repeats(report, repeated, len(evaluation))
+
+
+def report_overlap(report: Report, rows: CompileRows, model: QuantizedNetwork) -> None:
+    report_repeats(report, _repeated(rows, model), len(np.asarray(rows.test.y)))
+
+
+def _repeated(rows: CompileRows, model: QuantizedNetwork) -> int:
+    return repeated_rows(rows.layout.codes(rows.training.X), model.encoding.codes(rows.test.X))
