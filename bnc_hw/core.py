@@ -37,6 +37,7 @@ class Core:
             and lowers the clock rate.
         lut_inputs: The size of the target's LUTs, 6 or 4. Any core works on any device; this makes it lean.
         score_bytes: With `scores`, give each sum at least this many bytes, as in an earlier core.
+        max_latency: In place of `logic_depth`: at most this many cycles, at the fastest clock for them.
     """
 
     def __init__(
@@ -51,9 +52,19 @@ class Core:
         logic_depth: int = 1,
         lut_inputs: int = 6,
         score_bytes: int = 0,
+        max_latency: int | None = None,
     ) -> None:
         self.spec = CoreSpec(
-            model, name, arch, lanes, beat_bytes or 0, bool(scores), logic_depth, lut_inputs, score_bytes
+            model,
+            name=name,
+            arch=arch,
+            lanes=lanes,
+            beat_bytes=beat_bytes or 0,
+            scores=bool(scores),
+            logic_depth=logic_depth,
+            lut_inputs=lut_inputs,
+            score_bytes=score_bytes,
+            max_latency=max_latency,
         )
         warn_of_large_tables(self.spec)
 

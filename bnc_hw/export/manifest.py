@@ -20,7 +20,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
     version_2_keys = {} if reject_index is None else {"reject_index": reject_index}
     return {
         "format_version": 2 if version_2_keys or spec.model.windows else 1,
-        **spec.options,
+        **{option: value for option, value in spec.options.items() if value is not None},
         "model_hash": spec.model.hash,
         "layout_hash": spec.model.layout.hash,
         "sample_bytes": spec.sample_bytes,
@@ -54,7 +54,7 @@ def read_spec(folder: Path) -> CoreSpec:
     if not isinstance(model, QuantizedNetwork) or model.hash != stored.get("model_hash"):
         raise InputError(f"{folder / MODEL_FILE} is not the model that {path} was made from: generate again")
     try:
-        options = {option: stored[option] for option in CoreSpec.OPTIONS}
+        options = {option: stored[option] for option in CoreSpec.OPTIONS if option in stored}
         spec = CoreSpec(model, **options)
         spec = replace(spec, stored_timing=tuple(stored[key] for key in spec.timing_keys))
         edited = [key for key, value in manifest(spec).items() if stored[key] != value]

@@ -24,6 +24,7 @@ class CoreConfig:
     logic_depth: int = 1
     lut_inputs: int = 6
     score_bytes: int = 0  # with `scores`, raised to what the sums need
+    max_latency: int | None = None
 
     @property
     def target(self) -> Target:

@@ -62,6 +62,10 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise InputError(f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one")
     for option, (least, most) in _RANGES.items():
         check_width(option, options.get(option, least), least=least, most=most)
+    if options.get("max_latency") is not None:
+        check_width("max_latency", options["max_latency"], least=1, most=10**9)
+        if options.get("logic_depth", 1) != 1:
+            raise InputError("logic_depth and max_latency each place the registers: give one")
     if options.get("score_bytes") and not options.get("scores"):
         raise InputError("score_bytes is the width of each score: ask for scores too")
 
@@ -82,6 +86,10 @@ class CoreSpec(CoreConfig):
         if self.beat_bytes == 0:
             object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self.sample_bytes)
         check_options(self.options)
+        if self.max_latency is not None:
+            object.__setattr__(self, "max_latency", int(self.max_latency))
+            if self.model.windows:
+                raise InputError("max_latency places a table core's registers, and this model takes a stream")
         if self.scores:
             object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(self.model.max_sum)))
         for option in _RANGES:  # NumPy's integers have no JSON form

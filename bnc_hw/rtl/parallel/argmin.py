@@ -1,11 +1,17 @@
 """The parallel core's argmin: a tournament that the lowest sum wins, and the lowest class on a tie."""
 
+from functools import reduce
+from itertools import combinations
+from operator import or_
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Mux, Value
 
+from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.lead import difference, is_close
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline
+
+Comparisons = dict[tuple[int, int], Value]  # by the places of two contenders in their group
 
 
 class Contender(NamedTuple):
@@ -22,13 +28,13 @@ class Contender(NamedTuple):
 class Argmin(Pipeline):
     """In: each class's sum. Out: `winner`, each class's score if asked for, and `close` with a reject rule.
 
-    Two steps for each round.
+    Two steps for each round of the plan.
     """
 
     name = "argmin"
     description = (
-        "finds the class with the lowest sum, in a tournament. Each round compares pairs of neighbours, then "
-        "passes the lower of each on. The lower index wins a tie."
+        "finds the class with the lowest sum, in a tournament. Each round compares neighbours in groups, "
+        "then passes the lowest of each on. The lower index wins a tie."
     )
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
@@ -57,39 +63,79 @@ class Reject(Pipeline):
 def _choose_class(
     pipeline: Pipeline, sums: list[Value], scores: list[Value]
 ) -> tuple[Contender, list[Value]]:
-    """The winner, and `scores` delayed to match.
-
-    A round takes two steps. Given one, synthesis spends a third more LUTs on speeding it up.
-    """
-
+    """The winner, and `scores` delayed to match."""
     classes = pipeline.classes
 
     def end_step(name: str) -> None:
         scores[:] = [pipeline.result(score, f"{classes[c]}_score_{name}") for c, score in enumerate(scores)]
         pipeline.end_step()
 
-    scores = list(scores)
+    scores, run = list(scores), 1  # `run` classes lie behind each contender
     contenders = [Contender(total, Const(0, 0), Const(0)) for total in sums]
-    for level in range((len(sums) - 1).bit_length()):
+    for level, size in enumerate(pipeline.plan.argmin.groups):
         name = f"round{level}"
         compared = [
-            _compare(pipeline, *pair, f"{name}_match{match}")
-            for match, pair in enumerate(_matches(contenders))
+            _compare_all(pipeline, group, f"{name}_match{match}")
+            for match, group in enumerate(_groups(contenders, size))
         ]
         contenders = [_wait(pipeline, one, f"{name}_waiting{place}") for place, one in enumerate(contenders)]
         end_step(f"{name}_compared")
 
-        winners = [
-            _winner(pipeline, *pair, compared[match], f"{name}_match{match}")
-            for match, pair in enumerate(_matches(contenders))
+        contenders = [
+            _best_of(pipeline, group, compared[match], run, f"{name}_match{match}")
+            for match, group in enumerate(_groups(contenders, size))
         ]
-        contenders = winners + [_wait(pipeline, odd, f"{name}_bye") for odd in contenders[2 * len(winners) :]]
         end_step(name)
+        run *= size
     return contenders[0], scores
 
 
-def _matches(contenders: list[Contender]) -> list[tuple[Contender, Contender]]:
-    return list(zip(contenders[::2], contenders[1::2], strict=False))
+def _groups(contenders: list[Contender], size: int) -> list[list[Contender]]:
+    return [contenders[place : place + size] for place in range(0, len(contenders), size)]
+
+
+def _compare_all(pipeline: Pipeline, group: list[Contender], name: str) -> Comparisons:
+    return {
+        (left, right): _compare(
+            pipeline, group[left], group[right], f"{name}_{left}v{right}" if group[2:] else name
+        )
+        for left, right in combinations(range(len(group)), 2)
+    }
+
+
+def _best_of(
+    pipeline: Pipeline, group: list[Contender], compared: Comparisons, run: int, name: str
+) -> Contender:
+    if len(group) == 1:
+        return _wait(pipeline, group[0], f"{name}_bye")
+    if len(group) == 2 and run.bit_count() == 1:
+        return _winner(pipeline, group[0], group[1], compared[0, 1], name)
+
+    def wins(place: int) -> Value:
+        beats_earlier = (compared[other, place] for other in range(place))
+        holds_off_later = (~compared[place, other] for other in range(place + 1, len(group)))
+        return pipeline.wire(Cat(*beats_earlier, *holds_off_later).all(), f"{name}_{place}_wins")
+
+    winning = [wins(place) for place in range(len(group))]
+
+    def select(values: list[Value], width: int) -> Value:
+        """Exactly one contender wins, so an OR of the masked values is a multiplexer."""
+        masked = (Mux(won, value, 0) for won, value in zip(winning, values, strict=True))
+        return Cat(reduce(or_, masked), Const(0, width))[:width]
+
+    cost = select([one.cost for one in group], min(len(one.cost) for one in group))
+    indices = [
+        _offset(pipeline, one.index, place * run, f"{name}_{place}") for place, one in enumerate(group)
+    ]
+    index = select(indices, bits_for(len(group) * run))
+    return Contender(pipeline.result(cost, f"{name}_cost"), pipeline.result(index, f"{name}_index"), Const(0))
+
+
+def _offset(pipeline: Pipeline, index: Value, first: int, name: str) -> Value:
+    """A place within a run, as a place among several runs. It is settled long before the comparisons are."""
+    if not len(index):
+        return Const(first)
+    return pipeline.wire(index + first, f"{name}_place") if first else index
 
 
 def _compare(pipeline: Pipeline, left: Contender, right: Contender, name: str) -> Value:

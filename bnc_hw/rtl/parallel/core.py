@@ -34,7 +34,7 @@ class ParallelCore(wiring.Component):
         plan = datapath[0].plan
         for kind in Tables, Sums, *[Saturation] * plan.saturates, Argmin, *[Reject] * plan.rejects:
             datapath.append(kind(spec, datapath[-1]))
-        assert datapath[-1].steps_left == 0
+        assert datapath[-1].step == len(plan.steps)
 
         stages = [first := Input(spec), *datapath, last := Output(spec, datapath[-1])]
         for stage in stages:

@@ -68,7 +68,7 @@ class Pipeline(Stage):
         assert isinstance(spec.plan, ParallelPlan)
         self.spec, self.plan, self.m, self.latency = spec, spec.plan, Module(), 0
         self.classes = class_names(spec.model.encoding)
-        self.steps_left: int = before.steps_left if before else spec.plan.steps
+        self.step: int = before.step if before else 0  # the place in the plan's steps
         received = before.fields if before else {0: Field(Signal(8 * spec.beats * spec.beat_bytes), "sample")}
         self._sources: dict[int, Value] = {}
         inputs = {key: self._receive(field) for key, field in received.items()}
@@ -112,7 +112,7 @@ class Pipeline(Stage):
 
     @property
     def _registers_this_step(self) -> bool:
-        return (self.steps_left - 1) % self.spec.logic_depth == 0
+        return self.plan.registered[self.step]
 
     def wire(self, value: Value, name: str) -> Value:
         """Name a value within a step. Amaranth would otherwise build it again for each use."""
@@ -147,7 +147,7 @@ class Pipeline(Stage):
 
     def end_step(self) -> None:
         self.latency += self._registers_this_step
-        self.steps_left -= 1
+        self.step += 1
 
 
 def _ports(fields: dict[int, Field]) -> dict[str, Value]:

@@ -1,18 +1,45 @@
 """The parallel datapath as plain numbers: binning, lookup, sums, saturation, argmin, reject."""
 
+from itertools import compress
+from typing import NamedTuple
+
 from bnc_hw.rtl.area import Cost
-from bnc_hw.rtl.binning_plan import BinningPlan, bits_for
+from bnc_hw.rtl.binning_plan import BinningPlan, ComparedBinning, bits_for, trailing_zeros
 from bnc_hw.rtl.config import CoreConfig
+from bnc_hw.rtl.parallel.argmin_plan import ArgminPlan
 from bnc_hw.rtl.parallel.sum_plan import BitSumPlan
 from bnc_hw.rtl.parallel.table_plan import TablePlan
+from bnc_hw.rtl.parallel.timing import (
+    Placement,
+    Step,
+    by_delay,
+    every_nth,
+    function_levels,
+    gate_levels,
+    period_levels,
+)
 from bnc_hw.rtl.parallel.word_sum_plan import WordSumPlan
 from bnc_hw.rtl.target import Target
+
+LARGER_GROUPS = (4, 6, 12)  # of the argmin. A group of n takes n(n-1)/2 comparisons
+MIN_GAIN = 0.9  # so it must shorten the clock period by a tenth
+
+
+class Timeline(NamedTuple):
+    argmin: ArgminPlan
+    steps: list[Step]
+    registered: tuple[bool, ...]  # whether a register follows each step
+
+    @property
+    def period_levels(self) -> float:
+        return period_levels(self.steps, self.registered)
 
 
 class ParallelPlan:
     """The datapath is a row of steps, each about one LUT or one carry chain deep.
 
-    Registers follow the last step and every `logic_depth`-th one before it.
+    Registers follow the last step and every `logic_depth`-th one before it. With `max_latency`, the steps'
+    delays place them instead.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -22,54 +49,77 @@ class ParallelPlan:
         used = sorted({variable for rom in self.tables.roms for variable in rom.variables})
         self.binning = BinningPlan(model.encoding, used, config.target)
         self.sums = (WordSumPlan if self.tables.in_words else BitSumPlan)(self.tables, config.target)
-        self.argmin_levels = bits_for(len(model.classes))
         self.rejects = model.decision.rejects
-        self.steps = self.binning.steps + 1 + self.sums.steps + self.saturates + 2 * self.argmin_levels
-        self.steps += self.rejects
-        self.latency_cycles = -(-self.steps // config.logic_depth)
+        self._widths = [max(1, min(most, model.max_sum).bit_length()) for most in self.tables.max_sums]
+        self._before_argmin = self._steps_before_argmin(config.target)
+
+        self.argmin, self.steps, self.registered = self._timeline(config.max_latency)
+        self.latency_cycles = sum(self.registered)
         self.interval_cycles, self.beat_cycles = config.beats, [1] * config.beats
 
-    def cost(self, target: Target) -> Cost:
-        """Each block counts its flip-flops as if every step were registered."""
+    def _steps_before_argmin(self, target: Target) -> list[Step]:
+        lut_inputs, binning = target.lut_inputs, self.binning
+        bins = sum(bits_for(binning.encoding.variables[index].size) for index in binning.variables)
+        forms = binning.variables.values()
+        tests = [len(form.comparisons) for form in forms if isinstance(form, ComparedBinning)]
+        steps = [Step(self._comparison_levels(lut_inputs), bins + sum(tests) - len(tests))]
+        if binning.combines_comparisons:
+            steps.append(Step(gate_levels(max(tests), lut_inputs), bins))
+        address_bits = max((bits_for(len(rom.bits)) for rom in self.tables.roms), default=0)
+        steps.append(Step(function_levels(address_bits, lut_inputs), self.tables.live_bits))
+        steps += self.sums.steps_and_luts(target)[0]
+        return steps + [Step(1, sum(self._widths))] * self.saturates
+
+    def _comparison_levels(self, lut_inputs: int) -> float:
+        """Synthesis makes a tree of the widest comparison, over the bits of the column that it reads."""
+        encoding, widest = self.binning.encoding, 0
+        for variable in (encoding.variables[index] for index in self.binning.variables):
+            column = encoding.layout.columns[variable.column]
+            for threshold in variable.thresholds:
+                widest = max(widest, 8 * column.bytes - trailing_zeros(threshold - column.min_code))
+        return gate_levels(widest, lut_inputs)
+
+    def _timeline(self, max_latency: int | None) -> Timeline:
+        best = self._timeline_with(2, max_latency)
+        for size in LARGER_GROUPS if max_latency is not None and not self.rejects else ():
+            shallower = self._timeline_with(size, max_latency)
+            if shallower.period_levels <= MIN_GAIN * best.period_levels:
+                best = shallower
+        return best
+
+    def _timeline_with(self, largest_group: int, max_latency: int | None) -> Timeline:
         config = self._config
-        widths = [max(1, min(largest, config.model.max_sum).bit_length()) for largest in self.tables.max_sums]
-        saturated_bits = sum(widths) * self.saturates
-        cost = self.binning.cost(target) + self.tables.cost(target) + self.sums.cost(target)
-        cost += Cost(saturated_bits, saturated_bits) + _argmin_cost(widths, target, rejects=self.rejects)
-        cost += Cost(1, bits_for(config.result.indices)) if self.rejects else Cost()
-        cost += self._handshake_cost(score_bits=sum(widths) * config.scores)
-        return Cost(cost.luts, cost.ffs / config.logic_depth)
+        argmin = ArgminPlan(self._widths, largest_group=largest_group, rejects=self.rejects)
+        deciding, _ = argmin.steps_and_luts(config.target)
+        deciding += [Step(1, bits_for(config.result.indices))] * self.rejects
+        score_bits = sum(self._widths) * config.scores
+        steps = self._before_argmin + [Step(step.levels, step.bits + score_bits) for step in deciding]
+        if max_latency is None:
+            return Timeline(argmin, steps, every_nth(steps, config.logic_depth))
+        return Timeline(argmin, steps, by_delay(steps, max_latency))
 
-    def _handshake_cost(self, *, score_bits: int) -> Cost:
-        beats, held = self._config.beats, 1 + self.argmin_levels + score_bits
-        cost = Cost(held + 4, held + 2 + 2 * self.steps + 2 * score_bits * self.argmin_levels)
+    def placement(self, max_latency: int | None) -> Placement:
+        """What this core would be like with that option, without planning all of it again."""
+        timeline = self._timeline(max_latency)
+        cost = self._placed_cost(timeline, self._config.target)
+        return Placement(max_latency, sum(timeline.registered), timeline.period_levels, cost)
+
+    def cost(self, target: Target) -> Cost:
+        luts = self.binning.cost(target).luts + self.tables.cost(target).luts
+        luts += self.sums.steps_and_luts(target)[1] + sum(self._widths) * self.saturates + self.rejects
+        return Cost(luts) + self._placed_cost(Timeline(self.argmin, self.steps, self.registered), target)
+
+    def _placed_cost(self, timeline: Timeline, target: Target) -> Cost:
+        """The part of the cost that depends on where the registers go."""
+        ffs = sum(step.bits for step in compress(timeline.steps, timeline.registered))
+        _, luts = timeline.argmin.steps_and_luts(target)
+        return Cost(luts, ffs) + self._handshake_cost(latency=sum(timeline.registered))
+
+    def _handshake_cost(self, *, latency: int) -> Cost:
+        config, beats = self._config, self._config.beats
+        held = 1 + bits_for(len(self._widths)) + sum(self._widths) * config.scores
+        cost = Cost(held + 4, held + 2 + 2 * latency)
         if beats > 1:
-            earlier_bits = 8 * self._config.beat_bytes * (beats - 1)
-            cost += Cost(held + bits_for(beats) + 4, earlier_bits + self.steps + bits_for(beats))
+            earlier_bits = 8 * config.beat_bytes * (beats - 1)
+            cost += Cost(held + bits_for(beats) + 4, earlier_bits + latency + bits_for(beats))
         return cost
-
-
-def _argmin_cost(widths: list[int], target: Target, *, rejects: bool) -> Cost:
-    luts = ffs = 0.0
-    for level in range(bits_for(len(widths))):
-        winners = [min(widths[place : place + 2]) for place in range(0, len(widths), 2)]
-        kept = winners if len(winners) > 1 else [0]  # nothing reads the final winner's sum
-        for match in range(len(widths) // 2):
-            width = max(widths[2 * match : 2 * match + 2])
-            luts += kept[match] + level
-            if rejects:  # a subtractor, the test of its difference, and the winner's flag
-                luts += width + target.gate_luts(width + 1) + (level > 0)
-                ffs += width + 1 + 2 * (level > 0)
-            else:
-                luts += _compare_luts(width, target)
-        waiting = sum(widths) * (len(winners) > 1) + len(widths) * level + len(widths) // 2
-        ffs += waiting + sum(kept) + len(kept) * (level + 1)
-        widths = winners
-    return Cost(luts, ffs)
-
-
-def _compare_luts(width: int, target: Target) -> float:
-    """As Yosys builds `<`."""
-    if target.lut_inputs == 4:
-        return 1.2 * width
-    return 1 if width <= 3 else 2 if width <= 5 else 0.75 * width

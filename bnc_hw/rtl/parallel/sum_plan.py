@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import zip_longest
 
-from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.parallel.table_plan import TablePlan
+from bnc_hw.rtl.parallel.timing import Step, adder_levels, side_by_side
 from bnc_hw.rtl.target import Target
 
 Heights = tuple[int, ...]
@@ -61,6 +61,10 @@ class Compressor:
             return self.width + self.carry_in
         return sum(counted & added for counted, added in zip(self.counted, self.addend, strict=False))
 
+    def levels(self, lut_inputs: int) -> float:
+        added = adder_levels(self.width - 1 + self.carry_in, lut_inputs) if self.addend else 0
+        return max(1, added + self.counts_in_luts / 2)
+
     def cost(self, lut_inputs: int) -> float:
         return self.luts(lut_inputs) + _CARRY_CELL_COST * self.carry_cells
 
@@ -97,12 +101,15 @@ def heights_after(heights: Heights, layer: Layer) -> Heights:
     return tuple(after)
 
 
-def tree_cost(heights: Heights, layers: Iterable[Layer], target: Target) -> Cost:
-    cost = Cost()
+def tree_luts(layers: Iterable[Layer], target: Target) -> int:
+    return sum(compressor.luts(target.lut_inputs) for layer in layers for compressor in layer)
+
+
+def tree_steps(heights: Heights, layers: Iterable[Layer], target: Target) -> Iterator[Step]:
     for layer in layers:
         heights = heights_after(heights, layer)
-        cost += Cost(sum(compressor.luts(target.lut_inputs) for compressor in layer), sum(heights))
-    return cost
+        levels = max((compressor.levels(target.lut_inputs) for compressor in layer), default=0)
+        yield Step(levels, sum(heights))
 
 
 def _greedy_layer(heights: Heights, lut_inputs: int, least_yield: float) -> Layer:
@@ -158,9 +165,11 @@ class BitSumPlan:
         self.layers = [_cheapest(heights, target.lut_inputs)[1] for heights in self.heights]
         self.steps = max(map(len, self.layers))
 
-    def cost(self, target: Target) -> Cost:
+    def steps_and_luts(self, target: Target) -> tuple[list[Step], float]:
         """A class with fewer layers waits in registers for the others."""
-        cost = Cost()
-        for heights, layers in zip(self.heights, self.layers, strict=True):
-            cost += tree_cost(heights, [*layers, *[()] * (self.steps - len(layers))], target)
-        return cost
+        trees = (
+            tree_steps(heights, [*layers, *[()] * (self.steps - len(layers))], target)
+            for heights, layers in zip(self.heights, self.layers, strict=True)
+        )
+        luts = sum(tree_luts(layers, target) for layers in self.layers)
+        return [side_by_side(steps) for steps in zip(*trees, strict=True)], luts

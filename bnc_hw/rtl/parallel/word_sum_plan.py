@@ -7,9 +7,9 @@ words that remain each hold one number a class.
 from itertools import pairwise
 from typing import NamedTuple
 
-from bnc_hw.rtl.area import Cost
-from bnc_hw.rtl.parallel.sum_plan import Compressor, Heights, Layer, heights_after, tree_cost
+from bnc_hw.rtl.parallel.sum_plan import Compressor, Heights, Layer, heights_after, tree_luts, tree_steps
 from bnc_hw.rtl.parallel.table_plan import TablePlan
+from bnc_hw.rtl.parallel.timing import Step, adder_levels
 from bnc_hw.rtl.target import Target
 
 
@@ -53,16 +53,17 @@ class WordSumPlan:
         ]
         self.steps = len(self.counters) + self.adder_rounds
 
-    def cost(self, target: Target) -> Cost:
-        one_bit = tree_cost((self.words,) + (0,) * (len(self.heights) - 1), self.counters, target)
+    def steps_and_luts(self, target: Target) -> tuple[list[Step], float]:
         word_bits = self._tables.live_bits / self.words
-        cost = Cost(one_bit.luts * word_bits, one_bit.ffs * word_bits)
-        for rounds in self.operands:
-            for operands, results in pairwise(rounds):
-                pairs = zip(operands[::2], operands[1::2], strict=False)
-                luts = sum(max(0, min(a.width - (b.shift - a.shift), b.width)) for a, b in pairs)
-                cost += Cost(luts, sum(result.width for result in results))
-        return cost
+        one_bit = tree_steps((self.words,) + (0,) * (len(self.heights) - 1), self.counters, target)
+        steps = [Step(step.levels, step.bits * word_bits) for step in one_bit]
+        luts = tree_luts(self.counters, target) * word_bits
+        for inputs, results in pairwise(zip(*self.operands, strict=True)):
+            pairs = (pair for operands in inputs for pair in zip(operands[::2], operands[1::2], strict=False))
+            luts += sum(max(0, min(a.width - (b.shift - a.shift), b.width)) for a, b in pairs)
+            widths = [result.width for operands in results for result in operands]
+            steps.append(Step(adder_levels(max(widths), target.lut_inputs), sum(widths)))
+        return steps, luts
 
     def _counter_layer(self, inputs: int) -> Layer:
         return tuple(

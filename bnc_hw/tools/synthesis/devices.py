@@ -96,6 +96,7 @@ class Device:
     luts: int | None = None
     brams: int | None = None
     nextpnr_options: tuple[str, ...] = ()
+    level_ns: float = 1.0  # about what one LUT and its routing take, until a placed core says better
 
     @property
     def bram_luts(self) -> int:
@@ -124,12 +125,12 @@ class Device:
 DEVICES = {
     device.name: device
     for device in (
-        Device("xc7", XC7),
-        Device("xc7a35t", XC7, 20_800, 100),
-        Device("xc7a100t", XC7, 63_400, 270),
-        Device("ice40hx1k", ICE40, 1_280, 16, ("--hx1k", "--package", "tq144")),
-        Device("ice40up5k", ICE40, 5_280, 30, ("--up5k", "--package", "sg48")),
-        Device("ice40hx8k", ICE40, 7_680, 32, ("--hx8k", "--package", "ct256")),
+        Device("xc7", XC7, level_ns=0.65),
+        Device("xc7a35t", XC7, 20_800, 100, level_ns=0.65),
+        Device("xc7a100t", XC7, 63_400, 270, level_ns=0.65),
+        Device("ice40hx1k", ICE40, 1_280, 16, ("--hx1k", "--package", "tq144"), level_ns=1.4),
+        Device("ice40up5k", ICE40, 5_280, 30, ("--up5k", "--package", "sg48"), level_ns=3.4),
+        Device("ice40hx8k", ICE40, 7_680, 32, ("--hx8k", "--package", "ct256"), level_ns=1.4),
         Device("ecp5-12k", ECP5, 12_000, 32, ("--12k", "--package", "CABGA381")),
         Device("ecp5-25k", ECP5, 24_288, 56, ("--25k", "--package", "CABGA381")),
         Device("ecp5-45k", ECP5, 43_848, 108, ("--45k", "--package", "CABGA381")),

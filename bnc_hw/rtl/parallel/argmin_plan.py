@@ -1,0 +1,66 @@
+"""Plans the argmin's tournament: how many classes meet in each round, and what that takes."""
+
+import math
+
+from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.parallel.timing import Step, adder_levels, gate_levels
+from bnc_hw.rtl.target import Target
+
+
+class ArgminPlan:
+    """`widths` are those of the classes' sums, and `groups` says how many contenders meet in each round.
+
+    Pairs take the fewest LUTs. A larger group compares all its pairs at once, and so saves rounds.
+    A reject rule must have pairs, as it needs each winner's lead.
+    """
+
+    def __init__(self, widths: list[int], *, largest_group: int, rejects: bool) -> None:
+        self._widths, self._rejects = widths, rejects
+        self.groups: list[int] = []
+        left = len(widths)
+        while left > 1:
+            rounds = next(count for count in range(1, left) if largest_group**count >= left)
+            self.groups.append(next(size for size in range(2, left + 1) if size**rounds >= left))
+            left = -(-left // self.groups[-1])
+
+    def steps_and_luts(self, target: Target) -> tuple[list[Step], float]:
+        """Each round compares in one step, and passes the winners on in the next."""
+        steps, luts, widths, index_bits = [], 0.0, self._widths, 0
+        for size in self.groups:
+            groups = [widths[place : place + size] for place in range(0, len(widths), size)]
+            winners = [min(group) for group in groups]
+            kept = winners if len(groups) > 1 else [0]  # nothing reads the final winner's sum
+            compared = flags = 0
+            for group, kept_width in zip(groups, kept, strict=True):
+                pairs, width = math.comb(len(group), 2), max(group)
+                compared += pairs
+                if len(group) > 2:  # a flag for each contender, which selects it
+                    selected = (kept_width + index_bits) * target.gate_luts(2 * len(group))
+                    luts += len(group) * target.gate_luts(len(group) - 1) + selected + bits_for(len(group))
+                else:
+                    luts += pairs * (kept_width + index_bits)
+                if self._rejects:  # a subtractor, the test of its difference, and the winner's flag
+                    luts += pairs * (width + target.gate_luts(width + 1) + (index_bits > 0))
+                    flags += pairs * (width + 1 + 2 * (index_bits > 0))
+                else:
+                    luts += pairs * _compare_luts(width, target)
+            waiting = sum(widths) * (len(groups) > 1) + len(widths) * index_bits + compared + flags
+            index_bits += bits_for(size)
+            steps.append(Step(adder_levels(max(widths), target.lut_inputs), waiting))
+            levels = self._select_levels(size, target, first=widths is self._widths, last=len(groups) == 1)
+            steps.append(Step(levels, sum(kept) + len(kept) * index_bits))
+            widths = winners
+        return steps, luts
+
+    def _select_levels(self, size: int, target: Target, *, first: bool, last: bool) -> float:
+        if size == 2:
+            return 1 + self._rejects
+        selected = size // 2 if first and last else 2 * size  # a lone round only encodes its winner
+        return gate_levels(size - 1, target.lut_inputs) + gate_levels(selected, target.lut_inputs) - 0.5
+
+
+def _compare_luts(width: int, target: Target) -> float:
+    """As Yosys builds `<`."""
+    if target.lut_inputs == 4:
+        return 1.2 * width
+    return 1 if width <= 3 else 2 if width <= 5 else 0.75 * width
