@@ -143,16 +143,16 @@ def read_rows(
     suspects.check_for_empty_columns(rows.X)
     if layout.framing is not None:
         rows = Dataset(**as_windows(rows, layout))
-    if group is not None and rows.groups is None:
-        suspects.warn(
-            f"{describe(request.given)} has no groups by {group!r}, so its rows count as independent. "
-            "If they are not, the accuracy's interval is too narrow"
-        )
     if rows.y is None or pd.isna(rows.y).all():
         return replace(rows, y=None, label=None)
     unknown = layout.class_indices(rows.y) < 0
     if unknown.all() and label is None and layout.label is None:  # the spare column was only a guess
         return replace(rows, y=None, label=None)
+    if group is not None and rows.groups is None:
+        suspects.warn(
+            f"{describe(request.given)} has no column {group!r} for the groups, so its rows count as "
+            "independent. If they are not, the accuracy's interval is too narrow"
+        )
     if unknown.any():
         suspects.warn(
             f"{describe(request.given)}: {unknown.sum():,} of {len(unknown):,} rows have a label that the "

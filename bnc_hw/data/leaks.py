@@ -15,7 +15,7 @@ from bnc_hw.shell import command_line
 
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
 MAX_PAIRS = 2000
-ALIKE = 0.75  # of the distance between any two rows of a class: neighbours that are nearer are alike
+ALIKE = 0.7  # a neighbour distance below this means that neighbours share over half of their variance
 
 _GROUP_NAME = re.compile(
     r"(subj(ect)?|session|rec(ording)?|device|person|participant|patient|user|speaker|volunteer|trial"

@@ -1,5 +1,6 @@
 """The one place that splits rows: test rows, validation rows, samples and folds."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnc_hw.data.groups import Groups, group_name, group_numbers
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.2
@@ -59,11 +60,19 @@ class Splitter:
 
     def test(self) -> Split:
         """The rows to learn from, and those that only report."""
-        return self._required(TEST_SHARE, None, "give test rows with --test")
+        split = self._a_group_at_least(TEST_SHARE)
+        if self.groups is not None and not len(split[1]):
+            raise InputError(f"{self._why_no_group}. Give more groups, or --test, or use --ordered instead")
+        return self._required(split, "give test rows with --test")
 
     def validation(self, remedy: str) -> Split:
         """The rows to train on, and those to choose on. `remedy` ends the error if there are too few."""
-        return self._required(VALIDATION_SHARE, MAX_VALIDATION_ROWS, remedy)
+        split = self._a_group_at_least(VALIDATION_SHARE, MAX_VALIDATION_ROWS)
+        if self.groups is not None and not len(split[1]):  # these rows only choose, so the next best will do
+            message = f"for validation, {self._why_no_group}. The last rows are taken instead"
+            warnings.warn(message, BncWarning, stacklevel=2)
+            split = self._last(min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / len(self)))
+        return self._required(split, remedy)
 
     def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:
         """The validation split, then other folds like it, until they hold out `enough_rows` or every row.
@@ -134,19 +143,19 @@ class Splitter:
     def _latest_first_by_class(self) -> Indices:
         return np.lexsort((-np.arange(len(self)), self.targets))
 
-    def _required(self, share: float, max_rows: int | None, remedy: str) -> Split:
-        n_groups = self.n_groups
-        split = self.hold_out(0.5 if n_groups == 2 else share, max_rows=max_rows)
-        if len(split[1]):
-            return split
-        if n_groups is None:
+    def _a_group_at_least(self, share: float, max_rows: int | None = None) -> Split:
+        return self.hold_out(0.5 if self.n_groups == 2 else share, max_rows=max_rows)
+
+    def _required(self, split: Split, remedy: str) -> Split:
+        if not len(split[1]):
             raise InputError(f"{len(self)} rows are too few to set any aside: {remedy}")
-        reason = (
-            "only one is left" if n_groups == 1 else f"each of {n_groups:,} is the only one of some class"
-        )
-        raise InputError(
-            f"no group can be set aside, as {reason}. Use smaller groups, or --ordered, or {remedy}"
-        )
+        return split
+
+    @property
+    def _why_no_group(self) -> str:
+        count = self.n_groups
+        reason = "there is only one" if count == 1 else f"each of the {count:,} is the only one of some class"
+        return f"no group can be set aside, as {reason}"
 
 
 def _split(held_out: NDArray[np.bool_]) -> Split:

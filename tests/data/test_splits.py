@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bnc_hw.data.splits import MAX_VALIDATION_ROWS, Splitter
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 
 TARGETS = np.repeat([0, 1, 2], [500, 300, 200])
 PEOPLE = np.arange(1000) % 10  # each shows every class
@@ -59,8 +59,16 @@ def test_groups_of_one_class_are_stratified_and_the_seed_draws_them():
 def test_the_only_group_of_a_class_is_never_held_out():
     groups = np.where(TARGETS == 2, 99, RECORDINGS)
     assert all(2 in TARGETS[Splitter(TARGETS, seed, groups).hold_out(0.9)[0]] for seed in range(5))
-    with pytest.raises(InputError, match="each of 3 is the only one of some class"):
+    with pytest.raises(InputError, match="each of the 3 is the only one of some class"):
         Splitter(TARGETS, 0, TARGETS).test()
+
+
+def test_a_lone_group_gives_no_test_rows_but_validates_on_its_last_rows():
+    lone = Splitter(np.arange(1000) % 3, 0, np.zeros(1000, dtype=int))
+    with pytest.raises(InputError, match="only one"):
+        lone.test()
+    with pytest.warns(BncWarning, match="last rows"):
+        assert lone.validation("")[1].tolist() == list(range(800, 1000))
 
 
 def test_ordered_holds_out_the_last_rows_or_groups():

@@ -1,0 +1,144 @@
+"""Whether the reported accuracy can be signed: its interval on new people, the warnings, and coverage.
+
+python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg warnings coverage folds] [--seeds 3]
+"""
+
+import argparse
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+import bnc_hw
+from bnc_hw.data import read_rows
+from bnc_hw.data.splits import Splitter
+from bnc_hw.flow.rows import FOLDS
+from bnc_hw.metrics import Evaluation, evaluate
+
+DRAWS = 200
+QUICK = {"structure": "naive", "objective": "likelihood", "int_bits": 4, "frac_bits": 2}
+
+
+def emg(folder: Path, seeds: int) -> None:
+    print("| Seed | Reported | 95% interval | On 17 other people | Held |\n|---|---|---|---|---|")
+    figures = []
+    for seed in range(seeds):
+        with tempfile.TemporaryDirectory() as output:
+            report = bnc_hw.compile(
+                folder / "emg-train.csv.gz", output, group="subject", seed=seed, synth=False
+            )
+            model = bnc_hw.Core.open(output).model
+        others = read_rows(folder / "emg-test.csv.gz", model.layout)
+        figures.append(
+            [report["accuracy"], *report["accuracy_interval"], evaluate(model, others.X, others.y).accuracy]
+        )
+        print_emg(str(seed), *figures[-1])
+    print_emg("mean", *np.mean(figures, axis=0))
+
+
+def print_emg(seed: str, reported: float, low: float, high: float, truth: float) -> None:
+    held = "yes" if low <= truth <= high else "NO"
+    print(f"| {seed} | {reported:.1%} | {low:.1%} to {high:.1%} | {truth:.1%} | {held} |", flush=True)
+
+
+def leak_warnings(folder: Path, seeds: int) -> None:
+    print("| Data, without --group | Seeds that warn of a leak |\n|---|---|")
+    for name in ("emg", "letter", "pendigits", "adult"):
+        warned = 0
+        for seed in range(seeds):
+            with tempfile.TemporaryDirectory() as output, warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                bnc_hw.compile(folder / f"{name}-train.csv.gz", output, **QUICK, seed=seed, synth=False)
+            warned += any("--group" in str(each.message) for each in caught)
+        print(f"| {name} | {warned} of {seeds} |", flush=True)
+
+
+def interval_of(right: NDArray[np.bool_], groups: NDArray[np.integer] | None) -> tuple[float, float]:
+    return Evaluation((0, 1), np.ones(len(right), dtype=int), right.astype(int), groups).accuracy_interval
+
+
+def draw_groups(rng: np.random.Generator, count: int) -> NDArray[np.integer]:
+    return np.repeat(np.arange(count), rng.integers(20, 200, count))
+
+
+def print_coverage(title: str, draw: Callable[[np.random.Generator], tuple], seeds: int) -> None:
+    """`draw` gives which rows are right, their groups, and the true accuracy."""
+    held, widths = [], []
+    for seed in range(seeds):
+        for index in range(DRAWS):
+            right, groups, truth = draw(np.random.default_rng([seed, index]))
+            intervals = [interval_of(right, each) for each in (groups, None)]
+            held.append([low <= truth <= high for low, high in intervals])
+            widths.append(np.ptp(intervals[0]))
+    ours, over_rows = np.mean(held, axis=0)
+    print(f"| {title} | {ours:.1%} | {100 * np.mean(widths):.0f} | {over_rows:.1%} |", flush=True)
+
+
+HEADER = (
+    "| Draws | The interval holds the truth | Its width, points | One over rows would |\n|---|---|---|---|"
+)
+
+
+def coverage(_folder: Path, seeds: int) -> None:
+    """A fixed model, whose accuracy on each group is drawn from a Beta distribution."""
+    print(HEADER)
+    print_coverage("500 independent rows", lambda rng: (rng.random(500) < 0.9, None, 0.9), seeds)
+    for kind, (a, b) in {"that vary around 70%": (7, 3), "of which a few fail": (0.9, 0.1)}.items():
+        for count in (5, 20, 100):
+
+            def draw(rng: np.random.Generator, a: float = a, b: float = b, count: int = count) -> tuple:
+                groups = draw_groups(rng, count)
+                return rng.random(len(groups)) < rng.beta(a, b, count)[groups], groups, a / (a + b)
+
+            print_coverage(f"{count} groups {kind}", draw, seeds)
+
+
+def folds(_folder: Path, seeds: int) -> None:
+    """Cross-validation with `compile`'s folds, of a classifier whose accuracy on new groups has a formula.
+
+    Each group shifts each class's centre by a normal vector, and a row goes to the nearest learned centre.
+    """
+    print(HEADER)
+    centres = np.array([[0.0], [0.9]]) * np.ones(8)
+
+    def fit(X: NDArray[np.float64], y: NDArray[np.integer]) -> tuple[NDArray[np.float64], float]:
+        low, high = X[y == 0].mean(axis=0), X[y == 1].mean(axis=0)
+        return high - low, (high - low) @ (high + low) / 2
+
+    for count in (5, 20, 100):
+
+        def draw(rng: np.random.Generator, count: int = count) -> tuple:
+            groups = draw_groups(rng, count)
+            y = rng.integers(0, 2, len(groups))
+            X = centres[y] + rng.normal(size=(count, 2, 8))[groups, y] + rng.normal(size=(len(y), 8))
+            right = np.zeros(len(y), dtype=bool)
+            for kept, held_out in Splitter(y, 0, groups).folds(FOLDS):
+                direction, threshold = fit(X[kept], y[kept])
+                right[held_out] = (X[held_out] @ direction > threshold) == y[held_out]
+            direction, threshold = fit(X, y)
+            leads = (centres @ direction - threshold) * [-1, 1]
+            return right, groups, ndtr(leads / np.sqrt(2 * direction @ direction)).mean()
+
+        print_coverage(f"Trained, {FOLDS} folds over {count} groups", draw, seeds)
+
+
+ROWS = {"emg": emg, "warnings": leak_warnings, "coverage": coverage, "folds": folds}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    for name in arguments.rows:
+        ROWS[name](arguments.data, arguments.seeds)
+        print()
+
+
+if __name__ == "__main__":
+    main()

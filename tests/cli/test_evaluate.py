@@ -1,0 +1,112 @@
+"""Accuracy as the commands report it: `evaluate`, groups, and the data sheet."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import bnc_hw
+from bnc_hw import BncWarning, load
+from bnc_hw.cli import cli
+
+COUNTS = "--structure naive --objective likelihood --bins 32"
+QUICK = f"{COUNTS} --int-bits 4 --frac-bits 2 --simulator icarus --no-synth"
+FIGURES = ("accuracy", "accuracy_interval", "balanced_accuracy", "recall", "precision", "confusion")
+
+
+def people(seed):
+    """A person's inputs tell who it is, and nothing else. So only a leak beats chance."""
+    rng, person = np.random.default_rng(seed), np.repeat(np.arange(20), 15)
+    X = pd.DataFrame(rng.integers(0, 200, (20, 4))[person] + rng.integers(0, 2, (300, 4)), columns=[*"abcd"])
+    return X.assign(subject=[f"p{each}" for each in person], state=np.where(person % 2, "on", "off"))
+
+
+@pytest.fixture(autouse=True)
+def rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    people(0).to_csv("train.csv", index=False)
+    people(1).to_csv("test.csv", index=False)
+
+
+def run(command):
+    return CliRunner().invoke(cli, command, catch_exceptions=False)
+
+
+def report_of(command):
+    result = run(f"{command} --json")
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def facts():
+    return json.loads(Path("out/facts.json").read_text(encoding="utf-8"))
+
+
+def test_groups_stop_the_leak_that_a_random_split_is_warned_of():
+    with pytest.warns(BncWarning, match="--group subject"):
+        assert report_of(f"compile train.csv --drop subject {QUICK} -o out")["accuracy"] > 0.95
+    report = report_of(f"compile train.csv --group subject {QUICK} -o out")
+    low, high = report["accuracy_interval"]
+    assert low < 0.5 < high < 0.9
+    assert (report["groups"], report["folds"], report["samples"]) == (20, 5, 300)
+    assert "subject" not in load("out/model.json").layout.names
+    assert "cross-validation in 5 folds" in Path("out/datasheet.md").read_text(encoding="utf-8")
+
+    table = people(0)
+    options = {"structure": "naive", "objective": "likelihood", "bins": 32, "int_bits": 4, "frac_bits": 2}
+    data, checks = (table[[*"abcd"]], table["state"]), {"simulator": "icarus", "synth": False}
+    in_python = bnc_hw.compile(data, "other", groups=table["subject"].to_numpy(), **options, **checks)
+    assert in_python["confusion"] == report["confusion"]
+
+
+def test_every_command_gives_the_same_figures():
+    compiled = report_of(f"compile train.csv --group subject --test test.csv {QUICK} -o out")
+    for command in "evaluate out/model.json test.csv", "simulate out test.csv --simulator icarus":
+        report = report_of(command)  # the model knows its groups' column
+        assert all(report[key] == compiled[key] == facts()[key] for key in (*FIGURES, "groups", "data_hash"))
+    trained = report_of(f"train train.csv --group subject --test test.csv {COUNTS} -o m.json")
+    evaluated = report_of("evaluate m.json test.csv --plot confusion.svg")
+    assert all(trained[key] == evaluated[key] for key in FIGURES)
+    assert "<svg" in Path("confusion.svg").read_text(encoding="utf-8")
+
+
+def test_simulate_fills_the_data_sheet_in_but_not_from_the_training_rows():
+    folded = report_of(f"compile train.csv --group subject {QUICK} -o out")
+    with pytest.warns(BncWarning, match="trained on these rows"):
+        assert report_of("simulate out train.csv --simulator icarus")["accuracy"] > folded["accuracy"]
+    assert facts()["accuracy"] == folded["accuracy"]
+    fresh = report_of("simulate out test.csv --simulator icarus")
+    assert (facts()["data_hash"], facts()["confusion"]) == (fresh["data_hash"], fresh["confusion"])
+    assert fresh["data_hash"] != folded["data_hash"]
+    assert "cross-validation" not in Path("out/datasheet.md").read_text(encoding="utf-8")
+
+
+def test_test_rows_that_training_saw_are_counted():
+    with pytest.warns(BncWarning, match="300 of 300 test rows repeat"):
+        report = report_of(f"train train.csv --group subject --test train.csv {COUNTS} -o m.json")
+    assert report["repeated_rows"] == 300
+
+
+def test_a_class_that_is_never_predicted_is_warned_of_with_the_remedy():
+    state = np.where(np.arange(1000) % 200, "ok", "fault")
+    pd.DataFrame({"a": np.arange(1000) % 2, "state": state}).to_csv("rare.csv", index=False)
+    run(f"train rare.csv {COUNTS} -o m.json")
+    with pytest.warns(BncWarning, match="'fault' has 5 of the 1,000 rows.*never predicted.*--class-weight"):
+        assert report_of("evaluate m.json rare.csv")["balanced_accuracy"] == 0.5
+
+
+def test_a_group_that_is_missing_is_named():
+    assert "--group names 'who'" in run("train train.csv --group who -o m.json").stderr
+    people(0).replace({"subject": {"p1": ""}}).to_csv("gaps.csv", index=False)
+    assert "row 17 has no group" in run("train gaps.csv --group subject -o m.json").stderr
+
+
+def test_files_can_be_the_groups():
+    Path("logs").mkdir()
+    for name, table in people(0).groupby("subject"):
+        table.drop(columns="subject").to_csv(f"logs/{name}.csv", index=False)
+    run(f"train logs --group file {COUNTS} -o m.json")
+    assert report_of("evaluate m.json logs")["groups"] == 20
