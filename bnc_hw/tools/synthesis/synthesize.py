@@ -54,6 +54,7 @@ class SynthesisReport:
     fmax_mhz: float | None = None
     fits: bool | None = None
     core_logic_cells: int | None = None
+    estimated_fmax_mhz: float | None = None  # on xc7, where a timing limit asks for it
 
 
 class FitError(CheckError):
