@@ -64,8 +64,10 @@ def test_every_row_is_answered_and_the_buffer_is_never_overrun(setup):
     assert result.exit_code == 0, result.output
     report = json.loads(result.stdout)
     assert not missing_keys(report, "run")
-    assert report.pop("samples_per_second") > 0
-    assert report == {"passed": True, "samples": ROWS, "mismatches": 0, "accuracy": 0.75, "resent": 0}
+    assert report["samples_per_second"] > 0
+    expected = {"passed": True, "samples": ROWS, "mismatches": 0, "accuracy": 0.75, "resent": 0}
+    assert report.items() >= expected.items()
+    assert report["accuracy_interval"][0] < 0.75 < report["accuracy_interval"][1]
     assert BUFFER_BYTES / 2 < max(bursts) <= BUFFER_BYTES < sum(bursts)
 
 
