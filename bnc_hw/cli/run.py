@@ -38,12 +38,13 @@ def run(
     spec = read_spec(folder)
     layout = spec.model.layout
     rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
-    result = run_on_board(spec, layout.codes(rows.X), port, baud=baud, timeout=timeout)
+    result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"
+    unit = "windows" if layout.framing else "rows"
     report.add(
         "run",
-        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} rows",
+        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} {unit}",
         passed=result.fault is None,
         samples=result.samples,
         mismatches=result.mismatches,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.export.bench import bench_text
 from bnc_hw.export.c_header import header_text, identifiers
 from bnc_hw.export.facts import (
     FACTS_FILE,
@@ -18,8 +19,8 @@ from bnc_hw.export.facts import (
 from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, read_spec, stored_name
 from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
 from bnc_hw.export.rendering import render
-from bnc_hw.export.vectors import bench_codes
 from bnc_hw.folders import claim, write_generated
+from bnc_hw.model import describe_windows
 from bnc_hw.rtl.spec import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
@@ -103,21 +104,22 @@ def _measured_files(spec: CoreSpec, verilog: str, facts: Facts) -> dict[str, str
     return {DATA_SHEET_FILE: data_sheet_text(spec, facts), FACTS_FILE: facts_text(spec.model, verilog, facts)}
 
 
-def bench_text(spec: CoreSpec) -> str:
-    codes = bench_codes(spec)
-    pairs = zip(spec.input_beats(codes), spec.expected_results(codes), strict=True)
-    return render("bench.v", spec=spec, vectors=[(beats.tobytes(), out.tobytes()) for beats, out in pairs])
-
-
 def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
     model, layout = spec.model, spec.model.layout
     read = {model.encoding.variables[index].column for table in model.tables for index in table.variables}
+    if windows := model.windows:
+        signals = {each.signal for each in windows.reductions}
+        read = signals.union(*((step.left, step.right) for step in windows.filters)) & {
+            *range(len(layout.columns))
+        }
     return render(
         "datasheet.md",
         spec=spec,
         model=model,
         layout=layout,
         facts=facts,
+        windows=windows,
+        describe=describe_windows,
         claims=[guarantee_lines(*each) for each in reasons_of(model).items()],
         trade_off_file=TRADE_OFF_FILE,
         read_columns=read,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec, Samples
 
 
 @dataclass(frozen=True)
@@ -52,3 +52,10 @@ def ends_of(recordings: Recordings) -> NDArray[np.bool_]:
     lasts = np.zeros(len(recordings.codes), dtype=bool)
     lasts[recordings.lengths.cumsum() - 1] = True
     return lasts
+
+
+def codes_and_lasts(samples: Samples) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
+    """With TLAST at the end of each recording, and on no row of a table."""
+    if isinstance(samples, Recordings):
+        return samples.codes, ends_of(samples)
+    return samples, np.zeros(len(samples), dtype=bool)

@@ -14,6 +14,7 @@ END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD
 
 IDENTIFY, IDENTITY = b"Ii"
 SAMPLE, RESULT = b"Ss"
+LAST_STEP = ord("L")  # a stream's sample with TLAST
 _CRC_START = 0xFFFF
 
 

@@ -8,7 +8,7 @@ from bnc_hw.rtl.serial.parts import Counter, select
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.uart.frames import SYMBOLS
-from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, RESULT, SAMPLE, identity
+from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, LAST_STEP, RESULT, SAMPLE, identity
 
 
 class Server(wiring.Component):
@@ -18,7 +18,8 @@ class Server(wiring.Component):
     An answer starts once its request has ended intact and, for a sample, the core's result is valid.
 
     A sample goes to the core as it arrives, before its checksum is known, so no sample needs storing.
-    If the frame then proves damaged, `reset_core` wipes it out.
+    If the frame then proves damaged, `reset_core` wipes it out. For a stream that ends the recording, and so
+    does a request for the identity. A step that gives no result is answered with no payload.
     """
 
     def __init__(self, spec: CoreSpec) -> None:
@@ -36,11 +37,16 @@ class Server(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         symbol = self.i.payload
-        is_sample, tag = Signal(), Signal(8)
+        is_sample, is_last, tag = Signal(), Signal(), Signal(8)
+        is_stream = self._spec.model.windows is not None
+        sample_kinds = (SAMPLE, LAST_STEP) if is_stream else (SAMPLE,)
         position = Counter(m, self._spec.sample_bytes, "position")
         self._gather_beats(m, position)
-        answering = Signal()
-        answered = self._answer(m, answering, is_sample, tag)
+        answering, has_result = Signal(), Signal()
+        answered = self._answer(m, answering, is_sample, has_result, tag)
+        m.d.comb += has_result.eq(is_sample & (is_last | self._ends_window(m, answered, is_last)))
+        with m.If(position.advance):
+            m.d.sync += self.beats.payload.last.eq(is_last & position.at_end)
         m.d.sync += self.reset_core.eq(0)
 
         def next_byte() -> Value:
@@ -53,10 +59,11 @@ class Server(wiring.Component):
         with m.FSM():
             with m.State("kind"):
                 m.d.comb += self.i.ready.eq(1)
-                m.d.sync += is_sample.eq(symbol.data == SAMPLE)
+                m.d.sync += is_sample.eq(symbol.data.matches(*sample_kinds))
+                m.d.sync += is_last.eq((symbol.data == LAST_STEP) & is_stream)
                 with m.If(self.i.valid & ~symbol.end):
                     m.next = "skip"
-                    with m.If(symbol.data.matches(SAMPLE, IDENTIFY)):
+                    with m.If(symbol.data.matches(*sample_kinds, IDENTIFY)):
                         m.next = "tag"
             with m.State("tag"):
                 m.d.sync += tag.eq(symbol.data)
@@ -78,9 +85,11 @@ class Server(wiring.Component):
                 with m.Elif(self.i.valid & self.i.ready & symbol.intact):
                     m.next = "answer"
             with m.State("answer"):
-                m.d.comb += answering.eq(self.results.valid | ~is_sample)
+                m.d.comb += answering.eq(self.results.valid | ~has_result)
                 with m.If(answered):
                     m.next = "kind"
+                    with m.If(~is_sample & is_stream):
+                        m.next = "drop"
             with m.State("skip"):
                 next_byte()
             with m.State("drop"):
@@ -88,6 +97,20 @@ class Server(wiring.Component):
                 m.d.sync += self.reset_core.eq(1)
                 m.next = "kind"
         return m
+
+    def _ends_window(self, m: Module, answered: Value, is_last: Value) -> Value:
+        """Whether the sample under way gives a result without TLAST. The core's ports do not tell in time."""
+        framing = self._spec.model.layout.framing
+        if framing is None or framing.clips:
+            return Const(framing is None)
+        steps_left = Signal(range(max(framing.window, framing.hop)), init=framing.window - 1)
+        ends_window = Signal()
+        m.d.sync += ends_window.eq(steps_left == 0)
+        with m.If(self.reset_core | answered & is_last):
+            m.d.sync += steps_left.eq(framing.window - 1)
+        with m.Elif(answered):
+            m.d.sync += steps_left.eq(Mux(ends_window, framing.hop - 1, steps_left - 1))
+        return ends_window
 
     def _gather_beats(self, m: Module, position: Counter) -> None:
         """Each byte has a register of its own, so that synthesis drops the bits that the core ignores."""
@@ -108,18 +131,19 @@ class Server(wiring.Component):
         with m.Elif(self.beats.ready):
             m.d.sync += self.beats.valid.eq(0)
 
-    def _answer(self, m: Module, answering: Value, is_sample: Value, tag: Value) -> Value:
+    def _answer(self, m: Module, answering: Value, is_sample: Value, has_result: Value, tag: Value) -> Value:
         """Send an answer while `answering`, and say when it has gone. The core holds its result meanwhile."""
         result = self.results.payload.data
         for_sample = [Const(RESULT, 8), tag, *(result[low : low + 8] for low in range(0, len(result), 8))]
         for_identify = [Const(IDENTITY, 8), tag, *(Const(byte, 8) for byte in identity(self._spec))]
         index = Signal(range(max(len(for_sample), len(for_identify))))
 
+        last_index = Mux(is_sample, Mux(has_result, len(for_sample) - 1, 1), len(for_identify) - 1)
         sent = self.o.valid & self.o.ready
         m.d.sync += [
             self.o.valid.eq(answering & ~sent),
             self.o.payload.data.eq(Mux(is_sample, select(index, for_sample), select(index, for_identify))),
-            self.o.payload.last.eq(index == Mux(is_sample, len(for_sample) - 1, len(for_identify) - 1)),
+            self.o.payload.last.eq(index == last_index),
         ]
         with m.If(sent):
             m.d.sync += index.eq(Mux(self.o.payload.last, 0, index + 1))

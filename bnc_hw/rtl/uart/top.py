@@ -21,9 +21,17 @@ _FIXED_LUTS, _FIXED_FFS = 400, 220  # from Yosys on an iCE40, rounded up
 
 def estimate_uart_area(spec: CoreSpec) -> Area:
     """What a board adds to this core, from above. It keeps a beat's used bytes, and picks from a result's."""
-    used = {variable.column for variable in spec.model.encoding.variables if variable.size > 1}
-    kept = min(spec.beat_bytes, sum(spec.model.layout.columns[column].bytes for column in used))
-    return Area(luts=_FIXED_LUTS + 2 * kept + 7 * spec.result_bytes, ffs=_FIXED_FFS + 8 * kept, brams=1)
+    if framing := spec.model.layout.framing:  # a stream's steps to the next result are counted too
+        kept = min(spec.beat_bytes, spec.sample_bytes)
+        counter = max(framing.window, framing.hop).bit_length() + 4
+    else:
+        used = {variable.column for variable in spec.model.encoding.variables if variable.size > 1}
+        kept, counter = (
+            min(spec.beat_bytes, sum(spec.model.layout.columns[column].bytes for column in used)),
+            0,
+        )
+    luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter
+    return Area(luts=luts, ffs=_FIXED_FFS + 8 * kept + counter, brams=1)
 
 
 def buffer_bytes(spec: CoreSpec, divisor: int) -> int:

@@ -63,6 +63,7 @@ def build(spec: CoreSpec, verilog: str, board: Board, folder: Path, *, baud: int
     """Write into `folder`/BOARD, but only once every check has passed."""
     chip, top = find_device(board.device), f"{spec.name}_board"
     flow = FLOWS.get(chip.family.name)
+    spec.check_rate(board.clock_hz / 1e6)
     divisor = baud_divisor(board.clock_hz, check_width("baud", baud, least=1, most=10**9))
     seed = check_width("seed", seed, least=0, most=2**31 - 1 - MAX_SEEDS)
     if flow:

@@ -37,9 +37,18 @@ class Link:
         self.bytes_heard = 0
 
     def ask(
-        self, kind: int, payloads: Sequence[bytes], *, answer_kind: int, answer_bytes: int
+        self,
+        kind: int,
+        payloads: Sequence[bytes],
+        *,
+        answer_kind: int,
+        answer_bytes: int,
+        resend: bool = True,
     ) -> Iterator[tuple[int, bytes]]:
-        """Each payload's index with its answer, as they arrive. No answer is longer than `answer_bytes`."""
+        """Each payload's index with its answer, as they arrive. No answer is longer than `answer_bytes`.
+
+        Without `resend`, the answers end at the first that is lost.
+        """
         due = deque(range(len(payloads)))
         sent: deque[_Request] = deque()
         silences = 0
@@ -54,6 +63,8 @@ class Link:
             lost = [sent.popleft().index for _ in range(tags.index(answer.tag) if answer else len(sent))]
             due.extendleft(reversed(lost))
             self.resent += len(lost)
+            if lost and not resend:
+                return
             silences = 0 if answer else silences + 1
             if answer:
                 yield sent.popleft().index, answer.payload

@@ -1,23 +1,31 @@
 """Streaming rows to a board, and holding each answer against the golden model."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from bnc_hw.errors import CheckError, InputError
-from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, RESULT, SAMPLE, VERSION, identity
-from bnc_hw.tools.board.link import Link, NoAnswer, open_link
+from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.windows import Windows
+from bnc_hw.rtl.responses import codes_and_lasts, responses
+from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, LAST_STEP, RESULT, SAMPLE, VERSION, identity
+from bnc_hw.tools.board.link import MAX_TRIES, Link, NoAnswer, open_link
 
 _LONGEST_IDENTITY = 256  # a later version may tell more
 
 
 @dataclass(frozen=True)
 class RunReport:
-    """`fault` describes the first row whose answer is not the golden model's."""
+    """`fault` describes the first row whose answer is not the golden model's.
+
+    For a stream, `samples` and `class_indices` are of windows, and the rate is of steps.
+    """
 
     samples: int
     mismatches: int
@@ -27,45 +35,83 @@ class RunReport:
     fault: str | None
 
 
-def run_on_board(
-    spec: CoreSpec, codes: NDArray[np.integer], port: str, *, baud: int, timeout: float
-) -> RunReport:
+def run_on_board(spec: CoreSpec, samples: Samples, port: str, *, baud: int, timeout: float) -> RunReport:
     """Raises `CheckError` if the board holds another model, and `NoAnswer` if it falls silent."""
-    if len(codes) == 0:
+    if len(samples) == 0:
         raise InputError("there are no rows to send")
-    samples = [sample.tobytes() for sample in spec.model.layout.pack(codes)]
-    expected = [result.tobytes() for result in spec.expected_results(codes)]
+    codes, lasts = codes_and_lasts(samples)
+    due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]
+    expected = [b""] * len(payloads)
+    for index, result in zip(due.samples, due.results, strict=True):
+        expected[index] = result.tobytes()
     answers: dict[int, bytes] = {}
     with open_link(port, baud=baud, timeout=timeout, payload_bytes=spec.sample_bytes) as link:
         _check_identity(spec, link, port, baud)
         started = time.perf_counter()
-        arriving = link.ask(SAMPLE, samples, answer_kind=RESULT, answer_bytes=spec.result_bytes)
+        if isinstance(samples, Recordings):
+            arriving = _ask_recordings(spec, link, samples, payloads)
+        else:
+            arriving = link.ask(SAMPLE, payloads, answer_kind=RESULT, answer_bytes=spec.result_bytes)
         try:
-            for index, answer in tqdm(arriving, total=len(samples), unit="row", leave=False, disable=None):
+            for index, answer in tqdm(arriving, total=len(payloads), unit="row", leave=False, disable=None):
                 answers[index] = answer
         except NoAnswer as error:
             wrong = sum(answer != expected[index] for index, answer in answers.items())
             raise NoAnswer(
-                f"the board on {port} stopped answering after {len(answers):,} of {len(samples):,} rows, "
+                f"the board on {port} stopped answering after {len(answers):,} of {len(payloads):,} rows, "
                 f"{wrong:,} of them mismatched ({error}). Check its cable and its power"
             ) from error
         seconds = time.perf_counter() - started
 
-    results = [answers[index] for index in range(len(samples))]
-    bad = [index for index, result in enumerate(results) if result != expected[index]]
+    bad = [index for index, result in enumerate(expected) if answers[index] != result]
+    indices = [spec.result.class_index(answers[index]) for index in due.samples[due.is_answer]]
     return RunReport(
-        samples=len(samples),
+        samples=len(indices),
         mismatches=len(bad),
-        class_indices=np.array([spec.result.class_index(result) for result in results]),
-        samples_per_second=len(samples) / seconds,
+        class_indices=np.array(indices, dtype=np.int64),
+        samples_per_second=len(payloads) / seconds,
         resent=link.resent,
-        fault=_describe(spec, bad[0], results[bad[0]], expected[bad[0]]) if bad else None,
+        fault=_describe(spec, bad[0], answers[bad[0]], expected[bad[0]]) if bad else None,
     )
+
+
+def _ask_recordings(
+    spec: CoreSpec, link: Link, recordings: Recordings, steps: list[bytes]
+) -> Iterator[tuple[int, bytes]]:
+    """Each step's answer, in order. A lost step spoils the history, so the steps before it go again."""
+    assert spec.model.windows
+    ask = partial(link.ask, answer_kind=RESULT, answer_bytes=spec.result_bytes, resend=False)
+    for first, length in zip(recordings.firsts.tolist(), recordings.lengths.tolist(), strict=True):
+        recording, answered, tries = steps[first : first + length], 0, 0
+        while answered < length:
+            at = _replay_from(spec.model.windows, answered)
+            for kind, stop in (SAMPLE, length - 1), (LAST_STEP, length):
+                for _, answer in ask(kind, recording[at:stop]):
+                    if at == answered:
+                        yield first + at, answer
+                        answered, tries = answered + 1, 0
+                    at += 1
+                if at < stop:
+                    if (tries := tries + 1) == MAX_TRIES:
+                        raise NoAnswer(f"a step was lost in {MAX_TRIES} tries")
+                    _identity_of(link)  # which resets the core
+                    break
+
+
+def _replay_from(windows: Windows, step: int) -> int:
+    """The latest start of a recording after which the results from `step` on are as they were."""
+    window, hop = windows.framing.window, windows.framing.hop
+    return 0 if windows.framing.clips else max(0, step - window + 1 - windows.reach) // hop * hop
+
+
+def _identity_of(link: Link) -> bytes:
+    ((_, held),) = link.ask(IDENTIFY, [b""], answer_kind=IDENTITY, answer_bytes=_LONGEST_IDENTITY)
+    return held
 
 
 def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
     try:
-        ((_, held),) = link.ask(IDENTIFY, [b""], answer_kind=IDENTITY, answer_bytes=_LONGEST_IDENTITY)
+        held = _identity_of(link)
     except NoAnswer as error:
         heard = f"; it sent {link.bytes_heard:,} bytes that are none" * (link.bytes_heard > 0)
         raise NoAnswer(
@@ -87,6 +133,8 @@ def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
 
 
 def _describe(spec: CoreSpec, index: int, result: bytes, expected: bytes) -> str:
+    if len(result) != len(expected):
+        return f"data row {index + 1} gave {len(result)} bytes of result, where {len(expected)} are due"
     got, wanted = spec.result.class_index(result), spec.result.class_index(expected)
     if got == wanted:
         return f"data row {index + 1} has the right class, but the result {result.hex()} for {expected.hex()}"
