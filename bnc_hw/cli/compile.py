@@ -7,7 +7,13 @@ import click
 
 from bnc_hw.cli.build import baud_option
 from bnc_hw.cli.common import DATA_PATH, json_option, option_group, typed
-from bnc_hw.cli.data_options import data_argument, layout_options, reader_options, split_options
+from bnc_hw.cli.data_options import (
+    data_argument,
+    layout_options,
+    reader_options,
+    split_options,
+    stream_options,
+)
 from bnc_hw.cli.generate import core_options, folder_option
 from bnc_hw.cli.help import SectionedCommand, section
 from bnc_hw.cli.quantize import width_options
@@ -46,12 +52,13 @@ synth_option = click.option(
 
 
 @click.command(
-    "compile", cls=SectionedCommand, usual=("output", "test", "label", "group", "max_luts", "board")
+    "compile", cls=SectionedCommand, usual=("output", "test", "label", "group", "window", "max_luts", "board")
 )
 @data_argument(required=False)
 @folder_option
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @section("Rows that belong together", split_options)
+@section("Sensor streams", stream_options)
 @section("Budgets", budget_options)
 @section("The core", core_options)
 @section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)

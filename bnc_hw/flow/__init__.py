@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.core import Core
+from bnc_hw.data.streams import array_options
 from bnc_hw.errors import InputError
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
+from bnc_hw.flow.streams import read_stream
 from bnc_hw.flow.training import search, train
 from bnc_hw.folders import claim
 from bnc_hw.reports import Report
@@ -29,6 +31,8 @@ def compile(
     """
     if output is None:
         raise InputError("give output=, the folder to write the core to")
+    if isinstance(data, tuple | list) and data and options.get("layout") is None:
+        options |= array_options(data[0], options.get("window"))
     given, folder = CompileOptions.of(options), Path(output)
     with claim(folder):
         given.check_outputs(folder)
@@ -38,7 +42,7 @@ def compile(
 
 
 def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
-    rows = read(data, test, given)
+    rows = (read if given.framing is None else read_stream)(data, test, given)
 
     report, network, area = Report(), None, None
     if given.searching:
@@ -65,7 +69,8 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
         report_test(report, rows, network, core.model, simulated.class_indices)
     report_simulation(report, simulated)
     if given.synth:
-        report_synthesis(report, area or core.synthesize(**given.synthesis))
+        placing = {} if given.board is None else {"place_and_route": False}  # the build does that
+        report_synthesis(report, area or core.synthesize(**given.synthesis | placing))
     if given.board is not None:
         report_build(report, core.build(folder, board=given.board, **given.build))
     core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one

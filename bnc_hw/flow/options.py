@@ -12,12 +12,16 @@ from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.core import Core
 from bnc_hw.data import learn_layout, read_dataset
 from bnc_hw.data.files.sheets import Dialect
+from bnc_hw.data.streams import framing_of
 from bnc_hw.errors import InputError, flag
 from bnc_hw.explore import fit_budget
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.export.folder import check_folder, files_of
+from bnc_hw.flow.stream_options import searches, with_stream_defaults
 from bnc_hw.learn.estimator import BayesNetClassifier
 from bnc_hw.learn.registry import gives_quantized
+from bnc_hw.learn.windows import STREAM_OPTIONS
+from bnc_hw.model.recordings import Framing
 from bnc_hw.rtl.spec import CoreSpec, check_options
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.tools import SIMULATORS
@@ -48,6 +52,7 @@ class CompileOptions:
     seed: int = 0
     groups: Any = None
     ordered: bool = False
+    framing: Framing | None = None  # of a stream
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -58,7 +63,7 @@ class CompileOptions:
         names = {
             "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
             "columns": columns,
-            "training": _keywords(BayesNetClassifier, but=(*columns, "random_state")),
+            "training": _keywords(BayesNetClassifier, but=(*columns, *STREAM_OPTIONS, "random_state")),
             "widths": _keywords(quantize_network, but=("bits", "fall_back")),
             "limits": _keywords(fit_budget, but=(*synthesis, *of_flow, "training", "core_options")),
             "core": _keywords(Core),
@@ -66,6 +71,7 @@ class CompileOptions:
             "synthesis": synthesis,
             "build": _keywords(Core.build, but=("board", "seed")),
             "flow": of_flow,
+            "stream": _keywords(framing_of),
         }
         known = set().union(*names.values())
         if unknown := sorted(set(options) - known):
@@ -80,12 +86,15 @@ class CompileOptions:
         steps["core"] = earlier.core_options(steps["core"])
         if "board" in flow:
             flow["board"] = find_board(flow["board"])
+        stream = steps.pop("stream")
+        if framing := framing_of(given.get("layout"), **stream):
+            flow["framing"] = with_stream_defaults(steps, framing, flow.get("board"), stream.get("clock_mhz"))
         return cls(**steps, **flow, earlier=earlier)
 
     def __post_init__(self) -> None:
         if self.groups is not None and "group" in self.reading:
             raise InputError("group names the groups' column, and groups lists them: give one")
-        if self.searching and not self.synth:
+        if (self.searching or self.board) and not self.synth:
             raise InputError("--no-synth would skip the synthesis that confirms a budget: leave it out")
         if self.searching:
             reason = "is for rounding a float model, and a budget search trains quantized ones: use --bits"
@@ -119,7 +128,13 @@ class CompileOptions:
 
     @property
     def searching(self) -> bool:
-        return bool(self.limits) or self.board is not None
+        return searches(self.limits, self.board, stream=self.framing is not None)
+
+    @property
+    def validates(self) -> bool:
+        """Whether some step chooses on validation rows."""
+        bounded = not gives_quantized(self.training) and not {"int_bits", "frac_bits"} & set(self.widths)
+        return self.searching or bounded or self.training.get("holdout", "auto") != "auto"
 
     @property
     def device(self) -> Device:

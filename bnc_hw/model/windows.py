@@ -42,16 +42,6 @@ def check_channels(channels: Sequence[Column]) -> None:
         limits.CHANNEL_BYTES.check(column.bytes, f"channel {column.name!r}", "Choose fewer with --format")
 
 
-def step_cycles(framing: Framing, *, parts: int, filters: int, reductions: int, terms: int) -> int:
-    """The clock cycles that training allows for the busiest step: one that ends a window.
-
-    The circuit must need no more, apart from the cycles that take the step's bytes in.
-    """
-    accumulate = 2 * reductions * framing.open_windows
-    end_parts = 2 * reductions * min(parts, framing.open_windows)
-    return 2 * filters + accumulate + end_parts + terms + terms // 8 + 48
-
-
 @dataclass(frozen=True, kw_only=True)
 class Windows:
     """A window is cut into `parts` of `part_steps` steps, of which the last may be shorter."""

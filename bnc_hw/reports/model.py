@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bnc_hw.data.names import listed
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.reports import Report
+from bnc_hw.reports.windows import report_windows
 
 if TYPE_CHECKING:
     from bnc_hw.explore import BudgetResult
@@ -21,6 +22,7 @@ def report_model(report: Report, model: Model) -> None:
     layout = model.layout
     classes = f"{len(layout.classes):,} classes: {listed(layout.classes)}"
     report.add("label", f"{layout.label!r}, {classes}", label=layout.label, classes=list(layout.classes))
+    report_windows(report, model)
     facts = {key: model.provenance[key] for key in ("structure", "objective") if key in model.provenance}
     report.add("model", ", ".join(facts.values()), **facts)
     if settings := model.provenance.get("hyperparameters"):

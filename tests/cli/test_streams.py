@@ -5,7 +5,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
+import bnc_hw
 from bnc_hw.cli import cli
+from bnc_hw.errors import InputError
 from bnc_hw.model import load
 from tests.recordings import long_table, tones
 
@@ -54,3 +56,30 @@ def test_a_pinned_layout_brings_its_windows(folder):
     report = run("train", folder / "test.csv", *pinned, "--json")
     assert (report["samples"], report["bits"]) == (WINDOWS, 4) and report["accuracy"] > 0.97
     assert load(folder / "again.json").layout == load(folder / "float.json").layout
+
+
+def test_a_sweep_gives_stream_models(folder):
+    axes = ("--structure", "ferns", "--tables", 2, "--bits", 1, "--lanes", 1, "--no-synth", "--jobs", 1)
+    document = run("sweep", folder / "train.csv", *STREAM, *axes, "-o", folder / "sweep", "--json")
+    assert max(point["accuracy"] for point in document["points"]) > 0.9
+    assert {point["arch"] for point in document["points"]} == {"serial"}
+
+
+def test_compile_takes_arrays_and_simulates_every_window_that_it_set_aside(tmp_path):
+    report = bnc_hw.compile(tones(each=5), tmp_path, window=32, hop=24, rate=50_000, synth=False)
+    assert (report["samples"], report["mismatches"], report["arch"]) == (3 * 6, 0, "serial")
+    assert report["accuracy"] > 0.9 and report["interval_cycles"] <= 12e6 / 50_000
+    assert any(" Hz" in words for words in report["window_statistics"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"hop": 4}, "--hop is for a stream"),
+        ({"window": 32, "board": "icebreaker", "clock_mhz": 48}, "runs at 12 MHz"),
+        ({"window": 10**6}, "limit is 65,536"),
+    ],
+)
+def test_compile_refuses_before_it_reads(options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        bnc_hw.compile(tmp_path / "absent.csv", tmp_path, **options)

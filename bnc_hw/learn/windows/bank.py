@@ -78,6 +78,10 @@ def _add_envelopes(bank: _Builder, channel: int, lags: Sequence[int]) -> None:
 
 def _add_correlations(bank: _Builder, first: int, second: int, lags: Sequence[int]) -> None:
     """The magnitudes of a + b and a - b differ as much as a and b move together. That needs no product."""
+    # With a delay each way, they also tell which of the two leads, as when a wave passes a row of sensors.
+    for left, right, delay in (first, second, 0), (first, second, 1), (second, first, 1):
+        for operation in ("add", "subtract"):
+            bank.reduce(bank.filter(operation, left, right, delay), "magnitude")
     for lag in lags[::2]:
         for delay in (0, lag):
             for operation in ("add", "subtract"):

@@ -6,7 +6,6 @@ The first two choices are made on a sample of the windows, of which some are hel
 """
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -15,11 +14,11 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import Splitter
-from bnc_hw.errors import InputError
 from bnc_hw.learn.progress import progress
+from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.learn.windows.augmentation import perturbed
 from bnc_hw.learn.windows.bank import feature_bank, with_shifts
-from bnc_hw.learn.windows.selection import Allowance, Discriminant, choose_reductions
+from bnc_hw.learn.windows.selection import Discriminant, choose_reductions
 from bnc_hw.learn.windows.weights import learn_features
 from bnc_hw.model.windows import Windows
 
@@ -67,8 +66,7 @@ def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> Lear
         found.append(_labelled_statistics(windows, perturbed(segments, strength, rng)))
     statistics, targets, groups = map(np.concatenate, zip(*found, strict=True))
 
-    terms = allowance.spare_terms(windows)
-    count = max(1, min(allowance.features, terms // 8))
+    count, terms = allowance.features_and_terms(windows, len(segments.layout.classes))
     features = learn_features(statistics, targets, features=count, terms=terms, rng=rng)
     windows = replace(windows, features=features)
     some = Splitter(targets, seed).sample(MAX_TABLE_ROWS)
@@ -90,9 +88,8 @@ def _choose_parts_and_strength(
 
     trials = {1: _choose_reductions(bank, [kept], allowance)}
     for parts in PARTS[1:]:
-        if sample.framing.window >= parts**2 and allowance.max_reductions(bank.framing, parts) >= 4:
-            with suppress(InputError):  # no time for so many parts
-                trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], allowance)
+        if sample.framing.window >= parts**2 and allowance.max_reductions(parts) >= 4:
+            trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], allowance)
     parts = _first_near_best({parts: accuracy(windows, kept) for parts, windows in trials.items()})
     by_strength = {
         strength: accuracy(trials[parts], kept, perturbed(kept, strength, rng)) for strength in STRENGTHS
@@ -110,11 +107,6 @@ def _choose_reductions(bank: Windows, training: list[Segments], allowance: Allow
     targets = np.concatenate([segments.window_targets for segments in training])
     bank = with_shifts(bank, totals)
     chosen = choose_reductions(bank, bank.statistics_of(totals), targets, allowance)
-    if not chosen:
-        raise InputError(
-            f"at this rate a step has {allowance.cycles} clock cycles, too few for any feature. "
-            "Give a faster clock, a lower --rate or a longer --hop"
-        )
     return bank.keep_reductions(sorted(chosen))
 
 

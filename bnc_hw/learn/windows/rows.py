@@ -12,8 +12,8 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import InputError
+from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.learn.windows.front_end import learn_front_end
-from bnc_hw.learn.windows.selection import Allowance
 from bnc_hw.model.windows import FeatureLayout
 
 RESERVED_SHARE = 0.25  # for an operating point
@@ -39,6 +39,9 @@ class FixedSplitter(Splitter):
             raise InputError(f"the features were learned from every window, so none can validate: {remedy}")
         return self.hold_out(VALIDATION_SHARE)
 
+    def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:
+        return [self.validation(remedy)]
+
     def folds(self, n_folds: int) -> Iterator[Split]:
         """Without unseen rows, the folds still keep a window and its copies together."""
         return iter([self.hold_out(VALIDATION_SHARE)]) if self.unseen.any() else super().folds(n_folds)
@@ -56,7 +59,7 @@ def feature_rows(
         segments, reserved = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
     if validation:
         segments, held_out = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
-    learned = learn_front_end(segments, Allowance.within(segments.framing, max_brams), seed)
+    learned = learn_front_end(segments, Allowance.within(segments.layout, max_brams), seed)
     windows, wire = learned.windows, segments.layout
 
     aside = held_out, reserved

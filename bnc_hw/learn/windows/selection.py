@@ -1,62 +1,17 @@
 """Choosing reductions from the bank, each at its price. Linear discriminant analysis judges them quickly."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.model.recordings import Framing
-from bnc_hw.model.windows import Windows, step_cycles
+from bnc_hw.learn.windows.allowance import Allowance
+from bnc_hw.model.windows import Windows
 
 FILTER_PRICE = 0.05  # a new filter must add this share to a reduction's gain
 SHRINKAGE = 0.02  # of each variance, added to it: no choice may rest on a tiny difference of two statistics
-FULL_BRAMS = 28  # for a core with the largest front end
-INTAKE_CYCLES = 0
 MAX_CLASS_PAIRS = 512  # of more, those that are hardest to tell apart
-
-
-@dataclass(frozen=True, kw_only=True)
-class Allowance:
-    """What a front end may take. The defaults fill about half the block RAM of an iCE40 UP5K."""
-
-    filters: int = 128
-    history: int = 1024  # words, for all signals together
-    reductions: int = 64
-    totals: int = 256  # one for each reduction and open window
-    statistics: int = 256  # of one window
-    stored_statistics: int = 512  # of all open windows
-    features: int = 48
-    terms: int = 1024
-    cycles: int | None = None  # for a step
-
-    @classmethod
-    def within(cls, framing: Framing, max_brams: int | None) -> Self:
-        """For this sensor's rate, and for a whole core of so many block RAMs."""
-        full = cls(cycles=framing.cycles_a_step)
-        if full.cycles is not None:
-            full = replace(full, cycles=full.cycles - INTAKE_CYCLES)
-        if max_brams is None or max_brams >= FULL_BRAMS:
-            return full
-        divisor = 2 if max_brams >= FULL_BRAMS * 2 // 3 else 4
-        sizes = ("filters", "history", "reductions", "features", "terms")
-        return replace(full, **{name: getattr(full, name) // divisor for name in sizes})
-
-    def max_reductions(self, framing: Framing, parts: int) -> int:
-        windows = framing.open_windows
-        by_memory = min(self.totals // windows, self.stored_statistics // (parts * windows))
-        return min(self.reductions, self.statistics // parts, max(by_memory, 8 // parts))
-
-    def spare_terms(self, windows: Windows) -> int:
-        """The most terms that the features of this front end have time for."""
-        sizes = {"filters": len(windows.filters), "reductions": len(windows.reductions)}
-        fitting = (
-            terms
-            for terms in range(self.terms, 0, -1)
-            if self.cycles is None
-            or step_cycles(windows.framing, parts=windows.parts, **sizes, terms=terms) <= self.cycles
-        )
-        return next(fitting, 0)
 
 
 def choose_reductions(
@@ -70,20 +25,15 @@ def choose_reductions(
         row[list(bank.filters_needed[reduction.signal])] = 1
     words = np.array([step.delay + 1 for step in bank.filters], dtype=np.float32)
     built = np.zeros(len(bank.filters), dtype=np.float32)
-    # The features' terms keep half of a step's cycles, if they can use so many.
-    reserved = min(allowance.terms, (allowance.cycles or 0) // 2)
+    # Where cycles are short, a filter takes them from something else.
+    price = FILTER_PRICE * max(1, allowance.terms / (allowance.cycles or np.inf))
 
     chosen: list[int] = []
-    while len(chosen) < allowance.max_reductions(bank.framing, parts):
+    while len(chosen) < allowance.max_reductions(parts):
         with_each = np.maximum(needs, built)
         filters = with_each.sum(axis=1)
-        fits = (filters <= allowance.filters) & (with_each @ words + len(bank.channels) <= allowance.history)
-        price = FILTER_PRICE
-        if allowance.cycles is not None:
-            sizes = {"parts": parts, "reductions": len(chosen) + 1, "terms": reserved}
-            cycles = np.array([step_cycles(bank.framing, filters=int(n), **sizes) for n in filters])
-            fits &= cycles <= allowance.cycles
-            price *= max(1, (2 * allowance.filters + allowance.terms) / allowance.cycles)
+        fits = filters <= allowance.max_filters(len(chosen) + 1)
+        fits &= with_each @ words + len(bank.channels) <= allowance.history
         fits[chosen] = False
         if not fits.any():
             break

@@ -14,7 +14,7 @@ from bnc_hw.model.window_program import BIAS_BITS, FEATURE_SHIFT, WEIGHTS, Featu
 
 Floats = NDArray[np.float32]
 
-MAX_STEPS = 10_000
+MAX_STEPS = 30_000
 MIN_STEPS = 500
 MAX_EPOCHS = 40
 BATCH = 128

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bnc_hw.core import Core
 from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import BayesNetClassifier
@@ -11,7 +12,6 @@ from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.describe_windows import describe_statistics
 from bnc_hw.model.recordings import Framing
-from bnc_hw.model.windows import step_cycles
 from tests.recordings import tones
 
 QUICK = {"structure": "naive", "objective": "likelihood"}
@@ -44,9 +44,8 @@ def test_the_bank_holds_for_the_widest_channels_and_any_window(window):
 
 def test_a_fast_sensor_gets_a_front_end_that_keeps_up():
     def cycles(**options):
-        windows = feature_rows(segments_of(*tones(), **options), seed=0, validation=False)[0].windows
-        sizes = {name: len(getattr(windows, name)) for name in ("filters", "reductions")}
-        return step_cycles(windows.framing, parts=windows.parts, terms=windows.terms, **sizes)
+        model = BayesNetClassifier(structure="naive", bits=2, search=False, window=32, hop=12, **options)
+        return Core(model.fit(*tones()).network_, arch="serial").spec.interval_cycles
 
     assert cycles(rate=80_000) <= 150 < cycles()
     with pytest.raises(InputError, match="12 clock cycles"):
@@ -64,6 +63,7 @@ def test_validation_windows_are_unseen_by_the_features():
     assert model.accuracy(held_out.X, held_out.y) < 0.68 and model.accuracy(kept.X, kept.y) > 0.8
     with pytest.raises(InputError, match="none can validate"):
         splitter.take(splitter.validation("")[0]).validation("")
+    assert len(splitter.validation_folds("", enough_rows=10**6)) == 1
 
 
 @pytest.mark.parametrize(

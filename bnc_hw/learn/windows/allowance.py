@@ -1,0 +1,70 @@
+"""How large a front end may be: in words of block RAM, and in the clock cycles of one step."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bnc_hw.errors import InputError
+from bnc_hw.model import Layout
+from bnc_hw.model.windows import Windows
+
+FULL_BRAMS = 28  # of an iCE40, for a whole core with the largest front end
+PIPELINE_CYCLES = 24  # the circuit's registers between a step and its features
+FILTER_CYCLES = 2  # at most: one to load, and one to add
+MIN_REDUCTIONS = 8  # however many windows are open
+FEATURES_A_CLASS = 8
+MIN_FEATURE_TERMS, MAX_FEATURE_TERMS = 8, 32  # on average
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allowance:
+    """A reduction takes a cycle for each open window, and a feature one more than it has terms."""
+
+    open_windows: int
+    cycles: int | None  # that the sensor leaves for instructions in each step
+    filters: int = 128
+    history: int = 1024  # words, for all signals together
+    reductions: int = 64
+    totals: int = 256  # one for each reduction, part and open window
+    features: int = 48
+    terms: int = 1024
+
+    @classmethod
+    def within(cls, layout: Layout, max_brams: int | None) -> Self:
+        """For this sensor's rate, and for a whole core of so many block RAMs."""
+        framing, cycles = layout.framing, None
+        assert framing is not None
+        if framing.cycles_a_step is not None:
+            cycles = framing.cycles_a_step - layout.sample_bytes - len(layout.columns) - PIPELINE_CYCLES
+            if cycles < 2 * max(framing.open_windows, MIN_FEATURE_TERMS):
+                raise InputError(
+                    f"at {framing.rate:,.10g} Hz and {framing.clock_mhz:g} MHz a step has "
+                    f"{framing.cycles_a_step:,} clock cycles, too few for any feature. Raise --clock-mhz"
+                )
+        full = cls(open_windows=framing.open_windows, cycles=cycles)
+        if max_brams is None or max_brams >= FULL_BRAMS:
+            return full
+        divisor = 2 if max_brams >= FULL_BRAMS * 2 // 3 else 4
+        sizes = ("filters", "history", "reductions", "features", "terms")
+        return replace(full, **{name: getattr(full, name) // divisor for name in sizes})
+
+    def max_reductions(self, parts: int) -> int:
+        slots = 1 << (self.open_windows - 1).bit_length()
+        return min(self.reductions, max(self.totals // slots, MIN_REDUCTIONS) // parts)
+
+    def max_filters(self, reductions: int) -> int:
+        """Beside so many reductions. Half of the cycles are kept for the features, if they can use them."""
+        if self.cycles is None:
+            return self.filters
+        spare = (
+            self.cycles - min(self.terms + self.features, self.cycles // 2) - reductions * self.open_windows
+        )
+        return min(self.filters, spare // FILTER_CYCLES)
+
+    def features_and_terms(self, windows: Windows, classes: int) -> tuple[int, int]:
+        """How many of each there is room and time for, after these filters and reductions."""
+        spare = self.terms + self.features
+        if self.cycles is not None:
+            busy = FILTER_CYCLES * len(windows.filters) + len(windows.reductions) * self.open_windows
+            spare = min(spare, self.cycles - busy)
+        features = max(1, min(self.features, FEATURES_A_CLASS * classes, spare // (MIN_FEATURE_TERMS + 1)))
+        return features, min(self.terms, spare - features, MAX_FEATURE_TERMS * features)
