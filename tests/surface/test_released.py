@@ -70,6 +70,7 @@ def test_each_step_keeps_its_json_keys(rows):
     trained = report_of("train rows.csv --test few.csv --structure naive --objective likelihood -o m.json")
     assert not missing_keys(trained, "training", "train")
     assert not missing_keys(report_of(f"train rows.csv {FEW_FERNS} -o f.json"), "training", "trained widths")
+    assert not missing_keys(report_of("evaluate m.json few.csv"), "accuracy")
     table = report_of("bounds m.json rows.csv")
     assert not missing_keys(table, "bounds")
     assert not missing_keys(table["rows"][0], "bounds row")
