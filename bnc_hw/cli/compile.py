@@ -16,6 +16,7 @@ from bnc_hw.cli.data_options import (
 )
 from bnc_hw.cli.generate import core_options, folder_option
 from bnc_hw.cli.help import SectionedCommand, section
+from bnc_hw.cli.operating_point import operating_point_options
 from bnc_hw.cli.quantize import width_options
 from bnc_hw.cli.simulate import simulation_options
 from bnc_hw.cli.synth import synthesis_options
@@ -59,6 +60,7 @@ synth_option = click.option(
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @section("Rows that belong together", split_options)
 @section("Sensor streams", stream_options)
+@section("The operating point", operating_point_options)
 @section("Budgets", budget_options)
 @section("The core", core_options)
 @section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)

@@ -30,6 +30,7 @@ from bnc_hw.cli.data_options import (
     stream_options,
 )
 from bnc_hw.cli.generate import folder_option
+from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.cli.train import class_weight_option
 from bnc_hw.errors import BncWarning, CheckError, InputError, flag
 from bnc_hw.learn.parameters import Parameter
@@ -110,6 +111,8 @@ _work_options = option_group(
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of DATA]")
 @split_options
 @stream_options
+@operating_point_options
+@confidence_option
 @class_weight_option
 @_axis_options
 @_limit_options
@@ -201,9 +204,12 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 def _print_summary(result: "SweepResult") -> None:
     from bnc_hw.explore.sweeps.results import REPORT_FILE, RESULTS_FILE, TABLE_FILE
+    from bnc_hw.operating_point.point import score_meaning
 
     report, document = Report(), result.document
     report.add("area", f"LUTs on {document['device']}, with a block RAM counted as {document['bram_luts']}")
+    if "operating_point" in document:
+        report.add("validation", score_meaning(document["operating_point"]))
     report.add("pick", f"{document['pick']}, the smallest within one standard error of the best")
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
     report.add("next", shlex.join(["bnc-hw", "pick", str(result.folder), document["pick"], "-o", "core"]))

@@ -15,6 +15,7 @@ from bnc_hw.cli.data_options import (
     split_options,
     stream_options,
 )
+from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.errors import flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
@@ -63,6 +64,8 @@ training_options = option_group(
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report the accuracy on. They choose nothing.")
 @split_options
 @stream_options
+@operating_point_options
+@confidence_option
 @training_options
 @layout_options
 @reader_options
@@ -83,16 +86,21 @@ def train(
     from bnc_hw.learn.windows import STREAM_OPTIONS, with_default_tables
     from bnc_hw.learn.windows.rows import feature_rows
     from bnc_hw.model import QuantizedNetwork
+    from bnc_hw.operating_point import OperatingPoint
     from bnc_hw.reports.accuracy import report_on_rows, report_repeats
     from bnc_hw.reports.model import report_model
+    from bnc_hw.reports.operating_point import report_operating_point
 
+    point = OperatingPoint.of(options, alone=True)
     reading = take(options, (*READER_OPTIONS, "group"))
     EarlierCore(options["layout"]).warn_of_unkept_scores()
     if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
         columns = take(options, LAYOUT_OPTIONS)
         segments = read_segments(data, framing, reading=reading, columns=columns, ordered=ordered)
         validation = options["holdout"] != "auto"
-        layout, dataset, groups = feature_rows(segments, seed=options["seed"], validation=validation)
+        layout, dataset, groups = feature_rows(
+            segments, seed=options["seed"], validation=validation, reserve=bool(point)
+        )
         classifier = classifier_for(**with_default_tables(typed(options)), layout=layout)
     else:
         dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
@@ -108,6 +116,7 @@ def train(
     if isinstance(model, QuantizedNetwork):
         text = f"{model.bits} bits each, {model.table_bits:,} in all"
         report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
+    report_operating_point(report, model)
     report.add_accuracy("training accuracy", "training_accuracy", model.accuracy(dataset.X, dataset.y))
     if test is not None:
         rows = labelled_rows(test, model.layout, **reading)

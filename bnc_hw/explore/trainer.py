@@ -14,6 +14,7 @@ from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.learn.training import refit, train_held_out
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.operating_point.guarantee import Forecast, Guarantee
 
 ENOUGH_ROWS = 3000  # to choose on; a table with fewer validation rows is cross-validated
 MAX_CELLS_AT_ONCE = 2**28  # rows times columns and classes, over all threads: that keeps memory near 3 GB
@@ -21,13 +22,21 @@ MAX_CELLS_AT_ONCE = 2**28  # rows times columns and classes, over all threads: t
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """`model` is that of the first fold. The rest is on `Trainer.held_out`, the rows of all folds."""
+    """`model` is that of the first fold. The rest is on `Trainer.held_out`, the rows of all folds.
+
+    With an operating point, `accuracy` is the score of the `forecast`, and `model` has no thresholds yet.
+    """
 
     learner: Learner
     model: QuantizedNetwork
     accuracy: float
     brier: float
     is_right: NDArray[np.bool_]
+    forecast: Forecast | None = None
+
+    @property
+    def model_to_cost(self) -> QuantizedNetwork:
+        return self.forecast.applied(self.model) if self.forecast else self.model
 
     @property
     def loss(self) -> float:
@@ -37,11 +46,11 @@ class Trained:
 
 @dataclass(frozen=True)
 class _Fold:
-    """A model, and its calibrated probabilities and decisions on the rows that it never saw."""
+    """A model, and its calibrated probabilities and sums on the rows that it never saw."""
 
     model: QuantizedNetwork
     probabilities: NDArray[np.floating]
-    decisions: NDArray[np.intp]
+    sums: NDArray[np.int64]
 
 
 class Trainer:
@@ -50,8 +59,15 @@ class Trainer:
     Models and folds train side by side, each from the same seed, so no result depends on the processor.
     """
 
-    def __init__(self, rows: TrainingRows, fixed: Collection[str], *, cross_validate: bool = True) -> None:
-        self.layout, self._rows, self._fixed = rows.layout, rows, fixed
+    def __init__(
+        self,
+        rows: TrainingRows,
+        fixed: Collection[str],
+        *,
+        cross_validate: bool = True,
+        guarantee: Guarantee | None = None,
+    ) -> None:
+        self.layout, self._rows, self._fixed, self.guarantee = rows.layout, rows, fixed, guarantee
         splits = rows.splitter.validation_folds(NO_VALIDATION_ROWS, ENOUGH_ROWS * cross_validate)
         self._folds = [(rows.take(kept), rows.take(held_out)) for kept, held_out in splits]
         self.held_out = rows.take(np.concatenate([held_out for _, held_out in splits]))
@@ -91,10 +107,12 @@ class Trainer:
         rows = self.held_out
         misses = np.concatenate([fold.probabilities for fold in folds])
         misses[np.arange(len(rows)), rows.targets] -= 1
-        is_right = np.concatenate([fold.decisions for fold in folds]) == rows.targets
-        accuracy = np.average(is_right, weights=rows.weights)
+        sums = np.concatenate([fold.sums for fold in folds])
+        is_right = sums.argmin(axis=1) == rows.targets
+        forecast = self.guarantee.forecast(sums, rows.targets) if self.guarantee else None
+        accuracy = forecast.score if forecast else np.average(is_right, weights=rows.weights)
         brier = np.average((misses**2).sum(axis=1), weights=rows.weights)
-        return Trained(learner, folds[0].model, float(accuracy), float(brier), is_right)
+        return Trained(learner, folds[0].model, float(accuracy), float(brier), is_right, forecast)
 
 
 def _fit(learner: Learner, kept: TrainingRows, held_out: TrainingRows, is_draft: bool) -> _Fold | InputError:
@@ -109,4 +127,4 @@ def _fit(learner: Learner, kept: TrainingRows, held_out: TrainingRows, is_draft:
     # Brier scores compare only between calibrated models.
     unit = (model if learner.CALIBRATED else calibrate(model, held_out)).unit
     sums = model.sums_of_bins(model.encoding.bins_of_codes(held_out.codes))
-    return _Fold(model, softmax(-unit * sums, axis=1), sums.argmin(axis=1))
+    return _Fold(model, softmax(-unit * sums, axis=1), sums)

@@ -16,9 +16,13 @@ from bnc_hw.folders import claim
 from bnc_hw.reports import Report
 from bnc_hw.reports.hardware import report_build, report_core, report_simulation, report_synthesis
 from bnc_hw.reports.model import report_model, report_search, report_widths
+from bnc_hw.reports.operating_point import report_operating_point
 
 # What the user asked for comes first in the report.
-_LEADING_LINES = ("hardware accuracy", "accuracy", "by class", "measured on", "LUTs", "latency", "simulation")
+_LEADING_LINES = (
+    "hardware accuracy", "accuracy", "answered", "false alarms", "by class", "measured on", "reject rule",
+    "alarm limit", "LUTs", "latency", "simulation",
+)  # fmt: skip
 
 
 def compile(
@@ -56,6 +60,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
 
     report_model(report, core.model)
     report_widths(report, core.model)
+    report_operating_point(report, core.model)
     report_core(report, core)
     report.update(seed=given.seed, training_data_hash=rows.data_hash)
     if rows.folds:

@@ -22,6 +22,7 @@ from bnc_hw.learn.estimator import BayesNetClassifier
 from bnc_hw.learn.registry import gives_quantized
 from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model.recordings import Framing
+from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 from bnc_hw.rtl.spec import CoreSpec, check_options
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.tools import SIMULATORS
@@ -52,6 +53,7 @@ class CompileOptions:
     seed: int = 0
     groups: Any = None
     ordered: bool = False
+    point: OperatingPoint | None = None
     framing: Framing | None = None  # of a stream
 
     @classmethod
@@ -78,18 +80,23 @@ class CompileOptions:
             hint = "".join(f". Did you mean {close}?" for close in get_close_matches(unknown[0], known, n=1))
             raise InputError(f"compile has no option {unknown[0]}{hint}")
         given = {name: value for name, value in options.items() if value is not None}
+        if point := OperatingPoint.of(given):
+            given = {
+                name: value for name, value in given.items() if name not in (*POINT_OPTIONS, "confidence")
+            }
         steps = {step: {name: given[name] for name in given if name in names[step]} for step in names}
 
         flow, earlier = steps.pop("flow"), EarlierCore(given.get("layout"))
-        # --confidence is that of --min-accuracy, if that is given, and else that of the bounds.
+        # --confidence is that of an operating point or of --min-accuracy, and else that of the bounds.
         steps["widths" if "min_accuracy" in given else "limits"].pop("confidence", None)
+        steps["training"].pop("confidence", None)
         steps["core"] = earlier.core_options(steps["core"])
         if "board" in flow:
             flow["board"] = find_board(flow["board"])
         stream = steps.pop("stream")
         if framing := framing_of(given.get("layout"), **stream):
             flow["framing"] = with_stream_defaults(steps, framing, flow.get("board"), stream.get("clock_mhz"))
-        return cls(**steps, **flow, earlier=earlier)
+        return cls(**steps, **flow, earlier=earlier, point=point)
 
     def __post_init__(self) -> None:
         if self.groups is not None and "group" in self.reading:

@@ -32,5 +32,7 @@ def read_stream(data: Any, test: Any, given: CompileOptions) -> CompileRows:
         test_rows, origin = labelled_rows(test, segments.layout, **given.reading), "given as test rows"
 
     max_brams = given.limits.get("max_brams", given.device.brams)
-    learned = feature_rows(segments, seed=given.seed, validation=given.validates, max_brams=max_brams)
+    learned = feature_rows(
+        segments, seed=given.seed, validation=given.validates, reserve=bool(given.point), max_brams=max_brams
+    )
     return CompileRows(*learned, test_rows, origin, data_hash=digest)

@@ -8,11 +8,14 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.splits import Splitter
 from bnc_hw.explore import BudgetResult, fit_budget
 from bnc_hw.flow.options import CompileOptions
+from bnc_hw.flow.quantize import widths_for
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.estimator import classifier_for
 from bnc_hw.learn.registry import gives_quantized, make_learner
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.training import at_operating_point
 from bnc_hw.model import Layout, Network, QuantizedNetwork
+from bnc_hw.operating_point import Guarantee
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +26,7 @@ def search(layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOpti
         rows.y,
         groups=splitter,
         **given.limits,
+        **(given.point.keywords if given.point else {}),
         **given.synthesis,
         board=given.board,
         training={**given.training, "layout": layout},
@@ -32,9 +36,22 @@ def search(layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOpti
 
 
 def train(
-    layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions
+    layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions, *, is_fold: bool = False
 ) -> tuple[Network | None, QuantizedNetwork]:
     """The float network, unless the model is trained for its width, and the quantized one."""
+    if given.point is None:
+        return _train(layout, rows, splitter, given)
+    guarantee, kept = Guarantee.reserve(given.point, layout, layout.codes(rows.X), splitter)
+    training = {"class_weight": guarantee.class_weight(layout, splitter.targets[kept]), **given.training}
+    widths = given.widths if gives_quantized(training) else widths_for(given.point, given.widths)
+    steps = replace(given, training=training, widths=widths)
+    network, model = _train(layout, rows.take(kept), splitter.take(kept), steps)
+    return network, guarantee.set_for_measuring(model) if is_fold else at_operating_point(model, guarantee)
+
+
+def _train(
+    layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions
+) -> tuple[Network | None, QuantizedNetwork]:
     classifier = classifier_for(**given.training, layout=layout, seed=given.seed)
     validation = None
     if not gives_quantized(given.training) and not {"int_bits", "frac_bits"} & set(given.widths):
@@ -52,13 +69,14 @@ def retrain(
 ) -> tuple[Network | None, QuantizedNetwork]:
     """As `train`, a model like this one from other rows. A search is not run again: its pick is trained."""
     if not given.searching:
-        return train(rows.layout, rows.training, rows.splitter, given)
+        return train(rows.layout, rows.training, rows.splitter, given, is_fold=True)
     of_rows = {
         "layout": rows.layout,
         "class_weight": given.training.get("class_weight"),
         "groups": rows.splitter,
     }
     training = TrainingRows.of(rows.training.X, rows.training.y, seed=given.seed, **of_rows)
+    training, guarantee = training.reserve(given.point) if given.point else (training, None)
     retrained = make_learner(model.provenance["training"]).fit(training, calibrate=False)
     assert isinstance(retrained, QuantizedNetwork)
-    return None, retrained
+    return None, guarantee.set_for_measuring(retrained) if guarantee else retrained

@@ -14,10 +14,12 @@ from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.registry import HOLDOUT, PARAMETERS, make_learner, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
-from bnc_hw.learn.training import train
+from bnc_hw.learn.training import at_operating_point, train
 from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.learn.windows.rows import feature_rows
+from bnc_hw.metrics import evaluate
 from bnc_hw.model import Model
+from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 
 _DEFAULTS = {
     **{name: parameter.default for name, parameter in PARAMETERS.items()},
@@ -28,6 +30,7 @@ _DEFAULTS = {
     "categorical": (),
     **dict.fromkeys(STREAM_OPTIONS),
     "clips": False,
+    **dict.fromkeys((*POINT_OPTIONS, "confidence")),
     "random_state": 0,
 }
 # scikit-learn reads an estimator's parameters from its signature, and ours come from the learners' records.
@@ -43,7 +46,8 @@ _SIGNATURE = inspect.Signature(
 class BayesNetClassifier(ClassifierMixin, BaseEstimator):
     """A Bayesian network classifier over binned columns. docs/training.md describes the parameters.
 
-    After `fit`, `network_` is the model: a `Network`, or with `bits` or ferns a `QuantizedNetwork`.
+    After `fit`, `network_` is the model: a `Network`, or with `bits`, ferns or a decision rule a
+    `QuantizedNetwork`.
     """
 
     network_: Model
@@ -68,6 +72,9 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         warn_of_idle(
             {name: options[name] for name in PARAMETERS if options[name] not in (None, _DEFAULTS[name])}
         )
+        point = OperatingPoint.of(options, alone=True)
+        if point and sample_weight is not None:
+            raise InputError("an operating point counts every row once: use class_weight, not sample_weight")
         of_rows = {name: options[name] for name in ROW_OPTIONS}
         of_stream = {name: options[name] for name in STREAM_OPTIONS} | array_options(X, options["window"])
         seed, split = inputs.as_seed(options["random_state"]), {"groups": groups, "ordered": ordered}
@@ -76,19 +83,23 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError("a stream takes no sample_weight: use class_weight")
             class_weight = of_rows.pop("class_weight")
             segments = read_segments((X, y), framing, reading={}, columns=of_rows, **split)
-            layout, table, splitter = feature_rows(segments, seed=seed, validation=holdout != "auto")
+            layout, table, splitter = feature_rows(
+                segments, seed=seed, validation=holdout != "auto", reserve=point is not None
+            )
             X, y, of_rows = table.X, table.y, {"layout": layout, "class_weight": class_weight}
             split = {"groups": splitter}
         else:
             X = inputs.as_table(X)
             validate_data(self, X, y, skip_check_array=True)
         rows = TrainingRows.of(X, y, seed=seed, sample_weight=sample_weight, **of_rows, **split)
-        self.network_ = train(learner, rows, holdout)
+        rows, guarantee = rows.reserve(point) if point else (rows, None)
+        model = train(learner, rows, holdout)
+        self.network_ = at_operating_point(model, guarantee) if guarantee else model
         self.classes_ = rows.layout.labels(np.arange(len(rows.layout.classes)))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label for each row, or for each window of a stream."""
+        """The label for each row, or for each window of a stream. A rejected one gets None."""
         X = self._checked(X)
         return self.network_.predict(X)
 
@@ -98,9 +109,14 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         return self.network_.predict_proba(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy. For a stream it counts windows, and `y` is as in `fit`."""
+        """The accuracy; a rejected row is wrong. For a stream it counts windows, and `y` is as in `fit`."""
         check_is_fitted(self, "network_")
-        return float(super().score(X, self.network_.layout.result_labels(X, y), sample_weight))
+        labels = self.network_.layout.result_labels(X, y)
+        if self.network_.reject_index is None:
+            return float(super().score(X, labels, sample_weight))
+        return float(
+            np.average(evaluate(self.network_, self._checked(X), labels).right, weights=sample_weight)
+        )
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "network_")

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.data.splits import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Decision, Layout, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, rows_needed
 from bnc_hw.operating_point.false_alarms import FalseAlarmRule
@@ -96,10 +97,23 @@ class Guarantee:
         score = math.prod(score for score, _ in each.values())
         return Forecast(score, tuple((rule, threshold) for rule, (_, threshold) in each.items()))
 
+    def outline(self, model: QuantizedNetwork) -> QuantizedNetwork:
+        """With some small threshold for each rule, so that an untrained model takes about the right area."""
+        return Forecast(0, tuple((rule, 2) for rule in self.unseen)).applied(model)
+
+    def set_for_measuring(self, model: QuantizedNetwork) -> QuantizedNetwork:
+        """For a model that is measured and never delivered. If it misses the target, it gets the nearest."""
+        with suppress(CheckError):
+            return self.set_on(model)
+        for rule, rows in self.unseen.items():
+            model = rule.applied(model, rule.forecast(rows.sums(model), rows.targets, rows, self.risk)[1])
+        return model
+
     def set_on(self, model: QuantizedNetwork, *, risk_share: float = 1) -> QuantizedNetwork:
         """The model with its thresholds, and the reasons in its provenance. May raise `CheckError`."""
         model, reasons = replace(model, decision=Decision()), {}
         for rule, rows in self.unseen.items():
+            _check_held_out(rule, len(rows), self.risk * risk_share)
             model, chosen, curve = rule.choose(model, rows, self.others, self.risk * risk_share)
             reasons[rule.name] = {
                 "allowed": rule.allowed,
@@ -150,13 +164,17 @@ def _check_enough(rule: Rule, rows: int, risk: float, share: float) -> None:
         )
 
 
-def _evidence(rule: Rule, rows: Sample, risk: float) -> Sample:
-    """The rows in their groups, if there are enough of those. That is decided before any error is seen."""
-    if len(rows) < (needed := rows_needed(rule.allowed, risk)):
+def _check_held_out(rule: Rule, rows: int, risk: float) -> None:
+    if rows < (needed := rows_needed(rule.allowed, risk)):
         raise InputError(
-            f"{len(rows):,} {rule.rows_name} could be set aside for {rule}, and it takes {needed:,}. "
+            f"{rows:,} {rule.rows_name} could be set aside for {rule}, and it takes {needed:,}. "
             "Give more, or ask for less, or lower --confidence"
         )
+
+
+def _evidence(rule: Rule, rows: Sample, risk: float) -> Sample:
+    """The rows in their groups, if there are enough of those. That is decided before any error is seen."""
+    _check_held_out(rule, len(rows), risk)
     if rows.groups is None or rows.least_limit(risk) <= rule.allowed / 2:
         return rows
     message = (

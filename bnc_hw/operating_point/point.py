@@ -14,6 +14,7 @@ from bnc_hw.operating_point.false_alarms import FalseAlarmRule
 from bnc_hw.operating_point.reject import RejectRule
 
 POINT_OPTIONS = ("reject_for_accuracy", "normal", "max_false_alarms")
+_FIELDS = (*POINT_OPTIONS, "confidence")
 DEFAULT_CONFIDENCE = 0.95
 
 Rule = RejectRule | FalseAlarmRule
@@ -27,20 +28,19 @@ class OperatingPoint:
     confidence: float = DEFAULT_CONFIDENCE
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "OperatingPoint | None":
-        """From a caller's keywords, among which None stands for not given. None if they ask for no rule."""
-        given = {
-            name: options[name] for name in (*POINT_OPTIONS, "confidence") if options.get(name) is not None
-        }
-        return cls(**given) if given.keys() - {"confidence"} else None
+    def of(cls, options: Mapping[str, Any], *, alone: bool = False) -> "OperatingPoint | None":
+        """None if the keywords ask for no rule. `alone` says that nothing else reads `confidence`."""
+        given = {name: options[name] for name in _FIELDS if options.get(name) is not None}
+        if given.keys() - {"confidence"}:
+            return cls(**given)
+        if given and alone:
+            raise InputError("--confidence is that of --reject-for-accuracy or --max-false-alarms: give one")
+        return None
 
     @classmethod
-    def alone(cls, options: Mapping[str, Any]) -> "OperatingPoint | None":
-        """The same, for a caller that has no other use for `confidence`."""
-        point = cls.of(options)
-        if point is None and options.get("confidence") is not None:
-            raise InputError("--confidence is that of --reject-for-accuracy or --max-false-alarms: give one")
-        return point
+    def named(cls, *values: Any, alone: bool = False) -> "OperatingPoint | None":
+        """The same from a function's arguments, in the order of the fields."""
+        return cls.of(dict(zip(_FIELDS, values, strict=True)), alone=alone)
 
     def __post_init__(self) -> None:
         if (self.normal is None) != (self.max_false_alarms is None):
@@ -75,3 +75,12 @@ class OperatingPoint:
         if self.reject_for_accuracy is not None:
             rules.append(RejectRule(self.reject_for_accuracy))
         return rules
+
+
+def score_meaning(keywords: Mapping[str, Any]) -> str:
+    """What stands in for the validation accuracy, when a search aims at this operating point."""
+    scores = {
+        "reject_for_accuracy": "share of rows answered right",
+        "normal": "mean recall of the classes but the normal one",
+    }
+    return "the expected " + ", times the ".join(text for name, text in scores.items() if name in keywords)

@@ -30,12 +30,7 @@ def set_operating_point(
     """
     if not isinstance(model, QuantizedNetwork):
         raise InputError("a decision rule needs a quantized model: use `bnc-hw quantize` or Network.quantize")
-    asked = {
-        "reject_for_accuracy": reject_for_accuracy,
-        "normal": normal,
-        "max_false_alarms": max_false_alarms,
-    }
-    if (point := OperatingPoint.of(asked | {"confidence": confidence})) is None:
+    if (point := OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence)) is None:
         raise InputError("give reject_for_accuracy, or normal and max_false_alarms")
     return reserve_for(model, point, X, y, groups=groups, ordered=ordered)[0].set_on(model)
 

@@ -13,6 +13,7 @@ from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash, evaluate
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
+from bnc_hw.reports.operating_point import report_rule_figures
 
 WORST_CLASSES = 3
 MAX_MATRIX_CLASSES = 12  # a wider matrix is for --plot and --json
@@ -24,6 +25,7 @@ def report_accuracy(report: Report, heading: str, evaluation: Evaluation, origin
     low, high = figures["accuracy_interval"]
     text = f"{evaluation.accuracy:.2%} ({CONFIDENCE:.0%} confidence: {low:.2%} to {high:.2%})"
     report.add(heading, text, **figures)
+    report_rule_figures(report, figures)
     report.add("by class", _worst_classes(evaluation))
     split = f"{_rows(evaluation)}, {origin}"
     report.add("measured on", split, split=split.replace("\n", " "), version=version("bnc-hw"))
@@ -41,7 +43,7 @@ def report_on_rows(
     ordered: bool = False,
 ) -> Evaluation:
     """Measure and report. `decisions` are the hardware's, if it is not the model itself that is measured."""
-    ordered = ordered or _trained_split(model).get("ordered") is True
+    ordered = ordered or trained_split(model).get("ordered") is True
     if decisions is None:
         evaluation = evaluate(model, rows.X, rows.y, groups=rows.groups, ordered=ordered)
     else:
@@ -71,7 +73,7 @@ def report_repeats(report: Report, repeated: int, test_rows: int) -> None:
     warn_of_repeats(repeated, test_rows)
 
 
-def _trained_split(model: Model) -> dict[str, Any]:
+def trained_split(model: Model) -> dict[str, Any]:
     """The `group` and `ordered` that the model was trained with. No checksum covers its provenance."""
     split = model.provenance.get("split")
     return split if isinstance(split, dict) else {}
@@ -79,7 +81,7 @@ def _trained_split(model: Model) -> dict[str, Any]:
 
 def with_trained_group(model: Model, reading: Any) -> dict[str, Any]:
     """The reader's options. Without --group, rows are grouped as those of training were."""
-    group = reading.get("group") or _trained_split(model).get("group")
+    group = reading.get("group") or trained_split(model).get("group")
     return {**reading, "group": group if isinstance(group, str) else None}
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bnc_hw.data.names import listed
 from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.operating_point.point import score_meaning
 from bnc_hw.reports import Report
 from bnc_hw.reports.windows import report_windows
 
@@ -37,7 +38,10 @@ def report_model(report: Report, model: Model) -> None:
 
 def report_search(report: Report, result: "BudgetResult") -> None:
     report.add("search", f"{len(result.tried)} models tried; the pick is {result.description}")
-    report.add_accuracy("validation accuracy", "validation_accuracy", result.validation_accuracy)
+    text, keywords = f"{result.validation_accuracy:.2%}", result.core.model.provenance["training"]
+    if "confidence" in keywords:
+        text += f", which is {score_meaning(keywords)}"
+    report.add("validation accuracy", text, validation_accuracy=result.validation_accuracy)
     if result.accuracy_bound is not None:
         text = f"at least {result.accuracy_bound:.2%} on the validation rows, at the given confidence"
         report.add("accuracy bound", text, accuracy_bound=result.accuracy_bound)

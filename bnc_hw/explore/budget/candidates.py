@@ -133,7 +133,7 @@ class Trials:
         """Train, score on the validation rows, and estimate the area."""
         if (candidate, stage) not in self.tried:
             trained = self.trainer.train(candidate.learner, stage)
-            core = self.core_of(trained.model, candidate.arch)
+            core = self.core_of(trained.model_to_cost, candidate.arch)
             area = costing.estimate_on(core, self.device)
             self.tried[candidate, stage] = Trial(candidate, stage, trained, core, area)
             size = f"{area.luts:,} LUTs" + f" and {area.brams} block RAMs" * bool(area.brams)

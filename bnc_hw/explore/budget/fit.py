@@ -12,9 +12,11 @@ from bnc_hw.explore.budget.accuracy_search import MAX_GOAL_LUTS, Goal, smallest_
 from bnc_hw.explore.budget.candidate_search import Search
 from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
+from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.spec import CoreSpec, check_options, idle_options
 from bnc_hw.tools.programs import yowasp_version
@@ -44,6 +46,9 @@ def fit_budget(
     max_luts: int | None = None,
     max_brams: int | None = None,
     min_accuracy: float | None = None,
+    reject_for_accuracy: float | None = None,
+    normal: Any = None,
+    max_false_alarms: float | None = None,
     confidence: float | None = None,
     device: str | None = None,
     board: str | Path | Board | None = None,
@@ -59,7 +64,8 @@ def fit_budget(
     of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
 
     With `min_accuracy`, search instead for the smallest core whose validation rows show that accuracy at
-    `confidence`, by default 0.95.
+    `confidence`, by default 0.95. With an operating point, search for the most answers or the highest mean
+    recall of the classes but `normal`, which `validation_accuracy` then estimates.
 
     The rows that it chooses on are whole `groups`, if those are given, or with `ordered` the last rows.
     """
@@ -68,7 +74,12 @@ def fit_budget(
         raise InputError("a budget search ends by training on all the rows: leave --holdout out")
     core_options = _given("core_options", core_options, set(CoreSpec.OPTIONS))
     check_options(core_options)
-    goal = Goal.of(min_accuracy, confidence)
+    point = OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence)
+    if point and min_accuracy is not None:
+        raise InputError(
+            "--min-accuracy counts every row, unlike an operating point: give --max-luts instead"
+        )
+    goal = None if point else Goal.of(min_accuracy, confidence)
     if goal and max_luts is None and max_brams is None and board is None:
         max_luts = MAX_GOAL_LUTS
     budget = _budget(max_luts, max_brams, device, board)
@@ -80,13 +91,16 @@ def fit_budget(
     warn_of_idle(training, beside={"structure": starts[0].learner.structure})
     of_rows = {name: training[name] for name in ROW_OPTIONS if name in training}
     rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
-    trainer = Trainer(rows, fixed=training)
+    rows, guarantee = rows.reserve(point, risk_share=RISK_SHARES[0]) if point else (rows, None)
+    trainer = Trainer(rows, fixed=training, guarantee=guarantee)
     trials = Trials(trainer, budget.device, core_options)
     search = Search(trials, budget, starts, fixed=set(training))
     if goal:
         pick = smallest_core(search, goal, place_and_route=place_and_route)
     else:
         pick = search.run(place_and_route=place_and_route)
+    if guarantee:
+        pick = with_thresholds(search, pick, guarantee, place_and_route=place_and_route)
     assert pick.synthesis is not None
     tried = tuple(trial.to_json() for trial in trials.tried.values())
     bound = goal.bound(pick.trained.is_right, search) if goal else None

@@ -89,7 +89,8 @@ class Sizer:
         if candidate.lut_inputs is not None:
             shape = shape._replace(variables=_LUT_VARIABLES)
         if (shape, candidate.arch) not in self._outlines:
-            core = self.trials.core_of(_random_model(self.trials.layout, shape), candidate.arch)
+            model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
+            core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate.arch)
             self._outlines[shape, candidate.arch] = costing.estimate_on(core, self.trials.device), core.spec
         return self._outlines[shape, candidate.arch]
 

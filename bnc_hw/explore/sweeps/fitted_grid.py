@@ -9,6 +9,7 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.operating_point import Guarantee
 
 MAX_LUTS = 2500  # unless the user gives a limit; that keeps the largest synthesis near a minute
 MAX_SIZES = 10
@@ -17,11 +18,16 @@ SIZES_A_TUNING = 3  # near sizes want the same options
 
 
 def fit_grid(
-    rows: TrainingRows, structure: str, arch: str, budget: Budget, core_options: Mapping[str, Any]
+    rows: TrainingRows,
+    structure: str,
+    arch: str,
+    budget: Budget,
+    core_options: Mapping[str, Any],
+    guarantee: Guarantee | None = None,
 ) -> list[Learner]:
     """From the size beyond which more area gains nothing, down in even steps."""
     fixed = {"structure": structure}
-    trials = Trials(Trainer(rows, fixed), budget.device, core_options)
+    trials = Trials(Trainer(rows, fixed, guarantee=guarantee), budget.device, core_options)
     search = Search(trials, budget, first_candidates(fixed, [arch], budget.device.lut_inputs), fixed)
     found = [search.best_draft().candidate]
     while len(found) < MAX_SIZES and (smaller := search.sizer.scaled(found[-1], 1 / STEP)) != found[-1]:

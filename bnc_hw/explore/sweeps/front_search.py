@@ -29,6 +29,7 @@ from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
+from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.spec import idle_options
 from bnc_hw.tools import SIMULATORS
@@ -49,6 +50,10 @@ def sweep(
     groups: Any = None,
     ordered: bool = False,
     class_weight: Any = None,
+    reject_for_accuracy: float | None = None,
+    normal: Any = None,
+    max_false_alarms: float | None = None,
+    confidence: float | None = None,
     axes: Mapping[str, Any] | str | Path | None = None,
     device: str = "xc7",
     max_luts: int | None = None,
@@ -88,6 +93,7 @@ def sweep(
     if simulator not in SIMULATORS:
         raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
     workers, timeout = _workers(jobs, scheduler), _positive("timeout", timeout)
+    rule = OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence, alone=True)
     results.check_folder(folder)
 
     columns = {"layout": layout, "formats": formats, "nullable": nullable, "categorical": categorical}
@@ -98,11 +104,14 @@ def sweep(
     if isinstance(X, Segments):
         grid = {"arch": ("serial",), **grid}  # a window comes seldom, so a parallel core would only be larger
         brams = chip.brams if max_brams is None else max_brams
-        problem = Problem.of_stream(X, test, as_seed(seed), max_brams=brams, class_weight=class_weight)
+        problem = Problem.of_stream(
+            X, test, as_seed(seed), max_brams=brams, class_weight=class_weight, reserve=bool(rule)
+        )
     else:
         problem = Problem.of(
             X, y, test, columns, as_seed(seed), groups=groups, ordered=ordered, class_weight=class_weight
         )
+    problem = problem.reserve(rule) if rule else problem
     kept, validation = problem.split
     points = [
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
@@ -159,7 +168,7 @@ class _Search:
         self._device = judge.budget.device.name
 
     def model_of(self, point: Point) -> QuantizedNetwork:
-        return self._runner.store.model(point.outcomes["train"]["model"])
+        return self._runner.store.model(point.figures["model"])
 
     def add_fitted_grid(self, structure: str) -> None:
         """Add the models that a budget search makes in LUTs, each in every core that the grid has."""
@@ -184,6 +193,15 @@ class _Search:
         )
         points = sorted(self._points, key=lambda point: -point.design.learner.size)
         self._run([(p, Job("train", p.design.learner.id, {"candidate": p.design.learner})) for p in points])
+        if self._runner.problem.guarantee:
+            shared = {"models": len({point.design.learner for point in points})}
+            trained = [point for point in points if not point.failed_step]
+            self._run(
+                [
+                    (p, Job("thresholds", p.design.learner.id, {"model": self.model_of(p), **shared}))
+                    for p in trained
+                ]
+            )
         trained = [point for point in points if not point.failed_step]
         self._run([(point, self._core_job("estimate", point, device=self._device)) for point in trained])
 

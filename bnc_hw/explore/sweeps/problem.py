@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,10 +18,12 @@ from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.learn.windows.rows import feature_rows
+from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout
 from bnc_hw.model.layout import digest
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.operating_point import Guarantee, OperatingPoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,7 @@ class Problem:
     splitter: Splitter
     seed: int
     class_weight: Any = None
+    guarantee: Guarantee | None = None  # with rows of its own
 
     @classmethod
     def of(
@@ -101,7 +104,14 @@ class Problem:
 
     @classmethod
     def of_stream(
-        cls, segments: Segments, test: Any, seed: int, *, max_brams: int | None, class_weight: Any
+        cls,
+        segments: Segments,
+        test: Any,
+        seed: int,
+        *,
+        max_brams: int | None,
+        class_weight: Any,
+        reserve: bool,
     ) -> Self:
         """All points share one front end, which never sees the validation windows."""
         if test is None:
@@ -109,10 +119,19 @@ class Problem:
             tested = held_out.windows()
         else:
             tested = labelled_rows(test[:2], segments.layout)
-        layout, table, splitter = feature_rows(segments, seed=seed, validation=True, max_brams=max_brams)
+        layout, table, splitter = feature_rows(
+            segments, seed=seed, validation=True, reserve=reserve, max_brams=max_brams
+        )
         assert table.y is not None and tested.y is not None
         rows = Rows(table.X, table.y, layout, splitter.groups)
         return cls(rows, Rows(tested.X, tested.y, layout), splitter, seed, class_weight)
+
+    def reserve(self, point: OperatingPoint) -> Self:
+        """With rows set aside for an operating point, and the others weighted for it."""
+        guarantee, kept = Guarantee.reserve(point, self.layout, self.rows.codes, self.splitter)
+        rows, splitter = self.rows.take(kept), self.splitter.take(kept)
+        class_weight = self.class_weight or guarantee.class_weight(self.layout, rows.targets)
+        return replace(self, rows=rows, splitter=splitter, class_weight=class_weight, guarantee=guarantee)
 
     @property
     def layout(self) -> Layout:
@@ -128,7 +147,10 @@ class Problem:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """What a model depends on beside the rows and its own options."""
-        given = {"ordered": self.splitter.ordered, "class_weight": self.training.class_weight}
+        given: dict[str, Any] = {"ordered": self.splitter.ordered, "class_weight": self.training.class_weight}
+        if self.guarantee:
+            hashes = [data_hash(rows.codes, rows.targets) for rows in self.guarantee.unseen.values()]
+            given["operating_point"] = self.guarantee.point.keywords | {"data_hash": digest(hashes)}
         return {"seed": self.seed} | {name: value for name, value in given.items() if value}
 
     @property

@@ -23,6 +23,7 @@ from bnc_hw.explore.sweeps.store import versions
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn import BayesNetClassifier
 from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.training import at_operating_point
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.tools.programs import work_folder
 from bnc_hw.tools.simulation.simulate import SimulationError
@@ -35,12 +36,14 @@ Options = Mapping[str, Any]
 def grid(
     problem: Problem, *, structure: str, arch: str, device: str, max_luts: int, core: Options
 ) -> Outcome:
-    learners = fit_grid(problem.training, structure, arch, Budget(find_device(device), max_luts, None), core)
+    budget = Budget(find_device(device), max_luts, None)
+    learners = fit_grid(problem.training, structure, arch, budget, core, problem.guarantee)
     return {"models": [learner.settings for learner in learners]}
 
 
 def train(problem: Problem, *, candidate: Learner) -> Outcome:
-    trained = Trainer(problem.training, fixed=candidate.axes(), cross_validate=False).train(candidate, "full")
+    trainer = Trainer(problem.training, candidate.axes(), cross_validate=False, guarantee=problem.guarantee)
+    trained = trainer.train(candidate, "full")
     model = trained.model
     tables, variables = model.tables, len(model.encoding.variables)
     # Which variables a table reads is learned too, and for ferns that is nearly as large as the entries.
@@ -53,6 +56,12 @@ def train(problem: Problem, *, candidate: Learner) -> Outcome:
         "parameter_bits": model.table_bits + wiring_bits,
         "operations": len(model.classes) + sum(len(table.classes) for table in tables),
     }
+
+
+def thresholds(problem: Problem, *, model: QuantizedNetwork, models: int) -> Outcome:
+    """The sweep's `models` share the risk, so the guarantee holds for whichever of them is picked."""
+    assert problem.guarantee is not None
+    return {"model": at_operating_point(model, problem.guarantee, risk_share=1 / models).to_json()}
 
 
 def estimate(problem: Problem, *, model: QuantizedNetwork, core: Options, device: str) -> Outcome:
@@ -118,7 +127,8 @@ def _scaled(problem: Problem, *, image: bool) -> list[tuple[NDArray[np.float32],
 
 
 STEPS: dict[str, Callable[..., Outcome]] = {
-    step.__name__: step for step in (grid, train, estimate, synthesize, simulate, bounds, baseline)
+    step.__name__: step
+    for step in (grid, train, thresholds, estimate, synthesize, simulate, bounds, baseline)
 }
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
 from bnc_hw.export.made_up_recordings import made_up_recordings
+from bnc_hw.export.near_threshold import with_edge_cases
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.responses import Responses, ends_of, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
@@ -138,11 +139,12 @@ def made_up_samples(spec: CoreSpec, count: int, rng: np.random.Generator) -> Sam
 
 
 def made_up_codes(spec: CoreSpec, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Rows in which each column is at an extreme, or on one side of a threshold."""
+    """Rows in which each column is at an extreme, or on one side of a threshold. Some test the rule."""
     corners = [[column.min_code, column.max_code] for column in spec.model.layout.columns]
     for variable in spec.model.encoding.variables:
         corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
-    return np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
+    rows = np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
+    return with_edge_cases(spec.model, rows, rng)
 
 
 def _pauses(spec: CoreSpec, rng: np.random.Generator, kinds: int) -> bytes:
