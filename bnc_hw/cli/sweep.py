@@ -131,6 +131,7 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     from bnc_hw import explore
     from bnc_hw.data import read_dataset
     from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.leaks import warn_of_leaks
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.explore.sweeps.axes import overridden, read_axes
     from bnc_hw.explore.sweeps.results import TABLE_FILE
@@ -145,10 +146,11 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
         segments = read_segments(data, framing, reading=reading, columns=columns, ordered=options["ordered"])
         if test:
             rows = labelled_rows(test, segments.layout, **reading)
-            options["test"] = rows.X, rows.y
+            options["test"] = rows.X, rows.y, rows.groups
         result = explore.sweep(segments, None, output, data_name=data_name(data), **options)
     else:
         rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
+        warn_of_leaks(rows, ordered=options["ordered"], has_test=test is not None, reading=reading)
         labels = pd.Series(rows.y, name=rows.label)
         if test:
             options["test"] = _read_test(test, rows.X, labels, options, reading)
@@ -205,12 +207,14 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 def _print_summary(result: "SweepResult") -> None:
     from bnc_hw.explore.sweeps.results import REPORT_FILE, RESULTS_FILE, TABLE_FILE
     from bnc_hw.operating_point.point import score_meaning
+    from bnc_hw.reports.accuracy import report_figures
 
     report, document = Report(), result.document
     report.add("area", f"LUTs on {document['device']}, with a block RAM counted as {document['bram_luts']}")
     if "operating_point" in document:
         report.add("validation", score_meaning(document["operating_point"]))
     report.add("pick", f"{document['pick']}, the smallest within one standard error of the best")
+    report_figures(report, "its accuracy", result.evaluation(document["pick"]))
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
     report.add("next", shlex.join(["bnc-hw", "pick", str(result.folder), document["pick"], "-o", "core"]))
     report.print(as_json=False)
@@ -226,6 +230,7 @@ def pick(folder: Path, point_id: str | None, output: Path, name: str | None, as_
     """Write the core of a sweep's POINT, by default the sweep's own pick. Nothing is trained again."""
     from bnc_hw.explore import SweepResult
     from bnc_hw.explore.report.wording import figure
+    from bnc_hw.reports.accuracy import report_figures
     from bnc_hw.reports.hardware import report_core
 
     result = SweepResult.open(folder)
@@ -234,7 +239,11 @@ def pick(folder: Path, point_id: str | None, output: Path, name: str | None, as_
     report = Report()
     report.add("point", point["id"], **point)
     report_core(report, core)
-    report.add("test accuracy", figure(point, "accuracy"))
+    if figures := result.evaluation(point["id"]):
+        report_figures(report, "test accuracy", figures)
+        report.update(point)  # its `samples` are those that were simulated
+    else:
+        report.add("test accuracy", figure(point, "accuracy"))
     if point["source"]:
         luts, ffs, brams = (figure(point, key) for key in ("luts", "ffs", "brams"))
         area = f"{luts} LUTs, {ffs} flip-flops, {brams} block RAMs"

@@ -79,7 +79,6 @@ def train(
     from bnc_hw.data import read_dataset
     from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.data.leaks import repeated_rows, warn_of_leaks
-    from bnc_hw.data.splits import Splitter
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.learn.estimator import classifier_for
@@ -104,12 +103,10 @@ def train(
         classifier = classifier_for(**with_default_tables(typed(options)), layout=layout)
     else:
         dataset = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
+        warn_of_leaks(dataset, ordered=ordered, has_test=test is not None, reading=reading)
         classifier, groups = classifier_for(**typed(options)), dataset.groups
     labels = pd.Series(dataset.y, name=dataset.label)
     model = classifier.fit(dataset.X, labels, groups=groups, ordered=ordered).network_
-    if not framing:
-        splitter = Splitter.of(model.layout.class_indices(dataset.y), options["seed"], groups, ordered)
-        warn_of_leaks(dataset.X, model.layout, splitter, has_test=test is not None, reading=reading)
 
     report = Report()
     report_model(report, model)

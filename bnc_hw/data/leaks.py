@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.datasets import Dataset
 from bnc_hw.data.suspects import warn
-from bnc_hw.model import Layout
 from bnc_hw.shell import command_line
 
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
@@ -24,14 +23,12 @@ _GROUP_NAME = re.compile(
 )
 
 
-def warn_of_leaks(
-    X: Any, layout: Layout, splitter: Splitter, *, has_test: bool, reading: Mapping[str, Any]
-) -> None:
+def warn_of_leaks(rows: Dataset, *, ordered: bool, has_test: bool, reading: Mapping[str, Any]) -> None:
     """Before random splits. `reading` has the user's options, as a dropped column still tells."""
-    if splitter.groups is not None or splitter.ordered:
+    if rows.groups is not None or ordered:
         return
     drop, keep = _names(reading.get("drop", ())), _names(reading.get("keep", ()))
-    inputs = [name for name in layout.names if name not in keep]
+    inputs = [name for name in map(str, rows.X.columns) if name not in keep]
     named = [name for name in (*inputs, *([] if has_test else drop)) if _GROUP_NAME.fullmatch(name)]
     if named:
         harm = (
@@ -44,7 +41,7 @@ def warn_of_leaks(
             f"column {named[0]!r} is named like a group of rows. {harm}. "
             f"Pass {command_line('--group', named[0])}{other}"
         )
-    elif not has_test and neighbour_distance(X, layout, splitter.targets) < ALIKE:
+    elif not has_test and neighbour_distance(rows.X, pd.factorize(pd.Series(rows.y))[0]) < ALIKE:
         warn(
             "rows resemble their neighbours, as those of one recording or person do. Rows held out at random "
             "then overstate the accuracy. Pass --group COLUMN (or --group file), --ordered, or --test"
@@ -55,7 +52,7 @@ def _names(option: Any) -> list[str]:
     return [option] if isinstance(option, str) else [name for name in option if isinstance(name, str)]
 
 
-def neighbour_distance(X: Any, layout: Layout, targets: NDArray[np.integer]) -> float:
+def neighbour_distance(X: pd.DataFrame, targets: NDArray[np.integer]) -> float:
     """How far a row is from the next of its class, over how far it is from any of its class.
 
     That is about 1 for independent rows, even if they are sorted by class. Distances are between ranks, and
@@ -68,11 +65,17 @@ def neighbour_distance(X: Any, layout: Layout, targets: NDArray[np.integer]) -> 
         return 1.0
     places = rng.permutation(places)[:MAX_PAIRS]
     rows = np.concatenate([in_order[places], in_order[places + 1], shuffled[places], shuffled[places + 1]])
-    ranks = pd.DataFrame(layout.codes(getattr(X, "iloc", X)[rows])).rank().to_numpy()
+    ranks = np.column_stack([_ranks(column) for _, column in X.iloc[rows].items()])
     row, next_row, one, other = np.split(ranks, 4)
     near, far = np.abs(row - next_row).mean(axis=0), np.abs(one - other).mean(axis=0)
     varied = (one != other).sum(axis=0) >= MIN_ROWS / 4  # a column that hardly varies gives only noise
     return float(np.median(near[varied] / far[varied])) if varied.any() else 1.0
+
+
+def _ranks(column: pd.Series) -> NDArray[np.float64]:
+    """Categories have no order, so any will do."""
+    numbers = column if pd.api.types.is_numeric_dtype(column) else pd.Series(pd.factorize(column)[0])
+    return numbers.rank(na_option="top").to_numpy(np.float64)
 
 
 def repeated_rows(training_codes: NDArray[np.integer], test_codes: NDArray[np.integer]) -> int:

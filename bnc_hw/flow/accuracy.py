@@ -64,7 +64,7 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
     if float_right:
         report.add_accuracy("float accuracy", "float_accuracy", float(np.concatenate(float_right).mean()))
     origin = (
-        f"by cross-validation in {len(decisions)} folds.\n"
+        f"by cross-validation in {len(decisions)} folds. "
         "Each group was judged by a model trained without it. The core itself has seen every group"
     )
     report_accuracy(report, "accuracy", evaluation, origin)

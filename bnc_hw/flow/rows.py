@@ -13,9 +13,9 @@ from bnc_hw.data.labelled import labelled_rows, training_rows, warn_of_unread
 from bnc_hw.data.leaks import warn_of_leaks
 from bnc_hw.data.splits import Split, Splitter
 from bnc_hw.flow.options import CompileOptions
+from bnc_hw.metrics.account import origin_of
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout
-from bnc_hw.reports.accuracy import origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def read(data: Any, test: Any, given: CompileOptions) -> CompileRows:
     if splitter.groups is not None:
         rows = replace(rows, groups=pd.Series(splitter.groups, name=splitter.group_name))
     if data is not None:
-        warn_of_leaks(rows.X, layout, splitter, has_test=test is not None, reading=given.reading)
+        warn_of_leaks(rows, ordered=splitter.ordered, has_test=test is not None, reading=given.reading)
 
     digest = data_hash(layout.codes(rows.X), splitter.targets)
     every_row = CompileRows(layout, rows, splitter, rows, origin_of(test, splitter), data_hash=digest)

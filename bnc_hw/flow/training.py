@@ -13,7 +13,7 @@ from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.estimator import classifier_for
 from bnc_hw.learn.registry import gives_quantized, make_learner
 from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.learn.training import at_operating_point
+from bnc_hw.learn.training import at_operating_point, refit
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.operating_point import Guarantee
 
@@ -77,6 +77,6 @@ def retrain(
     }
     training = TrainingRows.of(rows.training.X, rows.training.y, seed=given.seed, **of_rows)
     training, guarantee = training.reserve(given.point) if given.point else (training, None)
-    retrained = make_learner(model.provenance["training"]).fit(training, calibrate=False)
+    retrained = refit(make_learner(model.provenance["training"]), training, model)
     assert isinstance(retrained, QuantizedNetwork)
     return None, guarantee.set_for_measuring(retrained) if guarantee else retrained

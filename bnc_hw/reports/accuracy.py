@@ -1,15 +1,12 @@
 """The report's lines on accuracy. Every command that measures one reports it through here."""
 
-from importlib.metadata import version
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from bnc_hw.data import Dataset
 from bnc_hw.data.leaks import warn_of_repeats
 from bnc_hw.data.names import listed
-from bnc_hw.data.splits import Splitter
-from bnc_hw.data.suspects import warn
+from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash, evaluate
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
@@ -21,15 +18,17 @@ MAX_MATRIX_CLASSES = 12  # a wider matrix is for --plot and --json
 
 def report_accuracy(report: Report, heading: str, evaluation: Evaluation, origin: str) -> None:
     """The interval and the worst classes, and every figure as a key. `origin` says which rows these are."""
-    figures = evaluation.to_json()
+    report_figures(report, heading, figures_of(evaluation, origin))
+    warn_of_missed_classes(evaluation)
+
+
+def report_figures(report: Report, heading: str, figures: Mapping[str, Any]) -> None:
     low, high = figures["accuracy_interval"]
-    text = f"{evaluation.accuracy:.2%} ({CONFIDENCE:.0%} confidence: {low:.2%} to {high:.2%})"
+    text = f"{figures['accuracy']:.2%} ({CONFIDENCE:.0%} confidence: {low:.2%} to {high:.2%})"
     report.add(heading, text, **figures)
     report_rule_figures(report, figures)
-    report.add("by class", _worst_classes(evaluation))
-    split = f"{_rows(evaluation)}, {origin}"
-    report.add("measured on", split, split=split.replace("\n", " "), version=version("bnc-hw"))
-    _warn_of_missed_classes(evaluation)
+    report.add("by class", _worst_classes(figures))
+    report.add("measured on", figures["split"].replace(". ", ".\n", 1))
 
 
 def report_on_rows(
@@ -51,15 +50,6 @@ def report_on_rows(
     report_accuracy(report, heading, evaluation, origin)
     report["data_hash"] = hash_of(model, rows)
     return evaluation
-
-
-def origin_of(test: Any, splitter: Splitter) -> str:
-    """Where the test rows come from. A file's name stays out, as the data sheet has the rows' hash."""
-    if test is not None:
-        return "given as test rows"
-    if splitter.ordered:
-        return "the last of the data, set aside before training"
-    return "set aside at random before training"
 
 
 def hash_of(model: Model, rows: Dataset) -> str:
@@ -107,36 +97,12 @@ def _table(lines: list[list[str]]) -> str:
     return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
 
 
-def _rows(evaluation: Evaluation) -> str:
-    text = f"{len(evaluation):,} row{'s' * (len(evaluation) != 1)}"
-    if evaluation.units is None:
-        return text
-    count = len(np.unique(evaluation.units))
-    if evaluation.groups is None:
-        return f"{text} in {count:,} consecutive block{'s' * (count != 1)}"
-    by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
-    return f"{text} in {count:,} group{'s' * (count != 1)}{by}"
-
-
-def _worst_classes(evaluation: Evaluation) -> str:
-    recalls = dict(zip(evaluation.classes, evaluation.recall, strict=True))
+def _worst_classes(figures: Mapping[str, Any]) -> str:
+    recalls = dict(zip(figures["classes"], figures["recall"], strict=True))
     missed = {label: recall for label, recall in recalls.items() if recall is not None and recall < 1}
-    text = f"balanced accuracy {evaluation.balanced_accuracy:.2%}"
+    text = f"balanced accuracy {figures['balanced_accuracy']:.2%}"
     if worst := sorted(missed, key=missed.__getitem__)[:WORST_CLASSES]:
         text += "; lowest recall " + ", ".join(f"{label!r:.40} {missed[label]:.1%}" for label in worst)
     if absent := [label for label, recall in recalls.items() if recall is None]:
         text += f"\nnot measured, for lack of rows: {listed(absent)}"
     return text
-
-
-def _warn_of_missed_classes(evaluation: Evaluation) -> None:
-    if not (missed := evaluation.hardly_predicted):
-        return
-    (index, predicted), *others = missed.items()
-    how_often = f"predicted for only {predicted:,}" if predicted else "never predicted"
-    also = f" The same goes for {listed(evaluation.classes[other] for other, _ in others)}." * bool(others)
-    warn(
-        f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
-        f"{len(evaluation):,} rows measured, and is {how_often}.{also} "
-        "If it matters, train with --class-weight balanced, or on more rows of it"
-    )

@@ -16,6 +16,7 @@ _REASONS = (
     "max_loss", "confidence", "bound", "note", "validation_rows", "loss_bound", "lost_rows", "certified",
     "picks",
 )  # fmt: skip
+_REASONS_AT_TIMES = ("validation_groups", "holds_for_groups", "weighted_loss")
 
 
 def report_model(report: Report, model: Model) -> None:
@@ -65,7 +66,7 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
         shown = {reasons["bound"], "measured"} if reasons["note"] else {reasons["bound"]}
         others = (name for name in reasons["picks"] if name not in shown)
         report.add("other bounds", "\n".join(_other_pick(name, reasons["picks"][name]) for name in others))
-        report.add("certified", f"{reasons['certified']:.2%} of those rows provably keep their decision")
+        report.update({key: reasons[key] for key in _REASONS_AT_TIMES if key in reasons})
 
 
 def _promise(reasons: Mapping[str, Any]) -> str:
@@ -77,6 +78,11 @@ def _promise(reasons: Mapping[str, Any]) -> str:
     }[reasons["bound"]]
     lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation rows"
     lines = [claim, f"the budget is {100 * reasons['max_loss']:.2f} points; {lost} went from right to wrong"]
+    if "weighted_loss" in reasons:
+        lines.append(f"the weighted error rose by {100 * max(reasons['weighted_loss'], 0):.2f} points")
+    if reasons["bound"] == "measured" and reasons.get("holds_for_groups") is False:
+        groups = f"{reasons['validation_groups']:,}"
+        lines.append(f"the bound does not hold for new groups: it takes the rows of {groups} as independent")
     if reasons["note"]:
         lines.append("there are too few validation rows for the measured bound")
     return "\n".join(lines)

@@ -110,3 +110,14 @@ def test_files_can_be_the_groups():
         table.drop(columns="subject").to_csv(f"logs/{name}.csv", index=False)
     run(f"train logs --group file {COUNTS} -o m.json")
     assert report_of("evaluate m.json logs")["groups"] == 20
+
+
+def test_a_sweep_measures_its_front_on_whole_groups_and_hands_that_to_the_data_sheet():
+    axes = "--structure naive --bins 4 --bits 2 --arch parallel --no-synth -j 1"
+    sweep = report_of(f"sweep train.csv --group subject --class-weight on=3 {axes} -o sweep")
+    figures = sweep["evaluations"][sweep["pick"]]
+    assert (figures["samples"], figures["groups"], sweep["class_weight"]) == (60, 4, {"on": 3})
+    assert figures["accuracy"] == sweep["points"][0]["accuracy"]
+    assert "60 rows in 4 groups" in Path("sweep/report.html").read_text(encoding="utf-8")
+    assert "95% confidence" in run("pick sweep -o out").stdout
+    assert all(facts()[key] == figures[key] for key in FIGURES)

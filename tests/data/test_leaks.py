@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from bnc_hw import BncWarning
-from bnc_hw.data import learn_layout
+from bnc_hw.data import Dataset
 from bnc_hw.data.leaks import repeated_rows, warn_of_leaks
-from bnc_hw.data.splits import Splitter
 
 pytestmark = pytest.mark.filterwarnings("error")
 CLASSES = np.arange(600) % 3
@@ -22,12 +21,11 @@ def in_blocks():
 
 
 def check(X, y=CLASSES, *, has_test=False, ordered=False, **reading):
-    layout = learn_layout(X.sort_index(), CLASSES)
-    warn_of_leaks(X, layout, Splitter(y, 0, ordered=ordered), has_test=has_test, reading=reading)
+    warn_of_leaks(Dataset(X, y, "class"), ordered=ordered, has_test=has_test, reading=reading)
 
 
 def test_independent_rows_give_no_warning_however_they_are_sorted():
-    X = independent()
+    X = independent().assign(gear=np.random.default_rng(2).choice(["low", "high", None], 600))
     for order in np.arange(600), np.argsort(CLASSES), np.argsort(X["a"]):
         check(X.iloc[order], CLASSES[order])
 

@@ -30,6 +30,7 @@ def render_report(
         "table": wording.points_table(points, pick),
         "front": [point for point in points if point["pareto"]],
         "pick": next((point for point in points if point["id"] == pick), None),
+        "measured": document.get("evaluations", {}).get(pick),
         "charts": _accuracy_charts(document),
         "comparison": _comparison(document) if document["comparison"] else None,
         "bounds": bounds,
@@ -49,6 +50,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["percent"] = "{:.2%}".format
     templates.globals |= {"figure": wording.figure, "family_names": wording.FAMILY_NAMES}
     return templates.get_template("report.html").render(view)
 

@@ -17,6 +17,7 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
 from bnc_hw.explore.sweeps import comparison, fitted_grid, results
 from bnc_hw.explore.sweeps.axes import Design, designs, open_structures, read_axes
+from bnc_hw.explore.sweeps.evaluations import evaluate_front
 from bnc_hw.explore.sweeps.points import Judge, Point, choose_pick, core_options_of
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.results import SweepResult
@@ -27,6 +28,7 @@ from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.windows import STREAM_OPTIONS
+from bnc_hw.metrics.account import origin_of
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
@@ -139,6 +141,7 @@ def sweep(
         nets = comparison.tune_baselines(runner, families, described)
         bounds = search.float_bounds(pick.design) if pick else None
 
+    front_models = {point.design.id: search.model_of(point) for point in front}
     document = {
         "device": device,
         "bram_luts": chip.bram_luts,
@@ -151,6 +154,9 @@ def sweep(
         "versions": runner.versions,
         "pick": pick and pick.design.id,
         "points": described,
+        "evaluations": evaluate_front(
+            problem, front_models, pick.design.id if pick else None, origin_of(test, problem.splitter)
+        ),
         "baselines": nets,
         "comparison": comparison.compare(described, nets),
     }

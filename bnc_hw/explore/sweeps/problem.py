@@ -119,12 +119,14 @@ class Problem:
             tested = held_out.windows()
         else:
             tested = labelled_rows(test[:2], segments.layout)
+            tested = replace(tested, groups=test[2]) if len(test) == 3 else tested
         layout, table, splitter = feature_rows(
             segments, seed=seed, validation=True, reserve=reserve, max_brams=max_brams
         )
         assert table.y is not None and tested.y is not None
         rows = Rows(table.X, table.y, layout, splitter.groups)
-        return cls(rows, Rows(tested.X, tested.y, layout), splitter, seed, class_weight)
+        groups = None if tested.groups is None else group_numbers(tested.groups, len(tested.y))
+        return cls(rows, Rows(tested.X, tested.y, layout, groups), splitter, seed, class_weight)
 
     def reserve(self, point: OperatingPoint) -> Self:
         """With rows set aside for an operating point, and the others weighted for it."""

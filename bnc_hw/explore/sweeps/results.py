@@ -38,6 +38,10 @@ class SweepResult:
         fault = _fault_in(document, _FIRST_FORMAT, "it")
         if not fault and (unknown := document["core_options"].keys() - CoreSpec.OPTIONS):
             fault = f"core_options has the unknown key {min(unknown)}"
+        if not fault and "evaluations" in document:
+            fault = _fault_in(document["evaluations"], dict, "evaluations") or _fault_in(
+                list(document["evaluations"].values()), [_EVALUATION], "evaluations"
+            )
         if fault:
             raise InputError(f"{path} is damaged, as {fault}: run the sweep again, which writes it anew")
         return cls(Path(folder), document)
@@ -68,6 +72,10 @@ class SweepResult:
             )
         return by_id[wanted]
 
+    def evaluation(self, point_id: str) -> dict[str, Any]:
+        """The interval and each class's figures. Only the front has them, and none of the first release's."""
+        return dict(self.document.get("evaluations", {}).get(point_id, {}))
+
     def core(self, point_id: str | None = None, *, name: str | None = None) -> Core:
         """The core of this point, or of the pick, from the very model that the sweep measured."""
         point = self.point(point_id)
@@ -93,6 +101,7 @@ class SweepResult:
         """Write that core's folder. Its data sheet gets what was measured of it, and never an estimate."""
         point, core = self.point(point_id), self.core(point_id, name=name)
         facts = {"accuracy": point["accuracy"], "samples": self.document["rows"]["test"]}
+        facts |= self.evaluation(point["id"])
         if self._is_current:
             facts |= {key: point[key] for key in ("mismatches", "simulator", "text_checked")}
             if point["source"] == "synthesized":
@@ -113,6 +122,13 @@ _FIRST_POINT = {
     **dict.fromkeys(("accuracy", "area", "fmax_mhz"), int | float | None),
     **dict.fromkeys(("lanes", "luts", "ffs", "brams", "samples", "mismatches"), int | None),
     **dict.fromkeys(("pareto", "fits", "text_checked"), bool | None),
+}
+_EVALUATION = {
+    **dict.fromkeys(("accuracy", "balanced_accuracy"), int | float),
+    "accuracy_interval": [int | float],
+    "classes": list,
+    "recall": [int | float | None],
+    "split": str,
 }
 _FIRST_FORMAT = {
     "points": [_FIRST_POINT],

@@ -1,0 +1,49 @@
+"""What was measured on what, in words, and the warning of classes that a model misses."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from bnc_hw.data.names import listed
+from bnc_hw.data.splits import Splitter
+from bnc_hw.data.suspects import warn
+from bnc_hw.metrics.evaluation import Evaluation
+
+
+def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
+    """The keys that reports and data sheets take. `origin` says which rows these are."""
+    return {**evaluation.to_json(), "split": f"{_rows(evaluation)}, {origin}", "version": version("bnc-hw")}
+
+
+def origin_of(test: Any, splitter: Splitter) -> str:
+    """Where the test rows come from. A file's name stays out, as the data sheet has the rows' hash."""
+    if test is not None:
+        return "given as test rows"
+    if splitter.ordered:
+        return "the last of the data, set aside before training"
+    return "set aside at random before training"
+
+
+def warn_of_missed_classes(evaluation: Evaluation) -> None:
+    if not (missed := evaluation.hardly_predicted):
+        return
+    (index, predicted), *others = missed.items()
+    how_often = f"predicted for only {predicted:,}" if predicted else "never predicted"
+    also = f" The same goes for {listed(evaluation.classes[other] for other, _ in others)}." * bool(others)
+    warn(
+        f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
+        f"{len(evaluation):,} rows measured, and is {how_often}.{also} "
+        "If it matters, train with --class-weight balanced, or on more rows of it"
+    )
+
+
+def _rows(evaluation: Evaluation) -> str:
+    text = f"{len(evaluation):,} row{'s' * (len(evaluation) != 1)}"
+    if evaluation.units is None:
+        return text
+    count = len(np.unique(evaluation.units))
+    if evaluation.groups is None:
+        return f"{text} in {count:,} consecutive block{'s' * (count != 1)}"
+    by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
+    return f"{text} in {count:,} group{'s' * (count != 1)}{by}"
