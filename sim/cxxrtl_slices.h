@@ -19,9 +19,13 @@ struct slice_expr<value<Bits>, Stop, Start> : expr_base<slice_expr<value<Bits>, 
 
   slice_expr(value<Bits> &whole) : whole(whole) {}
 
-  value<bits> val() const {
+  CXXRTL_ALWAYS_INLINE value<bits> val() const {
     value<bits> part;
-    copy_bits(whole.data, Start, bits, part.data);
+    // A call for each slice of a narrow value would make a stream core six times as slow.
+    if (Bits <= 128 && Start / 32 == Stop / 32)
+      part.data[0] = whole.data[Start / 32] >> Start % 32 & value<bits>::msb_mask;
+    else
+      copy_bits(whole.data, Start, bits, part.data);
     return part;
   }
   operator value<bits>() const { return val(); }

@@ -20,7 +20,7 @@ def signals_signature(program: Program) -> wiring.Signature:
 class Filters(Stage):
     """`run` starts the instructions. `ran` is high in the cycle in which the last one's total is written.
 
-    `code` must be the next channel's a cycle after `next_channel`. `next_step` moves the history on by a
+    `next_channel` is high in the cycle that takes a channel's `code`. `next_step` moves the history on by a
     step, and after `restart` no delay reaches before that step.
     """
 
@@ -61,10 +61,10 @@ class Filters(Stage):
         )
         keeps = flag("keeps", Operation.ADD, Operation.SUBTRACT)
         negates = flag("negates", Operation.SUBTRACT, Operation.TROUGH)
-        rectifies, takes_code = flag("rectifies", Operation.RECTIFY), flag("takes_code", Operation.INPUT)
+        rectifies = flag("rectifies", Operation.RECTIFY)
         m.d.comb += [
             read.addr.eq(read_address),
-            self.next_channel.eq(valid & (operation == Operation.INPUT)),
+            self.next_channel.eq(delayed(m, valid & (operation == Operation.INPUT), 1, "takes_code")),
             self.o.valid.eq(delayed(m, valid & (operation >= Operation.SUM), 1, "reduces")),
             self.o.is_magnitude.eq(flag("is_magnitude", Operation.MAGNITUDE)),
             self.o.is_maximum.eq(flag("is_maximum", Operation.PEAK, Operation.TROUGH)),
@@ -75,7 +75,7 @@ class Filters(Stage):
         accumulator = Signal(width, reset_less=True)
         subtracts = named(m, negates | rectifies & accumulator[-1], "subtracts")
         word = Mux(takes_accumulator, accumulator, extended(read.data, width))
-        operand = named(m, Mux(takes_code, extended(self.code, width), word), "operand")
+        operand = named(m, Mux(self.next_channel, extended(self.code, width), word), "operand")
         result = Mux(keeps, accumulator, 0) + (operand ^ subtracts.replicate(width)) + subtracts
         result = named(m, result[:width], "result")
         m.d.sync += accumulator.eq(result)

@@ -75,9 +75,15 @@ class StreamPlan:
         return sum((_rom_cost(rom, target) for rom in self.program.roms), cost)
 
     def _input_cost(self, target: Target) -> Cost:
-        sizes = [8 * channel.bytes for channel in self.windows.channels]
-        code = target.registers(max(sizes), luts=max(sizes) * target.mux_luts(len(sizes)))
-        return target.registers(sum(sizes)) + code + target.counter(self._beats) + target.counter(len(sizes))
+        channels = self.windows.channels
+        bits, formats = (
+            8 * sum(each.bytes for each in channels),
+            {(each.bytes, each.signed) for each in channels},
+        )
+        cost = target.registers(bits, luts=bits * target.mux_luts(1 + len(formats))) + target.counter(
+            self._beats
+        )
+        return cost + target.counter(len(channels) if len(formats) > 1 else 1)
 
     def _control_cost(self, target: Target) -> Cost:
         windows, program = self.windows, self.program

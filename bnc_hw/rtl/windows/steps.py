@@ -1,10 +1,9 @@
 """The two stages that take a step in, and decide what follows it."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.names import labelled
 from bnc_hw.rtl.serial.parts import Counter, select
 from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import core_ports
@@ -15,17 +14,17 @@ from bnc_hw.rtl.windows.plan import StreamPlan
 class Step(Stage):
     """Takes beats from `i` while `receiving`. `arrived` is high in the cycle that takes a step's last one.
 
-    `tlast` and `cut_short` then hold until the next beat. A cycle after each `next_channel`, `code` is that
-    of the next channel in turn, or 0 while `padding`.
+    `tlast` and `cut_short` then hold until the next beat. `code` is the first channel's, and after each
+    `next_channel` the next one's. After the last channel it stays 0, which pads a short clip.
     """
 
     name = "step"
-    description = "gathers the beats of one time step, and hands out its channels' codes one by one."
+    description = "gathers the beats of one time step, and shifts its channels' codes out one by one."
     latency = 0
 
     def __init__(self, config: CoreConfig, plan: StreamPlan) -> None:
         self._config = config
-        inputs = dict.fromkeys(["receiving", "next_channel", "padding"], In(1))
+        inputs = dict.fromkeys(["receiving", "next_channel"], In(1))
         outputs = dict.fromkeys(["arrived", "tlast", "cut_short"], Out(1))
         code = Out(max(8 * each.bytes + (not each.signed) for each in plan.windows.channels))
         super().__init__({"i": core_ports(config)["i"], **inputs, **outputs, "code": code})
@@ -45,15 +44,17 @@ class Step(Stage):
             m.d.sync += beats.eq(Cat(beats[len(offered.data) :], offered.data))
             m.d.sync += [self.tlast.eq(offered.last), self.cut_short.eq(~beat.at_end)]
 
-        codes = []
-        for index, (column, offset) in enumerate(zip(layout.columns, layout.offsets, strict=True)):
-            code = named(m, beats[8 * offset :][: 8 * column.bytes], labelled(f"channel{index}", column.name))
-            codes.append(extended(code, len(self.code)) if column.signed else code)
-        channel = Counter(m, len(codes), "channel")
-        m.d.comb += channel.advance.eq(self.next_channel)
-        chosen = Signal(len(self.code), reset_less=True)
-        m.d.sync += chosen.eq(Mux(self.padding, 0, select(channel.value, codes)))
-        m.d.comb += self.code.eq(chosen)
+        # Channels of one format, as most sensors have, need neither the counter nor the multiplexers.
+        formats = [(8 * column.bytes, column.signed) for column in layout.columns]
+        formats = formats if len(set(formats)) > 1 else formats[:1]
+        channel = Counter(m, len(formats), "channel")
+        codes = [
+            extended(beats[:bits], len(self.code)) if signed else beats[:bits] for bits, signed in formats
+        ]
+        m.d.comb += [channel.advance.eq(self.next_channel), self.code.eq(select(channel.value, codes))]
+        with m.If(self.next_channel):
+            later = [beats[bits : 8 * config.sample_bytes] for bits, _ in formats]
+            m.d.sync += beats.eq(select(channel.value, later))
         return m
 
 
@@ -74,7 +75,7 @@ class Control(Stage):
     def __init__(self, plan: StreamPlan) -> None:
         self._plan = plan
         inputs = ["arrived", "tlast", "cut_short", "has_window", "ran", "sent"]
-        outputs = ["receiving", "padding", "run", "send", "next_step", "restart", "no_window"]
+        outputs = ["receiving", "run", "send", "next_step", "restart", "no_window"]
         super().__init__(dict.fromkeys(inputs, In(1)) | dict.fromkeys(outputs, Out(1)))
 
     def circuit(self) -> Module:
@@ -95,7 +96,6 @@ class Control(Stage):
             m.d.sync += resting.eq(self.sent | resting & ~rest.at_end)
         if self._plan.windows.framing.clips:
             m.d.sync += pads_next.eq(moves_on & self.tlast)
-            m.d.sync += self.padding.eq(pads_next | self.padding & ~self.restart)
 
         m.d.comb += [
             self.run.eq(self.arrived | pads_next),
