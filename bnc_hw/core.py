@@ -14,7 +14,7 @@ from bnc_hw.export.manifest import manifest, read_spec
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.large_tables import warn_of_large_tables
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec, default_arch
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.proofs import ProofReport, prove
@@ -29,7 +29,7 @@ class Core:
 
     Args:
         name: The Verilog module's name.
-        arch: "parallel" takes a sample every cycle; "serial" keeps its tables in block RAM.
+        arch: "parallel", the default, takes a sample every cycle; "serial" keeps its tables in block RAM.
         lanes: How many tables the serial core reads in a cycle.
         beat_bytes: The input's width. By default a whole sample if parallel, and one byte if serial.
         scores: Give every class's sum after the class index.
@@ -38,6 +38,8 @@ class Core:
         lut_inputs: The size of the target's LUTs, 6 or 4. Any core works on any device; this makes it lean.
         score_bytes: With `scores`, give each sum at least this many bytes, as in an earlier core.
         max_latency: In place of `logic_depth`: at most this many cycles, at the fastest clock for them.
+        reloadable: A serial core that is built for a capacity, and takes later models through a load port.
+        capacity: Its room: a factor on what this model needs, or a dictionary with some of the sizes.
     """
 
     def __init__(
@@ -45,7 +47,7 @@ class Core:
         model: QuantizedNetwork,
         *,
         name: str = "bnc",
-        arch: str = "parallel",
+        arch: str | None = None,
         lanes: int = 1,
         beat_bytes: int | None = None,
         scores: bool = False,
@@ -53,11 +55,13 @@ class Core:
         lut_inputs: int = 6,
         score_bytes: int = 0,
         max_latency: int | None = None,
+        reloadable: bool = False,
+        capacity: float | Mapping[str, int] | None = None,
     ) -> None:
         self.spec = CoreSpec(
             model,
             name=name,
-            arch=arch,
+            arch=default_arch({"reloadable": reloadable}) if arch is None else arch,
             lanes=lanes,
             beat_bytes=beat_bytes or 0,
             scores=bool(scores),
@@ -65,6 +69,8 @@ class Core:
             lut_inputs=lut_inputs,
             score_bytes=score_bytes,
             max_latency=max_latency,
+            reloadable=bool(reloadable),
+            capacity=capacity,
         )
         warn_of_large_tables(self.spec)
 
@@ -80,6 +86,18 @@ class Core:
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         return core
+
+    def updated(self, model: QuantizedNetwork) -> Self:
+        """This reloadable core, with the very same Verilog and another model as its `image`."""
+        core = self.__class__.__new__(self.__class__)
+        core.spec = self.spec.updated(model)
+        core.verilog = self.verilog
+        return core
+
+    @property
+    def image(self) -> bytes:
+        """What NAME.bin holds: the model, as a reloadable core loads it."""
+        return self.spec.image
 
     @property
     def model(self) -> QuantizedNetwork:

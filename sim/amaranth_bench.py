@@ -9,7 +9,19 @@ from typing import Any
 from amaranth import Cat, ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
-from .phases import IDLE, S_TRANSFER, STALL, Phase, Recorder, Trace
+from .phases import IDLE, S_TRANSFER, STALL, Load, Phase, Recorder, Trace
+
+
+async def _load(ctx: SimulatorContext, core: Any, domain: ClockDomain, load: Load) -> None:
+    ctx.set(Cat(domain.rst, core.i.valid), 0)
+    while not load.is_over:
+        data, valid, last = load.beat
+        ctx.set(
+            Cat(core.load.payload.data, core.load.valid, core.load.payload.last),
+            data | valid << 8 | last << 9,
+        )
+        _, ready = await ctx.posedge(domain.clk).sample(core.load.ready)
+        load.record(bool(ready))
 
 
 async def _play(ctx: SimulatorContext, core: Any, domain: ClockDomain, phase: Phase) -> Recorder:
@@ -41,7 +53,10 @@ def play(core: Any, phases: Sequence[Phase], waves: Path | None) -> list[Trace]:
 
     async def bench(ctx: SimulatorContext) -> None:
         for phase in phases:
+            await _load(ctx, core, domain, Load(phase))
             recorder = await _play(ctx, core, domain, phase)
+            if "load" in core.signature.members:
+                recorder.trace.model = f"{ctx.get(core.model_status)} {ctx.get(core.model_hash)}"
             traces.append(recorder.trace)
             if recorder.gave_up:
                 return

@@ -11,7 +11,7 @@ from cocotb.triggers import FallingEdge
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from . import phases
-from .phases import Phase, Recorder
+from .phases import Load, Phase, Recorder
 
 
 def _frames(phase: Phase) -> Iterator[list[int]]:
@@ -40,6 +40,19 @@ def _observe(dut: Any) -> tuple[int, bytes]:
     if bits.strip("01"):
         return flags | phases.UNKNOWN_RESULT, bytes(len(bits) // 8)
     return flags, int(bits, 2).to_bytes(len(bits) // 8, "little")
+
+
+async def _load(dut: Any, load: Load) -> None:
+    while not load.is_over:
+        await FallingEdge(dut.aclk)
+        dut.aresetn.value = 1
+        dut.s_load_tdata.value, dut.s_load_tvalid.value, dut.s_load_tlast.value = map(int, load.beat)
+        load.record(str(dut.s_load_tready.value) == "1")
+
+
+def _model(dut: Any) -> str:
+    ports = [str(dut.model_status.value), str(dut.model_hash.value)]
+    return "" if "".join(ports).strip("01") else " ".join(str(int(bits, 2)) for bits in ports)
 
 
 async def _play(dut: Any, source: AxiStreamSource, sink: AxiStreamSink, phase: Phase) -> Recorder:
@@ -73,9 +86,13 @@ async def play(dut: Any) -> None:
     for model in source, sink:
         model.assert_reset(True)
     dut.aresetn.value = 0
+    if is_reloadable := hasattr(dut, "s_load_tvalid"):
+        dut.s_load_tvalid.value = 0
     Clock(dut.aclk, 10, "ns", impl="gpi").start()
     for index, phase in enumerate(phases.read_phases(Path())):
+        await _load(dut, Load(phase))
         recorder = await _play(dut, source, sink, phase)
+        recorder.trace.model = _model(dut) if is_reloadable else ""
         recorder.trace.write(Path(), index)
         if recorder.gave_up:
             return

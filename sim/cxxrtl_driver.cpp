@@ -1,5 +1,6 @@
 // Plays the phases in the current folder to the CXXRTL model in core.cpp, and writes the traces.
-// phases.py describes the files. With -DWAVES it also writes waves.vcd.
+// phases.py describes the files. With -DWAVES it also writes waves.vcd, and -DRELOADABLE is for a
+// core with a load port.
 #include <cstdio>
 #include <cstdlib>
 
@@ -16,6 +17,7 @@ enum : uint8_t { RESET = 1, S_VALID = 2, S_READY = 4, M_VALID = 8, M_READY = 16,
 
 struct Header {
   uint32_t reset_cycles, beats_to_accept, results_to_take, tail_cycles, patience, pauses, beats, data_bytes;
+  uint32_t image_bytes;
 };
 
 void check(bool succeeded, const char *what) {
@@ -94,6 +96,34 @@ template <class Observer> void tick(Observer observe) {
   }
 }
 
+#ifdef RELOADABLE
+// Sends the image, then waits for the verdict. A port that hangs is given up, which the status then shows.
+void load(const Header &phase, const uint8_t *image) {
+  if (phase.image_bytes == 0) return;
+  core.p_aresetn.data[0] = true;
+  core.p_s__axis__tvalid.data[0] = false;
+  for (uint32_t sent = 0, quiet = 0; sent <= phase.image_bytes && quiet <= phase.patience;) {
+    const bool valid = sent < phase.image_bytes;
+    core.p_s__load__tdata.data[0] = valid ? image[sent] : 0;
+    core.p_s__load__tvalid.data[0] = valid;
+    core.p_s__load__tlast.data[0] = sent + 1 == phase.image_bytes;
+    bool ready;
+    tick([&] { ready = is_high(core.p_s__load__tready); });
+    sent += ready;
+    quiet = ready ? 0 : quiet + 1;
+  }
+  core.p_s__load__tvalid.data[0] = false;
+}
+
+void record_model(FILE *file) {
+  const auto hash = read(core.p_model__hash).template get<uint64_t>();
+  std::fprintf(file, "%u %llu", unsigned(read(core.p_model__status).data[0]), (unsigned long long)hash);
+}
+#else
+void load(const Header &, const uint8_t *) {}
+void record_model(FILE *) {}
+#endif
+
 // Returns false if the core hung, or gave more results than it took beats.
 bool play(const Header &phase, const uint8_t *pauses, FILE *flags, FILE *cycles, FILE *results) {
   const uint8_t *lasts = pauses + phase.pauses, *data = lasts + phase.beats;
@@ -143,16 +173,18 @@ int main() {
   for (unsigned index = 0; FILE *file = open_file(index, "phase", "rb"); index++) {
     Header phase;
     check(std::fread(&phase, sizeof phase, 1, file) == 1, "reading a phase");
-    const size_t size = size_t(phase.pauses) + phase.beats + phase.data_bytes;
+    const size_t size = size_t(phase.pauses) + phase.beats + phase.data_bytes + phase.image_bytes;
     uint8_t *arrays = new uint8_t[size];
     check(std::fread(arrays, size, 1, file) == 1, "reading a phase");
     std::fclose(file);
 
     FILE *flags = open_file(index, "flags", "wb"), *results = open_file(index, "results", "wb");
-    FILE *cycles = open_file(index, "cycles", "wb");
-    check(flags && cycles && results, "writing a trace");
+    FILE *cycles = open_file(index, "cycles", "wb"), *model = open_file(index, "model", "wb");
+    check(flags && cycles && results && model, "writing a trace");
+    load(phase, arrays + size - phase.image_bytes);
     const bool finished = play(phase, arrays, flags, cycles, results);
-    for (FILE *trace : {flags, cycles, results}) check(std::fclose(trace) == 0, "writing a trace");
+    record_model(model);
+    for (FILE *trace : {flags, cycles, results, model}) check(std::fclose(trace) == 0, "writing a trace");
     delete[] arrays;
     if (!finished) break;
   }

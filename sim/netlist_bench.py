@@ -12,7 +12,7 @@ from vcd import VCDWriter
 from . import phases
 from .cells import build_circuit, check_clocks, nets_of
 from .gates import Simulator, X
-from .phases import IDLE, S_TRANSFER, STALL, Phase, Recorder, Trace
+from .phases import IDLE, S_TRANSFER, STALL, Load, Phase, Recorder, Trace
 
 _DIGITS = bytes.maketrans(bytes([0, 1, X]), b"01x")
 
@@ -41,6 +41,8 @@ class _Bench:
 
     def play(self, phase: Phase) -> Recorder:
         recorder, values = Recorder(phase), self._simulator.values
+        if is_reloadable := "s_load_tvalid" in self._ports:
+            self._load(Load(phase))
         beats = np.frombuffer(phase.data, dtype=np.uint8).reshape(len(phase.lasts), -1)
         bits = np.unpackbits(beats, axis=1, bitorder="little")
         pauses = cycle(phase.pauses)
@@ -60,7 +62,29 @@ class _Bench:
             self._simulator.tick()
             if flags & S_TRANSFER == S_TRANSFER:
                 accepted, valid = accepted + 1, False
+        if is_reloadable:
+            self._simulator.settle()
+            ports = [self._digits("model_status"), self._digits("model_hash")]
+            recorder.trace.model = (
+                "" if "x" in "".join(ports) else " ".join(str(int(bits, 2)) for bits in ports)
+            )
         return recorder
+
+    def _load(self, load: Load) -> None:
+        values, ports = self._simulator.values, self._ports
+        values[ports["s_load_tvalid"]] = 0
+        while not load.is_over:
+            data, values[ports["s_load_tvalid"]], values[ports["s_load_tlast"]] = load.beat
+            values[ports["s_load_tdata"]] = data >> np.arange(8) & 1
+            values[self._controls] = 1, 0, 0, 0
+            self._simulator.settle()
+            load.record(self._digits("s_load_tready") == "1")
+            if self._waves:
+                self._dump(self._waves)
+            self._simulator.tick()
+
+    def _digits(self, port: str) -> str:
+        return self._simulator.values[self._ports[port][::-1]].tobytes().translate(_DIGITS).decode()
 
     def _observe(self) -> tuple[int, bytes]:
         values = self._simulator.values
@@ -76,8 +100,7 @@ class _Bench:
     def _dump(self, waves: VCDWriter) -> None:
         self._simulator.values[self._ports["aclk"]] = self._time > 0
         for name, variable in self._traced.items():
-            digits = self._simulator.values[self._ports[name][::-1]].tobytes().translate(_DIGITS)
-            waves.change(variable, self._time, digits.decode())
+            waves.change(variable, self._time, self._digits(name))
         waves.change(self._traced["aclk"], self._time + 5, 0)
         self._time += 10
 

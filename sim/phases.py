@@ -20,7 +20,7 @@ RESET, S_VALID, S_READY, M_VALID, M_READY, M_LAST, UNKNOWN_HANDSHAKE, UNKNOWN_RE
 S_TRANSFER, M_TRANSFER = S_VALID | S_READY, M_VALID | M_READY
 UNKNOWN = UNKNOWN_HANDSHAKE | UNKNOWN_RESULT
 
-_HEADER = struct.Struct("=8I")
+_HEADER = struct.Struct("=9I")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Phase:
     """A reset, then beats. It ends `tail_cycles` after enough beats went in and enough results came out.
 
     It is given up after `patience` cycles without a transfer. The last beat always has TLAST.
+    An `image` goes through the load port before the reset, and is in no trace.
     """
 
     reset_cycles: int
@@ -38,6 +39,7 @@ class Phase:
     pauses: bytes  # repeats for as long as the phase lasts
     lasts: bytes  # TLAST of each beat
     data: bytes
+    image: bytes = b""
 
     def beats(self) -> Iterator[tuple[int, int]]:
         """TDATA and TLAST of each beat."""
@@ -53,14 +55,14 @@ class Phase:
             self.tail_cycles,
             self.patience,
         )
-        arrays = self.pauses, self.lasts, self.data
+        arrays = self.pauses, self.lasts, self.data, self.image
         return b"".join([_HEADER.pack(*limits, *map(len, arrays)), *arrays])
 
     @classmethod
     def read(cls, path: Path) -> Self:
         with path.open("rb") as file:
-            *limits, pauses, lasts, data = _HEADER.unpack(file.read(_HEADER.size))
-            return cls(*limits, *map(file.read, (pauses, lasts, data)))
+            *limits, pauses, lasts, data, image = _HEADER.unpack(file.read(_HEADER.size))
+            return cls(*limits, *map(file.read, (pauses, lasts, data, image)))
 
 
 @dataclass
@@ -69,14 +71,17 @@ class Trace:
 
     Those are the ones in reset, with a beat taken, a result on offer or an X, and each that follows a reset
     or an offer. `results` holds `m_axis_tdata` for each edge out of reset that has M_VALID, taken or not.
+    `model` has a reloadable core's `model_status` and `model_hash` at the end, in decimal, or nothing for X.
     """
 
     flags: bytearray = field(default_factory=bytearray)
     cycles: "array[int]" = field(default_factory=lambda: array("Q"))
     results: bytearray = field(default_factory=bytearray)
+    model: str = ""
 
     def write(self, folder: Path, index: int) -> None:
         (folder / f"{index}.results").write_bytes(self.results)
+        (folder / f"{index}.model").write_text(self.model)
         (folder / f"{index}.cycles").write_bytes(self.cycles.tobytes())
         (folder / f"{index}.flags").write_bytes(self.flags)
 
@@ -104,9 +109,30 @@ def read_traces(folder: Path) -> list[Trace]:
             bytearray(path.read_bytes()),
             array("Q", path.with_suffix(".cycles").read_bytes()),
             bytearray(path.with_suffix(".results").read_bytes()),
+            path.with_suffix(".model").read_text(),
         )
         for path in _numbered(folder, ".flags")
     ]
+
+
+class Load:
+    """Offers a phase's image byte by byte, then waits for the verdict. A port that hangs is given up."""
+
+    def __init__(self, phase: Phase) -> None:
+        self._image, self._patience = phase.image, phase.patience
+        self._sent = self._quiet = 0
+        self.is_over = not phase.image
+
+    @property
+    def beat(self) -> tuple[int, bool, bool]:
+        """TDATA, TVALID and TLAST."""
+        left = len(self._image) - self._sent
+        return self._image[self._sent] if left else 0, left > 0, left == 1
+
+    def record(self, ready: bool) -> None:
+        self.is_over = self._sent == len(self._image) if ready else self._quiet > self._patience
+        self._sent = min(self._sent + ready, len(self._image))
+        self._quiet = 0 if ready else self._quiet + 1
 
 
 class Recorder:

@@ -5,9 +5,23 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, json_option, option_group
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, json_option, option_group, typed
 from bnc_hw.reports import Report
 from bnc_hw.rtl import ARCHITECTURES
+
+
+def _capacity(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        if "=" not in text:
+            return float(text)
+        return {name.strip(): int(count) for name, count in (size.split("=") for size in text.split(","))}
+    except ValueError:
+        raise click.BadParameter(
+            f"{text!r} is neither a factor, as 2, nor sizes, as tests=1000,cycles=9000"
+        ) from None
+
 
 core_options = option_group(
     click.option(
@@ -29,6 +43,15 @@ core_options = option_group(
         type=int,
         default=1,
         help="Parallel: logic steps between registers. More saves flip-flops and latency, and costs Fmax.",
+    ),
+    click.option(
+        "--reloadable", is_flag=True, help="A serial core that takes later models from `bnc-hw update`."
+    ),
+    click.option(
+        "--capacity",
+        metavar="FACTOR|NAME=N,...",
+        callback=_capacity,
+        help="Reloadable: room for larger models. A factor on the first one, or the data sheet's sizes.",
     ),
 )
 folder_option = click.option(
@@ -55,7 +78,7 @@ def generate(model_file: Path, output: Path, layout: Path | None, as_json: bool,
 
     earlier = EarlierCore(layout)
     model: Any = load(model_file)  # Core refuses a float model
-    core = Core(model, **earlier.core_options(options))
+    core = Core(model, **earlier.core_options(typed(options)))
     earlier.check(core.spec)
     core.write(output)
 

@@ -16,11 +16,21 @@ from bnc_hw.export.facts import (
     with_new_area,
     with_new_simulation,
 )
-from bnc_hw.export.manifest import MANIFEST_FILE, MODEL_FILE, manifest_text, read_spec, stored_name
+from bnc_hw.export.manifest import (
+    FIRST_MODEL_FILE,
+    MANIFEST_FILE,
+    MODEL_FILE,
+    is_reloadable,
+    manifest_text,
+    read_spec,
+    stored_name,
+)
 from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
 from bnc_hw.export.rendering import render
 from bnc_hw.folders import claim, write_generated
 from bnc_hw.model import describe_windows
+from bnc_hw.rtl.capacity import THINGS
+from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.spec import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
@@ -29,7 +39,7 @@ _NAMED_SUFFIXES = (".v", "_tb.v", ".h", ".core", ".xdc")
 
 
 def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None) -> None:
-    files = {
+    files: dict[str, str | bytes] = {
         **_measured_files(spec, verilog, known_facts(spec.model, facts)),
         f"{spec.name}.v": verilog,
         f"{spec.name}_tb.v": bench_text(spec),
@@ -41,7 +51,13 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
     }
     if reasons_of(spec.model):
         files[TRADE_OFF_FILE] = trade_off_svg(spec.model)
-    contents = {folder / name: text for name, text in files.items()}
+    if spec.reloadable:
+        files[f"{spec.name}.bin"] = spec.image
+    if spec.updated_from:
+        files[FIRST_MODEL_FILE] = spec.updated_from.to_json()
+    contents = {
+        folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
+    }
     with claim(folder):
         earlier_name = stored_name(folder)
         earlier_files = files_of(folder, earlier_name) if earlier_name else []
@@ -50,7 +66,8 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         write_generated(folder, files, editable=f"{spec.name}.xdc")
 
     stale = [path for path in earlier_files if path not in contents and path.exists()]
-    if {folder / MANIFEST_FILE, folder / f"{spec.name}.v"} & set(changed):
+    # A reloadable core's bitstream serves every model.
+    if folder / f"{spec.name}.v" in changed or (folder / MANIFEST_FILE in changed and not spec.reloadable):
         builds = {path.parent for path in folder.glob(f"*/{earlier_name}_board.*")}
         stale += sorted(path for path in builds if path.name != (facts or {}).get("board"))
     if stale:
@@ -74,12 +91,15 @@ def _refuse_foreign(folder: Path, overwritten: list[Path]) -> None:
 
 
 def files_of(folder: Path, name: str) -> list[Path]:
-    return [folder / file for file in (*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES))]
+    files = [*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES)]
+    if is_reloadable(folder):  # beside any other core, NAME.bin may be the user's bitstream
+        files += [f"{name}.bin", FIRST_MODEL_FILE]
+    return [folder / file for file in files]
 
 
-def _changed_files(contents: Mapping[Path, str]) -> list[Path]:
+def _changed_files(contents: Mapping[Path, bytes]) -> list[Path]:
     """Those that exist, with another content."""
-    return [path for path, text in contents.items() if path.is_file() and path.read_bytes() != text.encode()]
+    return [path for path, content in contents.items() if path.is_file() and path.read_bytes() != content]
 
 
 def renew_area(folder: Path, spec: CoreSpec, verilog: str, area: Facts) -> None:
@@ -118,6 +138,8 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         model=model,
         layout=layout,
         facts=facts,
+        capacity_things=THINGS,
+        statuses=list(ModelStatus),
         windows=windows,
         describe=describe_windows,
         claims=[guarantee_lines(*each) for each in reasons_of(model).items()],

@@ -13,11 +13,15 @@ from bnc_hw.rtl.spec import CoreSpec, check_options
 FORMAT_VERSION = 2  # the newest. A core that needs no key of version 2 is still written as version 1
 MANIFEST_FILE = "core.json"
 MODEL_FILE = "model.json"
+FIRST_MODEL_FILE = "first_model.json"  # only after an update: the model that the Verilog powers up with
 
 
 def manifest(spec: CoreSpec) -> dict[str, Any]:
     reject_index = spec.result.reject_index
-    version_2_keys = {} if reject_index is None else {"reject_index": reject_index}
+    version_2_keys: dict[str, Any] = {} if reject_index is None else {"reject_index": reject_index}
+    if spec.reloadable:
+        hashes = {"core_hash": spec.core_hash, "first_model_hash": spec.first_model.hash}
+        version_2_keys |= hashes | {"image_bytes": len(spec.image)}
     return {
         "format_version": 2 if version_2_keys or spec.model.windows else 1,
         **{option: value for option, value in spec.options.items() if value is not None},
@@ -46,16 +50,31 @@ def stored_name(folder: Path) -> str | None:
     return str(stored["name"])
 
 
+def is_reloadable(folder: Path) -> bool:
+    """Whether the folder holds a reloadable core."""
+    path = folder / MANIFEST_FILE
+    return stored_name(folder) is not None and bool(json.loads(path.read_bytes()).get("reloadable"))
+
+
+def _read_model(path: Path, model_hash: object) -> QuantizedNetwork:
+    model = load(path)
+    if not isinstance(model, QuantizedNetwork) or model.hash != model_hash:
+        raise InputError(
+            f"{path} is not the model that {path.with_name(MANIFEST_FILE)} was made from: generate again"
+        )
+    return model
+
+
 def read_spec(folder: Path) -> CoreSpec:
     """The spec of a core that was written earlier, with the timing that its manifest promises."""
     path = folder / MANIFEST_FILE
     stored = read_document(path, kind="core manifest", newest_version=FORMAT_VERSION)
-    model = load(folder / MODEL_FILE)
-    if not isinstance(model, QuantizedNetwork) or model.hash != stored.get("model_hash"):
-        raise InputError(f"{folder / MODEL_FILE} is not the model that {path} was made from: generate again")
+    model = _read_model(folder / MODEL_FILE, stored.get("model_hash"))
+    first_hash = stored.get("first_model_hash", model.hash)
+    first = None if first_hash == model.hash else _read_model(folder / FIRST_MODEL_FILE, first_hash)
     try:
         options = {option: stored[option] for option in CoreSpec.OPTIONS if option in stored}
-        spec = CoreSpec(model, **options)
+        spec = CoreSpec(model, **options, updated_from=first)
         spec = replace(spec, stored_timing=tuple(stored[key] for key in spec.timing_keys))
         edited = [key for key, value in manifest(spec).items() if stored[key] != value]
     except KeyError as error:

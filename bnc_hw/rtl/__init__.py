@@ -11,3 +11,4 @@ _FOLDERS = ("parallel", "serial")
 ARCHITECTURES: dict[str, Architecture] = {
     name: import_module(f"{__name__}.{name}").ARCHITECTURE for name in _FOLDERS
 }
+RELOADABLE: Architecture = import_module(f"{__name__}.reloadable").ARCHITECTURE  # "serial" with `reloadable`

@@ -1,7 +1,7 @@
 """What the rest of the package may know of an architecture."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.target import Target
@@ -21,6 +21,22 @@ class Plan(Protocol):
         """For each beat of a sample, the cycles from the edge that takes it until the next can be taken."""
 
     def cost(self, target: Target) -> Cost: ...
+
+
+@runtime_checkable
+class PlanForCapacity(Protocol):
+    """What the plan of a reloadable core has besides."""
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The core's capacity."""
+
+    @property
+    def needs(self) -> dict[str, int]:
+        """What the config's model takes of it."""
+
+    @property
+    def core_hash(self) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)

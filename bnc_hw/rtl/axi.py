@@ -6,6 +6,7 @@ from amaranth import ClockDomain, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.windows.core import StreamCore
 
@@ -16,28 +17,41 @@ def build_core(spec: CoreSpec) -> wiring.Component:
     return StreamCore(spec, core) if spec.model.windows else core
 
 
+def core_pins(spec: CoreSpec) -> dict[str, wiring.Member]:
+    """The ports of the delivered top module, in order."""
+    pins = {
+        "aclk": In(1),
+        "aresetn": In(1),
+        "s_axis_tdata": In(8 * spec.beat_bytes),
+        "s_axis_tvalid": In(1),
+        "s_axis_tready": Out(1),
+        "s_axis_tlast": In(1),
+        "m_axis_tdata": Out(8 * spec.result_bytes),
+        "m_axis_tvalid": Out(1),
+        "m_axis_tready": In(1),
+        "m_axis_tlast": Out(1),
+    }
+    for_loading = {
+        "s_load_tdata": In(8),
+        "s_load_tvalid": In(1),
+        "s_load_tready": Out(1),
+        "s_load_tlast": In(1),
+        "model_status": Out(STATUS_BITS),
+        "model_hash": Out(HASH_BITS),
+    }
+    return pins | for_loading if spec.reloadable else pins
+
+
 class AxiCore(wiring.Component):
     """The top module: `s_axis_*` is the core's stream `i` and `m_axis_*` its `o`. It adds no latency.
 
+    A reloadable core's stream `load` is `s_load_*`.
     Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset.
     """
 
     def __init__(self, spec: CoreSpec) -> None:
         self._spec = spec
-        super().__init__(
-            {
-                "aclk": In(1),
-                "aresetn": In(1),
-                "s_axis_tdata": In(8 * spec.beat_bytes),
-                "s_axis_tvalid": In(1),
-                "s_axis_tready": Out(1),
-                "s_axis_tlast": In(1),
-                "m_axis_tdata": Out(8 * spec.result_bytes),
-                "m_axis_tvalid": Out(1),
-                "m_axis_tready": In(1),
-                "m_axis_tlast": Out(1),
-            }
-        )
+        super().__init__(core_pins(spec))
         self._name_interfaces()
 
     def _name_interfaces(self) -> None:
@@ -45,11 +59,14 @@ class AxiCore(wiring.Component):
 
         There is no FREQ_HZ: it would make a block design refuse every other clock rate.
         """
+        buses = ["s_axis", "m_axis", *["s_load"] * self._spec.reloadable]
         self.aclk.attrs["X_INTERFACE_INFO"] = "xilinx.com:signal:clock:1.0 aclk CLK"
-        self.aclk.attrs["X_INTERFACE_PARAMETER"] = "ASSOCIATED_BUSIF s_axis:m_axis, ASSOCIATED_RESET aresetn"
+        self.aclk.attrs["X_INTERFACE_PARAMETER"] = (
+            f"ASSOCIATED_BUSIF {':'.join(buses)}, ASSOCIATED_RESET aresetn"
+        )
         self.aresetn.attrs["X_INTERFACE_INFO"] = "xilinx.com:signal:reset:1.0 aresetn RST"
         self.aresetn.attrs["X_INTERFACE_PARAMETER"] = "POLARITY ACTIVE_LOW"
-        for bus in ("s_axis", "m_axis"):
+        for bus in buses:
             for role in ("tdata", "tvalid", "tready", "tlast"):
                 port = getattr(self, f"{bus}_{role}")
                 port.attrs["X_INTERFACE_INFO"] = f"xilinx.com:interface:axis:1.0 {bus} {role.upper()}"
@@ -70,4 +87,13 @@ class AxiCore(wiring.Component):
             self.m_axis_tvalid.eq(core.o.valid),
             core.o.ready.eq(self.m_axis_tready),
         ]
+        if self._spec.reloadable:
+            m.d.comb += [
+                core.load.payload.data.eq(self.s_load_tdata),
+                core.load.payload.last.eq(self.s_load_tlast),
+                core.load.valid.eq(self.s_load_tvalid),
+                self.s_load_tready.eq(core.load.ready),
+                self.model_status.eq(core.model_status),
+                self.model_hash.eq(core.model_hash),
+            ]
         return m

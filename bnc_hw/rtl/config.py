@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,8 @@ class CoreConfig:
     lut_inputs: int = 6
     score_bytes: int = 0  # with `scores`, raised to what the sums need
     max_latency: int | None = None
+    reloadable: bool = False
+    capacity: Any = None  # with `reloadable`, completed to a dictionary of every size
 
     @property
     def target(self) -> Target:
@@ -41,7 +44,8 @@ class CoreConfig:
 
     @cached_property
     def result(self) -> ResultBeat:
-        return ResultBeat(len(self.model.classes), self.score_bytes, self.model.reject_index)
+        classes = len(self.model.classes)  # any later model of a reloadable core may have a reject rule
+        return ResultBeat(classes, self.score_bytes, classes if self.reloadable else self.model.reject_index)
 
     @property
     def class_bytes(self) -> int:

@@ -15,9 +15,10 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.rtl.architecture import Architecture, Plan
+from bnc_hw.rtl import ARCHITECTURES, RELOADABLE
+from bnc_hw.rtl.architecture import Architecture, Plan, PlanForCapacity
 from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.capacity import check_capacity, check_fit
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 from bnc_hw.rtl.result import bytes_for
@@ -26,6 +27,7 @@ from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
 Samples = NDArray[np.integer] | Recordings
 
 STREAM_PLAN = "bnc_hw.rtl.windows.plan:StreamPlan"  # by name, as an architecture's: it builds on this module
+IMAGE = "bnc_hw.rtl.reloadable.image:image_of"
 MAX_LANES = 256
 _RANGES = {
     "lanes": (1, MAX_LANES),
@@ -50,6 +52,10 @@ def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
     return [name for name in options if name in foreign and options[name] != getattr(CoreConfig, name)]
 
 
+def default_arch(options: Mapping[str, Any]) -> str:
+    return "serial" if options.get("reloadable") else CoreConfig.arch
+
+
 def check_options(options: Mapping[str, Any]) -> None:
     """Any of a core's options. This needs no model, so that a fault can show before a long training."""
     _check_name(options.get("name", CoreConfig.name))
@@ -57,6 +63,12 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise InputError(f"arch must be one of {', '.join(ARCHITECTURES)}, not {options['arch']!r}")
     if options.get("lut_inputs", CoreConfig.lut_inputs) not in list(BY_LUT_INPUTS):
         raise InputError(f"lut_inputs must be 4 or 6, not {options['lut_inputs']!r}")
+    if options.get("capacity") is not None:
+        check_capacity(options["capacity"])
+        if not options.get("reloadable"):
+            raise InputError("capacity is the room in a reloadable core: give --reloadable too")
+    if options.get("reloadable") and options.get("lanes", 1) != 1:
+        raise InputError("a reloadable core reads one table at a time: leave --lanes out")
     if "arch" in options and (idle := idle_options(options["arch"], options)):
         takers = " or ".join(name for name, each in ARCHITECTURES.items() if idle[0] in each.options)
         raise InputError(f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one")
@@ -76,6 +88,7 @@ class CoreSpec(CoreConfig):
 
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
+    updated_from: QuantizedNetwork | None = None  # the `first_model`, if that is not `model`
 
     OPTIONS: ClassVar = tuple(field.name for field in fields(CoreConfig) if field.name != "model")
 
@@ -90,8 +103,12 @@ class CoreSpec(CoreConfig):
             object.__setattr__(self, "max_latency", int(self.max_latency))
             if self.model.windows:
                 raise InputError("max_latency places a table core's registers, and this model takes a stream")
+        max_sum = self.model.max_sum
+        if self.reloadable:
+            object.__setattr__(self, "capacity", self._plan_for_capacity.sizes)
+            max_sum = (1 << self.capacity["sum_bits"]) - 1
         if self.scores:
-            object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(self.model.max_sum)))
+            object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(max_sum)))
         for option in _RANGES:  # NumPy's integers have no JSON form
             object.__setattr__(self, option, int(getattr(self, option)))
         for cycles in self.stored_timing or ():
@@ -100,11 +117,56 @@ class CoreSpec(CoreConfig):
     @property
     def options(self) -> dict[str, Any]:
         """What rebuilds this spec from its model."""
-        return {option: getattr(self, option) for option in self.OPTIONS}
+        unused = () if self.reloadable or self.capacity is not None else ("reloadable", "capacity")
+        return {option: getattr(self, option) for option in self.OPTIONS if option not in unused}
 
     @property
     def architecture(self) -> Architecture:
-        return ARCHITECTURES[self.arch]
+        return RELOADABLE if self.reloadable else ARCHITECTURES[self.arch]
+
+    @property
+    def _plan_for_capacity(self) -> PlanForCapacity:
+        if not self.reloadable:
+            raise InputError(f"the core {self.name} holds one model for good: build one with --reloadable")
+        if self.model.windows:
+            raise InputError("a stream's front end cannot be reloaded yet: leave --reloadable out")
+        assert isinstance(self.plan, PlanForCapacity)
+        return self.plan
+
+    @property
+    def first_model(self) -> QuantizedNetwork:
+        """The model that the core powers up with."""
+        return self.updated_from or self.model
+
+    @property
+    def needs(self) -> dict[str, int]:
+        """What the model takes of a reloadable core's `capacity`."""
+        return self._plan_for_capacity.needs
+
+    @property
+    def core_hash(self) -> str:
+        """Of a reloadable core's capacity and layout. An image carries it."""
+        return self._plan_for_capacity.core_hash
+
+    @cached_property
+    def image(self) -> bytes:
+        """The model as a reloadable core loads it."""
+        assert self._plan_for_capacity
+        image: bytes = resolve_name(IMAGE)(self)
+        return image
+
+    def updated(self, model: QuantizedNetwork) -> "CoreSpec":
+        """The same reloadable core, with another model to load. One that does not fit is refused."""
+        sizes = self._plan_for_capacity.sizes
+        needs = CoreSpec(model, arch=self.arch, reloadable=True).needs
+        if model.layout.hash != self.model.layout.hash:
+            raise InputError(
+                "the model's columns or classes differ from the core's: train it with --layout and the "
+                "core's core.json, or give `update` the labelled rows"
+            )
+        check_fit(needs, sizes)
+        first = self.first_model
+        return replace(self, model=model, updated_from=None if first.hash == model.hash else first)
 
     @cached_property
     def tables(self) -> "CoreSpec":

@@ -7,7 +7,7 @@ ARCHITECTURE = Architecture(
     plan="bnc_hw.rtl.serial.plan:SerialPlan",
     circuit="bnc_hw.rtl.serial.core:SerialCore",
     proofs="bnc_hw.tools.proofs.methods:prove_serial",
-    options=("lanes",),
+    options=("lanes", "reloadable", "capacity"),
     beat_bytes=1,
     tables_in_ram=True,
 )

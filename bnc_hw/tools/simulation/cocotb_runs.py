@@ -46,7 +46,8 @@ def play_on_verilator(folder: Path, top: str, sources: Sequence[str], *, waves: 
     verilator = find_program("verilator", remedy=_VERILATOR_REMEDY)
     _check_verilator_version(run_program([verilator, "--version"], folder))
     # Only the ports are made visible to cocotb, so that Verilator is free to optimize the rest.
-    visible = [f'public_flat_rw -module "{top}" -var "{ports}"' for ports in ("aclk", "aresetn", "?_axis_*")]
+    patterns = ("aclk", "aresetn", "?_axis_*", "s_load_*", "model_*")
+    visible = [f'public_flat_rw -module "{top}" -var "{ports}"' for ports in patterns]
     (folder / "ports.vlt").write_text("\n".join(["`verilator_config", *visible, ""]))
     libraries = f"-Wl,-rpath,{config.libs_dir} -L{config.libs_dir} -lcocotbvpi_verilator"
     build: list[str | Path] = [

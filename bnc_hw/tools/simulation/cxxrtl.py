@@ -16,7 +16,9 @@ def find_compiler() -> str | None:
     return next(filter(None, map(shutil.which, [os.environ.get("CXX", ""), *COMPILERS])), None)
 
 
-def play(folder: Path, top: str, sources: Sequence[str], *, cycles: int, waves: bool) -> None:
+def play(
+    folder: Path, top: str, sources: Sequence[str], *, cycles: int, waves: bool, reloadable: bool
+) -> None:
     """Play the phases in `folder`. `cycles` is about how many they take."""
     compiler = find_compiler()
     if compiler is None:
@@ -30,6 +32,7 @@ def play(folder: Path, top: str, sources: Sequence[str], *, cycles: int, waves: 
     headers = yosys_share() / "include/backends/cxxrtl/runtime"
     # A read past a memory's end is harmless while nothing uses its value, so it must not abort.
     options = ["-std=c++14", "-w", "-DNDEBUG", "-DCXXRTL_NDEBUG", *_effort(cycles), *["-DWAVES"] * waves]
+    options += ["-DRELOADABLE"] * reloadable
     # g++ frees its garbage only when its heap has doubled, 200 MB more on a wide core. clang ignores this.
     options += ["--param", "ggc-min-expand=30"]
     run_program([compiler, *options, "-I", headers, "cxxrtl_driver.cpp", "-o", "driver"], folder)

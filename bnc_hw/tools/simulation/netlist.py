@@ -11,7 +11,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import Phase, Trace
 from bnc_hw.tools.programs import run_yosys, work_folder, yosys_share
-from bnc_hw.tools.simulation import stimulus
+from bnc_hw.tools.simulation import loads, stimulus
 from bnc_hw.tools.simulation.simulate import INTERPRETED_STRESS_CYCLES, verilog_bench
 from bnc_hw.tools.simulation.verdicts import Bench, SimulationReport, judge, raise_first_fault, summarize
 from bnc_hw.tools.synthesis.devices import XC7, Family, find_device
@@ -73,11 +73,12 @@ def check_netlist(
         simulator, bench, cycles = "gates", _gate_bench(netlist), STRESS_CYCLES
     else:
         bench, cycles = verilog_bench(spec, _as_verilog(netlist), simulator), INTERPRETED_STRESS_CYCLES
-    scenarios = stimulus.rows_then_stress(
+    scenarios = loads.scenarios(
         spec, codes, stress_samples=stimulus.samples_in(spec, cycles), seed=seed, made_up=made_up
     )
     family = netlist.family.name
-    logger.info("Simulating %d rows on the %s netlist", len(scenarios[0].rows), family)
+    rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
+    logger.info("Simulating %d rows on the %s netlist", rows, family)
     verdicts = judge(spec, scenarios, bench, waves)
     report = summarize(verdicts, simulator, netlist=family)
     raise_first_fault(verdicts, report, f"simulation of the {family} netlist")

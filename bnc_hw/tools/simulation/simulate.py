@@ -17,7 +17,7 @@ from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import in_background
-from bnc_hw.tools.simulation import cocotb_runs, cxxrtl, stimulus
+from bnc_hw.tools.simulation import cocotb_runs, cxxrtl, loads, stimulus
 from bnc_hw.tools.simulation.checker import Verdict
 from bnc_hw.tools.simulation.verdicts import (
     Bench,
@@ -54,17 +54,17 @@ def simulate(
 
     The stress pass has gaps, back-pressure, early TLAST and resets, drawn from `seed`. `stress_samples` is
     the length of each of its scenarios, and 0 leaves it out. "amaranth" does not read `verilog`.
+    A reloadable core is given the spec's image through its load port before the rows.
     """
     chosen = _choose_simulator(simulator)
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
-    scenarios = stimulus.rows_then_stress(spec, codes, stress_samples=stress_samples, seed=seed)
+    scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed)
     looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
     looks_for_x &= not spec.model.windows or stimulus.shortest_answer(spec) <= MAX_WINDOW_CYCLES_FOR_X
-    logger.info(
-        "Simulating %d rows with %s", len(scenarios[0].rows), chosen + ", and a few with icarus" * looks_for_x
-    )
+    rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
+    logger.info("Simulating %d rows with %s", rows, chosen + ", and a few with icarus" * looks_for_x)
 
     with in_background(_look_for_x, spec, verilog, codes, seed) if looks_for_x else nullcontext() as icarus:
         verdicts = judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, chosen), waves)
@@ -104,8 +104,8 @@ def _look_for_x(spec: CoreSpec, verilog: str, codes: Samples, seed: int) -> list
         if isinstance(codes, Recordings)
         else codes[:few]
     )
-    scenarios = stimulus.rows_then_stress(
-        spec, some, stress_samples=stress_samples, seed=seed + 1, made_up=made_up
+    scenarios = loads.scenarios(
+        spec, some, stress_samples=stress_samples, seed=seed + 1, made_up=made_up, brief=True
     )
     return judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, "icarus"))
 
@@ -121,7 +121,9 @@ def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Be
             (folder / name).write_text(text, encoding="utf-8")
         if simulator == "cxxrtl":
             cycles = sum(len(phase.lasts) for phase in phases) // spec.beats * spec.step_cycles
-            cxxrtl.play(folder, spec.name, list(sources), cycles=cycles, waves=waves)
+            cxxrtl.play(
+                folder, spec.name, list(sources), cycles=cycles, waves=waves, reloadable=spec.reloadable
+            )
         elif simulator == "verilator":
             cocotb_runs.play_on_verilator(folder, spec.name, list(sources), waves=waves)
         else:

@@ -83,7 +83,9 @@ def _deliver_waves(source: Path, target: Path) -> None:
 def summarize(verdicts: Sequence[Verdict], simulator: str, *, netlist: str | None = None) -> SimulationReport:
     """Counts the caller's rows, or a stream's windows. Verdicts that report none are the stress pass's."""
     of_rows = [verdict for verdict in verdicts if verdict.scenario.reported is not None]
-    stress = verdicts[len(of_rows) :]
+    stress = [verdict for verdict in verdicts if verdict.scenario.reported is None]
+    if not of_rows:  # the bench gave up before it came to them
+        raise SimulationError(next(verdict.describe(verdict.fault) for verdict in verdicts if verdict.fault))
     indices = np.concatenate([verdict.class_indices[verdict.scenario.reported] for verdict in of_rows])
     latencies, intervals = map(np.concatenate, zip(*(verdict.timing for verdict in of_rows), strict=True))
     return SimulationReport(

@@ -1,0 +1,46 @@
+"""The option `capacity` of a reloadable core. `reloadable/sizes.py` turns it into the core's sizes."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from bnc_hw.errors import InputError
+from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
+
+MAX_FACTOR = 64
+MAX_COUNT = 2**26
+THINGS = {
+    "comparisons": "comparisons (a byte of a threshold each)",
+    "tests": "one-bit tests",
+    "wiring": "words of wiring",
+    "table_bits": "bits of tables",
+    "sum_bits": "bits in a sum",
+    "cycles": "cycles for a sample",
+}
+
+
+def check_capacity(asked: Any) -> None:
+    """The option `capacity`: a factor on what the first model needs, or a mapping with some of the sizes."""
+    if isinstance(asked, Mapping):
+        for name, count in asked.items():
+            if name not in THINGS:
+                raise InputError(f"a capacity has {', '.join(THINGS)}, not {name!r}")
+            check_width(name, count, least=1, most=MAX_SUM_BITS if name == "sum_bits" else MAX_COUNT)
+    elif not isinstance(asked, Real) or not 1 <= float(asked) <= MAX_FACTOR:
+        raise InputError(
+            f"capacity must be a factor from 1 to {MAX_FACTOR}, or sizes as in tests=1000, not {asked!r}"
+        )
+
+
+def check_fit(needs: Mapping[str, int], sizes: Mapping[str, int]) -> None:
+    """Refuse a model that needs more of anything than a core has."""
+    excess = [
+        f"\n  {name}: it needs {needs[name]:,} {things}, and the core has {sizes[name]:,}"
+        for name, things in THINGS.items()
+        if needs[name] > sizes[name]
+    ]
+    if excess:
+        raise InputError(
+            f"the model does not fit the core:{''.join(excess)}\n"
+            "Give `update` labelled rows, so that it trains a model that fits, or build a new core"
+        )

@@ -1,0 +1,63 @@
+"""The decision rule, with a `min_lead` that the image sets."""
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.reloadable.plan import ReloadablePlan
+from bnc_hw.rtl.reloadable.tables import sums_signature
+from bnc_hw.rtl.serial.parts import Counter, registered
+from bnc_hw.rtl.stage import Stage, delayed, named
+
+
+def answer_signature(plan: ReloadablePlan, scored: list[str]) -> wiring.Signature:
+    """`index` is a class or the reject index, and `score` has the sums of the classes `scored`."""
+    score = data.StructLayout(dict.fromkeys(scored, plan.capacity.sum_bits))
+    return wiring.Signature({"index": Out(range(plan.classes + 1)), "score": Out(score)})
+
+
+class Argmin(Stage):
+    """After `clear`, takes one sum for each class from `i`, and ignores any more.
+
+    `o` is right `latency` cycles after the last sum. It holds while `advance` is low.
+    """
+
+    name = "argmin"
+    description = (
+        "keeps the two lowest sums, and gives the class of the lowest. The lowest index wins a tie. "
+        "A lead of less than `min_lead` gives the reject index."
+    )
+    latency = 4
+
+    def __init__(self, plan: ReloadablePlan, scored: list[str]) -> None:
+        self._plan = plan
+        inputs = {"advance": 1, "clear": 1, "min_lead": plan.capacity.sum_bits + 1, "i": sums_signature(plan)}
+        ports = {name: In(each) for name, each in inputs.items()}
+        super().__init__(ports | {"o": Out(answer_signature(plan, scored))})
+
+    def circuit(self) -> Module:
+        m = Module()
+        width = len(self.i.sum)
+        lowest, runner_up = Signal(width, init=-1 % (1 << width)), Signal(width, init=-1 % (1 << width))
+        current_class = Counter(m, self._plan.classes, "current_class")
+        winner, is_done = Signal(range(self._plan.classes)), Signal()
+        sums = Signal(len(self.o.score.as_value()), reset_less=True)
+
+        wins = registered(m, self.i.sum < lowest, "wins")
+        is_second = registered(m, self.i.sum < runner_up, "is_second")
+        compared = named(m, delayed(m, self.i.valid, 1, "valid") & ~is_done, "compared")
+        with m.If(compared):
+            m.d.sync += [is_done.eq(current_class.at_end), sums.eq(Cat(sums[width:], self.i.sum))]
+            with m.If(wins):
+                m.d.sync += [lowest.eq(self.i.sum), winner.eq(current_class.value)]
+            with m.If(is_second):
+                m.d.sync += runner_up.eq(Mux(wins, lowest, self.i.sum))
+
+        lead = registered(m, (runner_up - lowest)[:width], "lead")
+        rejects = registered(m, lead < self.min_lead, "rejects")
+        m.d.comb += [
+            current_class.advance.eq(compared),
+            self.o.index.eq(Mux(rejects, self._plan.classes, winner)),
+            self.o.score.eq(sums),
+        ]
+        return ResetInserter(self.clear)(m)

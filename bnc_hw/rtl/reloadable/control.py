@@ -1,0 +1,66 @@
+"""The reloadable core's handshakes. They depend on one timer, and on nothing that an image holds."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.reloadable.plan import ReloadablePlan
+from bnc_hw.rtl.reloadable.ram import write_signature
+from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.streams import core_ports
+
+
+class Control(Stage):
+    """Writes the beats of `i` to `sample`, is `computing` for a fixed time, then gives `answer` on `o`.
+
+    The result is all ones if TLAST cut the sample short, or if `has_model` was low in any cycle of
+    `computing`. So a result with a class comes from one whole model.
+    """
+
+    name = "control"
+    description = (
+        "stores a sample, waits for the cycles of the capacity, and offers the result. That is all ones "
+        "for a sample cut short, and if the model was not whole during all of those cycles."
+    )
+
+    def __init__(self, spec: CoreSpec, plan: ReloadablePlan, answer: wiring.Signature) -> None:
+        self._spec, self.latency = spec, plan.latency_cycles
+        sample = write_signature(plan.beats, 8 * plan.beat_bytes)
+        outputs = {"sample": Out(sample), "receiving": Out(1), "computing": Out(1)}
+        super().__init__({**core_ports(spec), "has_model": In(1), "answer": In(answer), **outputs})
+
+    def circuit(self) -> Module:
+        m = Module()
+        spec = self._spec
+        beat = Counter(m, spec.beats, "beat")
+        taken = named(m, self.i.valid & self.i.ready, "taken")
+        m.d.comb += [
+            self.i.ready.eq(self.receiving),
+            beat.advance.eq(taken),
+            beat.restart.eq(self.computing),
+            self.sample.enable.eq(taken),
+            self.sample.address.eq(beat.value),
+            self.sample.data.eq(self.i.payload.data),
+        ]
+        # The timer counts down to -1, so that its sign alone says that the time is up.
+        timer = Signal(signed(self.latency.bit_length() + 1), reset_less=True)
+        m.d.sync += timer.eq(Mux(self.computing, timer - 1, self.latency - 3))
+        has_no_class, tlast = Signal(reset_less=True), Signal(reset_less=True)
+
+        with m.If(named(m, taken & (beat.at_end | self.i.payload.last), "ends_sample")):
+            m.d.sync += [self.receiving.eq(0), self.computing.eq(1)]
+            m.d.sync += [has_no_class.eq(~beat.at_end), tlast.eq(self.i.payload.last)]
+        with m.Elif(self.computing):
+            m.d.sync += [self.computing.eq(~timer[-1]), self.o.valid.eq(timer[-1])]
+            m.d.sync += has_no_class.eq(has_no_class | ~self.has_model)
+        with m.Elif(~self.o.valid | self.o.ready):
+            m.d.sync += [self.o.valid.eq(0), self.receiving.eq(1)]
+
+        score = self.answer.score
+        fields = [(self.answer.index, spec.class_bytes)]
+        fields += [(score[name], spec.score_bytes) for name in score.shape().members]
+        result = Cat(Cat(value, Const(0, 8 * size - len(value))) for value, size in fields)
+        m.d.comb += [self.o.payload.data.eq(Mux(has_no_class, -1, result)), self.o.payload.last.eq(tlast)]
+        return m

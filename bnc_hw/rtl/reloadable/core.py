@@ -1,0 +1,78 @@
+"""The serial core that is built for a capacity."""
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.names import class_names
+from bnc_hw.rtl.reloadable.argmin import Argmin
+from bnc_hw.rtl.reloadable.binner import Binner
+from bnc_hw.rtl.reloadable.control import Control
+from bnc_hw.rtl.reloadable.image import Image
+from bnc_hw.rtl.reloadable.loader import Loader
+from bnc_hw.rtl.reloadable.plan import ReloadablePlan
+from bnc_hw.rtl.reloadable.program import Program
+from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
+from bnc_hw.rtl.reloadable.tables import Tables
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.streams import beat_signature, core_ports
+
+
+def load_ports() -> dict[str, wiring.Member]:
+    """An image goes into `load`, a byte in each beat. `model_status` is a `ModelStatus`."""
+    return {"load": In(beat_signature(1)), "model_status": Out(STATUS_BITS), "model_hash": Out(HASH_BITS)}
+
+
+class ReloadableCore(wiring.Component):
+    """Ports: those of `core_ports` and `load_ports`. Latency: the capacity's cycles, whatever the model.
+
+    It powers up with the spec's first model. It takes no beat until the last sample's result is taken.
+    `Loader` gives the contract of the load port.
+    """
+
+    def __init__(self, spec: CoreSpec) -> None:
+        assert isinstance(spec.plan, ReloadablePlan)
+        self._spec, self._plan = spec, spec.plan
+        super().__init__(core_ports(spec) | load_ports())
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        spec, plan = self._spec, self._plan
+        first = Image(plan, Program(spec.first_model))
+        argmin = Argmin(plan, class_names(spec.model.encoding) if spec.scores else [])
+        stages = [
+            control := Control(spec, plan, argmin.o.signature),
+            loader := Loader(plan, first.settings),
+            binner := Binner(plan, first.words["comparisons"]),
+            tables := Tables(plan, first.words),
+            argmin,
+        ]
+        for stage in stages:
+            m.submodules[stage.name] = stage
+        for source, sink in (
+            (wiring.flipped(self.i), control.i),
+            (control.sample, binner.sample),
+            (binner.outcomes, tables.outcomes),
+            (tables.o, argmin.i),
+            (argmin.o, control.answer),
+            (control.o, wiring.flipped(self.o)),
+            (wiring.flipped(self.load), loader.i),
+            (loader.comparisons, binner.comparisons),
+            (loader.wiring, tables.wiring),
+            (loader.entries, tables.entries),
+        ):
+            wiring.connect(m, source, sink)
+        m.d.comb += [
+            control.has_model.eq(loader.has_model),
+            loader.computing.eq(control.computing),
+            binner.run.eq(control.computing),
+            tables.run.eq(binner.finished),
+            tables.last_step.eq(loader.settings.last_step),
+            tables.max_sum.eq(loader.settings.max_sum),
+            argmin.min_lead.eq(loader.settings.min_lead),
+            argmin.clear.eq(control.receiving),
+            argmin.advance.eq(control.receiving | control.computing),
+            self.model_status.eq(loader.status),
+            self.model_hash.eq(loader.settings.model_hash),
+        ]
+        return m

@@ -1,0 +1,49 @@
+"""NAME.bin: a model as a reloadable core loads it. docs/file-formats.md describes the bytes."""
+
+import zlib
+
+import numpy as np
+
+from bnc_hw.rtl.reloadable.plan import CRC_BITS, ReloadablePlan
+from bnc_hw.rtl.reloadable.program import Program
+from bnc_hw.rtl.reloadable.status import HASH_BITS, short_hash
+from bnc_hw.rtl.spec import CoreSpec
+
+
+class Image:
+    """`settings` is the value of the core's registers, and `words` has the content of each memory."""
+
+    def __init__(self, plan: ReloadablePlan, program: Program) -> None:
+        self._plan, model = plan, program.model
+        max_sum = (1 << model.max_sum.bit_length()) - 1
+        settings = {
+            "model_hash": short_hash(model.hash),
+            "last_step": len(program.wiring) - 1,
+            "max_sum": max_sum,
+            "min_lead": min(model.decision.min_lead, max_sum + 1),
+        }
+        self.settings: int = plan.settings.const(settings).as_bits()
+        comparisons = []
+        for offset, threshold, is_signed, action in program.comparisons:
+            beat, lane = divmod(offset, plan.beat_bytes)
+            fields = {"threshold": threshold, "is_signed": is_signed, "action": int(action)}
+            comparisons.append(plan.comparison.const(fields | {"lane": lane, "beat": beat}).as_bits())
+        entries = np.packbits(program.entry_bits(), bitorder="little").tolist()
+        used = {"comparisons": comparisons, "wiring": program.wiring, "entries": entries}
+        self.words: dict[str, list[int]] = {
+            name: words + [0] * (plan.memories[name].words - len(words)) for name, words in used.items()
+        }
+
+    def to_bytes(self) -> bytes:
+        plan = self._plan
+        body = short_hash(plan.core_hash).to_bytes(HASH_BITS // 8, "little")
+        body += self.settings.to_bytes(-(-plan.settings.size // 8), "little")
+        for name, memory in plan.memories.items():
+            body += b"".join(word.to_bytes(memory.word_bytes, "little") for word in self.words[name])
+        return body + zlib.crc32(body).to_bytes(CRC_BITS // 8, "little")
+
+
+def image_of(spec: CoreSpec) -> bytes:
+    plan = spec.tables.plan
+    assert isinstance(plan, ReloadablePlan)
+    return Image(plan, plan.program).to_bytes()

@@ -1,0 +1,104 @@
+"""Runs the wiring: from the tests' outcomes to the tables' bits, and from those to each class's sum."""
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.reloadable.plan import ReloadablePlan
+from bnc_hw.rtl.reloadable.program import END_CLASS, FIRST_TEST, READ_PLANE
+from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
+from bnc_hw.rtl.serial.parts import registered, select
+from bnc_hw.rtl.stage import Stage, delayed, named
+
+_STEP_CYCLES = 2  # the wiring's memory, and a register after the choice among its blocks
+_ENTRY_CYCLES = 4  # the address, the memory, the choice among its blocks, and that of the bit
+
+
+def sums_signature(plan: ReloadablePlan) -> wiring.Signature:
+    """`valid` is high for one cycle, and never in two in a row. `sum` holds until the next."""
+    return wiring.Signature({"valid": Out(1), "sum": Out(plan.capacity.sum_bits)})
+
+
+class Tables(Stage):
+    """Takes a step of the wiring in each cycle of `run`, round and round. Low, `run` restarts it.
+
+    A class's sum is on `o` `latency` cycles after the step that ends the class, saturated at `max_sum`.
+    `outcomes`, `wiring` and `entries` write its memories.
+    """
+
+    name = "tables"
+    description = (
+        "takes one step of the wiring in each cycle: it shifts a test into the row, adds one bit of the "
+        "row's entry to the sum, or ends a class. The tables lie in the order in which they are read."
+    )
+    latency = _STEP_CYCLES + 1 + _ENTRY_CYCLES + 1
+
+    def __init__(self, plan: ReloadablePlan, first_words: dict[str, list[int]]) -> None:
+        self._capacity, self._first_words = plan.capacity, first_words
+        capacity = plan.capacity
+        super().__init__(
+            {
+                "run": In(1),
+                "outcomes": In(write_signature(FIRST_TEST + capacity.tests, 1)),
+                "wiring": In(write_signature(capacity.wiring, capacity.wiring_bits)),
+                "entries": In(write_signature(capacity.table_bits // 8, 8)),
+                "last_step": In(range(capacity.wiring)),
+                "max_sum": In(capacity.sum_bits),
+                "o": Out(sums_signature(plan)),
+            }
+        )
+
+    def circuit(self) -> Module:
+        m = Module()
+        address = Signal.like(self.last_step, name="next_step")
+        m.d.sync += address.eq(Mux(address == self.last_step, 0, address + 1))
+        step = registered(m, read_ram(m, "steps", self.wiring, self._first_words["wiring"], address), "step")
+        started = delayed(m, self.run, _STEP_CYCLES, "started")
+
+        outcome = read_ram(m, "tests", self.outcomes, [0] * (FIRST_TEST + self._capacity.tests), step)
+        is_test, is_read, is_end = Signal(), Signal(), Signal()
+        m.d.sync += [
+            is_test.eq(started & step[1:].any()),
+            is_read.eq(started & (step == READ_PLANE)),
+            is_end.eq(started & (step == END_CLASS)),
+        ]
+        bit = self._read_entry(m, outcome, is_test, is_read, is_end)
+        self._add(
+            m, bit, delayed(m, is_read, _ENTRY_CYCLES, "adds"), delayed(m, is_end, _ENTRY_CYCLES, "ends")
+        )
+        return ResetInserter(~self.run)(m)
+
+    def _read_entry(self, m: Module, outcome: Value, is_test: Value, is_read: Value, is_end: Value) -> Value:
+        """Each test doubles the rows of a plane. After a read, a test begins the next table."""
+        width = len(self.entries.address) + 3
+        row, rows, plane_start = Signal(width), Signal(width, init=1), Signal(width)
+        in_table = delayed(m, is_test, 1, "in_table")
+        with m.If(is_end):
+            m.d.sync += [row.eq(0), rows.eq(1)]
+        with m.Elif(is_test):
+            m.d.sync += row.eq(Cat(outcome, Mux(in_table, row, 0)))
+            m.d.sync += rows.eq(Cat(0, Mux(in_table, rows, 1)))
+        with m.If(is_read):
+            m.d.sync += plane_start.eq(plane_start + rows)
+
+        address = registered(m, (plane_start + row)[:width], "entry_address")
+        byte = registered(
+            m, read_ram(m, "planes", self.entries, self._first_words["entries"], address[3:]), "entry_byte"
+        )
+        place = registered(m, registered(m, address[:3], "next_place"), "place")
+        return registered(m, select(place, list(byte)), "entry_bit")
+
+    def _add(self, m: Module, bit: Value, adds: Value, ends: Value) -> None:
+        """Each plane in a row weighs twice the one before."""
+        width = self._capacity.sum_bits
+        weight, total, has_carried = Signal(width, init=1), Signal(width), Signal()
+        m.d.sync += weight.eq(Mux(adds, Cat(0, weight), 1))
+        added = named(m, total + weight, "added")
+        saturates = named(m, has_carried | (total & ~self.max_sum).any(), "saturates")
+        class_sum = Signal(width, reset_less=True)
+        m.d.sync += self.o.valid.eq(ends)
+        with m.If(ends):
+            m.d.sync += [class_sum.eq(Mux(saturates, self.max_sum, total)), total.eq(0), has_carried.eq(0)]
+        with m.Elif(adds & bit):
+            m.d.sync += [total.eq(added), has_carried.eq(has_carried | added[-1])]
+        m.d.comb += self.o.sum.eq(class_sum)
