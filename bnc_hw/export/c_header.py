@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bnc_hw.export.rendering import render
@@ -22,7 +22,7 @@ class _Format:
     lowest: int
     highest: int
     nullable: bool
-    scale: float = 1.0
+    fraction_bits: int = 0
     numbers: tuple[float, ...] = ()
     texts: tuple[str, ...] = ()
 
@@ -59,10 +59,26 @@ def identifiers(labels: Sequence[Label]) -> list[str]:
 def _format(column: Column) -> _Format:
     wire = (column.bytes, column.min_code, column.max_value_code, column.nullable)
     if not isinstance(column, CategoryColumn):
-        return _Format(*wire, scale=2.0**column.fraction_bits)
+        return _Format(*wire, fraction_bits=column.fraction_bits)
     if takes_text(column):
         return _Format(*wire, numbers=_as_numbers(column), texts=tuple(map(spelling, column.categories)))
     return _Format(*wire, numbers=tuple(map(float, column.categories)))
+
+
+def _is_integer(number: float) -> bool:
+    """Whether an int64_t other than the one for "missing" can be this category."""
+    return number.is_integer() and abs(number) < 2**63
+
+
+def _integer_bits(formats: Iterable[_Format]) -> int:
+    """32 if every raw integer that does not saturate is an int32_t other than the one for "missing"."""
+    largest = 0.0
+    for each in formats:
+        if each.numbers or each.texts:
+            largest = max([largest, *(abs(number) for number in each.numbers if _is_integer(number))])
+        else:
+            largest = max(largest, max(-each.lowest, each.highest) * 2.0**-each.fraction_bits)
+    return 32 if largest < 2**31 else 64
 
 
 def header_text(spec: CoreSpec) -> str:
@@ -77,6 +93,8 @@ def header_text(spec: CoreSpec) -> str:
         NAME=spec.name.upper(),
         formats=list(formats),
         format_indices=format_indices,
+        integer_bits=_integer_bits(formats),
+        is_integer=_is_integer,
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
         text_columns=[takes_text(column) for column in layout.columns],

@@ -6,6 +6,8 @@ import numpy as np
 
 from bnc_hw.model import CategoryColumn, Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 
+STRICT = ("-Wall", "-Wextra", "-pedantic", "-Werror", "-Wconversion", "-Wshadow")
+RV32I = ("riscv64-unknown-elf-gcc", "-march=rv32i", "-mabi=ilp32", "-ffreestanding", "-std=c99")
 AWKWARD_NAMES = (
     "input",
     "x.1",

@@ -1,6 +1,7 @@
 """The header is compiled into a shared library, and called on the same rows as Python."""
 
 import ctypes
+import itertools
 import math
 
 import numpy as np
@@ -10,10 +11,9 @@ from bnc_hw import Core, InputError
 from bnc_hw.export.c_header import header_text, identifiers, takes_text
 from bnc_hw.model import CategoryColumn, NumericColumn
 from bnc_hw.model.columns import spelling
-from tests.export.cases import AWKWARD_NAMES, awkward_model, model_of, run
+from tests.export.cases import AWKWARD_NAMES, STRICT, awkward_model, model_of, run
 from tests.networks import probing_codes, random_quantized
 
-STRICT = ("-Wall", "-Wextra", "-pedantic", "-Werror", "-Wconversion", "-Wshadow")
 COMPILERS = {
     "c99": (
         "gcc",
@@ -40,6 +40,10 @@ extern "C" {
 int pack(uint8_t *sample, const double *numbers, const char *const *texts) {
     return bnc_pack(sample, numbers, texts);
 }
+int pack_integers(uint8_t *sample, const bnc_integer *numbers, const char *const *texts) {
+    return bnc_pack_integers(sample, numbers, texts);
+}
+unsigned integer_bytes(void) { return sizeof(bnc_integer); }
 unsigned class_index(const uint8_t *result) { return bnc_class_index(result); }
 const char *class_name(unsigned index) { return bnc_class_name(index); }
 const char *column_name(unsigned index) { return bnc_column_name(index); }
@@ -123,6 +127,49 @@ def test_c_packs_the_same_bytes_as_python(compiler, tmp_path):
     rows = [[options[row % len(options)] for options in values.values()] for row in range(262)]
     assert max(map(len, values.values())) <= len(rows)
     assert [pack_in_c(library, core, row) for row in rows] == [(0, sample) for sample in core.pack(rows)]
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
+@pytest.mark.parametrize(
+    ("sizes", "fractions", "integer"),
+    [
+        ((1, 2, 3), (0, 3, 62, 900, -1, -5), ctypes.c_int32),
+        ((1, 4, 6), (0, 9, -9, -63, -900), ctypes.c_int64),
+    ],
+)
+def test_integers_pack_the_same_bytes_as_python(sizes, fractions, integer, tmp_path):
+    largest, values = 2 ** (8 * ctypes.sizeof(integer) - 1) - 1, {}
+    for size, bits, signed, nullable in itertools.product(sizes, fractions, (False, True), (False, True)):
+        name = f"x{len(values)}"
+        column = NumericColumn(name=name, bytes=size, signed=signed, nullable=nullable, fraction_bits=bits)
+        codes = np.add.outer([0, column.min_code, column.max_code], np.arange(-2.5, 3, 0.5)).ravel()
+        near = {int(code * 2.0**-bits) + by for code in codes for by in (-1, 0, 1)}
+        exact = [value for value in near if abs(value) <= min(largest, 2**53)]  # as Python's floats are
+        values[column] = [*exact, largest, -largest, *[None] * nullable]
+    values[CategoryColumn(name="numbers", categories=(4, 0.5, -8, 1e22))] = [4, 0, -8, 1, None]
+    values[CategoryColumn(name="texts", categories=("red", "re"))] = ["re", "red", "r", "reds", None]
+    core = Core(model_of(values), arch="serial", beat_bytes=7)
+    library = compile_header(core, tmp_path)
+    assert library.integer_bytes() == ctypes.sizeof(integer)
+
+    rows = [[options[row % len(options)] for options in values.values()] for row in range(102)]
+    assert max(map(len, values.values())) <= len(rows)
+    for (*numbers, text), expected in zip(rows, core.pack(rows), strict=True):
+        numbers = (integer * len(values))(*(-largest - 1 if each is None else each for each in numbers))
+        texts = (ctypes.c_char_p * len(values))()
+        texts[-1] = text and text.encode()
+        sample = ctypes.create_string_buffer(b"\xee" * len(expected) + GUARD)
+        assert library.pack_integers(sample, numbers, texts) == 0
+        assert sample.raw[:-1] == expected + GUARD
+
+
+def test_only_packing_doubles_needs_a_64_bit_double(tmp_path):
+    (tmp_path / "bnc.h").write_text(header_text(Core(model_of([NumericColumn(name="a")])).spec))
+    narrow = '#include <float.h>\n#undef DBL_MANT_DIG\n#define DBL_MANT_DIG 24\n#include "bnc.h"\n'
+    for function, complaint in [("bnc_pack_integers", ""), ("bnc_pack", "needs_a_64_bit_double")]:
+        (tmp_path / "use.c").write_text(f"{narrow}int use(uint8_t *to) {{ return {function}(to, 0, 0); }}\n")
+        done = run("gcc", "-std=c99", "-c", "use.c", cwd=tmp_path, check=False)
+        assert bool(done.returncode) == bool(complaint) and complaint in done.stdout
 
 
 def test_a_gap_without_a_code_is_refused_as_in_python(tmp_path):
