@@ -1,6 +1,7 @@
 """The confusion matrix as a picture."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -24,8 +25,10 @@ def plot_confusion(evaluation: Evaluation, path: Path, *, title: str) -> None:
     figure.colorbar(image, label="share of the true class's rows", format=PercentFormatter(1))
     if n_classes <= MAX_NAMED_CLASSES:
         names = [f"{label!s:.24}" for label in evaluation.classes]
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 3 else {}
-        axes.set_xticks(range(n_classes), names, parse_math=False, **slant)
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(
+            range(n_classes), names, parse_math=False, **slant if max(map(len, names)) > 3 else {}
+        )
         axes.set_yticks(range(n_classes), names, parse_math=False)
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.6 else "black"
