@@ -47,6 +47,13 @@ def test_the_tutorial_runs(tmp_path):
     assert bnc_hw.load(tmp_path / "retrained.json").layout.hash == serial.manifest["layout_hash"]
 
 
+def test_the_stream_tutorial_runs(tmp_path):
+    run_examples(CHECKOUT / "docs/stream-tutorial.md", tmp_path, INTERPRETERS)
+    evaluation = json.loads((tmp_path / "evaluation.json").read_text())
+    assert evaluation["accuracy"] > 0.9
+    assert len((tmp_path / "predictions.csv").read_text().split()) == 1 + evaluation["samples"] == 1 + 20 * 14
+
+
 def test_the_readme_s_python_runs(tmp_path):
     run_examples(CHECKOUT / "README.md", tmp_path, ["python"])
     assert (tmp_path / "out/digits.v").is_file()

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,16 @@ def test_only_a_stream_model_is_written_as_version_2(model, tmp_path):
     loaded = load(tmp_path / "model.json")
     assert (loaded.hash, loaded.windows, loaded.layout) == (model.hash, model.windows, model.layout)
     assert [json.loads(each.to_json())["format_version"] for each in (model, model.table_model)] == [2, 1]
+
+
+def test_a_stored_model_keeps_its_answers():
+    folder = Path(__file__).parents[1] / "fixtures/format_2"
+    stored, answers = (
+        load(folder / "stream_model.json"),
+        json.loads((folder / "stream_answers.json").read_text()),
+    )
+    assert stored.encoding.codes(answers["steps"]).tolist() == answers["features"]
+    assert stored.sums(answers["steps"]).tolist() == answers["sums"]
 
 
 def test_firmware_for_one_hop_does_not_suit_another(model):
