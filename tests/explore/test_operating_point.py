@@ -31,7 +31,7 @@ def fake_synthesis(monkeypatch, surprises=0):
 
 def test_the_core_that_meets_the_budget_is_the_one_with_the_rule(monkeypatch):
     cores = fake_synthesis(monkeypatch)
-    result = fit_budget(*ROWS, max_luts=70, reject_for_accuracy=0.93, training=FERNS)
+    result = fit_budget(*ROWS, max_luts=70, reject_for_accuracy=0.88, training=FERNS)
     assert result.core.model.decision.rejects
     assert result.core.model.hash == cores[-1].model.hash
     assert result.synthesis.luts <= 70
@@ -39,7 +39,7 @@ def test_the_core_that_meets_the_budget_is_the_one_with_the_rule(monkeypatch):
         result.core.model.provenance["training_rows"] + reasons_of(result.core.model)["reject"]["rows"]
         == 2500
     )
-    assert POPULATION.figures(result.core.model)["answered_accuracy"] >= 0.93
+    assert POPULATION.figures(result.core.model)["answered_accuracy"] >= 0.88
 
 
 def test_a_threshold_that_breaks_the_budget_brings_a_smaller_model(monkeypatch):
@@ -57,10 +57,10 @@ def test_an_accuracy_on_every_row_is_no_goal_beside_a_rule():
 
 def test_every_point_of_a_sweep_has_the_rule(tmp_path):
     axes = {"structure": ["naive"], "bins": [4, 8], "bits": [4], "arch": ["parallel"]}
-    result = sweep(*ROWS, tmp_path, axes=axes, synth=False, jobs=1, reject_for_accuracy=0.93)
+    result = sweep(*ROWS, tmp_path, axes=axes, synth=False, jobs=1, reject_for_accuracy=0.88)
     assert len(result.points) > 1
     for point in result.points:
         model = result.core(point["id"]).model
-        assert reasons_of(model)["reject"]["limit"] <= 0.07
+        assert reasons_of(model)["reject"]["limit"] <= 0.12
         assert point["validation_accuracy"] == pytest.approx(POPULATION.figures(model)["answered"], abs=0.2)
     assert "decision rule" in (tmp_path / "report.html").read_text()

@@ -95,7 +95,10 @@ def test_a_model_that_is_accurate_enough_rejects_nothing_and_keeps_the_index():
 def test_with_enough_groups_it_holds_for_them_and_with_few_it_says_so():
     assert reasons_of(fitted(8000, 10, **REJECT).network_)["reject"]["holds_for_groups"]
     with pytest.warns(BncWarning, match="does NOT hold for new groups"):
-        assert reasons_of(fitted(8000, 400, **REJECT).network_)["reject"]["holds_for_groups"] is False
+        assert (
+            reasons_of(fitted(8000, 400, reject_for_accuracy=0.8).network_)["reject"]["holds_for_groups"]
+            is False
+        )
 
 
 def test_the_estimator_scores_a_rejected_row_as_wrong_and_its_provenance_makes_it_again():
