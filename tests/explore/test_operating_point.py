@@ -62,5 +62,5 @@ def test_every_point_of_a_sweep_has_the_rule(tmp_path):
     for point in result.points:
         model = result.core(point["id"]).model
         assert reasons_of(model)["reject"]["limit"] <= 0.12
-        assert point["validation_accuracy"] == pytest.approx(POPULATION.figures(model)["answered"], abs=0.2)
+        assert POPULATION.figures(model)["answered_accuracy"] >= 0.88
     assert "decision rule" in (tmp_path / "report.html").read_text()
