@@ -14,6 +14,7 @@ from bnc_hw.cli import cli
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.model.decision import leads
 from bnc_hw.tools.simulation.stimulus import made_up_codes
+from tests.surface.describe import missing_keys
 
 COUNTS = "--structure naive --objective likelihood"
 REJECT = "--reject-for-accuracy 0.9"
@@ -34,8 +35,10 @@ def run(command, exit_code=0):
     return json.loads(result.stdout) if "--json" in command else result.output if exit_code else result.stdout
 
 
+@pytest.mark.filterwarnings("ignore::bnc_hw.BncWarning")  # so few different rows repeat, and few are answered
 def test_compile_with_both_rules():
     report = run(f"compile train.csv --test test.csv -o out {COUNTS} {REJECT} {ALARMS} --no-synth --json")
+    assert not missing_keys(report, "operating point")
     assert report["mismatches"] == 0
     assert report["accuracy"] == pytest.approx(report["answered"] * report["answered_accuracy"])
     assert report["answered"] < 1
