@@ -1,5 +1,5 @@
-// Plays the phases in the current folder to the CXXRTL model in core.cpp, and writes the traces.
-// phases.py describes the files. With -DWAVES it also writes waves.vcd, and -DRELOADABLE is for a
+// `driver FIRST STOP` plays those phases in the current folder to the CXXRTL model in core.cpp, and writes
+// the traces. phases.py describes the files. With -DWAVES it also writes waves.vcd, and -DRELOADABLE is for a
 // core with a load port.
 #include <cstdio>
 #include <cstdlib>
@@ -79,6 +79,9 @@ void settle(bool clock) {
   dump_waves();
 }
 
+// Inlined, the commit need not work out whether anything changed, which is a third of a small core's time.
+__attribute__((flatten)) void commit() { core.commit(); }
+
 // One clock cycle. `observe` sees the outputs as they are just before the rising edge.
 template <class Observer> void tick(Observer observe) {
   // Where the logic settles in one pass, the edge's own pass gives those outputs, which halves the work.
@@ -88,7 +91,7 @@ template <class Observer> void tick(Observer observe) {
     core.eval();
     observe();
     core.p_aclk.data[0] = false;
-    core.commit();
+    commit();
   } else {
     settle(false);
     observe();
@@ -169,8 +172,10 @@ bool play(const Header &phase, const uint8_t *pauses, FILE *flags, FILE *cycles,
 
 }  // namespace
 
-int main() {
-  for (unsigned index = 0; FILE *file = open_file(index, "phase", "rb"); index++) {
+int main(int, char **arguments) {
+  for (int index = std::atoi(arguments[1]); index < std::atoi(arguments[2]); index++) {
+    FILE *file = open_file(index, "phase", "rb");
+    check(file, "reading a phase");
     Header phase;
     check(std::fread(&phase, sizeof phase, 1, file) == 1, "reading a phase");
     const size_t size = size_t(phase.pauses) + phase.beats + phase.data_bytes + phase.image_bytes;

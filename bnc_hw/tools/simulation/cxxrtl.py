@@ -3,11 +3,13 @@
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import resources
+from itertools import pairwise
 from pathlib import Path
 
 from bnc_hw.errors import ToolError
-from bnc_hw.tools.programs import run_program, run_yosys, yosys_share
+from bnc_hw.tools.programs import in_background, run_program, run_yosys, yosys_share
 
 COMPILERS = ("g++", "clang++", "c++")
 
@@ -17,9 +19,19 @@ def find_compiler() -> str | None:
 
 
 def play(
-    folder: Path, top: str, sources: Sequence[str], *, cycles: int, waves: bool, reloadable: bool
+    folder: Path,
+    top: str,
+    sources: Sequence[str],
+    *,
+    cycles: int,
+    firsts: Sequence[int],
+    waves: bool,
+    reloadable: bool,
 ) -> None:
-    """Play the phases in `folder`. `cycles` is about how many they take."""
+    """Play the phases in `folder`. `cycles` is about how many they take.
+
+    A process starts at each of the phases `firsts`, whose last entry is the number of phases.
+    """
     compiler = find_compiler()
     if compiler is None:
         raise ToolError(
@@ -36,7 +48,13 @@ def play(
     # g++ frees its garbage only when its heap has doubled, 200 MB more on a wide core. clang ignores this.
     options += ["--param", "ggc-min-expand=30"]
     run_program([compiler, *options, "-I", headers, "cxxrtl_driver.cpp", "-o", "driver"], folder)
-    run_program([folder / "driver"], folder, name="the CXXRTL simulation")
+
+    def run(first: int, stop: int) -> None:
+        run_program([folder / "driver", str(first), str(stop)], folder, name="the CXXRTL simulation")
+
+    with ExitStack() as stack:
+        for process in [stack.enter_context(in_background(run, *span)) for span in pairwise(firsts)]:
+            process.result()
 
 
 def _effort(cycles: int) -> list[str]:

@@ -27,6 +27,7 @@ def scenarios(
     seed: int,
     made_up: bool = False,
     brief: bool = False,
+    runs: int = 1,
 ) -> list[Scenario]:
     """`stimulus.rows_then_stress`, after the folder's image has gone through the load port.
 
@@ -34,7 +35,9 @@ def scenarios(
     bit inverted must be refused. It also overwrites all the memories, so that nothing is right by being
     left over. A `brief` run leaves those two out.
     """
-    rest = stimulus.rows_then_stress(spec, samples, stress_samples=stress_samples, seed=seed, made_up=made_up)
+    rest = stimulus.rows_then_stress(
+        spec, samples, stress_samples=stress_samples, seed=seed, made_up=made_up, runs=runs
+    )
     if not spec.reloadable:
         return rest
     loaded: list[Scenario] = [_holding(spec.model, scenario) for scenario in rest]

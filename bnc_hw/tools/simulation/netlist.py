@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 NETLIST_SIMULATORS = ("auto", "icarus", "icarus-2005")
 STRESS_CYCLES = 5_000
 MADE_UP_CYCLES = 60_000
+MADE_UP_STREAM_CYCLES = 300_000
 FEWEST_MADE_UP, MOST_MADE_UP = 50, 5_000
 
 
@@ -65,7 +66,8 @@ def check_netlist(
     """
     _check_choices(netlist.family, simulator)
     if codes is None:
-        count = min(max(MADE_UP_CYCLES // spec.step_cycles, FEWEST_MADE_UP), MOST_MADE_UP)
+        affordable = MADE_UP_STREAM_CYCLES if spec.model.windows else MADE_UP_CYCLES
+        count = min(max(affordable // spec.step_cycles, FEWEST_MADE_UP), MOST_MADE_UP)
         codes, made_up = stimulus.made_up_samples(spec, count, np.random.default_rng([seed, 2])), True
     else:
         made_up = False
@@ -73,9 +75,12 @@ def check_netlist(
         simulator, bench, cycles = "gates", _gate_bench(netlist), STRESS_CYCLES
     else:
         bench, cycles = verilog_bench(spec, _as_verilog(netlist), simulator), INTERPRETED_STRESS_CYCLES
-    scenarios = loads.scenarios(
-        spec, codes, stress_samples=stimulus.samples_in(spec, cycles), seed=seed, made_up=made_up
-    )
+    # Each scenario of a stream's stress pass holds a whole window.
+    is_stressed = not spec.model.windows or stimulus.shortest_answer(spec) <= cycles
+    stress_samples = stimulus.samples_in(spec, cycles) * is_stressed
+    scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed, made_up=made_up)
+    if not made_up:
+        stimulus.warn_if_slow(scenarios, "a netlist")
     family = netlist.family.name
     rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
     logger.info("Simulating %d rows on the %s netlist", rows, family)

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import numpy as np
 
 from bnc_hw.errors import BncWarning, InputError
@@ -35,6 +36,7 @@ logger = logging.getLogger(__name__)
 # How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
 COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
+MIN_CYCLES_A_PROCESS = 10_000_000  # some seconds
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
 LONGEST_INTERVAL_STRESSED_FOR_X = 400
 MAX_WINDOW_CYCLES_FOR_X = 60_000  # and beyond this, a single window of a stream would
@@ -60,20 +62,33 @@ def simulate(
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
-    scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed)
+    is_quick = chosen == "cxxrtl" and waves is None
+    runs = _runs(spec, codes) if is_quick else 1
+    scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed, runs=runs)
+    if not is_quick:
+        stimulus.warn_if_slow(scenarios, chosen + " and waves" * (waves is not None))
     looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
     looks_for_x &= not spec.model.windows or stimulus.shortest_answer(spec) <= MAX_WINDOW_CYCLES_FOR_X
-    rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
-    logger.info("Simulating %d rows with %s", rows, chosen + ", and a few with icarus" * looks_for_x)
+    lengths = [len(scenario.rows) for scenario in scenarios if scenario.reported is not None]
+    logger.info("Simulating %d rows with %s", sum(lengths), chosen + ", and a few with icarus" * looks_for_x)
 
+    cycles = sum(scenario.cycles for scenario in scenarios)
+    bench = verilog_bench(spec, {"core.v": verilog}, chosen, cycles=cycles, runs=min(runs, len(lengths)))
     with in_background(_look_for_x, spec, verilog, codes, seed) if looks_for_x else nullcontext() as icarus:
-        verdicts = judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, chosen), waves)
+        verdicts = judge(spec, scenarios, bench, waves)
         report = summarize(verdicts, chosen)
         raise_first_fault(verdicts, report, f"simulation with {chosen}")
         if icarus:
             report = replace(report, x_checked=True)
             raise_first_fault(icarus.result(), report, "simulation with icarus")
     return report
+
+
+def _runs(spec: CoreSpec, samples: Samples) -> int:
+    """How many processors a stream's recordings can keep busy. Runs after a load depend on one another."""
+    if spec.reloadable or not isinstance(samples, Recordings):
+        return 1
+    return max(1, min(joblib.cpu_count(), len(samples.codes) * spec.step_cycles // MIN_CYCLES_A_PROCESS))
 
 
 def _choose_simulator(simulator: str) -> str:
@@ -110,8 +125,13 @@ def _look_for_x(spec: CoreSpec, verilog: str, codes: Samples, seed: int) -> list
     return judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, "icarus"))
 
 
-def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Bench:
-    """`sources` holds the text of each Verilog file, by its name."""
+def verilog_bench(
+    spec: CoreSpec, sources: dict[str, str], simulator: str, *, cycles: int = 0, runs: int = 1
+) -> Bench:
+    """`sources` holds the text of each Verilog file, by its name.
+
+    CXXRTL compiles for about so many `cycles`, and plays the first `runs` phases side by side.
+    """
 
     def play(phases: Sequence[Phase], folder: Path, waves: bool) -> list[Trace]:
         if simulator == "amaranth":
@@ -120,9 +140,15 @@ def verilog_bench(spec: CoreSpec, sources: dict[str, str], simulator: str) -> Be
         for name, text in sources.items():
             (folder / name).write_text(text, encoding="utf-8")
         if simulator == "cxxrtl":
-            cycles = sum(len(phase.lasts) for phase in phases) // spec.beats * spec.step_cycles
+            firsts = [*range(runs), len(phases)]
             cxxrtl.play(
-                folder, spec.name, list(sources), cycles=cycles, waves=waves, reloadable=spec.reloadable
+                folder,
+                spec.name,
+                list(sources),
+                cycles=cycles,
+                firsts=firsts,
+                waves=waves,
+                reloadable=spec.reloadable,
             )
         elif simulator == "verilator":
             cocotb_runs.play_on_verilator(folder, spec.name, list(sources), waves=waves)

@@ -1,12 +1,14 @@
 """What every simulator plays to a core, with the results that the golden model expects."""
 
+import warnings
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.export.made_up_recordings import made_up_recordings
 from bnc_hw.export.near_threshold import with_edge_cases
 from bnc_hw.model.recordings import Recordings
@@ -17,6 +19,7 @@ from bnc_hw.sim.phases import IDLE, STALL, Phase
 BATCH_END_SHARE = 0.25
 CUT_SHORT_SHARE = 0.2
 MAX_PACED_STEPS = 100
+MAX_INTERPRETED_CYCLES = 5_000_000
 MADE_UP = -1  # stands for a row's index where a sample is none of the caller's rows
 
 
@@ -57,10 +60,29 @@ class Draw(NamedTuple):
             return cls(np.arange(len(samples.codes)), samples.codes, ends_of(samples))
         return cls(np.arange(len(samples)), samples)
 
+    def pieces(self, count: int) -> list["Draw"]:
+        """Up to so many, cut between recordings."""
+        if self.lasts is None:
+            return [self]
+        ends = np.flatnonzero(self.lasts) + 1
+        cuts = np.unique(ends[np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:])])
+        return [Draw(self.rows[a:b], self.codes[a:b], self.lasts[a:b]) for a, b in pairwise([0, *cuts])]
+
 
 def samples_in(spec: CoreSpec, cycles: int) -> int:
     """A length for a scenario that should take about this many cycles."""
     return min(max(3, cycles // spec.step_cycles), 500)
+
+
+def warn_if_slow(scenarios: list[Scenario], simulator: str) -> None:
+    """A stream's test set takes hundreds of millions of cycles, which only compiled code gets through."""
+    cycles = sum(scenario.cycles for scenario in scenarios if scenario.reported is not None)
+    if cycles > MAX_INTERPRETED_CYCLES and len(scenarios[0].due.samples) < len(scenarios[0].rows):
+        message = (
+            f"these recordings take {cycles:,} clock cycles, which may take hours with {simulator}. "
+            "Give a few of them, or leave the whole set to cxxrtl, without waves"
+        )
+        warnings.warn(message, BncWarning, stacklevel=2)
 
 
 def shortest_answer(spec: CoreSpec) -> int:
@@ -70,13 +92,16 @@ def shortest_answer(spec: CoreSpec) -> int:
 
 
 def rows_then_stress(
-    spec: CoreSpec, samples: Samples, *, stress_samples: int, seed: int, made_up: bool = False
+    spec: CoreSpec, samples: Samples, *, stress_samples: int, seed: int, made_up: bool = False, runs: int = 1
 ) -> list[Scenario]:
-    """`made_up` says that the codes are no rows of the user's, so that a fault does not name one."""
+    """`made_up` says that the codes are no rows of the user's, so that a fault does not name one.
+
+    Recordings are dealt into as many as `runs` scenarios of about one length, which can play side by side.
+    """
     if len(samples) == 0:
         raise InputError("there are no rows to simulate")
     given = Draw.of(samples)
-    scenarios = [full_rate(spec, given, seed=seed)]
+    scenarios = [full_rate(spec, piece, seed=seed) for piece in given.pieces(runs)]
     if stress_samples:
         scenarios += stress(spec, given.codes, samples=stress_samples, seed=seed)
     if made_up:

@@ -1,0 +1,33 @@
+"""A stream core's Verilog and netlist in simulation."""
+
+import pytest
+
+from bnc_hw import Core
+from bnc_hw.tools.simulation import simulate
+from bnc_hw.tools.simulation.netlist import check_netlist
+from bnc_hw.tools.synthesis.devices import ICE40
+from bnc_hw.tools.synthesis.synthesize import map_to_cells
+from tests.front_ends import random_recordings, random_stream_model
+
+
+@pytest.fixture(scope="module")
+def core():
+    model = random_stream_model(4, window=11, hop=4, parts=3, filters=12, reductions=8)
+    return Core(model, arch="serial", scores=True, lut_inputs=4)
+
+
+def test_recordings_that_play_in_several_processes_keep_their_order(core, monkeypatch):
+    monkeypatch.setattr(simulate, "MIN_CYCLES_A_PROCESS", 1)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    model, recordings = core.model, random_recordings(core.model.windows, 4, count=30)
+    assert simulate._runs(core.spec, recordings) == 3
+    report = core.simulate(recordings, simulator="cxxrtl")
+    assert report.class_indices.tolist() == model.decide(model.encoding.bins(recordings)).tolist()
+    assert len(set(report.class_indices)) > 1 and report.stress_samples > 0
+
+
+def test_the_netlist_has_no_multiplier_and_equals_the_golden_model(core):
+    netlist = map_to_cells(core.spec.name, core.verilog, ICE40)
+    assert "SB_MAC16" not in netlist.cells and " * " not in core.verilog
+    assert core.spec.estimate_area().luts == pytest.approx(ICE40.count("luts", netlist.cells), rel=0.25)
+    assert check_netlist(core.spec, netlist, random_recordings(core.model.windows, 4)).x_checked
