@@ -14,7 +14,7 @@ from bnc_hw.cli.data_options import (
     split_options,
     stream_options,
 )
-from bnc_hw.cli.generate import core_options, folder_option
+from bnc_hw.cli.generate import core_options, folder_option, latency_option
 from bnc_hw.cli.help import SectionedCommand, section
 from bnc_hw.cli.operating_point import operating_point_options
 from bnc_hw.cli.quantize import width_options
@@ -47,6 +47,13 @@ budget_options = option_group(
 )
 
 
+timing_options = option_group(
+    latency_option,
+    click.option("--min-fmax", type=float, metavar="MHZ", help="Reach this clock rate."),
+    click.option(
+        "--max-ffs", type=click.IntRange(min=1), metavar="N", help="Use at most this many flip-flops."
+    ),
+)
 synth_option = click.option(
     "--synth/--no-synth", default=True, help="End with synthesis, or with the simulation's verdict."
 )
@@ -61,7 +68,7 @@ synth_option = click.option(
 @section("Rows that belong together", split_options)
 @section("Sensor streams", stream_options)
 @section("The operating point", operating_point_options)
-@section("Budgets", budget_options)
+@section("Budgets", budget_options, timing_options)
 @section("The core", core_options)
 @section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)
 @section("Reading DATA", reader_options)

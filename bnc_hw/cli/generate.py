@@ -54,6 +54,12 @@ core_options = option_group(
         help="Reloadable: room for larger models. A factor on the first one, or the data sheet's sizes.",
     ),
 )
+latency_option = click.option(
+    "--max-latency",
+    type=click.IntRange(min=1),
+    metavar="CYCLES",
+    help="Answer within this many cycles, with the registers placed for the fastest clock.",
+)
 folder_option = click.option(
     "-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write the core to."
 )
@@ -63,6 +69,7 @@ folder_option = click.option(
 @click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
 @folder_option
 @core_options
+@latency_option
 @click.option(
     "--lut-inputs", type=int, default=6, help="The LUT size to suit: 6 for xc7, 4 for iCE40 and ECP5."
 )

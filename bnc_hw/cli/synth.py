@@ -32,7 +32,7 @@ def synth(folder: Path, as_json: bool, **options: Any) -> None:
     """Synthesize a core, print its LUTs, flip-flops and block RAMs, and put them in its data sheet."""
     from bnc_hw.core import Core
     from bnc_hw.export.folder import renew_area
-    from bnc_hw.reports.hardware import report_synthesis
+    from bnc_hw.reports.hardware import report_latency, report_synthesis
     from bnc_hw.tools.synthesis.synthesize import FitError
 
     report, core = Report(), Core.open(folder)
@@ -43,6 +43,7 @@ def synth(folder: Path, as_json: bool, **options: Any) -> None:
             report_synthesis(report, error.report)
             report.print(as_json)
         raise
+    report_latency(report, core.spec.latency_cycles)
     report.print(as_json)
     with unless_read_only():
         renew_area(folder, core.spec, core.verilog, report)

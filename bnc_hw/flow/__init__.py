@@ -7,21 +7,30 @@ from typing import Any
 from bnc_hw.core import Core
 from bnc_hw.data.streams import array_options
 from bnc_hw.errors import InputError
+from bnc_hw.explore.timing import Timing
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
 from bnc_hw.flow.streams import read_stream
 from bnc_hw.flow.training import search, train
 from bnc_hw.folders import claim
+from bnc_hw.model import QuantizedNetwork
 from bnc_hw.reports import Report
-from bnc_hw.reports.hardware import report_build, report_core, report_simulation, report_synthesis
+from bnc_hw.reports.hardware import (
+    report_build,
+    report_core,
+    report_latency,
+    report_simulation,
+    report_synthesis,
+)
 from bnc_hw.reports.model import report_model, report_search, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
+from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 # What the user asked for comes first in the report.
 _LEADING_LINES = (
     "hardware accuracy", "accuracy", "answered", "false alarms", "by class", "measured on", "reject rule",
-    "alarm limit", "LUTs", "latency", "simulation",
+    "alarm limit", "LUTs", "latency", "time to answer", "simulation",
 )  # fmt: skip
 
 
@@ -55,7 +64,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
         report_search(report, found)
     else:
         network, model = train(rows.layout, rows.training, rows.splitter, given)
-        core = Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})
+        core, area = _timed_core(model, given)
     given.earlier.check(core.spec)
 
     report_model(report, core.model)
@@ -74,10 +83,24 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
         report_test(report, rows, network, core.model, simulated.class_indices)
     report_simulation(report, simulated)
     if given.synth:
-        placing = {} if given.board is None else {"place_and_route": False}  # the build does that
-        report_synthesis(report, area or core.synthesize(**given.synthesis | placing))
+        area = area or core.synthesize(device=given.device.name, place_and_route=given.places_core)
+        report_synthesis(report, area)
     if given.board is not None:
         report_build(report, core.build(folder, board=given.board, **given.build))
+    report_latency(report, core.spec.latency_cycles)
     core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one
     report.add("written", str(folder))
     return report
+
+
+def _timed_core(model: QuantizedNetwork, given: CompileOptions) -> tuple[Core, SynthesisReport | None]:
+    """The core, with its registers placed for the timing limits, and its area if those took a synthesis."""
+    timing = Timing(given.device, **given.timing)
+    core, area = timing.placed(Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})), None
+    timing.check(core.spec, None)
+    if timing and given.synth:
+        core, area = timing.synthesize(core, place_and_route=given.places_core)
+        if area.fits is False:
+            return core, None  # synthesis then says what is too large
+        timing.check(core.spec, area)
+    return core, area

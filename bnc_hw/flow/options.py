@@ -15,6 +15,7 @@ from bnc_hw.data.files.sheets import Dialect
 from bnc_hw.data.streams import framing_of
 from bnc_hw.errors import InputError, flag
 from bnc_hw.explore import fit_budget
+from bnc_hw.explore.timing import TIMING_LIMITS, Timing
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.export.folder import check_folder, files_of
 from bnc_hw.flow.stream_options import searches, with_stream_defaults
@@ -43,6 +44,7 @@ class CompileOptions:
     training: Options
     widths: Options
     limits: Options
+    timing: Options
     core: Options
     simulation: Options
     synthesis: Options
@@ -67,8 +69,11 @@ class CompileOptions:
             "columns": columns,
             "training": _keywords(BayesNetClassifier, but=(*columns, *STREAM_OPTIONS, "random_state")),
             "widths": _keywords(quantize_network, but=("bits", "fall_back")),
-            "limits": _keywords(fit_budget, but=(*synthesis, *of_flow, "training", "core_options")),
-            "core": _keywords(Core),
+            "limits": _keywords(
+                fit_budget, but=(*synthesis, *of_flow, *TIMING_LIMITS, "training", "core_options")
+            ),
+            "timing": set(TIMING_LIMITS),
+            "core": _keywords(Core, but=TIMING_LIMITS),
             "simulation": _keywords(Core.simulate, but=("netlist", "seed")),
             "synthesis": synthesis,
             "build": _keywords(Core.build, but=("board", "seed")),
@@ -110,13 +115,20 @@ class CompileOptions:
             reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
             _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
         check_options(self.core if self.searching else {"arch": CoreSpec.arch, **self.core})
-        find_device(self.synthesis.get("device", "xc7"))
+        self._check_timing()
         if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
             raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
         if self.board is None:
             _refuse(self.build, "is the rate of a board's UART: give --board too", but=())
         else:
             self._check_board(self.board)
+
+    def _check_timing(self) -> None:
+        Timing(self.device, **self.timing)
+        if not self.synth:
+            _refuse(self.timing, "is confirmed by synthesis, which --no-synth skips", but=("max_latency",))
+        if "min_fmax" in self.timing and not self.synthesis.get("place_and_route", True):
+            raise InputError("--min-fmax is confirmed by placing, which --no-place-and-route skips")
 
     def _check_board(self, board: Board) -> None:
         if not self.synthesis.get("place_and_route", True):
@@ -142,6 +154,11 @@ class CompileOptions:
         """Whether some step chooses on validation rows."""
         bounded = not gives_quantized(self.training) and not {"int_bits", "frac_bits"} & set(self.widths)
         return self.searching or bounded or self.training.get("holdout", "auto") != "auto"
+
+    @property
+    def places_core(self) -> bool:
+        """Whether synthesis goes on to place and route. With a board, the build does that."""
+        return self.board is None and bool(self.synthesis.get("place_and_route", True))
 
     @property
     def device(self) -> Device:

@@ -26,6 +26,7 @@ def search(layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOpti
         rows.y,
         groups=splitter,
         **given.limits,
+        **given.timing,
         **(given.point.keywords if given.point else {}),
         **given.synthesis,
         board=given.board,

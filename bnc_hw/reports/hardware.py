@@ -68,6 +68,17 @@ def report_synthesis(report: Report, result: SynthesisReport) -> None:
         placed = f"{_share(result.logic_cells, chip.luts)} logic cells, with a register on every port"
         report.add("as placed", placed, logic_cells=result.logic_cells)
         report.add("fmax", f"{result.fmax_mhz:.1f} MHz", fmax_mhz=result.fmax_mhz)
+    if estimate := result.estimated_fmax_mhz:
+        text = f"about {estimate:.0f} MHz: an estimate, as only Vivado can place this chip"
+        report.add("fmax", text, estimated_fmax_mhz=estimate)
+
+
+def report_latency(report: Report, cycles: int) -> None:
+    """The latency in time, once the report has a clock rate."""
+    if fmax := report.get("fmax_mhz") or report.get("estimated_fmax_mhz"):
+        nanoseconds = round(1000 * cycles / fmax, 1)
+        text = f"{nanoseconds:,} ns at {fmax:.1f} MHz" + ", an estimate" * ("fmax_mhz" not in report)
+        report.add("time to answer", text, latency_ns=nanoseconds)
 
 
 def _share(used: int, capacity: int | None) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from bnc_hw.core import Core
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore import costing
+from bnc_hw.explore.timing import Timing
 from bnc_hw.explore.trainer import Trained, Trainer
 from bnc_hw.learn.learner import Grid, Learner, beside
 from bnc_hw.learn.registry import learner_class, learners_for, make_learner
@@ -105,6 +106,7 @@ class Trials:
     trainer: Trainer
     device: Device
     core_options: Mapping[str, Any]
+    timing: Timing | None = None
     tried: dict[tuple[Candidate, str], Trial] = field(default_factory=dict)
 
     @property
@@ -114,7 +116,8 @@ class Trials:
     def core_of(self, model: QuantizedNetwork, arch: str) -> Core:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BncWarning)  # of large tables, which the budget will rule out
-            return Core(model, **{"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": arch})
+            core = Core(model, **{"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": arch})
+            return self.timing.placed(core) if self.timing else core
 
     def drafts(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Train drafts side by side, and return the candidates that are within the limits on size."""
@@ -144,7 +147,8 @@ class Trials:
 
     def synthesize(self, trial: Trial, *, place_and_route: bool) -> Trial:
         """The trial with its real area. If the core does not fit the chip, the report's `fits` is False."""
-        report = costing.synthesize_on(trial.core, self.device, place_and_route=place_and_route)
+        timing = self.timing or Timing(self.device)
+        core, report = timing.synthesize(trial.core, place_and_route=place_and_route)
         logger.info("Synthesis gives %s LUTs and %d block RAMs", f"{report.luts:,}", report.brams)
-        trial = self.tried[trial.candidate, trial.stage] = replace(trial, synthesis=report)
+        trial = self.tried[trial.candidate, trial.stage] = replace(trial, core=core, synthesis=report)
         return trial

@@ -13,6 +13,7 @@ from bnc_hw.explore.budget.candidate_search import Search
 from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
+from bnc_hw.explore.timing import Timing
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
@@ -45,6 +46,9 @@ def fit_budget(
     ordered: bool = False,
     max_luts: int | None = None,
     max_brams: int | None = None,
+    max_latency: int | None = None,
+    min_fmax: float | None = None,
+    max_ffs: int | None = None,
     min_accuracy: float | None = None,
     reject_for_accuracy: float | None = None,
     normal: Any = None,
@@ -83,6 +87,7 @@ def fit_budget(
     if goal and max_luts is None and max_brams is None and board is None:
         max_luts = MAX_GOAL_LUTS
     budget = _budget(max_luts, max_brams, device, board)
+    budget.timing = Timing(budget.device, max_latency, min_fmax, max_ffs, spares_luts=True)
     place_and_route = place_and_route and board is None
     if place_and_route and budget.device.family.nextpnr:
         yowasp_version(budget.device.family.nextpnr)  # a missing one shows before the long search
@@ -93,7 +98,7 @@ def fit_budget(
     rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
     rows, guarantee = rows.reserve(point, risk_share=RISK_SHARES[0]) if point else (rows, None)
     trainer = Trainer(rows, fixed=training, guarantee=guarantee)
-    trials = Trials(trainer, budget.device, core_options)
+    trials = Trials(trainer, budget.device, core_options, budget.timing)
     search = Search(trials, budget, starts, fixed=set(training))
     if goal:
         pick = smallest_core(search, goal, place_and_route=place_and_route)
@@ -142,7 +147,8 @@ def _architectures(budget: Budget, core_options: Mapping[str, Any]) -> tuple[str
     in_ram = tuple(arch for arch in usable if ARCHITECTURES[arch].tables_in_ram)
     in_luts = tuple(arch for arch in usable if arch not in in_ram)
     only_luts = budget.max_brams is None and budget.max_luts is not None and budget.board is None
-    if only_luts or budget.max_brams == 0:
+    is_urgent = budget.timing and budget.timing.max_latency and budget.max_brams is None
+    if only_luts or budget.max_brams == 0 or is_urgent:
         return in_luts or usable
     # A chip's block RAM holds more table bits than its LUTs do, and a serial core builds far sooner.
     return (in_ram or usable) if budget.max_luts is None else usable

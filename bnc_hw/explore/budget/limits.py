@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bnc_hw.boards import Board
+from bnc_hw.explore.timing import Timing
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
@@ -27,6 +28,7 @@ class Budget:
     max_luts: int | None
     max_brams: int | None
     board: Board | None = None
+    timing: Timing | None = None
     ratios: dict[str, float] = field(default_factory=lambda: {"luts": FIRST_LUT_RATIO, "ffs": 1, "brams": 1})
 
     def __post_init__(self) -> None:
@@ -38,16 +40,21 @@ class Budget:
         limits = (self.max_luts, "LUTs"), (self.max_brams, "block RAMs")
         given = " and ".join(f"{most:,} {what}" for most, what in limits if most is not None)
         place = self.board.name if self.board else self.device.name
-        return f"{given} on {place}" if given else f"the {place}"
+        return (f"{given} on {place}" if given else f"the {place}") + f", with {self.timing}" * bool(
+            self.timing
+        )
 
     def load_of(self, estimate: Area, spec: CoreSpec | None = None) -> float:
         """The largest share of any limit that a core is expected to take. Up to 1 fits."""
         expected = {name: getattr(estimate, name) * self.ratios[name] for name in _RESOURCES}
         limits = self._limits(spec, chip_fill=CHIP_FILL)
-        return max((expected[name] / max(most, 0.5) for name, most in limits), default=0.0)
+        loads = [expected[name] / max(most, 0.5) for name, most in limits]
+        return max([*loads, self.timing.load_of(spec, estimate.ffs) if self.timing and spec else 0.0])
 
     def admits(self, report: SynthesisReport, spec: CoreSpec | None = None, *, arch: str = "") -> bool:
         """Whether a synthesized core is within every limit. Give its `spec`, or else its `arch`."""
+        if self.timing and spec and self.timing.miss(spec, report):
+            return False
         used = self.measured(report, spec.arch if spec else arch)
         # Once it is placed, the fit is known. A board's design is placed only after the search.
         limits = self._limits(spec, chip_fill=(1 + CHIP_FILL) / 2 if self.board else 1)
@@ -56,7 +63,7 @@ class Budget:
     def measured(self, report: SynthesisReport, arch: str) -> Area:
         """What synthesis found. On an iCE40 a flip-flop takes a LUT's cell, so a serial core counts cells.
 
-        A parallel core counts LUTs: its flip-flops are a matter of `logic_depth`, which no search chooses.
+        A parallel core counts LUTs: its flip-flops are a matter of timing, which has limits of its own.
         """
         in_cells = self.device.target.shares_cells and ARCHITECTURES[arch].tables_in_ram
         return Area(max(report.luts, (in_cells and report.core_logic_cells) or 0), report.ffs, report.brams)
