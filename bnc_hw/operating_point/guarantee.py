@@ -175,7 +175,7 @@ def _check_held_out(rule: Rule, rows: int, risk: float) -> None:
 def _evidence(rule: Rule, rows: Sample, risk: float) -> Sample:
     """The rows in their groups, if there are enough of those. That is decided before any error is seen."""
     _check_held_out(rule, len(rows), risk)
-    if rows.groups is None or rows.least_limit(risk) <= rule.allowed / 2:
+    if rows.n_groups in (None, len(rows)) or rows.least_limit(risk) <= rule.allowed / 2:
         return rows
     message = (
         f"the guarantee of {rule} does NOT hold for new groups or later rows: it takes the {len(rows):,} "

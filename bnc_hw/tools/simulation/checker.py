@@ -193,6 +193,7 @@ class Verdict:
             return "all ones (cut short)"
         index = spec.result.class_index(result)
         label = repr(spec.model.classes[index]) if index < len(spec.model.classes) else "no such class"
+        label = "rejected" if index == spec.result.reject_index else label
         if not spec.scores:
             return f"class {index} ({label})"
         return f"class {index} ({label}) with sums {spec.result.scores(result)}"

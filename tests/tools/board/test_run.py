@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from bnc_hw import Core
 from bnc_hw.cli import cli
+from bnc_hw.model import Decision
 from bnc_hw.rtl.uart.protocol import BUFFER_BYTES, END, IDENTITY, Frame
 from tests.networks import probing_codes, random_quantized, raw_rows
 from tests.surface.describe import missing_keys
@@ -69,6 +70,20 @@ def test_every_row_is_answered_and_the_buffer_is_never_overrun(setup):
     assert report.items() >= expected.items()
     assert report["accuracy_interval"][0] < 0.75 < report["accuracy_interval"][1]
     assert BUFFER_BYTES / 2 < max(bursts) <= BUFFER_BYTES < sum(bursts)
+
+
+def test_a_rejected_row_comes_back_as_the_reject_index(tmp_path):
+    core = Core(replace(random_quantized(0, structure="naive", columns=2), decision=Decision(min_lead=2)))
+    core.write(tmp_path / "core")
+    layout = core.model.layout
+    rows = pd.DataFrame(raw_rows(layout, probing_codes(core.model)[:ROWS]), columns=layout.names)
+    answered = np.mean([label is not None for label in core.model.predict(rows)])
+    rows.assign(**{"class": core.model.sums(rows).argmin(axis=1)}).to_csv(tmp_path / "rows.csv", index=False)
+    with port_of(compile_board(core, tmp_path / "board")) as port:
+        result = run(SimpleNamespace(folder=tmp_path / "core", data=tmp_path / "rows.csv"), port, "--json")
+    report = json.loads(result.stdout)
+    assert 0 < answered < 1
+    assert (report["mismatches"], report["answered"], report["answered_accuracy"]) == (0, answered, 1)
 
 
 @pytest.mark.parametrize("fault", [dropped, corrupt, doubled])
