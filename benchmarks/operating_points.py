@@ -24,9 +24,9 @@ REJECT = {"reject_for_accuracy": 0.95}
 ALARMS = {"normal": CLASSES[0], "max_false_alarms": 0.02}
 # The rule, how many rows are drawn, and how many of them make a group.
 DRAWN = {
-    "reject": (REJECT, 4000, 1),
+    "reject": (REJECT, 15_000, 1),
     "alarms": (ALARMS, 4000, 1),
-    "both": (REJECT | ALARMS, 4000, 1),
+    "both": ({"reject_for_accuracy": 0.9} | ALARMS, 15_000, 1),
     "reject-groups": (REJECT, 20_000, 20),
     "alarms-groups": (ALARMS, 20_000, 20),
 }

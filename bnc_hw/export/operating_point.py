@@ -31,6 +31,8 @@ def reasons_of(model: QuantizedNetwork) -> dict[str, Reasons]:
 def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
     """The guarantee, what it rests on, and for which rows it holds. None of it is a user's text."""
     level, errors = f"At {100 * reasons['confidence']:g}% confidence", reasons["errors"]
+    if reasons["holds_for_groups"] is False:
+        level += ", and only if rows are independent"
     rows = f"{reasons['rows']:,} held-out"
     if rule == "reject":
         lead = f"a lead of {reasons['threshold']:d} or more" if reasons["threshold"] else "no lead at all"

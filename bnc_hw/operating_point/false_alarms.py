@@ -30,6 +30,7 @@ class FalseAlarmRule:
 
     name = "false_alarms"
     rows_name = "normal rows"
+    wanted_errors = 15  # rows for this many allowed errors let a threshold use about half of its allowance
 
     def __str__(self) -> str:
         return f"--max-false-alarms {self.allowed:g}"

@@ -17,7 +17,6 @@ from bnc_hw.operating_point.false_alarms import FalseAlarmRule
 from bnc_hw.operating_point.point import OperatingPoint, Rule
 
 MAX_SHARE = 0.5  # of the rows; training keeps the rest
-WANTED_ERRORS = 15  # rows for this many allowed errors let a threshold use about half of its allowance
 MAX_OTHER_ROWS = 20_000
 
 
@@ -146,7 +145,7 @@ def _wanted_share(rule: Rule, rows: Sample, risk: float) -> float:
     counted = rows.take(rule.counts(rows.targets))
     groups = counted.n_groups or 0
     units = groups if MAX_SHARE * groups >= _groups_needed(rule, risk) else len(counted)
-    return max(WANTED_ERRORS / rule.allowed / units, min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / units))
+    return max(rule.wanted_errors / rule.allowed / units, min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / units))
 
 
 def _groups_needed(rule: Rule, risk: float) -> int:

@@ -23,6 +23,7 @@ class RejectRule:
 
     name = "reject"
     rows_name = "rows"
+    wanted_errors = 45  # allowed in the held-out rows; more than for alarms, as only the answered ones count
 
     @property
     def allowed(self) -> float:
