@@ -93,6 +93,7 @@ def train(
     point = OperatingPoint.of(options, alone=True)
     reading = take(options, (*READER_OPTIONS, "group"))
     EarlierCore(options["layout"]).warn_of_unkept_scores()
+    groups: Any
     if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
         columns = take(options, LAYOUT_OPTIONS)
         segments = read_segments(data, framing, reading=reading, columns=columns, ordered=ordered)

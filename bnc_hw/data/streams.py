@@ -1,5 +1,6 @@
 """From recordings as people keep them to the labelled segments that training takes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -56,9 +57,9 @@ def framing_of(
     return Framing(window, **{"hop": window, **given})
 
 
-def array_options(X: Any, window: int | None) -> dict[str, Any]:
+def array_options(X: Any, window: int | None, layout: Any = None) -> dict[str, Any]:
     """Arrays of recordings need no `window`: then each recording is a clip."""
-    if window is None and isinstance(X, list | tuple | np.ndarray) and np.ndim(X[:1]) == 3:
+    if window is None and layout is None and isinstance(X, list | tuple | np.ndarray) and np.ndim(X[:1]) == 3:
         return {"window": max(np.shape(recording)[-1] for recording in X), "clips": True}
     return {}
 
@@ -67,8 +68,8 @@ def read_segments(
     source: Any,
     framing: Framing,
     *,
-    reading: dict[str, Any],
-    columns: dict[str, Any],
+    reading: Mapping[str, Any],
+    columns: Mapping[str, Any],
     groups: Any = None,
     ordered: bool = False,
 ) -> Segments:
@@ -116,7 +117,9 @@ def _for_each_step(values: Any, lengths: NDArray[np.intp], what: str) -> pd.Seri
     )
 
 
-def _from_files(source: Any, framing: Framing, reading: dict[str, Any], columns: dict[str, Any]) -> Dataset:
+def _from_files(
+    source: Any, framing: Framing, reading: Mapping[str, Any], columns: Mapping[str, Any]
+) -> Dataset:
     aside = [framing.recording] if framing.recording else []
     if (layout := columns.get("layout")) is not None:
         layout = replace(layout if isinstance(layout, Layout) else read_layout(layout), framing=framing)
@@ -126,7 +129,11 @@ def _from_files(source: Any, framing: Framing, reading: dict[str, Any], columns:
 def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Dataset, NDArray[np.intp]]:
     if not isinstance(source, Dataset) and (not isinstance(source, list | tuple) or len(source) != 2):
         raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
-    rows = source if isinstance(source, Dataset) else Dataset(*source, getattr(source[1], "name", None))
+    rows = (
+        source
+        if isinstance(source, Dataset)
+        else Dataset(source[0], source[1], getattr(source[1], "name", None))
+    )
     table, lengths = steps_and_lengths(rows.X)
     table = as_frame(table).reset_index(drop=True)
     aside = select(list(table), framing.recording, "--recording")
@@ -141,7 +148,7 @@ def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Data
     return replace(rows, y=_for_each_step(rows.y, lengths, "label").to_numpy()), lengths
 
 
-def _group_column(rows: Dataset, reading: dict[str, Any]) -> str | None:
+def _group_column(rows: Dataset, reading: Mapping[str, Any]) -> str | None:
     return group_name(rows.groups) if reading.get("group") not in (None, "file") else None
 
 

@@ -76,7 +76,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         if point and sample_weight is not None:
             raise InputError("an operating point counts every row once: use class_weight, not sample_weight")
         of_rows = {name: options[name] for name in ROW_OPTIONS}
-        of_stream = {name: options[name] for name in STREAM_OPTIONS} | array_options(X, options["window"])
+        of_stream = {name: options[name] for name in STREAM_OPTIONS}
+        of_stream |= array_options(X, options["window"], options["layout"])
         seed, split = inputs.as_seed(options["random_state"]), {"groups": groups, "ordered": ordered}
         if framing := framing_of(options["layout"], **of_stream):
             if sample_weight is not None:

@@ -31,7 +31,8 @@ def load(path: str | Path) -> Model:
 def _from_document(document: dict[str, Any]) -> Model:
     variables = tuple(Variable(**entry) for entry in document["variables"])
     layout = Layout.from_json(document)
-    windows = layout.framing and Windows.from_json(document["front_end"], layout.columns, layout.framing)
+    framing = layout.framing
+    windows = Windows.from_json(document["front_end"], layout.columns, framing) if framing else None
     encoding = Encoding(layout, variables, windows)
     tables = tuple(Table(**entry) for entry in document["tables"])
     provenance = dict(document["provenance"])

@@ -100,8 +100,9 @@ def sweep(
 
     columns = {"layout": layout, "formats": formats, "nullable": nullable, "categorical": categorical}
     grid = read_axes(Path(axes)) if isinstance(axes, str | Path) else axes or {}
-    stream = dict(zip(STREAM_OPTIONS, (window, hop, recording, clips, rate, clock_mhz), strict=True))
-    if framing := framing_of(layout, **stream | array_options(X, window)):
+    values: tuple[Any, ...] = window, hop, recording, clips, rate, clock_mhz
+    stream = dict(zip(STREAM_OPTIONS, values, strict=True))
+    if framing := framing_of(layout, **stream | array_options(X, window, layout)):
         X = read_segments((X, y), framing, reading={}, columns=columns, groups=groups, ordered=ordered)
     if isinstance(X, Segments):
         grid = {"arch": ("serial",), **grid}  # a window comes seldom, so a parallel core would only be larger

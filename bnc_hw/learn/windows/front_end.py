@@ -30,6 +30,7 @@ PARTS = (1, 4, 8)
 STRENGTHS = (1.0, 0.25, 0.0)
 CLEAR_GAIN = 0.01  # of held-out accuracy: what more parts, or weaker augmentation, must bring
 MAX_SAMPLE_WINDOWS = 6000
+MAX_SAMPLE_TOTALS = 6_000_000  # windows times reductions, to bound the memory for many channels
 MAX_WINDOWS = 40_000  # of more, a sample is used
 MAX_ROWS = 120_000  # the windows and their copies
 MAX_TABLE_ROWS = 48_000  # of those, for the tables, which have far fewer numbers to learn
@@ -55,7 +56,7 @@ def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> Lear
     if segments.framing.open_windows > MAX_OVERLAP:
         segments = segments.with_hop(-(-segments.framing.window // MAX_OVERLAP))
     segments = segments.sample(MAX_WINDOWS, rng)
-    sample = segments.sample(MAX_SAMPLE_WINDOWS, rng)
+    sample = segments.sample(min(MAX_SAMPLE_WINDOWS, MAX_SAMPLE_TOTALS // len(bank.reductions)), rng)
     bank, strength = _choose_parts_and_strength(bank, sample, allowance, rng)
     windows = _choose_reductions(bank, [sample, perturbed(sample, strength, rng)], allowance)
 
@@ -106,7 +107,9 @@ def _choose_reductions(bank: Windows, training: list[Segments], allowance: Allow
     totals = np.concatenate([_totals(bank, segments) for segments in training])
     targets = np.concatenate([segments.window_targets for segments in training])
     bank = with_shifts(bank, totals)
-    chosen = choose_reductions(bank, bank.statistics_of(totals), targets, allowance)
+    statistics = np.concatenate([bank.statistics_of(block) for block in np.array_split(totals, 16)])
+    del totals
+    chosen = choose_reductions(bank, statistics, targets, allowance)
     return bank.keep_reductions(sorted(chosen))
 
 

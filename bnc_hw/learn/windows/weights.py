@@ -43,7 +43,7 @@ def learn_features(
     integers, units = _powers_of_two(weights / spread)
     biases = np.rint((offsets / units - mean @ integers) / 2**FEATURE_SHIFT).clip(*signed_range(BIAS_BITS))
     return tuple(
-        Feature(tuple((at, int(column[at])) for at in np.flatnonzero(column)), int(bias))
+        Feature(tuple((int(at), int(column[at])) for at in np.flatnonzero(column)), int(bias))
         for column, bias in zip(integers.T, biases, strict=True)
         if column.any()
     )
