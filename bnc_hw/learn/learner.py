@@ -108,6 +108,10 @@ class Learner:
         """Values that are worth trying only where the budget allows hardly any size."""
         return {}
 
+    def full_choices(self) -> Grid:
+        """Values that drafts may have underrated, which get a second chance when trained in full."""
+        return {}
+
     def shape(self, columns: int, classes: int) -> Shape | None:
         """That of the model, if it is known before training. A search then sizes it without trials."""
         return None

@@ -46,7 +46,7 @@ class Search:
     def run(self, *, place_and_route: bool) -> Trial:
         """The pick, with its synthesis. Raises `CheckError` if nothing fits."""
         misses: list[Trial] = []
-        candidate = self.best_draft().candidate
+        candidate = self._best_in_full(self.best_draft().candidate)
         while len(misses) < MAX_MISSES:
             trial = self._finished(candidate)
             if misses and self.load(trial) > 1:  # no size of this kind fits, but another kind may
@@ -85,7 +85,8 @@ class Search:
     def with_best_options(self, best: Trial) -> Trial:
         """The best draft of the same structure and about the same area."""
         columns = len(self.trials.layout.columns)
-        best = self._varied(best, lambda candidate: candidate.choices(columns))
+        best = self._varied(best, Candidate.area_choices)  # it matters most, and would hide what the rest do
+        best = self._varied(best, lambda each: each.learner.search_choices(each.lut_inputs, columns))
         if best.candidate.size <= SMALL_SIZE or self.load(best) > DRAFT_SLACK:
             best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
         return best
@@ -197,6 +198,15 @@ class Search:
                 break
             names, best = {name for name, _ in better}, min((trial for _, trial in better), key=self._rank)
         return best
+
+    def _best_in_full(self, candidate: Candidate) -> Candidate:
+        others = [
+            candidate.changed(name, value)
+            for name, values in candidate.learner.full_choices().items()
+            for value in values
+            if name not in self.fixed
+        ]
+        return min((self._within(each, "full") for each in (candidate, *others)), key=self._rank).candidate
 
     def _finished(self, candidate: Candidate) -> Trial:
         """The candidate trained in full at the size that then suits the budget, and again on all rows."""

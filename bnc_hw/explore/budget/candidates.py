@@ -50,12 +50,11 @@ class Candidate:
             return replace(self, comparator_ratio=value)
         return replace(self, learner=replace(self.learner, **{name: value}))
 
-    def choices(self, columns: int) -> Grid:
-        """The values that a search tries next."""
-        choices = self.learner.search_choices(self.lut_inputs, columns)
+    def area_choices(self) -> Grid:
+        """Other ways to share the area between tables and comparators."""
         if self.learner.COMPARATOR_LUTS and self.lut_inputs:
-            return {"comparator_ratio": beside(self.comparator_ratio, COMPARATOR_RATIOS), **choices}
-        return choices
+            return {"comparator_ratio": beside(self.comparator_ratio, COMPARATOR_RATIOS)}
+        return {}
 
     def resized(self, size: int) -> Self:
         return self.changed(self.learner.SIZE, size)

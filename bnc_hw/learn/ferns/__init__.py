@@ -2,7 +2,7 @@
 
 `learner` runs the steps: `candidates` lists the tests, `augmentation` draws noisy rows, and `wiring` gives
 each table its tests and entries. For that, `odds` keeps every row's scores, `moves` improves one table at a
-time, and `selection` keeps the tests that are worth their LUTs.
+time with the swaps that `proposals` finds, and `selection` keeps the tests that are worth their LUTs.
 """
 
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Ferns(Learner):
         4,
         axis=True,
     ).field()
-    passes: int = 60  # over all tables. Only a draft takes fewer
+    passes: int = 80  # over all tables. Only a draft takes fewer
 
     def comparator_limit(self, classes: int) -> int:
         return self.comparator_luts or max(MIN_DEFAULT_COMPARATOR_LUTS, self.tables * classes)
@@ -93,6 +93,10 @@ class Ferns(Learner):
 
     def tight_budget_choices(self) -> Grid:
         return {"shared_tables": (True,), "table_inputs": (4, 2, 1)}
+
+    def full_choices(self) -> Grid:
+        """Noisy rows take longer to learn from, and longer training needs them more."""
+        return {} if self.jitter or self.shift else {"jitter": (0.5,)}
 
     def shape(self, columns: int, classes: int) -> Shape:
         tests = min(self.comparator_limit(classes), TESTS_A_COLUMN * columns)

@@ -14,7 +14,7 @@ from scipy import fft
 from scipy.spatial.distance import cdist
 
 from bnc_hw.errors import BncWarning
-from bnc_hw.learn.ferns.moves import Floats, Integers
+from bnc_hw.learn.ferns.proposals import Floats, Integers
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import CategoryColumn, Layout, Variable
 
@@ -49,6 +49,10 @@ class Augmentation:
             # Each column reads these from a place of its own, which is far quicker than drawing its own.
             self._noise = np.float32(jitter) * rng.standard_normal(2 * len(self.targets), dtype=np.float32)
             self._swaps = rng.random(2 * len(self.targets)) < SWAP_SHARE * jitter
+
+    def __len__(self) -> int:
+        """The rows, without their copies."""
+        return len(self._codes)
 
     def outcomes(self, tests: Sequence[Variable]) -> NDArray[np.bool_]:
         """`[test, row]`, on new copies. The tests must come in the order of their columns."""

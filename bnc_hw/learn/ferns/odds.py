@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.ferns.moves import WORD, Floats, Integers, Sample, draw_rows, kernel
+from bnc_hw.learn.ferns.moves import Sample
+from bnc_hw.learn.ferns.proposals import WORD, Floats, Integers, draw_rows, kernel
 
 _MIN_ODDS = 1e-12  # as a share of a row's total; that keeps a sample far from the end of a float32
 _PACKED_ROWS = 1024  # at a time, in the cache
@@ -30,7 +31,7 @@ class Odds:
     def sample(self, classes: range, size: int, start: float) -> Sample:
         """About `size` rows at most, weighted to stand for all. Rows in doubt are the likeliest drawn."""
         state = self._by_row, self._odds, self._totals, self._targets, self._weights
-        return _sample(*state, classes.start, len(classes), size, start)  # type: ignore[no-any-return]
+        return _sample(*state, classes.start, len(classes), size, start)
 
     def replace(self, classes: range, old: tuple[Integers, Floats], new: tuple[Integers, Floats]) -> None:
         """Take some tables out and put others in. Each pair is their wiring and their values."""

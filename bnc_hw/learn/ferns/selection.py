@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.ferns.moves import WORD, Integers, Votes
+from bnc_hw.learn.ferns.proposals import WORD, Integers, Votes
 from bnc_hw.model import Column, Layout, Variable
 
 MIN_POOL = 1024  # the time to choose a test grows with the pool

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.ferns.augmentation import Augmentation
-from bnc_hw.learn.ferns.moves import Integers, Votes, improve_tables
+from bnc_hw.learn.ferns.moves import improve_tables
 from bnc_hw.learn.ferns.odds import Odds
+from bnc_hw.learn.ferns.proposals import Integers, Votes
 from bnc_hw.learn.ferns.selection import MIN_POOL, Selection
 from bnc_hw.model import Layout, Variable
 
@@ -23,7 +24,9 @@ ENTRY_RANGE = 6.0  # nats from the lowest one-bit entry to the highest, times th
 MARGIN = 0.6  # nats by which a row's own class is held back, over the root
 MAX_MARGIN = 3.0
 
-SAMPLE_ROWS, LAST_SAMPLE_ROWS = 4000, 32_000
+SAMPLE_SHARE = 1 / 6  # of the rows, not counting their copies
+MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS = 4000, 10_000
+SAMPLE_GROWTH = 8  # by the last pass
 TABLES_A_SAMPLE = 16
 PASSES_A_DRAW = 4  # of new noisy rows, and of a new pool of tests
 TRIAL_SHARE = 0.1  # of the comparators' LUTs, added for tests on trial
@@ -72,6 +75,7 @@ class Wiring:
 
     def train(self) -> None:
         odds, uncut_luts = self._draw_odds(), 0.0
+        sample_rows = np.clip(SAMPLE_SHARE * len(self._rows), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
         for done in range(self._passes):
             progress = (done + 1) / self._passes
             if (
@@ -86,7 +90,7 @@ class Wiring:
             is_cutting = done > 0 and progress > CUTS_START
             allowed = self._allowed(progress, uncut_luts) if is_cutting else np.ones(len(self._pool), bool)
             growth = max(0, (progress - SAMPLES_GROW) / (1 - SAMPLES_GROW))
-            self._run_pass(odds, allowed, int(SAMPLE_ROWS * (LAST_SAMPLE_ROWS / SAMPLE_ROWS) ** growth))
+            self._run_pass(odds, allowed, int(sample_rows * SAMPLE_GROWTH**growth))
             if not is_cutting:
                 uncut_luts = float(self._selection.running_luts(np.unique(self.tests))[-1])
 

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, load
 from bnc_hw.data import learn_layout
 from bnc_hw.learn.calibration import calibrate
-from bnc_hw.learn.ferns import moves, odds
+from bnc_hw.learn.ferns import odds, proposals
 from bnc_hw.learn.ferns.augmentation import Augmentation, find_lags
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.rows import TrainingRows
@@ -145,7 +145,7 @@ def test_the_gain_of_every_swap_equals_plain_counting():
     gains = rng.choice([-1, 1], 1500).astype(np.float32)  # as many as are drawn, so each is drawn once
     outcomes = odds._pack(by_test.view(np.uint8)).view(np.uint64).T.copy()
     found = np.zeros((2, 128), dtype=np.float32)
-    moves._add_swap_gains(outcomes, gains, (2 * by_test[3] + by_test[66]).astype(np.uint8), 0.5, found)
+    proposals.add_swap_gains(outcomes, gains, (2 * by_test[3] + by_test[66]).astype(np.uint8), 0.5, found)
     for slot, kept in enumerate([66, 3]):
         plain = [np.abs(np.bincount(2 * by_test[kept] + new, gains)).sum() / 2 for new in by_test]
         assert found[slot, :70] == pytest.approx(plain)
