@@ -20,6 +20,10 @@ def report_core(report: Report, core: Core) -> None:
         beat_bytes=spec.beat_bytes,
         layout_hash=spec.model.layout.hash,
     )
+    if framing := spec.model.layout.framing:
+        rate = spec.fastest_rate(framing.clock_mhz)
+        text = f"up to {int(rate):,} a second at {framing.clock_mhz:g} MHz, with no wait"
+        report.add("step rate", text, max_step_rate=rate)
 
 
 def report_simulation(report: Report, result: SimulationReport) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.errors import InputError
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.spec import CoreSpec, Samples
 
@@ -45,6 +46,18 @@ def responses(
     results[is_answer] = spec.expected_results(rows[whole[answered]])
     intervals = np.where(gives_result, spec.interval_cycles, spec.step_cycles) + padding
     return Responses(samples, results, is_answer, spec.latency_cycles + padding[samples], intervals)
+
+
+def check_any_answer(spec: CoreSpec, samples: Samples, action: str) -> None:
+    """A run in which no class is due would pass whatever the core does."""
+    if len(samples) == 0:
+        raise InputError(f"there are no rows to {action}")
+    framing = spec.model.layout.framing
+    if framing and isinstance(samples, Recordings) and not framing.counts(samples.lengths).any():
+        raise InputError(
+            f"there is no window to {action}: one takes {framing.window:,} steps, and the longest recording "
+            f"has {samples.lengths.max():,}"
+        )
 
 
 def ends_of(recordings: Recordings) -> NDArray[np.bool_]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import BncWarning
 from bnc_hw.export.made_up_recordings import made_up_recordings
 from bnc_hw.export.near_threshold import with_edge_cases
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl.responses import Responses, ends_of, responses
+from bnc_hw.rtl.responses import Responses, check_any_answer, ends_of, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import IDLE, STALL, Phase
 
@@ -98,8 +98,7 @@ def rows_then_stress(
 
     Recordings are dealt into as many as `runs` scenarios of about one length, which can play side by side.
     """
-    if len(samples) == 0:
-        raise InputError("there are no rows to simulate")
+    check_any_answer(spec, samples, "simulate")
     given = Draw.of(samples)
     scenarios = [full_rate(spec, piece, seed=seed) for piece in given.pieces(runs)]
     if stress_samples:
@@ -213,12 +212,15 @@ def _scenario(
     due = responses(spec, codes, lasts, whole)
 
     round_trip = spec.latency_cycles + spec.interval_cycles
+    tail_cycles = round_trip + 2  # time for a result too many to show
+    if ends_in_reset:  # one of a stream's resets strikes while it works on its last step
+        tail_cycles = int(rng.integers(spec.latency_cycles)) if ends is not None and not cut_short else 0
     phase = Phase(
         reset_cycles=int(rng.choice([1, 1, 3])),
         beats_to_accept=len(beat_lasts)
         - (int(rng.integers(lengths[-1] > 1, lengths[-1])) if ends_in_reset else 0),
         results_to_take=0 if ends_in_reset else len(due.samples),
-        tail_cycles=0 if ends_in_reset else round_trip + 2,  # time for a result too many to show
+        tail_cycles=tail_cycles,
         patience=2 * len(pauses) + 4 * round_trip + int(due.intervals.max()) + 100,
         pauses=pauses,
         lasts=beat_lasts.tobytes(),

@@ -1,8 +1,9 @@
 """A stream core's Verilog and netlist in simulation."""
 
+import numpy as np
 import pytest
 
-from bnc_hw import Core
+from bnc_hw import Core, InputError
 from bnc_hw.tools.simulation import simulate
 from bnc_hw.tools.simulation.netlist import check_netlist
 from bnc_hw.tools.synthesis.devices import ICE40
@@ -24,6 +25,19 @@ def test_recordings_that_play_in_several_processes_keep_their_order(core, monkey
     report = core.simulate(recordings, simulator="cxxrtl")
     assert report.class_indices.tolist() == model.decide(model.encoding.bins(recordings)).tolist()
     assert len(set(report.class_indices)) > 1 and report.stress_samples > 0
+
+
+def test_recordings_that_hold_no_window_do_not_pass(core):
+    with pytest.raises(InputError, match="one takes 11 steps, and the longest recording has 10"):
+        core.simulate(np.zeros((3, 2, 10)))
+
+
+def test_icarus_finds_no_x_under_stress():
+    model = random_stream_model(1, window=3, hop=2, filters=2, reductions=2, features=2)
+    report = Core(model, arch="serial").simulate(
+        random_recordings(model.windows, count=2), simulator="icarus"
+    )
+    assert report.x_checked and report.stress_samples > 0
 
 
 def test_the_netlist_has_no_multiplier_and_equals_the_golden_model(core):
