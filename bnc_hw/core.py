@@ -40,6 +40,7 @@ class Core:
         max_latency: In place of `logic_depth`: at most this many cycles, at the fastest clock for them.
         reloadable: A serial core that is built for a capacity, and takes later models through a load port.
         capacity: Its room: a factor on what this model needs, or a dictionary with some of the sizes.
+        bus: "axi-lite" or "wishbone" adds the module NAME_bus: the core behind registers, for a processor.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Core:
         max_latency: int | None = None,
         reloadable: bool = False,
         capacity: float | Mapping[str, int] | None = None,
+        bus: str | None = None,
     ) -> None:
         self.spec = CoreSpec(
             model,
@@ -71,6 +73,7 @@ class Core:
             max_latency=max_latency,
             reloadable=bool(reloadable),
             capacity=capacity,
+            bus=bus,
         )
         warn_of_large_tables(self.spec)
 

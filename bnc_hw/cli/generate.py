@@ -7,7 +7,7 @@ import click
 
 from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FOLDER, json_option, option_group, typed
 from bnc_hw.reports import Report
-from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.rtl import ARCHITECTURES, BUSES
 
 
 def _capacity(ctx: click.Context, parameter: click.Parameter, text: str | None) -> Any:
@@ -43,6 +43,9 @@ core_options = option_group(
         type=int,
         default=1,
         help="Parallel: logic steps between registers. More saves flip-flops and latency, and costs Fmax.",
+    ),
+    click.option(
+        "--bus", type=click.Choice(list(BUSES)), help="Add registers and a C driver, for a processor."
     ),
     click.option(
         "--reloadable", is_flag=True, help="A serial core that takes later models from `bnc-hw update`."

@@ -26,6 +26,7 @@ from bnc_hw.export.manifest import (
     stored_name,
 )
 from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
+from bnc_hw.export.processors import earlier_processor_files, integration_values, processor_files
 from bnc_hw.export.rendering import render
 from bnc_hw.folders import claim, write_generated
 from bnc_hw.model import describe_windows
@@ -45,7 +46,8 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         f"{spec.name}_tb.v": bench_text(spec),
         f"{spec.name}.h": header_text(spec),
         f"{spec.name}.core": render("fusesoc.core", spec=spec),
-        f"{spec.name}.xdc": render("clock.xdc", spec=spec),
+        f"{spec.name}.xdc": render("clock.xdc", spec=spec, **integration_values(spec)),
+        **processor_files(folder, spec),
         MODEL_FILE: spec.model.to_json(),
         MANIFEST_FILE: manifest_text(spec),
     }
@@ -94,6 +96,8 @@ def files_of(folder: Path, name: str) -> list[Path]:
     files = [*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES)]
     if is_reloadable(folder):  # beside any other core, NAME.bin may be the user's bitstream
         files += [f"{name}.bin", FIRST_MODEL_FILE]
+    if stored_name(folder) == name:
+        files += earlier_processor_files(folder, name)
     return [folder / file for file in files]
 
 
@@ -147,4 +151,5 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         read_columns=read,
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
+        **integration_values(spec),
     )

@@ -23,7 +23,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         hashes = {"core_hash": spec.core_hash, "first_model_hash": spec.first_model.hash}
         version_2_keys |= hashes | {"image_bytes": len(spec.image)}
     return {
-        "format_version": 2 if version_2_keys or spec.model.windows else 1,
+        "format_version": 2 if version_2_keys or spec.model.windows or spec.bus else 1,
         **{option: value for option, value in spec.options.items() if value is not None},
         "model_hash": spec.model.hash,
         "layout_hash": spec.model.layout.hash,

@@ -7,16 +7,25 @@ from amaranth.lib import wiring
 
 from bnc_hw.export.rendering import render
 from bnc_hw.export.verilog_module import ModuleWriter
+from bnc_hw.rtl import BUSES
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.stage import Stage, flat_ports
 
 
 def verilog_file(
-    spec: CoreSpec, top: wiring.Component, stages: Mapping[str, Stage], netlists: Mapping[str, Any]
+    spec: CoreSpec,
+    tops: Mapping[str, wiring.Component],
+    stages: Mapping[str, Mapping[str, Stage]],
+    netlists: Mapping[str, Any],
 ) -> str:
-    """`netlists` has each module as Yosys's JSON. No column name or label goes into a comment."""
-    ports = {spec.name: [name for _, name, _ in flat_ports(top)]}
-    for module, stage in stages.items():
-        ports[module] = ["aclk", "aresetn", *(name for _, name, _ in flat_ports(stage))]
+    """`stages` has those of each of the `tops`, and `netlists` every module as Yosys's JSON.
+
+    No column name or label goes into a comment.
+    """
+    ports = {}
+    for top_name, top in tops.items():
+        ports[top_name] = [name for _, name, _ in flat_ports(top)]
+        for module, stage in stages[top_name].items():
+            ports[module] = ["aclk", "aresetn", *(name for _, name, _ in flat_ports(stage))]
     texts = {module: ModuleWriter(module, netlists[module], ports).text() for module in ports}
-    return render("core.v", spec=spec, stages=stages, texts=texts)
+    return render("core.v", spec=spec, stages=stages, texts=texts, bus_name=BUSES.get(str(spec.bus)))

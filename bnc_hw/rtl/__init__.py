@@ -12,3 +12,5 @@ ARCHITECTURES: dict[str, Architecture] = {
     name: import_module(f"{__name__}.{name}").ARCHITECTURE for name in _FOLDERS
 }
 RELOADABLE: Architecture = import_module(f"{__name__}.reloadable").ARCHITECTURE  # "serial" with `reloadable`
+
+BUSES = {"axi-lite": "AXI4-Lite", "wishbone": "Wishbone"}  # the values of `--bus`, and their names in text

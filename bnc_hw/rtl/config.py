@@ -28,10 +28,16 @@ class CoreConfig:
     max_latency: int | None = None
     reloadable: bool = False
     capacity: Any = None  # with `reloadable`, completed to a dictionary of every size
+    bus: str | None = None
 
     @property
     def target(self) -> Target:
         return BY_LUT_INPUTS[self.lut_inputs]
+
+    @property
+    def top_name(self) -> str:
+        """The module that a design instantiates: the core, or its register wrapper."""
+        return f"{self.name}_bus" if self.bus else self.name
 
     @property
     def sample_bytes(self) -> int:

@@ -1,5 +1,6 @@
-"""Words that cannot name a module: those of IEEE 1800, and the three that Icarus Verilog adds."""
+"""Words that cannot name a Verilog module, or a VHDL component."""
 
+# Those of IEEE 1800, and the three that Icarus Verilog adds.
 _WORDS = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before begin
 bind bins binsof bit bool break buf bufif0 bufif1 byte case casex casez cell chandle checker class clocking
@@ -22,4 +23,17 @@ until_with untyped use uwire var vectored virtual void wait wait_order wand weak
 wire with within wone wor wreal xnor xor
 """
 
+# Those of VHDL-93 to VHDL-2019, in any case of letters.
+_VHDL_WORDS = """
+abs access after alias all and architecture array assert assume assume_guarantee attribute begin block body
+buffer bus case component configuration constant context cover default disconnect downto else elsif end entity
+exit fairness file for force function generate generic group guarded if impure in inertial inherit inout is
+label library linkage literal loop map mod nand new next nor not null of on open or others out package
+parameter port postponed private procedure process property protected pure range record register reject
+release rem report restrict restrict_guarantee return rol ror select sequence severity shared signal sla sll
+sra srl strong subtype then to transport type unaffected units until use variable view vmode vpkg vprop vunit
+wait when while with xnor xor
+"""
+
 VERILOG_KEYWORDS = frozenset(_WORDS.split())
+VHDL_KEYWORDS = frozenset(_VHDL_WORDS.split())

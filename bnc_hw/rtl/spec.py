@@ -15,7 +15,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl import ARCHITECTURES, RELOADABLE
+from bnc_hw.rtl import ARCHITECTURES, BUSES, RELOADABLE
 from bnc_hw.rtl.architecture import Architecture, Plan, PlanForCapacity
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.capacity import check_capacity, check_fit
@@ -28,6 +28,7 @@ Samples = NDArray[np.integer] | Recordings
 
 STREAM_PLAN = "bnc_hw.rtl.windows.plan:StreamPlan"  # by name, as an architecture's: it builds on this module
 IMAGE = "bnc_hw.rtl.reloadable.image:image_of"
+WRAPPER_COST = "bnc_hw.rtl.bus.plan:wrapper_cost"
 MAX_LANES = 256
 _RANGES = {
     "lanes": (1, MAX_LANES),
@@ -63,6 +64,8 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise InputError(f"arch must be one of {', '.join(ARCHITECTURES)}, not {options['arch']!r}")
     if options.get("lut_inputs", CoreConfig.lut_inputs) not in list(BY_LUT_INPUTS):
         raise InputError(f"lut_inputs must be 4 or 6, not {options['lut_inputs']!r}")
+    if options.get("bus") not in [None, *BUSES]:
+        raise InputError(f"bus must be one of {', '.join(BUSES)}, not {options['bus']!r}")
     if options.get("capacity") is not None:
         check_capacity(options["capacity"])
         if not options.get("reloadable"):
@@ -173,7 +176,7 @@ class CoreSpec(CoreConfig):
         """The table core: this one, or the one behind a stream's front end."""
         if self.model.windows is None:
             return self
-        return replace(self, model=self.model.table_model, beat_bytes=1, stored_timing=None)
+        return replace(self, model=self.model.table_model, beat_bytes=1, bus=None, stored_timing=None)
 
     @cached_property
     def plan(self) -> Plan:
@@ -241,4 +244,6 @@ class CoreSpec(CoreConfig):
         """In the LUTs and block RAMs of `target`: by default, the one that the core is planned for."""
         target = target or self.target
         cost = self.plan.cost(target)
+        if self.bus:
+            cost += resolve_name(WRAPPER_COST)(self, target)
         return Area(round(cost.luts + cost.lut_rams * target.lut_ram_luts), round(cost.ffs), cost.brams)

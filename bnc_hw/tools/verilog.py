@@ -4,6 +4,7 @@ import json
 
 from bnc_hw.export.verilog import verilog_file
 from bnc_hw.rtl.axi import AxiCore
+from bnc_hw.rtl.bus.wrapper import BusWrapper
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.stage import Hierarchy
 from bnc_hw.tools.programs import run_yosys, work_folder
@@ -24,11 +25,12 @@ write_json core.json
 
 
 def generate_verilog(spec: CoreSpec) -> str:
-    """Verilog-2005: the top module, then one for each stage. The same spec gives the same text."""
-    top = AxiCore(spec)
-    hierarchy = Hierarchy(top, spec.name)
+    """Verilog-2005: the core, its stages, and then any bus wrapper. The same spec gives the same text."""
+    tops = {spec.name: AxiCore(spec), **({spec.top_name: BusWrapper(spec)} if spec.bus else {})}
+    hierarchies = {name: Hierarchy(top, name) for name, top in tops.items()}
+    rtlil = "".join(hierarchy.rtlil for hierarchy in hierarchies.values())
     with work_folder() as folder:
-        (folder / "core.il").write_text(hierarchy.rtlil, encoding="utf-8", newline="\n")
+        (folder / "core.il").write_text(rtlil, encoding="utf-8", newline="\n")
         run_yosys(_SCRIPT, folder)
         netlists = json.loads((folder / "core.json").read_bytes())["modules"]
-    return verilog_file(spec, top, hierarchy.stages, netlists)
+    return verilog_file(spec, tops, {name: each.stages for name, each in hierarchies.items()}, netlists)

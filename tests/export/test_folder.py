@@ -33,7 +33,7 @@ bnc_hw.Core(bnc_hw.load("first/model.json"), name="no").write("second", facts={d
     files = contents(tmp_path / "first")
     assert files == contents(tmp_path / "second")
     assert set(files) == {
-        *("no.v", "no_tb.v", "no.h", "no.core", "no.xdc"),
+        *("no.v", "no_tb.v", "no.h", "no.core", "no.c", "no_pkg.vhd", "no.xdc"),
         *("datasheet.md", "model.json", "core.json", "facts.json", ".bnc-hw-checksums"),
     }
     for content in files.values():

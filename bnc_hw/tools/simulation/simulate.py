@@ -18,7 +18,7 @@ from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import in_background
-from bnc_hw.tools.simulation import cocotb_runs, cxxrtl, loads, stimulus
+from bnc_hw.tools.simulation import bus, cocotb_runs, cxxrtl, loads, stimulus
 from bnc_hw.tools.simulation.checker import Verdict
 from bnc_hw.tools.simulation.verdicts import (
     Bench,
@@ -57,6 +57,7 @@ def simulate(
     The stress pass has gaps, back-pressure, early TLAST and resets, drawn from `seed`. `stress_samples` is
     the length of each of its scenarios, and 0 leaves it out. "amaranth" does not read `verilog`.
     A reloadable core is given the spec's image through its load port before the rows.
+    A bus wrapper is then checked by itself.
     """
     chosen = _choose_simulator(simulator)
     if stress_samples is None:
@@ -81,6 +82,10 @@ def simulate(
         if icarus:
             report = replace(report, x_checked=True)
             raise_first_fault(icarus.result(), report, "simulation with icarus")
+    if spec.bus and report.text_checked and (fault := bus.first_fault(spec, verilog, seed)):
+        raise SimulationError(
+            f"the bus wrapper {spec.top_name} is wrong: {fault}", replace(report, fault=fault)
+        )
     return report
 
 

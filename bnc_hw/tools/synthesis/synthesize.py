@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from bnc_hw.errors import CheckError
+from bnc_hw.rtl.bus.wrapper import ports_of
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.programs import ProgramFailed, run_yosys, run_yowasp, work_folder, yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, Family, find_device
@@ -27,17 +28,14 @@ module {name}_pins(input clock, input serial_in, output serial_out);
     signature <= (signature << 1) ^ outputs;
   end
   assign serial_out = signature[{outputs}-1];
-  {name} core(
-    .aclk(clock), .aresetn(inputs[0]), .s_axis_tvalid(inputs[1]), .s_axis_tlast(inputs[2]),
-    .m_axis_tready(inputs[3]), .s_axis_tdata(inputs[{inputs}-1:4]), .s_axis_tready(outputs[0]),
-    .m_axis_tvalid(outputs[1]), .m_axis_tlast(outputs[2]), .m_axis_tdata(outputs[{outputs}-1:3]));
+  {name} core({connections});
 endmodule
 """
 
 
 @dataclass(frozen=True)
 class SynthesisReport:
-    """The area of the core alone. Only `logic_cells` includes the wrapper that puts it on a chip's pins.
+    """The area of the core, with any bus wrapper. Only `logic_cells` includes what puts it on a chip's pins.
 
     `core_logic_cells`, `logic_cells` and `fmax_mhz` are None without place and route.
     `fits` is None where nothing was placed and the counts alone do not rule a fit out.
@@ -119,7 +117,7 @@ def synthesize(
     chip = find_device(device)
     placer = chip.family.nextpnr if place_and_route else None
     versions = [yowasp_version(tool) for tool in ("yosys", placer) if tool]  # a missing one shows at once
-    netlist = map_to_cells(spec.name, verilog, chip.family)
+    netlist = map_to_cells(spec.top_name, verilog, chip.family)
     report = SynthesisReport(
         device=device,
         luts=chip.family.count("luts", netlist.cells),
@@ -152,19 +150,23 @@ def _fit_error(spec: CoreSpec, report: SynthesisReport, reason: str) -> FitError
 
 
 def _wrap(spec: CoreSpec, netlist: Netlist, folder: Path) -> None:
-    wrapper = _FEW_PINS.format(
-        name=spec.name, inputs=8 * spec.beat_bytes + 4, outputs=8 * spec.result_bytes + 3
-    )
+    clock, *ports = ports_of(spec)[spec.top_name]
+    connections, bits = [f".{clock.name}(clock)"], {"inputs": 0, "outputs": 0}
+    for port in sorted(ports, key=lambda port: port.bits):
+        vector = f"{port.direction}puts"
+        connections.append(f".{port.name}({vector}[{bits[vector] + port.bits - 1}:{bits[vector]}])")
+        bits[vector] += port.bits
+    wrapper = _FEW_PINS.format(name=spec.top_name, connections=", ".join(connections), **bits)
     (folder / "pins.v").write_text(wrapper, encoding="utf-8")
-    synthesize_around(netlist, folder, top=f"{spec.name}_pins", read="read_verilog pins.v")
+    synthesize_around(netlist, folder, top=f"{spec.top_name}_pins", read="read_verilog pins.v")
 
 
 def _place_and_route(
     spec: CoreSpec, report: SynthesisReport, chip: Device, folder: Path, seed: int
 ) -> SynthesisReport:
-    options = f"--json {spec.name}_pins.json --report placed.json --seed {seed:d} --timing-allow-fail".split()
+    options = f"--json {spec.top_name}_pins.json --report placed.json --seed {seed:d}".split()
     try:
-        run_yowasp(str(chip.family.nextpnr), [*chip.nextpnr_options, *options], folder)
+        run_yowasp(str(chip.family.nextpnr), [*chip.nextpnr_options, *options, "--timing-allow-fail"], folder)
     except ProgramFailed as failure:
         if reason := misfit_in(failure.output, chip.family):
             raise _fit_error(spec, report, reason) from failure
@@ -180,7 +182,7 @@ def _place_and_route(
 
 
 def _pack_alone(spec: CoreSpec, chip: Device, folder: Path) -> int:
-    """The logic cells of the core without its wrapper. Packing, unlike placing, needs no pins."""
-    options = f"--json netlist.json --top {spec.name} --pack-only".split()
+    """The logic cells without the registers on the ports. Packing, unlike placing, needs no pins."""
+    options = f"--json netlist.json --top {spec.top_name} --pack-only".split()
     log = run_yowasp(str(chip.family.nextpnr), [*chip.nextpnr_options, *options], folder)
     return usage_in(log)[str(chip.family.logic_cell)][0]

@@ -1,0 +1,127 @@
+"""The circuit of the registers that `registers.py` describes."""
+
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.bus.adapters import access_ports
+from bnc_hw.rtl.bus.queue import WORD
+from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, Register, RegisterMap
+from bnc_hw.rtl.reloadable.status import STATUS_BITS
+from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.streams import beat_signature
+
+
+class RegisterFile(Stage):
+    """Answers `write` and `read` within the cycle. Written bytes go to `word`, and `result` is read in place.
+
+    It refuses an address with no register, a write to a register that is only read, and a write to the
+    queue while `word` is not ready. `restart` is high for the cycle after the command `RESET`.
+    A reloadable core's `model_status` and `model_hash` are inputs too.
+    """
+
+    name = "registers"
+    description = (
+        "decodes each access within its cycle; datasheet.md has the map. It refuses an address with no "
+        "register, a write to a register that is only read, and a write to a queue that is not empty."
+    )
+    latency = 0
+
+    def __init__(self, registers: RegisterMap, result_bytes: int) -> None:
+        self._registers = registers
+        super().__init__(
+            {
+                **{name: member.flip() for name, member in access_ports(registers).items()},
+                "word": Out(WORD),
+                "result": In(beat_signature(result_bytes)),
+                **(
+                    {"model_status": In(STATUS_BITS), "model_hash": In(WORD_BITS)}
+                    if registers.reloadable
+                    else {}
+                ),
+                "restart": Out(1),
+                "irq": Out(1),
+            }
+        )
+
+    def circuit(self) -> Module:
+        m = Module()
+        refused = Signal()
+        enabled = Signal(len(self._registers["INTERRUPTS"].fields))
+        fields = {
+            "READY": self.word.ready,
+            "RESULT": self.result.valid,
+            "REFUSED": refused,
+            "RESULT_LAST": named(m, self.result.valid & self.result.payload.last, "result_has_last"),
+            **({"MODEL": self.model_status} if self._registers.reloadable else {}),
+        }
+        status = named(m, Cat(fields[field.name] for field in self._registers["STATUS"].fields), "status")
+        m.d.sync += self.irq.eq((status[: len(enabled)] & enabled).any())
+        self._write(m, refused, enabled)
+        loaded = {"MODEL_HASH": self.model_hash} if self._registers.reloadable else {}
+        self._read(m, {"STATUS": status, "INTERRUPTS": enabled, "RESULT": self._result_word(m), **loaded})
+        return m
+
+    def _write(self, m: Module, refused: Signal, enabled: Signal) -> None:
+        write, word = self.write, self.word
+        at = {
+            each.name: named(m, _selects(write.address, each), f"write_at_{each.name.lower()}")
+            for each in self._registers
+            if "W" in each.access
+        }
+
+        def at_any(*names: str) -> Value:
+            return reduce(or_, (at[name] for name in names if name in at)) if at.keys() & names else Const(0)
+
+        at_queue = named(m, at_any("SAMPLE", "SAMPLE_LAST", "LOAD", "LOAD_LAST"), "write_at_queue")
+        m.d.comb += [
+            write.refused.eq(~(at_any("INTERRUPTS", "COMMAND") | at_queue & word.ready)),
+            word.valid.eq(write.enable & at_queue),
+            word.payload.data.eq(write.data),
+            word.payload.lanes.eq(write.lanes),
+            word.payload.last.eq(at_any("SAMPLE_LAST", "LOAD_LAST")),
+            word.payload.load.eq(at_any("LOAD", "LOAD_LAST")),
+        ]
+
+        # Every field that can be written lies in the lowest byte.
+        writes_fields = named(m, write.enable & write.lanes[0], "writes_fields")
+        commands = {
+            name: named(m, writes_fields & at["COMMAND"] & write.data[shift], f"command_{name.lower()}")
+            for name, shift in self._registers["COMMAND"].shifts.items()
+        }
+        refusing = named(m, write.enable & write.refused | self.read.enable & self.read.refused, "refusing")
+        m.d.sync += [
+            self.result.ready.eq(commands["NEXT_RESULT"] & self.result.valid),
+            refused.eq(refusing | refused & ~commands["CLEAR_REFUSED"]),
+            self.restart.eq(commands["RESET"]),
+        ]
+        with m.If(writes_fields & at["INTERRUPTS"]):
+            m.d.sync += enabled.eq(write.data)
+
+    def _result_word(self, m: Module) -> Value:
+        register, word = self._registers["RESULT"], self.result.payload.data
+        if register.words > 1:
+            index = (self.read.address - register.offset // WORD_BYTES)[: (register.words - 1).bit_length()]
+            first_bit = Cat(Const(0, (WORD_BITS - 1).bit_length()), named(m, index, "result_index"))
+            word = named(m, (word >> first_bit)[:WORD_BITS], "result_part")
+        return named(m, Mux(self.result.valid, word, (1 << WORD_BITS) - 1), "result_word")
+
+    def _read(self, m: Module, changing: dict[str, Value]) -> None:
+        """A register that is only written reads as 0."""
+        selects, words = [], []
+        for register in self._registers:
+            name = register.name.lower()
+            selects.append(named(m, _selects(self.read.address, register), f"read_at_{name}"))
+            if "R" in register.access:
+                value = changing[register.name] if register.constant is None else register.constant
+                words.append(named(m, Mux(selects[-1], value, 0), f"read_of_{name}"))
+        m.d.comb += [self.read.data.eq(reduce(or_, words)), self.read.refused.eq(~Cat(selects).any())]
+
+
+def _selects(address: Value, register: Register) -> Value:
+    first = register.offset // WORD_BYTES
+    return (
+        address == first if register.words == 1 else (address >= first) & (address < first + register.words)
+    )
