@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
@@ -71,7 +72,7 @@ def retrain(
     """As `train`, a model like this one from other rows. A search is not run again: its pick is trained."""
     if not given.searching:
         return train(rows.layout, rows.training, rows.splitter, given, is_fold=True)
-    of_rows = {
+    of_rows: dict[str, Any] = {
         "layout": rows.layout,
         "class_weight": given.training.get("class_weight"),
         "groups": rows.splitter,
