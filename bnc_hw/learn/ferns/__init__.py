@@ -51,7 +51,7 @@ class Ferns(Learner):
         1.0,
         "Ferns: more fits the training rows more closely, less suits noisy data.",
         0.1,
-        4,
+        2,
         axis=True,
     ).field()
     passes: int = 80  # over all tables. Only a draft takes fewer
