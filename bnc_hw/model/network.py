@@ -19,7 +19,7 @@ from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
-from bnc_hw.model.windows import Windows
+from bnc_hw.model.windows import FeatureLayout, Windows
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
 
@@ -101,7 +101,7 @@ class _TableSum:
         """Without the front end: the model whose columns are a stream's features."""
         if self.windows is None:
             return self
-        layout = Layout(self.windows.columns, self.classes, self.layout.label)
+        layout = FeatureLayout(self.windows.columns, self.classes, self.layout.label, windows=self.windows)
         return replace(self, encoding=Encoding(layout, self.encoding.variables))
 
     def behind(self, windows: Windows) -> Self:

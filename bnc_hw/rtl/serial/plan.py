@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.config import CoreConfig
@@ -98,7 +99,10 @@ class SerialPlan:
     def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
         jobs = binning_jobs(config, sorted({index for port in ports for index in port.variables} - {ANY}))
-        binners = shared_units(config, jobs, self.period, len(self.lanes)), dedicated_units(config, jobs)
+        # A front end takes a cycle for each term of its features, so a faster binner would only be larger.
+        layout = config.model.layout
+        period = max(self.period, layout.windows.terms if isinstance(layout, FeatureLayout) else 0)
+        binners = shared_units(config, jobs, period, len(self.lanes)), dedicated_units(config, jobs)
         stores = [
             StorePlan(binner, ports, self.steps, in_ram=in_ram)
             for binner in binners
@@ -112,7 +116,7 @@ class SerialPlan:
             area = (
                 cost.luts + cost.lut_rams + cost.lutless_cells + cost.brams * (config.target.bram_cost // 2)
             )
-            return area * max(store.binner.steps, self.period)
+            return area * max(store.binner.steps, period)
 
         return min(stores, key=area_times_interval)
 
