@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bnc_hw.explore import fit_budget, sweep
     from bnc_hw.export.bif import to_bif
     from bnc_hw.flow import compile
+    from bnc_hw.flow.update import update
     from bnc_hw.importers import from_pgmpy, from_sklearn
     from bnc_hw.learn import BayesNetClassifier
     from bnc_hw.model import Network, QuantizedNetwork, load
@@ -35,6 +36,7 @@ __all__ = [
     "set_operating_point",
     "sweep",
     "to_bif",
+    "update",
 ]
 
 # These load on first use: scikit-learn alone takes a second, which `bnc-hw --help` should not pay.
@@ -51,6 +53,7 @@ _HOMES = {
     "set_operating_point": "operating_point",
     "sweep": "explore",
     "to_bif": "export.bif",
+    "update": "flow.update",
 }
 
 

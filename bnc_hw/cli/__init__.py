@@ -30,6 +30,7 @@ from bnc_hw.cli.simulate import simulate
 from bnc_hw.cli.sweep import pick, sweep
 from bnc_hw.cli.synth import synth
 from bnc_hw.cli.train import train
+from bnc_hw.cli.update import update
 from bnc_hw.errors import BncError, InputError
 
 OUR_FAULT = 70  # EX_SOFTWARE. Python's own 1 would read as a failed check
@@ -83,6 +84,7 @@ cli.add_command(synth)
 cli.add_command(prove)
 cli.add_command(build)
 cli.add_command(run)
+cli.add_command(update)
 cli.add_command(sweep)
 cli.add_command(pick)
 

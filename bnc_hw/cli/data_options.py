@@ -10,9 +10,9 @@ from bnc_hw.errors import InputError
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
-def data_argument(*, required: bool = True) -> Decorator:
+def data_argument(*, required: bool = True, name: str = "DATA") -> Decorator:
     """DATA: files and folders. The command gets them as the list `data`, or None if there are none."""
-    metavar = "DATA..." if required else "[DATA]..."
+    metavar = f"{name}..." if required else f"[{name}]..."
     return click.argument(
         "data", metavar=metavar, nargs=-1, type=DATA_PATH, required=required, callback=_data
     )

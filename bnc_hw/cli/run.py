@@ -16,6 +16,7 @@ from bnc_hw.reports import Report
 @click.argument("folder", metavar="DIR", type=CORE_FOLDER)
 @data_argument()
 @click.option("--port", required=True, help="The board's serial port, such as /dev/ttyUSB1 or COM4.")
+@click.option("--load", is_flag=True, help="Reloadable: first load the folder's model into the board.")
 @baud_option
 @click.option(
     "--timeout",
@@ -27,7 +28,14 @@ from bnc_hw.reports import Report
 @reader_options
 @json_option
 def run(
-    folder: Path, data: list[Path], port: str, baud: int, timeout: float, as_json: bool, **reading: Any
+    folder: Path,
+    data: list[Path],
+    port: str,
+    baud: int,
+    timeout: float,
+    load: bool,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Send every row of DATA to a board, and check each answer against the golden model."""
     from bnc_hw.data import read_rows
@@ -38,7 +46,7 @@ def run(
     spec = read_spec(folder)
     layout = spec.model.layout
     rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
-    result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout)
+    result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout, load=load)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"
     unit = "windows" if layout.framing else "rows"
@@ -49,6 +57,12 @@ def run(
         samples=result.samples,
         mismatches=result.mismatches,
     )
+    if load:
+        report.add(
+            "loaded",
+            f"the model {spec.model.hash[:16]}, until the FPGA is configured again",
+            loaded=spec.model.hash,
+        )
     if rows.y is not None:
         report_on_rows(report, "board accuracy", spec.model, rows, "as given", decisions=result.class_indices)
     rate = f"{result.samples_per_second:,.1f} rows a second, over the UART at {baud} baud"

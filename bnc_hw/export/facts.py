@@ -148,6 +148,10 @@ def stored_facts(folder: Path, model: QuantizedNetwork, verilog: str) -> dict[st
     return {key: stored[key] for key in keys if key in stored and same["model_hash"]}
 
 
+def area_of(facts: Facts) -> Facts:
+    return {key: facts[key] for key in _AREA if key in facts}
+
+
 def with_new_area(stored: Facts, area: Facts) -> Facts:
     return {**_without(stored, _AREA), **area}
 

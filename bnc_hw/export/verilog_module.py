@@ -13,6 +13,7 @@ from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 
 MAX_COLUMNS = 110
 MAX_REGISTERS_IN_A_BLOCK = 16  # Yosys takes quadratic time to read an always block
+MAX_ROWS_IN_A_BLOCK = 512  # and likewise an initial block
 
 Case = tuple[tuple[str, ...], Bits]  # the conditions on which a register takes these bits
 
@@ -149,13 +150,14 @@ class ModuleWriter:
         if styles:
             yield f"  (* {', '.join(styles)} *)"
         yield f"  reg [{width - 1}:0] {name} [0:{depth - 1}];"
-        yield "  initial begin"
-        rows = (
+        rows = [
             f"{name}[{row}] = {width}'h{int(bits[row * width : (row + 1) * width][::-1], 2):x};"
             for row in range(depth)
-        )
-        yield from _packed(rows, "    ", "    ")
-        yield "  end"
+        ]
+        for start in range(0, depth, MAX_ROWS_IN_A_BLOCK):
+            yield "  initial begin"
+            yield from _packed(rows[start : start + MAX_ROWS_IN_A_BLOCK], "    ", "    ")
+            yield "  end"
 
         def clocked(enable: Bits, statement: str) -> list[str]:
             condition = "" if enable == ("1",) else f"if ({read(enable, 0)}) "

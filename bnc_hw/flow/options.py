@@ -24,7 +24,7 @@ from bnc_hw.learn.registry import gives_quantized
 from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model.recordings import Framing
 from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
-from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.rtl.spec import CoreSpec, check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.board.flows import FLOWS
@@ -114,7 +114,7 @@ class CompileOptions:
         elif gives_quantized(self.training):
             reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
             _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
-        check_options(self.core if self.searching else {"arch": CoreSpec.arch, **self.core})
+        check_options(self.core if self.searching else {"arch": default_arch(self.core), **self.core})
         self._check_timing()
         if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
             raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")

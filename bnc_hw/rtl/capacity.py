@@ -32,15 +32,18 @@ def check_capacity(asked: Any) -> None:
         )
 
 
-def check_fit(needs: Mapping[str, int], sizes: Mapping[str, int]) -> None:
-    """Refuse a model that needs more of anything than a core has."""
-    excess = [
+def excess(needs: Mapping[str, int], sizes: Mapping[str, int]) -> str:
+    """A line for each thing of which a model needs more than a core has."""
+    return "".join(
         f"\n  {name}: it needs {needs[name]:,} {things}, and the core has {sizes[name]:,}"
         for name, things in THINGS.items()
         if needs[name] > sizes[name]
-    ]
-    if excess:
+    )
+
+
+def check_fit(needs: Mapping[str, int], sizes: Mapping[str, int]) -> None:
+    if too_large := excess(needs, sizes):
         raise InputError(
-            f"the model does not fit the core:{''.join(excess)}\n"
+            f"the model does not fit the core:{too_large}\n"
             "Give `update` labelled rows, so that it trains a model that fits, or build a new core"
         )

@@ -17,6 +17,7 @@ from bnc_hw.rtl.uart.protocol import BITS_A_BYTE, BUFFER_BYTES, longest_frame
 from bnc_hw.rtl.uart.server import Server
 
 _FIXED_LUTS, _FIXED_FFS = 400, 220  # from Yosys on an iCE40, rounded up
+_LOAD_LUTS, _LOAD_FFS = 100, 35
 
 
 def estimate_uart_area(spec: CoreSpec) -> Area:
@@ -24,14 +25,16 @@ def estimate_uart_area(spec: CoreSpec) -> Area:
     if framing := spec.model.layout.framing:  # a stream's steps to the next result are counted too
         kept = min(spec.beat_bytes, spec.sample_bytes)
         counter = max(framing.window, framing.hop).bit_length() + 4
+    elif spec.reloadable:
+        kept, counter = min(spec.beat_bytes, spec.sample_bytes), 0
     else:
         used = {variable.column for variable in spec.model.encoding.variables if variable.size > 1}
         kept, counter = (
             min(spec.beat_bytes, sum(spec.model.layout.columns[column].bytes for column in used)),
             0,
         )
-    luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter
-    return Area(luts=luts, ffs=_FIXED_FFS + 8 * kept + counter, brams=1)
+    luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter + _LOAD_LUTS * spec.reloadable
+    return Area(luts=luts, ffs=_FIXED_FFS + 8 * kept + counter + _LOAD_FFS * spec.reloadable, brams=1)
 
 
 def buffer_bytes(spec: CoreSpec, divisor: int) -> int:
@@ -67,6 +70,14 @@ class UartCore(wiring.Component):
         wiring.connect(m, framer.o, transmitter.i)
         m.d.comb += [receiver.rx.eq(self.rx), self.tx.eq(transmitter.tx)]
 
+        for_loading = {
+            "i_s_load_tdata": server.load.payload.data,
+            "i_s_load_tlast": server.load.payload.last,
+            "i_s_load_tvalid": server.load.valid,
+            "o_s_load_tready": server.load.ready,
+            "o_model_status": server.model_status,
+            "o_model_hash": server.model_hash,
+        }
         m.submodules.core = Instance(
             self._spec.name,
             i_aclk=ClockSignal(),
@@ -79,6 +90,7 @@ class UartCore(wiring.Component):
             o_m_axis_tlast=server.results.payload.last,
             o_m_axis_tvalid=server.results.valid,
             i_m_axis_tready=server.results.ready,
+            **(for_loading if self._spec.reloadable else {}),
         )
         return m
 

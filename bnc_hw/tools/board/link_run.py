@@ -12,12 +12,25 @@ from tqdm import tqdm
 from bnc_hw.errors import CheckError, InputError
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.windows import Windows
+from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.responses import codes_and_lasts, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
-from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, LAST_STEP, RESULT, SAMPLE, VERSION, identity
+from bnc_hw.rtl.uart.protocol import (
+    IDENTIFY,
+    IDENTITY,
+    IMAGE,
+    LAST_STEP,
+    RELOADABLE_IDENTITY_BYTES,
+    RESULT,
+    SAMPLE,
+    UNLOCK,
+    VERSION,
+    identity,
+)
 from bnc_hw.tools.board.link import MAX_TRIES, Link, NoAnswer, open_link
 
 _LONGEST_IDENTITY = 256  # a later version may tell more
+_STATUS = 10  # its place in a reloadable core's identity, after which comes the model's hash
 
 
 @dataclass(frozen=True)
@@ -35,8 +48,14 @@ class RunReport:
     fault: str | None
 
 
-def run_on_board(spec: CoreSpec, samples: Samples, port: str, *, baud: int, timeout: float) -> RunReport:
-    """Raises `CheckError` if the board holds another model, and `NoAnswer` if it falls silent."""
+def run_on_board(
+    spec: CoreSpec, samples: Samples, port: str, *, baud: int, timeout: float, load: bool = False
+) -> RunReport:
+    """Raises `CheckError` if the board holds another model, and `NoAnswer` if it falls silent.
+
+    With `load`, a reloadable core is first given the spec's image.
+    """
+    image = spec.image if load else b""
     if len(samples) == 0:
         raise InputError("there are no rows to send")
     codes, lasts = codes_and_lasts(samples)
@@ -45,8 +64,12 @@ def run_on_board(spec: CoreSpec, samples: Samples, port: str, *, baud: int, time
     for index, result in zip(due.samples, due.results, strict=True):
         expected[index] = result.tobytes()
     answers: dict[int, bytes] = {}
-    with open_link(port, baud=baud, timeout=timeout, payload_bytes=spec.sample_bytes) as link:
-        _check_identity(spec, link, port, baud)
+    with open_link(
+        port, baud=baud, timeout=timeout, payload_bytes=max(spec.sample_bytes, len(image))
+    ) as link:
+        held = _check_core(spec, link, port, baud)
+        if spec.reloadable:
+            _check_model(spec, _load(link, image, port) if load else held, port)
         started = time.perf_counter()
         if isinstance(samples, Recordings):
             arriving = _ask_recordings(spec, link, samples, payloads)
@@ -109,7 +132,8 @@ def _identity_of(link: Link) -> bytes:
     return held
 
 
-def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
+def _check_core(spec: CoreSpec, link: Link, port: str, baud: int) -> bytes:
+    """The board's identity, if its bitstream is that of the spec."""
     try:
         held = _identity_of(link)
     except NoAnswer as error:
@@ -118,9 +142,16 @@ def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
             f"no board answers on {port} ({error}{heard}). "
             f"Check the port, and that the board holds a bitstream that was built for {baud} baud"
         ) from error
+    is_reloadable, whole = len(held) == RELOADABLE_IDENTITY_BYTES, held
     wanted = identity(spec)
+    if is_reloadable and spec.reloadable:
+        held, wanted = held[:_STATUS], wanted[:_STATUS]
     if held[:1] != wanted[:1]:
         reason = f"does not speak version {VERSION} of the protocol"
+    elif is_reloadable != spec.reloadable:
+        reason = f"holds a core that is {'' if is_reloadable else 'not '}reloadable, unlike the folder's"
+    elif is_reloadable and held[2:] != wanted[2:]:
+        reason = f"holds a core of another capacity or layout: {held[2:].hex()}, not {spec.core_hash}"
     elif held[2:] != wanted[2:]:
         reason = f"holds another model: {held[2:].hex()[:16]}, where the folder has {spec.model.hash[:16]}"
     elif held[1] and wanted[1] and held != wanted:
@@ -128,8 +159,36 @@ def _check_identity(spec: CoreSpec, link: Link, port: str, baud: int) -> None:
     elif held != wanted:
         reason = f"holds this model {'without' if spec.scores else 'with'} --scores, unlike the folder"
     else:
-        return
+        return whole
     raise CheckError(f"the board on {port} {reason}. Run `bnc-hw build`, and program the board again")
+
+
+def _load(link: Link, image: bytes, port: str) -> bytes:
+    """The board's identity after it has taken the image. A damaged frame is not answered, and goes again."""
+    ask = partial(link.ask, answer_kind=IDENTITY, answer_bytes=RELOADABLE_IDENTITY_BYTES)
+    try:
+        for _ in range(MAX_TRIES):
+            list(ask(UNLOCK, [b""]))
+            for _, held in ask(IMAGE, [image], resend=False):
+                return held
+        raise NoAnswer(f"the image was damaged on its way in {MAX_TRIES} tries")
+    except NoAnswer as error:
+        raise NoAnswer(
+            f"the load on {port} failed ({error}). The core may give no class until a load succeeds: "
+            "check the cable, or build for a lower --baud"
+        ) from error
+
+
+def _check_model(spec: CoreSpec, held: bytes, port: str) -> None:
+    status, model_hash = held[_STATUS], held[_STATUS + 1 :].hex()
+    if status != ModelStatus.READY:
+        meaning = next((each.meaning for each in ModelStatus if each == status), f"status {status}")
+        reason = f"holds no model ({meaning})"
+    elif not spec.model.hash.startswith(model_hash):
+        reason = f"holds another model: {model_hash}, where the folder has {spec.model.hash[:16]}"
+    else:
+        return
+    raise CheckError(f"the board on {port} {reason}. `bnc-hw run --load` loads the folder's")
 
 
 def _describe(spec: CoreSpec, index: int, result: bytes, expected: bytes) -> str:

@@ -1,0 +1,113 @@
+"""The budget search for a core that exists: the limit is its capacity, and nothing is synthesized."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.candidates import Candidate, Trial, Trials, first_candidates
+from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.explore.trainer import Trainer
+from bnc_hw.learn.registry import make_learner, warn_of_idle
+from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.training import at_operating_point
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.capacity import excess
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.synthesis.devices import find_device
+
+_OF_TESTS = ("tests", "comparisons")
+_MAX_LUTS_A_TEST = 4  # few comparators take more, so a higher limit would change nothing
+
+
+@dataclass(frozen=True)
+class Pick:
+    """`tried` describes each model that was trained, as JSON."""
+
+    model: QuantizedNetwork
+    validation_accuracy: float
+    description: str
+    tried: tuple[dict[str, Any], ...]
+
+
+@dataclass
+class _Room(Budget):
+    """`reserved` steps and table bits are kept for a bias, which is added to the priors after the search."""
+
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    reserved: int = 0
+
+    def load_of(self, estimate: Area, spec: CoreSpec | None = None) -> float:
+        """Tests and sums count only if too many or too wide: a small model may use nearly all of them."""
+        assert spec is not None
+        loads = [
+            (spec.needs[name] + self.reserved) / self.sizes[name]
+            for name in ("wiring", "table_bits", "cycles")
+        ]
+        sums = (spec.model.max_sum + 1) / 2 ** self.sizes["sum_bits"]
+        return max(*loads, *(load * (load > 1) for load in (sums, self.load_of_tests(spec))))
+
+    def load_of_tests(self, spec: CoreSpec) -> float:
+        return max(spec.needs[name] / self.sizes[name] for name in _OF_TESTS)
+
+
+class _CapacitySearch(Search):
+    budget: _Room
+
+    def pick(self) -> Trial:
+        return self._finished(self.best_draft().candidate)
+
+    def _within(self, candidate: Candidate, stage: str) -> Trial:
+        """Too many tests are mended by a limit on comparators, since fewer tables would spare hardly any."""
+        name = candidate.learner.COMPARATOR_LUTS
+        while name and name not in self.fixed:
+            spec = self.trials.train(candidate, stage).core.spec
+            load, limit = self.budget.load_of_tests(spec), _MAX_LUTS_A_TEST * spec.needs["tests"]
+            lower = int(0.9 * min(limit, candidate.option(name) or limit) / load)
+            if load <= 1 or lower < 1:
+                break
+            candidate = candidate.changed(name, lower)
+        return super()._within(candidate, stage)
+
+
+def fit_capacity(
+    spec: CoreSpec, rows: TrainingRows, training: Mapping[str, Any], point: OperatingPoint | None
+) -> Pick:
+    """The most accurate model that this reloadable core holds. What `training` names stays fixed."""
+    starts = first_candidates(training, [spec.arch], spec.lut_inputs)
+    warn_of_idle(training, beside={"structure": starts[0].learner.structure})
+    rows, guarantee = rows.reserve(point) if point else (rows, None)
+    # Every model that fits has the core's own area, so the device changes no choice.
+    device = find_device("ice40up5k" if spec.lut_inputs == 4 else "xc7")
+    has_bias = point is not None and point.normal is not None
+    reserved = has_bias * len(spec.model.classes) * spec.capacity["sum_bits"]
+    room = _Room(device, None, None, sizes=spec.capacity, reserved=reserved)
+    trials = Trials(Trainer(rows, fixed=training, guarantee=guarantee), device, spec.options)
+
+    found = _CapacitySearch(trials, room, _present_first(spec.model, starts, training), set(training)).pick()
+    if too_large := excess(found.core.spec.needs, spec.capacity):
+        raise InputError(
+            f"no model fits the core. The smallest reached is {found.candidate.learner}:{too_large}\n"
+            "Leave more options to the search, or build a new core"
+        )
+    model = at_operating_point(found.trained.model, guarantee) if guarantee else found.trained.model
+    tried = tuple(trial.to_json() for trial in trials.tried.values())
+    return Pick(model, found.trained.accuracy, str(found.candidate.learner), tried)
+
+
+def _present_first(
+    model: QuantizedNetwork, starts: list[Candidate], training: Mapping[str, Any]
+) -> list[Candidate]:
+    """The core was sized for the settings of its model, so those are the start for their structure."""
+    with suppress(InputError, KeyError, TypeError):  # no checksum covers a provenance, and an import has none
+        settings = make_learner(model.provenance["training"]).settings
+        learner = make_learner({**settings, "bits": model.bits, "search": None, **training})
+        is_allowed = training.get("structure") in (None, settings["structure"])
+        if is_allowed and any(type(start.learner) is type(learner) for start in starts):
+            others = [start for start in starts if start.learner.structure != learner.structure]
+            return [Candidate(learner, starts[0].arch, None), *others]
+    return starts

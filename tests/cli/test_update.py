@@ -1,0 +1,133 @@
+"""`update`: a new model in a folder with the very same Verilog."""
+
+import json
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import bnc_hw
+from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError
+from bnc_hw.cli import cli
+from bnc_hw.explore import trainer
+from bnc_hw.explore.budget.capacity_search import fit_capacity
+from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.model.decision import Decision
+from bnc_hw.rtl.capacity import excess
+from tests.networks import random_quantized
+from tests.rtl.reloadable.cores import another_model, just_holding
+
+
+@pytest.fixture(autouse=True)
+def one_fold(monkeypatch):
+    monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
+
+
+def rows(count, deciding, seed):
+    """The class follows one of three columns."""
+    X = pd.DataFrame(np.random.default_rng(seed).integers(200, size=(count, 3)), columns=list("abc"))
+    return X, pd.Series(np.where(X[deciding] < 100, "low", "high"), name="level")
+
+
+def command(*arguments):
+    return CliRunner().invoke(cli, [*map(str, arguments)])
+
+
+def test_new_rows_give_a_new_image_for_the_same_verilog(tmp_path):
+    for name, (X, y) in {"new": rows(1500, "c", 1), "test": rows(20, "c", 2)}.items():
+        X.assign(level=y).to_csv(tmp_path / f"{name}.csv", index=False)
+    first, second = tmp_path / "first", tmp_path / "second"
+    model = (
+        BayesNetClassifier(structure="naive", bins=4, bits=2, search=False).fit(*rows(300, "a", 0)).network_
+    )
+    model = bnc_hw.set_operating_point(model, *rows(600, "a", 3), reject_for_accuracy=0.8)
+    model.save(tmp_path / "old.json")
+    sizes = "comparisons=32,wiring=32,table_bits=256,cycles=120"
+    assert (
+        command("generate", tmp_path / "old.json", "--reloadable", "--capacity", sizes, "-o", first).exit_code
+        == 0
+    )
+    Core.open(first).write(first, facts={"luts": 123, "accuracy": 0.5})
+
+    options = "--test", tmp_path / "test.csv", "--simulator", "icarus", "--structure", "naive", "--no-search"
+    result = command("update", first, tmp_path / "new.csv", "-o", second, *options, "--json")
+    assert result.exit_code == 0, result.output
+    report, core = json.loads(result.stdout), Core.open(second)
+    assert report["passed"]
+    assert report["accuracy"] >= 0.9 > report["earlier_accuracy"]
+    assert (second / "bnc.v").read_bytes() == (first / "bnc.v").read_bytes()
+    assert (second / "bnc.bin").read_bytes() == core.image != (first / "bnc.bin").read_bytes()
+    assert (core.spec.first_model.hash, core.model.hash) == (model.hash, report["model_hash"])
+    assert core.model.decision.for_accuracy == 0.8
+    facts = json.loads((second / "facts.json").read_text())
+    assert (facts["luts"], facts["accuracy"]) == (123, report["accuracy"])
+    assert f"powers up with the model `{model.hash[:16]}`" in (second / "datasheet.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def models():
+    first = random_quantized(1, structure="ferns", columns=2)
+    return (
+        replace(first, decision=Decision(min_lead=1)),
+        another_model(first, "tan"),
+        another_model(first, "ferns"),
+    )
+
+
+def test_given_models_one_after_another_in_place(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("bnc_hw.flow.update.MADE_UP_ROWS", 3)
+    core = just_holding(*models, scores=True)
+    core.write(tmp_path)
+    with pytest.warns(BncWarning, match="decision rule"):
+        bnc_hw.update(tmp_path, models[1], tmp_path, simulator="amaranth")
+    models[2].save(tmp_path / "third.json")
+    assert (
+        command(
+            "update", tmp_path, tmp_path / "third.json", "-o", tmp_path, "--simulator", "amaranth"
+        ).exit_code
+        == 0
+    )
+
+    updated = Core.open(tmp_path)
+    assert (updated.spec.first_model.hash, updated.model.hash) == (models[0].hash, models[2].hash)
+    assert updated.verilog == core.verilog
+    bench = "iverilog -o tb.vvp bnc.v bnc_tb.v && vvp tb.vvp"
+    assert "PASS" in subprocess.run(bench, shell=True, cwd=tmp_path, capture_output=True, text=True).stdout
+
+    (tmp_path / "first_model.json").write_text(models[1].to_json())
+    with pytest.raises(InputError, match=r"first_model\.json is not the model"):
+        Core.open(tmp_path)
+
+
+def test_what_cannot_be_updated_writes_nothing(models, tmp_path):
+    just_holding(models[2]).write(small := tmp_path / "small")
+    Core(models[2]).write(tmp_path / "fixed")
+    models[0].save(large := tmp_path / "large.json")
+    for arguments, message in {
+        (small, large): "it needs",
+        (tmp_path / "fixed", large): "--reloadable",
+        (small, large, "--tables", 3): "--tables cannot apply",
+        (small, large, large): "give one model",
+    }.items():
+        result = command("update", *arguments, "-o", tmp_path / "out")
+        assert (result.exit_code, message in result.stderr) == (2, True), result.output
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("capacity", [{"tests": 6, "table_bits": 2048}, {"table_bits": 128}])
+def test_the_search_keeps_within_each_size(capacity):
+    X, y = rows(400, "a", 0)
+    y = y.where(X["b"] < 120, "other")
+    small = BayesNetClassifier(structure="ferns", tables=1, table_inputs=2).fit(X, y).network_
+    spec = Core(small, reloadable=True, capacity={"cycles": 400, **capacity}).spec
+    training = {"structure": "ferns", "table_inputs": 3, "jitter": 0, "sharpness": 1, "bits": 1}
+    pick = fit_capacity(spec, TrainingRows.of(X, y, layout=small.layout, seed=0), training, None)
+    assert not excess(spec.updated(pick.model).needs, spec.capacity)
+    assert pick.validation_accuracy > 0.85
+    with pytest.raises(InputError, match="no model fits the core"):
+        fit_capacity(
+            spec, TrainingRows.of(X, y, layout=small.layout, seed=0), training | {"tables": 99}, None
+        )
