@@ -71,7 +71,7 @@ def simulate(
         result, failure = error.report, error
 
     report = Report()
-    report_simulation(report, result)
+    report_simulation(report, result, is_stream=bool(model.windows))
     if rows.y is not None:
         origin = "as given to simulate"
         report_on_rows(report, "hardware accuracy", model, rows, origin, decisions=result.class_indices)

@@ -35,7 +35,8 @@ def _noise(windows: Windows, steps: int, rng: np.random.Generator) -> NDArray[np
     """Extreme codes, which try the widths, or noise with a level and a colour for each channel."""
     low, high = np.array([(channel.min_code, channel.max_code) for channel in windows.channels]).T
     if rng.random() < 0.25:
-        return np.where(rng.random((steps, len(low))) < rng.choice([0, 0.5, 0.5, 1], len(low)), low, high)
+        is_low = rng.random((steps, len(low))) < rng.choice([0, 0.5, 0.5, 1], len(low))
+        return np.asarray(np.where(is_low, low, high), dtype=np.int64)
     noise = rng.normal(size=(steps, len(low)))
     smooth = noise.cumsum(axis=0) / np.sqrt(steps)
     level = (high - low) * 2.0 ** rng.uniform(-8, -1) * rng.uniform(0.3, 1, len(low))

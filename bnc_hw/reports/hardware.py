@@ -26,11 +26,12 @@ def report_core(report: Report, core: Core) -> None:
         report.add("step rate", text, max_step_rate=rate)
 
 
-def report_simulation(report: Report, result: SimulationReport) -> None:
+def report_simulation(report: Report, result: SimulationReport, *, is_stream: bool = False) -> None:
+    unit = "windows" if is_stream else "rows"
     outcome = f"FAILED ({result.fault})" if result.fault else "passed"
     report.add(
         "simulation",
-        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} rows\n{_coverage(result)}",
+        f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} {unit}\n{_coverage(result)}",
         passed=result.fault is None,
         fault=result.fault,
         samples=result.samples,

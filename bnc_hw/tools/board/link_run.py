@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from bnc_hw.errors import CheckError, InputError
+from bnc_hw.errors import CheckError
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.reloadable.status import ModelStatus
-from bnc_hw.rtl.responses import codes_and_lasts, responses
+from bnc_hw.rtl.responses import check_any_answer, codes_and_lasts, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.rtl.uart.protocol import (
     IDENTIFY,
@@ -56,8 +56,7 @@ def run_on_board(
     With `load`, a reloadable core is first given the spec's image.
     """
     image = spec.image if load else b""
-    if len(samples) == 0:
-        raise InputError("there are no rows to send")
+    check_any_answer(spec, samples, "send")
     codes, lasts = codes_and_lasts(samples)
     due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]
     expected = [b""] * len(payloads)
