@@ -154,7 +154,7 @@ class Core:
         return simulate(self.spec, self.verilog, codes, simulator=simulator, waves=waves, seed=seed)
 
     def prove(self, *, max_states: int = MAX_STATES) -> ProofReport:
-        """Prove AXI4-Stream's rules and that no sum overflows, on the Verilog. A failure raises `CheckError`.
+        """Prove that the Verilog is the model, and keeps AXI4-Stream's rules. A failure raises `CheckError`.
 
         A serial core whose control logic has more than `max_states` states is proved only to a depth.
         """

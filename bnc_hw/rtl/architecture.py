@@ -47,7 +47,7 @@ class Architecture:
     plan: str  # makes a `Plan` from a `CoreConfig`
     circuit: str  # makes a component with `streams.core_ports` from a `CoreSpec`
     proofs: str | None = (
-        None  # a function as in `tools.proofs.methods`, without which `prove` refuses the core
+        None  # a function as in `tools.proofs.parallel`, without which `prove` refuses the core
     )
     options: tuple[str, ...] = ()  # the options of `Core` that not every architecture takes
     beat_bytes: int | None = None  # the input's default width. None is a whole sample

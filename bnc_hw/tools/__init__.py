@@ -1,4 +1,4 @@
 """Simulation, synthesis and proofs: the only code that starts other programs."""
 
 SIMULATORS = ("auto", "cxxrtl", "icarus", "icarus-2005", "verilator", "amaranth")
-MAX_STATES = 3_000_000  # how many states of a serial core `prove` visits, unless told otherwise
+MAX_STATES = 500_000  # how many states of a serial core `prove` visits, unless told otherwise

@@ -3,6 +3,10 @@
 import re
 from copy import copy
 
+import pytest
+
+from bnc_hw import CheckError
+
 # The real core inside a module that passes every port on, but for those that a bug rewires.
 _WRAPPER = """
 module {name}(input aclk, aresetn,
@@ -47,3 +51,11 @@ def rewired(core, **wiring):
     sizes = {"beat_bits": 8 * spec.beat_bytes, "result_bits": 8 * spec.result_bytes}
     faulty.verilog += _WRAPPER.format(name=spec.name, **sizes, **_WIRING | wiring)
     return faulty
+
+
+def failures(core):
+    """The problem of each property that is shown to fail. Proofs that only ended there are left out."""
+    with pytest.raises(CheckError) as caught:
+        core.prove()
+    proofs = caught.value.report.proofs.items()
+    return {name: proof.problem for name, proof in proofs if f"{name}: {proof.problem}" in str(caught.value)}

@@ -6,7 +6,7 @@ ARCHITECTURE = Architecture(
     summary="takes a sample every cycle",
     plan="bnc_hw.rtl.parallel.plan:ParallelPlan",
     circuit="bnc_hw.rtl.parallel.core:ParallelCore",
-    proofs="bnc_hw.tools.proofs.methods:prove_parallel",
+    proofs="bnc_hw.tools.proofs.parallel:prove_parallel",
     options=("logic_depth", "max_latency"),
     pipelined=True,
 )

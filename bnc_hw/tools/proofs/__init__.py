@@ -1,6 +1,7 @@
-"""Formal proofs about a core's Verilog text: the rules of AXI4-Stream, and that no sum overflows."""
+"""Formal proofs about a core's Verilog text: it keeps the rules of AXI4-Stream, and computes its model."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
@@ -9,10 +10,13 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.proofs.clocks import prove_one_clock
-from bnc_hw.tools.proofs.design import Design
-from bnc_hw.tools.proofs.results import CLAIMS, Proof
+from bnc_hw.tools.proofs.design import Design, read_design
+from bnc_hw.tools.proofs.partial import prove_reloadable, prove_stream
+from bnc_hw.tools.proofs.results import CLAIMS, Proof, ProofFailed
 
-__all__ = ["Proof", "ProofError", "ProofReport", "prove"]
+__all__ = ["Proof", "ProofError", "ProofReport", "is_quick", "prove"]
+
+MAX_QUICK_CLASSES, MAX_QUICK_ENTRIES, MAX_QUICK_CYCLES = 32, 60_000, 250
 
 logger = logging.getLogger(__name__)
 
@@ -38,22 +42,42 @@ class ProofError(CheckError):
         self.report = report
 
 
+def is_quick(spec: CoreSpec) -> bool:
+    """Whether the proofs take about as long as a simulation, or less."""
+    tables = spec.tables
+    cycles = tables.latency_cycles + tables.interval_cycles
+    return spec.reloadable or (
+        len(spec.model.classes) <= MAX_QUICK_CLASSES
+        and spec.model.parameters <= MAX_QUICK_ENTRIES
+        and cycles <= MAX_QUICK_CYCLES
+    )
+
+
 def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> ProofReport:
     """Raises `ProofError` if a proof fails. A serial core with more states is proved only to a depth."""
     if spec.architecture.proofs is None:
         raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
-    logger.info("Reading the Verilog")
-    design = Design(spec.name, verilog)
     logger.info("Proving")
-    proofs = {"one_clock": prove_one_clock(design)}
-    if proofs["one_clock"].status == "proved":
-        proofs |= resolve_name(spec.architecture.proofs)(spec, design, max_states)
-    else:
-        proofs = {
-            name: Proof(name, "failed", "", problem="it rests on one_clock") for name in CLAIMS
-        } | proofs
+    proofs = {proof.name: proof for proof in each_proof(spec, read_design(spec.name, verilog), max_states)}
+    failures = [proof for proof in proofs.values() if proof.status == "failed"]
+    for name in CLAIMS.keys() - proofs.keys():
+        proofs[name] = Proof(name, "failed", "", problem=f"its proof ended when {failures[-1].name} failed")
     report = ProofReport({name: proofs[name] for name in CLAIMS}, yowasp_version("yosys"))
-    failures = [f"{proof.name}: {proof.problem}" for proof in report.proofs.values() if proof.problem]
     if failures:
-        raise ProofError("\n  ".join(["a proof failed:", *failures]), report)
+        lines = [f"{proof.name}: {proof.problem}" for proof in failures]
+        raise ProofError("\n  ".join(["a proof failed:", *lines]), report)
     return report
+
+
+def each_proof(spec: CoreSpec, design: Design, max_states: int = MAX_STATES) -> Iterator[Proof]:
+    """The proofs as they end. A failure on which the others rest is the last."""
+    remaining = list(CLAIMS)
+    try:
+        yield prove_one_clock(spec, design)
+        remaining.remove("one_clock")
+        partial = prove_reloadable if spec.reloadable else prove_stream if spec.model.windows else None
+        for proof in (partial or resolve_name(str(spec.architecture.proofs)))(spec, design, max_states):
+            remaining.remove(proof.name)
+            yield proof
+    except ProofFailed as failure:
+        yield Proof(failure.name or remaining[0], "failed", "", problem=str(failure))

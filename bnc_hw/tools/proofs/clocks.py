@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.design import Design, pins
-from bnc_hw.tools.proofs.results import Proof, Unproved
+from bnc_hw.tools.proofs.results import Proof, ProofFailed
 
 METHOD = "a look at every cell that Yosys reads from the Verilog"
 PORTS = {
@@ -18,23 +19,22 @@ _NOT_SYNCHRONOUS = {
 }
 
 
-def prove_one_clock(design: Design) -> Proof:
-    try:
-        _check_ports(design)
-        _check_drivers(design)
-        for name in design.cells:
-            _check_clock(design, name)
-        design.in_order(design.cells)
-    except Unproved as problem:
-        return Proof("one_clock", "failed", METHOD, problem=str(problem))
+def prove_one_clock(spec: CoreSpec, design: Design) -> Proof:
+    check_ports(spec, design)
+    _check_drivers(design)
+    for name in design.cells:
+        _check_clock(design, name)
+    _ = design.logic  # a loop has no order
     return Proof("one_clock", "proved", METHOD)
 
 
-def _check_ports(design: Design) -> None:
+def check_ports(spec: CoreSpec, design: Design) -> None:
+    widths = {"s_axis_tdata": 8 * spec.beat_bytes, "m_axis_tdata": 8 * spec.result_bytes}
     for direction, names in PORTS.items():
         for name in sorted(names):
-            if design.ports.get(name, {}).get("direction") != direction:
-                raise Unproved(f"the core has no {direction} {name}")
+            port, width = design.ports.get(name, {}), widths.get(name, 1)
+            if port.get("direction") != direction or len(port["bits"]) != width:
+                raise ProofFailed(f"the core has no {direction} {name} of {width} bit(s)")
 
 
 def _check_drivers(design: Design) -> None:
@@ -43,25 +43,27 @@ def _check_drivers(design: Design) -> None:
         driven += pins(cell, "output")
     for net, drivers in Counter(driven).items():
         if drivers > 1 or isinstance(net, str):
-            raise Unproved(f"{design.name_of(net)} has more than one driver")
+            raise ProofFailed(f"{design.name_of(net)} has more than one driver")
 
 
 def _check_clock(design: Design, name: str) -> None:
-    cell, [aclk] = design.cells[name], design.port_nets("aclk")[:1]
+    cell, [aclk] = design.cells[name], design.port_nets("aclk")
     kind, connections, parameters = cell["type"], cell["connections"], cell["parameters"]
     if not kind.startswith("$"):
-        raise Unproved(f"the module {kind} has no body to look into")
+        raise ProofFailed(f"the module {kind} has no body to look into")
     if kind == "$mem_v2":
         if connections["WR_CLK"] and (
             set(connections["WR_CLK"]) != {aclk}
             or "0" in parameters["WR_CLK_ENABLE"] + parameters["WR_CLK_POLARITY"]
         ):
-            raise Unproved(f"the memory {parameters['MEMID'][1:]} is not written on the rising edge of aclk")
+            raise ProofFailed(
+                f"the memory {parameters['MEMID'][1:]} is not written on the rising edge of aclk"
+            )
     elif "Q" in connections:
         register = design.name_of(connections["Q"][0])
         if kind != "$dff":
-            raise Unproved(f"{register} {_NOT_SYNCHRONOUS.get(kind, f'is a {kind} cell')}")
+            raise ProofFailed(f"{register} {_NOT_SYNCHRONOUS.get(kind, f'is a {kind} cell')}")
         if connections["CLK"] != [aclk] or "1" not in parameters["CLK_POLARITY"]:
-            raise Unproved(f"the register {register} is not on the rising edge of aclk")
-    if aclk in design.inputs([name]):
-        raise Unproved(f"aclk is used as data, before {design.name_of(pins(cell, 'output')[0])}")
+            raise ProofFailed(f"the register {register} is not on the rising edge of aclk")
+    if aclk in pins(cell, "input"):
+        raise ProofFailed(f"aclk is used as data, by a {kind} cell")

@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bnc_hw.tools.programs import run_yosys, work_folder
-from bnc_hw.tools.proofs.results import Unproved
+from bnc_hw.tools.proofs.results import ProofFailed
 
 Net = Hashable  # a number, or one of the constants "0", "1", "x" and "z"
 Cell = dict[str, Any]
@@ -25,108 +24,153 @@ memory_collect
 setattr -unset src -unset init
 write_json core.json
 """
+_BIT_BY_BIT = ("$mux", "$and", "$or", "$xor", "$not")
+
+
+def read_design(name: str, verilog: str) -> "Design":
+    with work_folder() as folder:
+        (folder / "core.v").write_text(verilog, encoding="utf-8", newline="\n")
+        run_yosys(_READ.format(name=name), folder)
+        return Design(json.loads((folder / "core.json").read_bytes())["modules"][name])
+
+
+def contents(memory: str) -> Net:
+    """A RAM's contents count as one register, with this name for a net."""
+    return memory, "contents"
 
 
 class Design:
     """Registers have no initial values here, so a proof holds whatever the state before the first reset."""
 
-    def __init__(self, name: str, verilog: str) -> None:
-        with work_folder() as folder:
-            (folder / "core.v").write_text(verilog, encoding="utf-8", newline="\n")
-            run_yosys(_READ.format(name=name), folder)
-            module = json.loads((folder / "core.json").read_bytes())["modules"][name]
+    def __init__(self, module: Mapping[str, Any]) -> None:
+        self.module = module
         self.ports: dict[str, Any] = module["ports"]
         self.cells: dict[str, Cell] = module["cells"]
         self.wires: dict[str, list[Net]] = {
             name: wire["bits"] for name, wire in module["netnames"].items() if not wire["hide_name"]
         }
-        # For each net: its cell's name, the pin, and its place in that pin.
-        self.drivers: dict[Net, tuple[str, str, int]] = {
-            net: (name, pin, place)
-            for name, cell in self.cells.items()
-            for pin in _pins(cell, "output")
-            for place, net in enumerate(cell["connections"][pin])
-        }
+        self.drivers = {net: name for name, cell in self.cells.items() for net in pins(cell, "output")}
+        # What each register takes at the next edge, and what every other net reads within a cycle. A cell's
+        # name stands for all its inputs.
+        self.registers: dict[Net, Sequence[Net]] = {}
+        self._reads: dict[Net, Sequence[Net]] = {}
+        for name, cell in self.cells.items():
+            self._connect(name, cell)
+
+    def _connect(self, name: str, cell: Cell) -> None:
+        kind, nets = cell["type"], cell["connections"]
+        if kind == "$dff":
+            self.registers |= {q: [d] for q, d in zip(nets["Q"], nets["D"], strict=True)}
+        elif kind in _BIT_BY_BIT and all(len(nets.get(pin, nets["Y"])) == len(nets["Y"]) for pin in "AB"):
+            for net, *operands in zip(nets["Y"], nets["A"], nets.get("B", nets["A"]), strict=True):
+                self._reads[net] = operands + nets.get("S", [])
+        else:
+            self._reads |= dict.fromkeys(pins(cell, "output"), (name,))
+            self._reads[name] = nets["RD_ADDR"] if kind == "$mem_v2" else pins(cell, "input")
+            if nets.get("WR_EN"):
+                nets["WR_ADDR"] = [self._while_written(net, nets["WR_EN"]) for net in nets["WR_ADDR"]]
+                self._reads[name] = [*nets["RD_ADDR"], contents(name)]
+                self.registers[contents(name)] = nets["WR_EN"] + nets["WR_ADDR"] + nets["WR_DATA"]
+
+    def _while_written(self, address: Net, enables: Sequence[Net]) -> Net:
+        """Yosys makes a write's address x under the condition that disables it. Skip that multiplexer."""
+        condition, low, high = self._multiplexer(address)
+        if low == "x" and all(self._multiplexer(enable)[:2] == (condition, "0") for enable in enables):
+            return high
+        return address
+
+    def _multiplexer(self, net: Net) -> tuple[Net, Net, Net]:
+        """The select and the two choices before a net, or else three times None."""
+        if net not in self.drivers or self.cells[self.drivers[net]]["type"] != "$mux":
+            return None, None, None
+        nets = self.cells[self.drivers[net]]["connections"]
+        place = nets["Y"].index(net)
+        return nets["S"][0], nets["A"][place], nets["B"][place]
 
     def port_nets(self, *names: str) -> list[Net]:
         return [net for name in names for net in self.ports[name]["bits"]]
 
     def find_wires(self, pattern: str) -> dict[str, list[Net]]:
-        """The wires whose own name, the part after the last dot, matches. The pattern's group is the key."""
-        found = ((re.fullmatch(pattern, name.split(".")[-1]), nets) for name, nets in self.wires.items())
+        """The wires whose names end so, after a dot. The pattern's group is the key.
+
+        A name only says where to look: what a proof needs of such a wire, it has to show.
+        """
+        search = re.compile(rf"(?:^|\.)(?:{pattern})$").search
+        found = ((search(name), nets) for name, nets in self.wires.items())
         return {match[match.lastindex or 0]: nets for match, nets in found if match}
 
-    def driver(self, net: Net) -> Cell | None:
-        return self.cells[self.drivers[net][0]] if net in self.drivers else None
-
-    def is_register(self, net: Net) -> bool:
-        return (self.driver(net) or {}).get("type") == "$dff"
-
-    def enable_and_data(self, register: Net) -> tuple[Net, Net]:
-        """When a register's bit takes a new value, and which. A reset ahead of the enable is passed over."""
-        name, _, place = self.drivers[register]
-        data = net = self.cells[name]["connections"]["D"][place]
-        while (mux := self.driver(net)) and mux["type"] == "$mux":
-            pins, place = mux["connections"], self.drivers[net][2]
-            if pins["A"][place] == register:
-                return pins["S"][0], pins["B"][place]
-            # Yosys folds the inverter of an active-low reset away, so its constant may be on either side.
-            moving = [pins[side][place] for side in "AB" if pins[side][place] not in ("0", "1")]
-            if len(moving) != 1:
-                break
-            [net] = moving
-        return "1", data
-
-    def rom_words(self, memory: Cell) -> NDArray[np.uint8]:
-        """`(words, bits)` of a memory that is never written, and has a defined word at every address."""
-        parameters = memory["parameters"]
-        size, writers = int(parameters["SIZE"], 2), int(parameters["WR_PORTS"], 2)
-        last = sum(1 << place for place, net in enumerate(memory["connections"]["RD_ADDR"]) if net != "0")
-        if writers or "x" in parameters["INIT"] or last >= size:
-            raise Unproved(f"the table {parameters['MEMID'][1:]} has an undefined entry")
-        digits = np.frombuffer(parameters["INIT"][::-1].encode(), dtype=np.uint8)
-        return (digits == ord("1")).astype(np.uint8).reshape(size, -1)
-
-    def inputs(self, names: Iterable[str]) -> list[Net]:
-        """What these cells read, other than their clocks."""
-        return [net for name in names for net in pins(self.cells[name], "input")]
+    def wire(self, pattern: str, role: str) -> list[Net]:
+        for nets in self.find_wires(pattern).values():
+            return nets
+        raise ProofFailed(f"the proof cannot find {role}: it looks for a wire named {pattern}")
 
     def name_of(self, net: Net) -> str:
+        if isinstance(net, tuple):
+            return f"the memory {net[0]}"
         names = (name for name, nets in self.wires.items() if net in nets)
         return min(names, key=lambda name: ("." not in name, len(name)), default="(unnamed)")
 
-    def in_order(self, names: Iterable[str]) -> list[str]:
-        """The cells among these that are no registers, each after those that it reads within a cycle."""
-        logic = {name: self.cells[name] for name in names if self.cells[name]["type"] != "$dff"}
+    def next_values(self, registers: Iterable[Net]) -> list[Net]:
+        return [net for register in registers for net in self.registers[register]]
+
+    def cone(self, nets: Iterable[Net], *, one_cycle: bool = False, stop: Collection[Net] = ()) -> set[Net]:
+        """These nets and all that they depend on. It ends at the nets in `stop`, and includes those."""
+        return _closure(nets, [self._reads] if one_cycle else [self._reads, self.registers], stop)
+
+    def fan_out(self, nets: Iterable[Net], *, stop: Collection[Net] = ()) -> set[Net]:
+        """These nets and all that depend on them, in any later cycle too."""
+        return _closure(nets, [self.readers], stop)
+
+    def registers_reading(self, nets: Iterable[Net]) -> set[Net]:
+        """The registers whose very next value depends on these nets."""
+        first = [reader for net in nets for reader in self.readers.get(net, ())]
+        return _closure(first, [self.readers], self.registers) & self.registers.keys()
+
+    @cached_property
+    def readers(self) -> dict[Net, list[Net]]:
+        readers = defaultdict(list)
+        for reader, nets in (self._reads | self.registers).items():
+            for net in nets:
+                readers[net].append(reader)
+        return dict(readers)
+
+    def cells_driving(self, nets: Iterable[Net]) -> set[str]:
+        return {self.drivers[net] for net in nets if net in self.drivers}
+
+    @cached_property
+    def logic(self) -> list[str]:
+        """The cells that are no registers, each after those that it reads within a cycle."""
+        logic = {name: cell for name, cell in self.cells.items() if cell["type"] != "$dff"}
         graph = {}
         for name, cell in logic.items():
             read = cell["connections"]["RD_ADDR"] if cell["type"] == "$mem_v2" else pins(cell, "input")
-            sources = dict.fromkeys(self.drivers[net][0] for net in read if net in self.drivers)
-            graph[name] = [source for source in sources if source in logic]
+            graph[name] = [source for source in dict.fromkeys(map(self.drivers.get, read)) if source in logic]
         try:
-            return list(TopologicalSorter(graph).static_order())
+            return list(map(str, TopologicalSorter(graph).static_order()))
         except CycleError as error:
             wires = sorted(self.name_of(pins(logic[name], "output")[0]) for name in error.args[1])
-            raise Unproved(f"a combinational loop runs through {wires[-1]}") from error
+            raise ProofFailed(f"a combinational loop runs through {wires[-1]}") from error
 
-    def cone(self, nets: Iterable[Net], *, through_registers: bool = True) -> set[str]:
-        """The cells that these nets depend on. Without `through_registers`, the first ones are the last."""
-        found: set[str] = set()
-        waiting = list(nets)
-        while waiting:
-            name, _, _ = self.drivers.get(waiting.pop(), (None, "", 0))
-            if name is not None and name not in found:
-                found.add(name)
-                if through_registers or self.cells[name]["type"] != "$dff":
-                    waiting += self.inputs([name])
-        return found
+    def between(self, ports: Mapping[str, Any]) -> "Design":
+        """The part of the design that has these nets for its ports."""
+        inputs, outputs = (
+            {net for port in ports.values() if port["direction"] == direction for net in port["bits"]}
+            for direction in ("input", "output")
+        )
+        nets = self.cone(outputs, stop=inputs) - {"0", "1"}
+        cells = self.cells_driving(nets - inputs)
+        if not inputs.isdisjoint(net for name in cells for net in pins(self.cells[name], "output")):
+            raise ProofFailed("the table core drives its own input")
+        wires = self.module["netnames"].items()
+        return Design(
+            {
+                "ports": ports,
+                "cells": {name: cell for name, cell in self.cells.items() if name in cells},
+                "netnames": {name: wire for name, wire in wires if not nets.isdisjoint(wire["bits"])},
+            }
+        )
 
-    def logic_before(self, names: Iterable[str]) -> set[str]:
-        """The cells between these and the registers or memories that feed them."""
-        cone = self.cone(self.inputs(names), through_registers=False)
-        return {name for name in cone if self.cells[name]["type"] not in ("$dff", "$mem_v2")}
-
-    def excerpt(self, names: Iterable[str], probes: Mapping[str, list[Net]]) -> str:
+    def excerpt(self, names: Iterable[str], probes: Mapping[str, Sequence[Net]]) -> str:
         """Yosys's JSON for a module `core` of these cells alone, with the probes as further outputs."""
         ports = self.ports | {name: {"direction": "output", "bits": nets} for name, nets in probes.items()}
         cells = {name: self.cells[name] for name in sorted(names)}
@@ -135,9 +179,19 @@ class Design:
 
 def pins(cell: Cell, direction: str) -> list[Net]:
     """The nets on a cell's inputs or outputs, without its clocks."""
-    names = (pin for pin in _pins(cell, direction) if not pin.endswith("CLK"))
+    directions = cell.get("port_directions", {}).items()
+    names = (pin for pin, its in directions if its == direction and not pin.endswith("CLK"))
     return [net for pin in names for net in cell["connections"][pin]]
 
 
-def _pins(cell: Cell, direction: str) -> list[str]:
-    return [pin for pin, its in cell.get("port_directions", {}).items() if its == direction]
+def _closure(
+    nets: Iterable[Net], graphs: list[Mapping[Net, Sequence[Net]]], stop: Collection[Net]
+) -> set[Net]:
+    found: set[Net] = set()
+    waiting = list(nets)
+    while waiting:
+        if (net := waiting.pop()) not in found:
+            found.add(net)
+            for graph in graphs if net not in stop else ():
+                waiting += graph.get(net, ())
+    return found

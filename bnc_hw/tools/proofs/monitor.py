@@ -1,8 +1,8 @@
 """The rules of the two streams, as a circuit that watches a core's ports and raises one flag for each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from amaranth import Cat, ClockDomain, ClockSignal, Const, Instance, Module, Mux, ResetInserter, Signal, Value
+from amaranth import Cat, ClockDomain, ClockSignal, Instance, Module, Mux, ResetInserter, Signal, Value
 from amaranth.back import rtlil
 
 from bnc_hw.rtl.spec import CoreSpec
@@ -14,7 +14,7 @@ class Monitor:
     """Resets the module `core` for one cycle, then drives it from inputs that are free in every cycle.
 
     The core's registers start at any values, so that one reset stands for every later one as well.
-    `probes` gives the widths of the core's further outputs. Registers in `after_reset` start with the core.
+    `probes` gives the widths of the core's further outputs.
     """
 
     def __init__(self, spec: CoreSpec, probes: Mapping[str, int]) -> None:
@@ -26,11 +26,11 @@ class Monitor:
         self.probes = {name: Signal(width) for name, width in probes.items()}
         self._s_valid, self._s_ready, self._m_valid, self._m_last = (Signal() for _ in range(4))
         self._m_data = Signal(8 * spec.result_bytes)
-        self.started = Signal()
+        self._started = Signal()
         m.submodules.core = Instance(
             "core",
             i_aclk=ClockSignal(),
-            i_aresetn=self.started,
+            i_aresetn=self._started,
             i_s_axis_tdata=s_data,
             i_s_axis_tvalid=self._s_valid,
             i_s_axis_tlast=self._s_last,
@@ -41,34 +41,33 @@ class Monitor:
             i_m_axis_tready=self._m_ready,
             **{f"o_{name}": probe for name, probe in self.probes.items()},
         )
-        m.d.sync += self.started.eq(1)
-        self.after_reset = watch = Module()
-        m.submodules.watch = ResetInserter(~self.started)(watch)
+        m.d.sync += self._started.eq(1)
+        watch = Module()
+        m.submodules.watch = ResetInserter(~self._started)(watch)
 
-        self._was_stalled, beat_waits = Signal(), Signal()
+        self.was_stalled, self.was_reset, beat_waits = Signal(), Signal(init=1), Signal()
         m.d.comb += self._s_valid.eq(wants_to_send | beat_waits)  # the one rule that the source must keep
         watch.d.sync += [
-            self._was_stalled.eq(self._m_valid & ~self._m_ready),
+            self.was_stalled.eq(self._m_valid & ~self._m_ready),
             beat_waits.eq(self._s_valid & ~self._s_ready),
         ]
-        rules = self._hold_rules(watch) | self._order_rules(watch) | self._progress_rule(watch)
-        self.broken = {rule: self.started & flag for rule, flag in rules.items()}
+        self.broken = self._hold_rules(watch) | self._order_rules(watch) | self._progress_rule(watch)
 
-    def to_rtlil(self, outputs: Mapping[str, Value]) -> str:
-        """The module `monitor`. Call this once."""
-        ports = [Signal(len(value), name=name) for name, value in outputs.items()]
-        self._module.d.comb += [port.eq(value) for port, value in zip(ports, outputs.values(), strict=True)]
-        ports += [self._domain.clk, *self._inputs]
+    def to_rtlil(self, flags: Sequence[Value]) -> str:
+        """The module `monitor`, whose one output has these flags after the reset. Call this once."""
+        broken = Signal(len(flags))
+        self._module.d.comb += broken.eq(Cat(self._started & flag for flag in flags))
+        ports = [broken, self._domain.clk, *self._inputs]
         return rtlil.convert(self._module, name="monitor", ports=ports, emit_src=False)
 
     def _hold_rules(self, m: Module) -> dict[str, Value]:
         payload = Cat(self._m_data, self._m_last)
-        earlier, was_reset = Signal(len(payload)), Signal(init=1)
-        m.d.sync += [earlier.eq(payload), was_reset.eq(0)]
+        earlier = Signal(len(payload))
+        m.d.sync += [earlier.eq(payload), self.was_reset.eq(0)]
         return {
-            "reset": was_reset & (self._s_ready | self._m_valid),
-            "valid_holds": self._was_stalled & ~self._m_valid,
-            "data_holds": self._was_stalled & (payload != earlier),
+            "reset": self.was_reset & (self._s_ready | self._m_valid),
+            "valid_holds": self.was_stalled & ~self._m_valid,
+            "data_holds": self.was_stalled & (payload != earlier),
         }
 
     def _order_rules(self, m: Module) -> dict[str, Value]:
@@ -83,38 +82,21 @@ class Monitor:
         with m.If(accepted):
             m.d.sync += beat.eq(Mux(ends_sample, 0, beat + 1))
 
-        moving = ~self._was_stalled
+        moving = ~self.was_stalled
+        line = Signal(spec.latency_cycles)
         with m.If(moving):
-            due = (self._delay_line if spec.architecture.pipelined else self._timers)(m, ends_sample)
+            m.d.sync += line.eq(Cat(ends_sample, line))
+        due = line[-1]
         return {
             "none_lost": Mux(moving, due & ~self._m_valid, accepted),
             "none_made_up": moving & self._m_valid & ~due,
         }
-
-    def _delay_line(self, m: Module, ends_sample: Value) -> Value:
-        line = Signal(self._spec.latency_cycles)
-        m.d.sync += line.eq(Cat(ends_sample, line))
-        return line[-1]
-
-    def _timers(self, m: Module, ends_sample: Value) -> Value:
-        """The same as a delay line, in far fewer bits when few samples are on their way."""
-        latency = self._spec.latency_cycles
-        timers = [Signal(range(latency + 1)) for _ in range(latency // self._spec.interval_cycles + 3)]
-        counted = [Mux(timer == 0, 0, timer - 1) for timer in timers]
-        for timer, own, younger in zip(timers, counted, [latency, *counted], strict=False):
-            m.d.sync += timer.eq(Mux(ends_sample, younger, own))
-        return Cat(timer == 1 for timer in timers).any()
 
     def _progress_rule(self, m: Module) -> dict[str, Value]:
         longest = self._spec.latency_cycles + self._spec.interval_cycles
         waited = Signal(range(longest + 2))
         with m.If(self._s_ready | ~self._s_valid):
             m.d.sync += waited.eq(0)
-        with m.Elif(~self._was_stalled):
+        with m.Elif(~self.was_stalled):
             m.d.sync += waited.eq(waited + 1)
         return {"no_hang": waited > longest}
-
-
-def is_among(value: Value, patterns: Iterable[Sequence[str]]) -> Value:
-    """A pattern has "0", "1" or "-" for each bit, lowest first."""
-    return Cat(Const(0, 1), *(value.matches("".join(reversed(pattern))) for pattern in patterns)).any()

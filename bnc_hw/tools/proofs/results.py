@@ -11,14 +11,16 @@ CLAIMS = {
     "none_made_up": "no result comes twice, or without a sample",
     "no_hang": "a beat on offer is taken within the latency plus the interval, plus the stalled cycles",
     "no_overflow": "no class's sum loses a carry",
+    "matches_model": "for every sample, the result and its TLAST are the golden model's",
 }
 
 
 @dataclass(frozen=True)
 class Proof:
-    """`status` is "proved" (for all time), "bounded" (for `depth` cycles after a reset) or "failed".
+    """`status` is "proved" (for all time), "bounded" (for `depth` cycles after a reset), "failed", or
+    "unproved" (no proof was tried, or it was cut off).
 
-    `method` says how it was proved, `assumes` what it rests on, and `problem` why it failed.
+    `method` says how it was proved, `assumes` what it rests on, and `problem` why it is failed or unproved.
     """
 
     name: str
@@ -33,5 +35,9 @@ class Proof:
         return CLAIMS[self.name]
 
 
-class Unproved(Exception):
-    """A step of a proof does not hold. The message is the proof's `problem`."""
+class ProofFailed(Exception):
+    """A step of a proof does not hold. `name` is the property, by default the first that is still open."""
+
+    def __init__(self, problem: str, name: str | None = None) -> None:
+        super().__init__(problem)
+        self.name = name

@@ -28,6 +28,7 @@ def scenarios(
     made_up: bool = False,
     brief: bool = False,
     runs: int = 1,
+    close_calls: int = 0,
 ) -> list[Scenario]:
     """`stimulus.rows_then_stress`, after the folder's image has gone through the load port.
 
@@ -36,7 +37,13 @@ def scenarios(
     left over. A `brief` run leaves those two out.
     """
     rest = stimulus.rows_then_stress(
-        spec, samples, stress_samples=stress_samples, seed=seed, made_up=made_up, runs=runs
+        spec,
+        samples,
+        stress_samples=stress_samples,
+        seed=seed,
+        made_up=made_up,
+        runs=runs,
+        close_calls=close_calls,
     )
     if not spec.reloadable:
         return rest

@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 # How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
 COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
+MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES = 20_000, 1_000_000
 MIN_CYCLES_A_PROCESS = 10_000_000  # some seconds
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
 LONGEST_INTERVAL_STRESSED_FOR_X = 400
@@ -65,7 +66,10 @@ def simulate(
         stress_samples = stimulus.samples_in(spec, cycles)
     is_quick = chosen == "cxxrtl" and waves is None
     runs = _runs(spec, codes) if is_quick else 1
-    scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed, runs=runs)
+    close_calls = close_call_limit(spec) if chosen == "cxxrtl" and stress_samples else 0
+    scenarios = loads.scenarios(
+        spec, codes, stress_samples=stress_samples, seed=seed, runs=runs, close_calls=close_calls
+    )
     if not is_quick:
         stimulus.warn_if_slow(scenarios, chosen + " and waves" * (waves is not None))
     looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
@@ -94,6 +98,11 @@ def _runs(spec: CoreSpec, samples: Samples) -> int:
     if spec.reloadable or not isinstance(samples, Recordings):
         return 1
     return max(1, min(joblib.cpu_count(), len(samples.codes) * spec.step_cycles // MIN_CYCLES_A_PROCESS))
+
+
+def close_call_limit(spec: CoreSpec) -> int:
+    """A stream gets none, as its tables read features, which no made-up recording can aim at."""
+    return 0 if spec.model.windows else min(MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES // spec.interval_cycles)
 
 
 def _choose_simulator(simulator: str) -> str:

@@ -15,6 +15,7 @@ from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.responses import Responses, check_any_answer, ends_of, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import IDLE, STALL, Phase
+from bnc_hw.tools.simulation.close_calls import find_close_calls
 
 BATCH_END_SHARE = 0.25
 CUT_SHORT_SHARE = 0.2
@@ -92,17 +93,32 @@ def shortest_answer(spec: CoreSpec) -> int:
 
 
 def rows_then_stress(
-    spec: CoreSpec, samples: Samples, *, stress_samples: int, seed: int, made_up: bool = False, runs: int = 1
+    spec: CoreSpec,
+    samples: Samples,
+    *,
+    stress_samples: int,
+    seed: int,
+    made_up: bool = False,
+    runs: int = 1,
+    close_calls: int = 0,
 ) -> list[Scenario]:
     """`made_up` says that the codes are no rows of the user's, so that a fault does not name one.
 
     Recordings are dealt into as many as `runs` scenarios of about one length, which can play side by side.
+    `close_calls` is the most samples to add whose class hangs on single entries.
     """
     check_any_answer(spec, samples, "simulate")
     given = Draw.of(samples)
     scenarios = [full_rate(spec, piece, seed=seed) for piece in given.pieces(runs)]
     if stress_samples:
         scenarios += stress(spec, given.codes, samples=stress_samples, seed=seed)
+    if close_calls:
+        rng = np.random.default_rng([seed, 4])
+        known = np.concatenate([given.codes, made_up_codes(spec, max(len(given.codes) // 4, 256), rng)])
+        if len(found := find_close_calls(spec.model, known, close_calls, rng)):
+            scenarios.append(
+                _scenario(spec, rng, "on close calls", Draw(np.full(len(found), MADE_UP), found))
+            )
     if made_up:
         return [replace(scenario, rows=np.full(len(scenario.rows), MADE_UP)) for scenario in scenarios]
     return scenarios

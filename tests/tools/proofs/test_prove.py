@@ -1,23 +1,16 @@
-"""`bnc-hw prove`: sound cores are proved for all time, and each proof fails on a planted bug."""
+"""`bnc-hw prove`: sound cores are proved for all time, and each stream rule fails on a planted bug."""
 
 import re
 
 import pytest
 
-from bnc_hw import CheckError, Core
-from bnc_hw.rtl.parallel import table_plan
+from bnc_hw import Core
 from bnc_hw.tools.proofs.results import CLAIMS
+from tests.front_ends import SHAPES, random_stream_model
 from tests.networks import random_quantized
-from tests.tools.planted import edited, rewired
+from tests.tools.planted import failures, rewired
 
 ARCHITECTURES = ("parallel", "serial")
-
-
-def failures(core):
-    """The problem of each proof that fails."""
-    with pytest.raises(CheckError) as caught:
-        core.prove()
-    return {name: proof.problem for name, proof in caught.value.report.proofs.items() if proof.problem}
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -63,76 +56,40 @@ BUGS = {
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_bug_in_the_handshake(cores, arch, bug):
     wiring, broken = BUGS[bug]
-    found = failures(rewired(cores[arch], **wiring))
-    assert broken in found
-    assert "no_overflow" not in found
-
-
-def narrowed(register):
-    """The edit that takes a register out of its list of five-bit ones, and gives it four."""
-    return rf"(reg \[4:0\] [^;]*){register}( = [^;]*;)", rf"\1spare\2 reg [3:0] {register};"
-
-
-OVERFLOWS = {
-    "adders that drop their carries": (
-        ("parallel", r"(class\d_layer\w+ <?= [^;]*)\s\+\s", r"\1 ^ "),
-        "a carry is lost",
-    ),
-    "entries too large for the sums": (
-        ("parallel", r"(table\d\w*_rom\[0\] = \d+)'h\w+", r"\1'hfff"),
-        "can add up to",
-    ),
-    "an accumulator one bit short": (
-        ("serial", *narrowed("total0_class0")),
-        "total0 has 4 bits, and the model's sums reach",
-    ),
-    "an accumulator that drops its carry": (
-        ("serial", r"(added0\w* = )(.* \+ .*);", r"\1(\2) & 4'hf;"),
-        "an accumulator can lose a carry",
-    ),
-    "an accumulator that is never cleared": (
-        ("serial", r"(starts_pass <= )i_.*;", r"\g<1>1'b0;"),
-        "a pass over the tables can have the wrong length",
-    ),
-    "a sum that is cut on its way": (
-        ("serial", *narrowed("queue_class1")),
-        "never reaches the comparison",
-    ),
-}
-
-
-@pytest.mark.parametrize("bug", OVERFLOWS)
-def test_a_sum_that_can_overflow(cores, bug):
-    (arch, pattern, replacement), problem = OVERFLOWS[bug]
-    found = failures(edited(cores[arch], pattern, replacement))
-    assert list(found) == ["no_overflow"]
-    assert problem in found["no_overflow"]
-
-
-def test_sums_of_whole_words_are_proved_unless_a_carry_is_lost(model, monkeypatch):
-    for limit in "MAX_BITS_WIRED_SINGLY", "MAX_NARROW_BITS_WIRED_SINGLY":
-        monkeypatch.setattr(table_plan, limit, -1)
-    core = Core(model)
-    assert core.prove().complete
-    assert list(failures(edited(core, r"(_adders\w+ <= )([^;]*\s\+\s[^;]*);", r"\1{ \2 };"))) == [
-        "no_overflow"
-    ]
+    assert broken in failures(rewired(cores[arch], **wiring))
 
 
 def test_a_failure_exits_with_1_and_tells_the_rest(command, cores):
     result = command("prove", rewired(cores["parallel"], **BUGS["no TREADY"][0]), "--json")
     assert result.exit_code == 1
-    assert {name: result.report[name] for name in CLAIMS} == dict.fromkeys(CLAIMS, "proved") | {
-        "no_hang": "failed"
-    }
+    assert [name for name in CLAIMS if result.report[name] == "proved"] == list(CLAIMS)[:6]
     assert (result.report["passed"], result.report["complete"]) == (False, False)
     assert re.search(r"no_hang: some inputs break the rule in cycle \d+", result.stderr)
 
 
 def test_a_search_that_is_cut_off_claims_its_depth_and_no_more(command, cores):
-    late_bug = rewired(cores["serial"], **BUGS["every fourth result lost"][0])
-    result = command("prove", late_bug, "--max-states", 100)
+    result = command("prove", cores["serial"], "--max-states", 20)
     assert result.exit_code == 0
-    assert "for all time" not in result.stdout
-    assert len(re.findall(r"proved only for \d+ cycles after a reset", result.stdout)) == len(CLAIMS)
+    assert len(re.findall(r"proved only for \d+ cycles after a reset", result.stdout)) == 4
+    assert re.search(r"matches_model +NOT PROVED", result.stdout)
     assert "and a whole sample's result takes" in result.stdout
+
+
+def test_the_data_sheet_states_what_was_proved_of_this_verilog(command, cores, tmp_path):
+    sheet = tmp_path / "core" / "datasheet.md"
+    assert command("prove", cores["parallel"]).exit_code == 0
+    assert "| `matches_model` | proved for all time |" in sheet.read_text()
+    assert command("prove", rewired(cores["parallel"], data="data ^ 1")).exit_code == 1
+    assert "| `matches_model` | FAILED |" in sheet.read_text()
+
+
+@pytest.mark.parametrize("kind", ["stream", "reloadable"])
+def test_what_is_left_to_simulation_is_never_called_proved(model, kind):
+    if kind == "stream":
+        core = Core(random_stream_model(0, **SHAPES["one channel"]), arch="serial")
+    else:
+        core = Core(model, arch="serial", reloadable=True)
+    report = core.prove()
+    proved = [name for name, proof in report.proofs.items() if proof.status == "proved"]
+    assert (proved, report.complete) == (["one_clock", "reset", "valid_holds"], False)
+    assert "only simulation checks" in report.proofs["matches_model"].problem

@@ -1,0 +1,165 @@
+"""How much `prove` and `simulate` notice. Run it from the project's root.
+
+    python -m benchmarks.mutations edits [parallel serial stream] --edits 300 --results edits.jsonl
+    python -m benchmarks.mutations flips DATA_FOLDER [pendigits letter]
+    python -m benchmarks.mutations times CORE_FOLDER...
+
+`edits` makes seeded edits to small cores, and stops each proof at the first failed property. An edit that
+survives is simulated and listed. Run it again with the same --results to go on where it stopped.
+`flips` counts the flips of a table's bit that change the class of a training row, and those of them that the
+samples of `simulate` would show. It computes both from the golden model.
+"""
+
+import argparse
+import json
+import os
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.commands import train_and_test
+from bnc_hw import BayesNetClassifier, BncError, CheckError, Core
+from bnc_hw.data import read_dataset, read_rows
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.tools.proofs import each_proof, provers, read_design
+from bnc_hw.tools.simulation import close_calls, loads, stimulus
+from bnc_hw.tools.simulation.simulate import COMPILED_STRESS_CYCLES, close_call_limit, simulate
+from tests.front_ends import SHAPES, random_stream_model
+from tests.networks import random_quantized
+from tests.tools.edits import random_edit
+
+CORES = {
+    "parallel": lambda: Core(random_quantized(7, structure="tan", classes=4), beat_bytes=2),
+    "serial": lambda: Core(random_quantized(7, structure="tan", classes=4), arch="serial", beat_bytes=2),
+    "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"]), arch="serial"),
+}
+LEARNERS: dict[str, dict[str, Any]] = {
+    "tan": {"structure": "tan", "bits": 3, "search": False},
+    "ferns": {"structure": "ferns"},
+}
+
+
+def cpu_seconds() -> float:
+    return sum(os.times()[:4])
+
+
+def judge(core: Core, seed: int) -> dict[str, Any]:
+    edit, spec = random_edit(core.verilog, seed), core.spec
+    module = edit.verilog.split("\n")[: edit.line]
+    stage = next(line.split()[1] for line in reversed(module) if line.startswith("module "))
+    result = {"kind": edit.kind, "edit": f"{stage}, line {edit.line}: {edit.old} -> {edit.new}"}
+    try:
+        proofs = each_proof(spec, read_design(spec.name, edit.verilog))
+        failed = next((proof.name for proof in proofs if proof.status == "failed"), None)
+    except BncError:
+        return result | {"outcome": "refused by Yosys"}
+    if failed:
+        return result | {"outcome": "prove fails", "property": failed}
+    try:
+        simulate(spec, edit.verilog, stimulus.made_up_samples(spec, 300, np.random.default_rng(0)))
+    except CheckError:
+        return result | {"outcome": "ONLY SIMULATE FAILS"}
+    return result | {"outcome": "both pass"}
+
+
+def edits(names: list[str], count: int, path: Path) -> None:
+    provers.reachability = cache_by_text(provers.reachability)  # most edits leave the handshake's logic alone
+    done = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    for name in names:
+        core = CORES[name]()
+        core.prove()
+        results = {
+            result["seed"]: result for result in done if result["core"] == name and result["seed"] < count
+        }
+        for seed in sorted(set(range(count)) - results.keys()):
+            start = cpu_seconds()
+            results[seed] = {"core": name, "seed": seed, **judge(core, seed), "cpu_s": cpu_seconds() - start}
+            with path.open("a") as file:
+                print(json.dumps(results[seed]), file=file)
+        outcomes = Counter(result["outcome"] for result in results.values())
+        print(
+            f"\n{name}: {dict(outcomes)}, {sum(result['cpu_s'] for result in results.values()):.0f} s of CPU"
+        )
+        for seed, result in sorted(results.items()):
+            if result["outcome"] != "prove fails":
+                print(f"  {seed:4} {result['outcome']:20} {result['kind']:14} {result['edit']}", flush=True)
+
+
+def cache_by_text(prover: Any) -> Any:
+    cached = cache(prover)
+    return lambda core, monitor, rules: cached(core, monitor, tuple(rules))
+
+
+def shown_flips(model: QuantizedNetwork, codes: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """`(entries, bits)`: whether flipping that bit changes the class of one of these samples."""
+    coverage = close_calls.Coverage(model)
+    coverage.add(codes)
+    entries = np.concatenate([table.entries.ravel() for table in model.tables])[:, np.newaxis]
+    weights = 1 << np.arange(model.bits)
+    rise, fall = coverage.margins[:, :, np.newaxis]
+    return np.asarray(np.where(entries & weights, fall, rise) <= weights)
+
+
+def flips(folder: Path, names: list[str]) -> None:
+    print(
+        "| Set | Learner | Flips that change a training row | Shown without close calls | With | Samples added |"
+    )
+    for name in names:
+        train_file, *_, test_file = train_and_test(folder, name)
+        train = read_dataset(train_file)
+        for learner, options in LEARNERS.items():
+            model = BayesNetClassifier(**options).fit(train.X, train.y).network_
+            spec, test = Core(model).spec, model.layout.codes(read_rows(test_file, model.layout).X)
+            matter = shown_flips(model, model.layout.codes(train.X))
+            shares, samples = [], []
+            for limit in 0, close_call_limit(spec):
+                stress = stimulus.samples_in(spec, COMPILED_STRESS_CYCLES)
+                played = loads.scenarios(spec, test, stress_samples=stress, seed=0, close_calls=limit)
+                codes = np.concatenate(
+                    [each.codes[each.whole] for each in played if each.phase.results_to_take]
+                )
+                shares.append(f"{shown_flips(model, codes)[matter].mean():.2%}")
+                samples.append(len(codes))
+            cells = [
+                name,
+                learner,
+                f"{matter.sum():,} of {matter.size:,}",
+                *shares,
+                f"{samples[1] - samples[0]:,}",
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def times(folders: list[Path]) -> None:
+    for folder in folders:
+        core, start = Core.open(folder), cpu_seconds()
+        complete = core.prove().complete
+        size = f"{core.spec.arch}, {len(core.model.classes)} classes, {core.model.table_bits:,} table bits"
+        print(
+            f"{folder}: {size}: complete is {complete}, in {cpu_seconds() - start:.1f} s of CPU", flush=True
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=["edits", "flips", "times"])
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--edits", type=int, default=300, help="for each core")
+    parser.add_argument("--results", type=Path, default=Path("edits.jsonl"))
+    given = parser.parse_args()
+    if given.part == "edits":
+        edits(given.names or list(CORES), given.edits, given.results)
+    elif not given.names:
+        parser.error(f"{given.part} needs a folder")
+    elif given.part == "flips":
+        flips(Path(given.names[0]), given.names[1:] or ["pendigits", "letter"])
+    else:
+        times([Path(name) for name in given.names])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""The proofs of a serial core, and its second half: from the stored bins to the result."""
+
+from collections.abc import Iterator
+from functools import partial, reduce
+
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools.proofs.design import Design
+from bnc_hw.tools.proofs.handshake import ASSUMPTION, prove_rules
+from bnc_hw.tools.proofs.matching import prove_outcome
+from bnc_hw.tools.proofs.results import Proof, ProofFailed
+from bnc_hw.tools.proofs.samples import ENTRIES, Outcome, Sample, is_cut_short, output_ports
+from bnc_hw.tools.proofs.serial_input import InputHalf
+from bnc_hw.tools.proofs.stalls import Stalls
+from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
+from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X
+
+Ages = tuple[int, ...]  # of the samples that still matter, in cycles since their `finishing`
+
+
+def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
+    terms = Terms()
+    stalls, sample = Stalls(design, terms), Sample(spec, terms)
+    yield from prove_rules(spec, stalls, ("reset", "valid_holds"), ())
+    first = InputHalf(spec, stalls, sample, max_states)
+    first.check_progress()
+    second = _TablesHalf(spec, stalls, first, max_states)
+
+    depth = min((half.depth for half in (first, second) if half.depth is not None), default=None)
+    states = len(first.states) + len(second.states)
+    method = f"a visit to {'all ' * (depth is None)}{states:,} states of the control logic's two halves"
+    proof = partial(
+        Proof, status="bounded" if depth else "proved", method=method, depth=depth, assumes=ASSUMPTION
+    )
+    yield from map(proof, ("none_lost", "none_made_up", "no_hang"))
+    second.check_data_holds()
+    yield proof("data_holds")
+    if depth is None:
+        yield from prove_outcome(spec, terms, second.run(sample))
+    else:
+        problem = f"the control logic has more than {max_states:,} states: raise --max-states"
+        yield from (Proof(name, "unproved", "", problem=problem) for name in ("no_overflow", "matches_model"))
+
+
+class _TablesHalf:
+    """It takes the wires `finishing` and `cut_short` as `InputHalf` promises them, and all else as X."""
+
+    def __init__(self, spec: CoreSpec, stalls: Stalls, first: InputHalf, max_states: int) -> None:
+        self._spec, self._stalls, self._first, design = spec, stalls, first, stalls.design
+        self._due = spec.latency_cycles - (first.delay or 0)
+        self._forced = {"finishing": first.finishing, "cut_short": first.cut_short}
+        before = design.cone(first.finishing + first.cut_short, stop=stalls.registers)
+        # What reads `cut_short` is left X, so that wire can stay low here.
+        registers = stalls.others - before - design.registers_reading(first.cut_short)
+        sums = design.find_wires(r"(?:u_)?sums\.(without_prior|valid_line)")
+        self._machine = Machine(
+            design,
+            stalls.terms,
+            registers,
+            fixed=stalls.moving,
+            forced=self._forced,
+            watched=output_ports(design) | sums,
+            entries=design.find_wires(ENTRIES).values(),
+        )
+        self._control = stalls.control()
+        self.states: States[Ages] = States(self._machine, self._control)
+        start = self._machine.state(stalls.after_reset(registers))
+        self.depth = self.states.explore(((), start), self._follow, max_states)
+        if spec.beats > 1 and not is_cut_short(
+            self._machine.step(self._machine.state({}), cut_short=(1,))[1]
+        ):
+            raise ProofFailed("the result of a sample that TLAST cuts short is not all ones", "matches_model")
+
+    def _may_start(self, ages: Ages) -> bool:
+        return self._first.delay is not None and (not ages or ages[-1] >= self._first.period)
+
+    def _follow(self, ages: Ages, state: State) -> Iterator[tuple[Ages, State]]:
+        for finishing in range(1 + self._may_start(ages)):
+            now = ages + (0,) * finishing
+            following, seen = self._machine.step(state, finishing=(finishing,), cut_short=(0,))
+            if seen["m_valid"] != (self._due in now,):
+                if self._due in now:
+                    raise ProofFailed("a sample's result is not valid after the latency", "none_lost")
+                raise ProofFailed("a result can be valid when none is due", "none_made_up")
+            yield tuple([age + 1 for age in now if age < max(self._due, self._first.period - 1)]), following
+
+    def check_data_holds(self) -> None:
+        """A result that is not taken is the same in the next cycle. From then on, every register holds."""
+        stalls, design = self._stalls, self._stalls.design
+        fixed = stalls.running | {design.port_nets("m_axis_tready")[0]: 0}
+        forced = {"cut_short": self._first.cut_short}
+        machine = Machine(
+            design, stalls.terms, stalls.live, fixed=fixed, forced=forced, watched=output_ports(design)
+        )
+        cases = {
+            (self.states.without_data(state), 0) for ages, state in self.states.items() if self._due in ages
+        }
+        if self._spec.beats > 1:
+            cases.add((self._machine.state({}), 1))
+        for state, cut_short in cases:
+            known = {net: value for net, value in self._machine.named(state).items() if value != X}
+            stalled, shown = machine.step(
+                machine.state(stalls.any_state | stalls.moving | known), cut_short=(cut_short,)
+            )
+            if machine.step(stalled)[1] != shown or any(X in word for word in shown.values()):
+                raise ProofFailed("the payload can change in the cycle after a stall", "data_holds")
+
+    def run(self, sample: Sample) -> Outcome:
+        """The symbolic sample, from every state in which it can start. The next may follow at any time."""
+        machine, first, join = self._machine, self._first, self._stalls.terms.join
+        earlier = [machine.named(state) for ages, state in self.states.items() if self._may_start(ages)]
+        handovers = [first.machine.named(state) for _, state in first.handovers.items()]
+        states = {machine.state(own | handover) for own in earlier for handover in handovers}
+        if not states:
+            raise ProofFailed("no sample ever reaches the tables")
+        sums: list[Word | None] = []
+        for age in range(self._due + 1):
+            finishing = (int(age == 0),) if age < first.period else ()
+            steps = [machine.step(state, finishing=finishing, cut_short=(0,)) for state in states]
+            seen = {name: reduce(join, (own[name] for _, own in steps)) for name in steps[0][1]}
+            if seen.get("valid_line", ())[:1] == (1,):
+                sums.append(None if X in seen.get("without_prior", (X,)) else seen["without_prior"])
+            following: States[None] = States(machine, self._control)
+            for state, _ in steps:
+                following.add(None, state)
+            states = {state for _, state in following.items()}
+        classes = len(self._spec.model.classes)
+        sums = ([None] * classes + sums)[-classes:]
+        return Outcome(sample, seen["m_data"], seen["m_last"], sums, sticky=True)

@@ -1,0 +1,108 @@
+"""Made-up samples whose class hangs on single table entries.
+
+A core gives only the class, so a wrong entry shows only in a sample that reads it and is a close call. This
+search looks, for every entry, for one sample that its class just wins and one that it just loses.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.model import QuantizedNetwork
+
+ROUNDS = 40
+MAX_READS = 30_000_000  # of entries, in the whole search. That bounds its time
+MAX_SAMPLES_A_ROUND = 8192
+CHANGED_SHARES = (0.03, 0.1, 0.2, 0.5)  # of a sample's columns, in one try
+UNSEEN = 1 << 30  # added to a margin on the wrong side, which no change in that direction would cross
+
+
+def margins(model: QuantizedNetwork, sums: NDArray[np.integer]) -> NDArray[np.int64]:
+    """`(2, samples, classes)`: how much a class's sum must rise, or fall, to lose or gain the result."""
+    classes, min_lead = sums.shape[1], model.decision.min_lead
+    ranks = sums * classes + (0 if min_lead else np.arange(classes))  # the lower index wins a tie
+    lowest = np.partition(ranks, 1, axis=1)[:, :2]
+    behind = ranks - np.where(ranks == lowest[:, :1], lowest[:, 1:], lowest[:, :1])
+    behind += min_lead * classes - 1 if min_lead else 0
+    steps = np.minimum(-(-abs(behind) // classes), UNSEEN - 1)
+    return np.stack([steps + UNSEEN * (behind > 0), steps + UNSEEN * (behind < 0)])
+
+
+class Coverage:
+    """`margins[direction, entry]` is the least rise or fall of an entry that one of the samples would show.
+
+    Entries are numbered through all tables, row by row. `owners` has that sample's number.
+    """
+
+    def __init__(self, model: QuantizedNetwork) -> None:
+        self._model = model
+        self._starts = np.cumsum([0, *(table.entries.size for table in model.tables)])
+        self.table_of = np.repeat(np.arange(len(model.tables)), np.diff(self._starts))
+        self.class_of = np.concatenate([np.tile(table.classes, len(table.entries)) for table in model.tables])
+        self._best = np.full((2, self._starts[-1]), 2 * UNSEEN << 31)  # a margin, and below it the owner
+        self.count = 0
+
+    @property
+    def margins(self) -> NDArray[np.int64]:
+        return self._best >> 31
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        return self._best & (1 << 31) - 1
+
+    def add(self, codes: NDArray[np.integer]) -> None:
+        model = self._model
+        bins = model.encoding.bins_of_codes(codes)
+        numbers = self.count + np.arange(len(codes))[:, np.newaxis]
+        ranked = margins(model, model.sums_of_bins(bins)) << 31 | numbers
+        for table, start in zip(model.tables, self._starts, strict=False):
+            rows = model.encoding.table_rows(table.variables, bins)[:, np.newaxis]
+            entries = (start + rows * len(table.classes) + np.arange(len(table.classes))).ravel()
+            for best, own in zip(self._best, ranked, strict=True):
+                np.minimum.at(best, entries, own[:, table.classes].ravel())
+        self.count += len(codes)
+
+
+def find_close_calls(
+    model: QuantizedNetwork, known: NDArray[np.integer], limit: int, rng: np.random.Generator
+) -> NDArray[np.integer]:
+    """Up to `limit` samples, put together from the columns of the `known` ones."""
+    if len(model.classes) < 2 or not model.tables:
+        return known[:0]
+    reads = sum(len(table.classes) for table in model.tables) + known.shape[1]
+    size = max(1, min(MAX_SAMPLES_A_ROUND, MAX_READS // ROUNDS // reads, 2 * model.parameters))
+    known = known[rng.permutation(len(known))[: 4 * size]]
+    samples = np.concatenate([known, np.zeros((ROUNDS * size, known.shape[1]), dtype=known.dtype)])
+    coverage = Coverage(model)
+    coverage.add(known)
+    # For each class, the known samples that suit it best.
+    sums = model.sums_of_bins(model.encoding.bins_of_codes(known))
+    behind = sums - np.partition(sums, 1, axis=1)[:, 1:2]
+    typical = behind.argsort(axis=0, kind="stable")[: max(1, len(known) // len(model.classes) // 2)]
+    is_read = np.zeros((len(model.tables), known.shape[1]), dtype=bool)
+    for own, table in zip(is_read, model.tables, strict=True):
+        own[[model.encoding.variables[index].column for index in table.variables]] = True
+
+    for _ in range(ROUNDS):
+        # A try starts from an entry's best sample so far, and keeps the columns that address the entry.
+        found = coverage.margins
+        directions, entries = np.nonzero(found > 1)
+        if not len(entries):
+            break
+        chosen = rng.integers(len(entries), size=size)
+        directions, entries = directions[chosen], entries[chosen]
+        is_unread = found[directions, entries] == 2 * UNSEEN
+        is_losing = (found[directions, entries] >= UNSEEN) != directions
+        parents = np.where(
+            is_unread, rng.integers(coverage.count, size=size), coverage.owners[directions, entries]
+        )
+        helpers = typical[rng.integers(len(typical), size=size), coverage.class_of[entries]]
+        donors = np.where(is_losing & ~is_unread, helpers, rng.integers(len(known), size=size))
+        changes = rng.random((size, known.shape[1]), dtype=np.float32) < rng.choice(CHANGED_SHARES, (size, 1))
+        changes[np.arange(size), rng.integers(known.shape[1], size=size)] = True
+        changes &= ~is_read[coverage.table_of[entries]] | is_unread[:, np.newaxis]
+        tries = samples[coverage.count :][:size]
+        tries[:] = np.where(changes, known[donors], samples[parents])
+        coverage.add(tries)
+
+    owned = np.bincount(coverage.owners[coverage.margins < UNSEEN])
+    return samples[np.sort(np.argsort(-owned, kind="stable")[: min(limit, np.count_nonzero(owned))])]
