@@ -105,9 +105,7 @@ def shown_flips(model: QuantizedNetwork, codes: NDArray[np.integer]) -> NDArray[
 
 
 def flips(folder: Path, names: list[str]) -> None:
-    print(
-        "| Set | Learner | Flips that change a training row | Shown without close calls | With | Samples added |"
-    )
+    print("| Set | Learner | Flips that matter | Shown without close calls | With them | Samples added |")
     for name in names:
         train_file, *_, test_file = train_and_test(folder, name)
         train = read_dataset(train_file)

@@ -1,4 +1,4 @@
-"""`bnc-hw compile`: train, quantize, generate, simulate and synthesize."""
+"""`bnc-hw compile`: train, quantize, generate, simulate, prove and synthesize."""
 
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,9 @@ timing_options = option_group(
         "--max-ffs", type=click.IntRange(min=1), metavar="N", help="Use at most this many flip-flops."
     ),
 )
+prove_option = click.option(
+    "--prove/--no-prove", default=None, help="Prove that the Verilog is the model.  [default: where quick]"
+)
 synth_option = click.option(
     "--synth/--no-synth", default=True, help="End with synthesis, or with the simulation's verdict."
 )
@@ -70,7 +73,9 @@ synth_option = click.option(
 @section("The operating point", operating_point_options)
 @section("Budgets", budget_options, timing_options)
 @section("The core", core_options)
-@section("The chip and the checks", synthesis_options, synth_option, simulation_options, baud_option)
+@section(
+    "The chip and the checks", synthesis_options, synth_option, simulation_options, prove_option, baud_option
+)
 @section("Reading DATA", reader_options)
 @section("Columns on the wire", layout_options)
 @section("Training", training_options)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from bnc_hw.cli.common import CORE_FOLDER, json_option
+from bnc_hw.cli.synth import unless_read_only
 from bnc_hw.reports import Report
 from bnc_hw.tools import MAX_STATES
 
@@ -21,6 +22,7 @@ from bnc_hw.tools import MAX_STATES
 def prove(folder: Path, max_states: int, as_json: bool) -> None:
     """Prove that a core's Verilog is its model for every input, and keeps the rules of AXI4-Stream."""
     from bnc_hw.core import Core
+    from bnc_hw.export.folder import renew_proofs
     from bnc_hw.reports.proofs import report_proofs
     from bnc_hw.tools.proofs import ProofError
 
@@ -33,5 +35,7 @@ def prove(folder: Path, max_states: int, as_json: bool) -> None:
         result, failure = error.report, error
     report_proofs(report, result, core.spec)
     report.print(as_json)
+    with unless_read_only():
+        renew_proofs(folder, core.spec, core.verilog, report["proofs"])
     if failure:
         raise failure

@@ -47,6 +47,14 @@ def _list_of(kind: _Kind, *, gaps: bool = False) -> _Kind:
     return _Kind(f"a list, each item {kind.description}", plain, admits)
 
 
+def _are_statuses(proofs: Any) -> bool:
+    statuses = ("proved", "bounded", "unproved", "failed")
+    return isinstance(proofs, Mapping) and all(
+        isinstance(name, str) and name.isidentifier() and status in statuses
+        for name, status in proofs.items()
+    )
+
+
 _TRAINING = {"seed": _COUNT, "training_data_hash": _TEXT}
 _BY_CLASS = {
     "class_rows": _list_of(_COUNT),
@@ -82,7 +90,8 @@ _AREA = {
     "fmax_mhz": _NUMBER,
     "fits": _FLAG,
 }
-_KINDS = _TRAINING | _ACCURACY | _BOUNDS | _SIMULATION | _AREA
+_PROOFS = {"proofs": _Kind("a dictionary of each property's status", dict, _are_statuses)}
+_KINDS = _TRAINING | _ACCURACY | _BOUNDS | _SIMULATION | _AREA | _PROOFS
 
 
 def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:

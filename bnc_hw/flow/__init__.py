@@ -25,19 +25,20 @@ from bnc_hw.reports.hardware import (
 )
 from bnc_hw.reports.model import report_model, report_search, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
+from bnc_hw.reports.proofs import prove_for_report
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 # What the user asked for comes first in the report.
 _LEADING_LINES = (
     "hardware accuracy", "accuracy", "answered", "false alarms", "by class", "measured on", "reject rule",
-    "alarm limit", "LUTs", "latency", "time to answer", "simulation",
+    "alarm limit", "LUTs", "latency", "time to answer", "simulation", "proofs",
 )  # fmt: skip
 
 
 def compile(
     data: Any = None, output: str | Path | None = None, *, test: Any = None, **options: Any
 ) -> Report:
-    """Train, quantize, generate, simulate and synthesize, as `bnc-hw compile` does.
+    """Train, quantize, generate, simulate, prove and synthesize, as `bnc-hw compile` does.
 
     `data` and `test` are each a file's path, a `Dataset` or a pair `(X, y)`. The other keywords are named
     as the command's flags. The result has the keys of `--json`, and prints as the command's report.
@@ -82,6 +83,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     if not rows.folds:
         report_test(report, rows, network, core.model, simulated.class_indices)
     report_simulation(report, simulated)
+    prove_for_report(report, core, folder, given.prove)
     if given.synth:
         area = area or core.synthesize(device=given.device.name, place_and_route=given.places_core)
         report_synthesis(report, area)

@@ -52,6 +52,7 @@ class CompileOptions:
     earlier: EarlierCore
     board: Board | None = None
     synth: bool = True
+    prove: bool | None = None  # by default, where that is quick
     seed: int = 0
     groups: Any = None
     ordered: bool = False
@@ -63,7 +64,7 @@ class CompileOptions:
         """A step takes the keywords that its function declares, so a new one needs no line here."""
         columns = _keywords(learn_layout, but=("label", "weights"))
         synthesis = _keywords(Core.synthesize, but=("seed",))
-        of_flow = {"board", "synth", "seed", "groups", "ordered"}
+        of_flow = {"board", "synth", "prove", "seed", "groups", "ordered"}
         names = {
             "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
             "columns": columns,

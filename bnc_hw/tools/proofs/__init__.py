@@ -46,7 +46,7 @@ def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
     tables = spec.tables
     cycles = tables.latency_cycles + tables.interval_cycles
-    return spec.reloadable or (
+    return (
         len(spec.model.classes) <= MAX_QUICK_CLASSES
         and spec.model.parameters <= MAX_QUICK_ENTRIES
         and cycles <= MAX_QUICK_CYCLES

@@ -4,7 +4,10 @@ import re
 
 import pytest
 
-from bnc_hw import Core
+from bnc_hw import CheckError, Core
+from bnc_hw.reports import Report
+from bnc_hw.reports.proofs import prove_for_report
+from bnc_hw.tools import proofs
 from bnc_hw.tools.proofs.results import CLAIMS
 from tests.front_ends import SHAPES, random_stream_model
 from tests.networks import random_quantized
@@ -93,3 +96,17 @@ def test_what_is_left_to_simulation_is_never_called_proved(model, kind):
     proved = [name for name, proof in report.proofs.items() if proof.status == "proved"]
     assert (proved, report.complete) == (["one_clock", "reset", "valid_holds"], False)
     assert "only simulation checks" in report.proofs["matches_model"].problem
+
+
+def test_compile_proves_where_that_is_quick_and_says_where_it_does_not(cores, tmp_path, monkeypatch):
+    def proofs_line(core, wanted=None):
+        prove_for_report(report := Report(), core, tmp_path, wanted)
+        return str(report), report["proofs"]
+
+    assert proofs_line(cores["parallel"])[1] == dict.fromkeys(CLAIMS, "proved")
+    wrong = rewired(cores["parallel"], data="data ^ 1")
+    assert proofs_line(wrong, wanted=False)[1] is None
+    monkeypatch.setattr(proofs, "MAX_QUICK_ENTRIES", 1)
+    assert re.search("not run, as they take long .*bnc-hw prove", proofs_line(wrong)[0])
+    with pytest.raises(CheckError, match=r"(?s)matches_model.*--no-prove"):
+        proofs_line(wrong, wanted=True)
