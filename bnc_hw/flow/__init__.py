@@ -82,7 +82,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     simulated = core.simulate(rows.test.X, **given.simulation)
     if not rows.folds:
         report_test(report, rows, network, core.model, simulated.class_indices)
-    report_simulation(report, simulated)
+    report_simulation(report, simulated, is_stream=bool(core.model.windows))
     prove_for_report(report, core, folder, given.prove)
     if given.synth:
         area = area or core.synthesize(device=given.device.name, place_and_route=given.places_core)

@@ -7,8 +7,11 @@ from dataclasses import replace
 import pytest
 
 from bnc_hw import Core, InputError
+from bnc_hw.reports import Report
+from bnc_hw.reports.hardware import report_core
 from tests.export.cases import run, run_icarus
 from tests.front_ends import random_stream_model
+from tests.surface.describe import missing_keys
 
 
 def at_rate(model, **framing):
@@ -47,6 +50,9 @@ def test_the_folder_states_the_timing_and_opens_again(tmp_path):
     assert manifest["format_version"] == 2 and manifest["stream"]["window"] == 8
     assert Core.open(tmp_path).spec.timing == {key: manifest[key] for key in core.spec.timing_keys}
     assert f"at 12 MHz | {12_000_000 // manifest['interval_cycles']:,} a second" in sheet
+    report_core(report := Report(), core)
+    assert not missing_keys(report, "stream core")
+    assert report["max_step_rate"] == 12e6 / manifest["interval_cycles"]
     assert sheet.count("\n1. ") == len(core.model.windows.reductions)
 
 

@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 # How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
 COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
+STRESS_WINDOWS, STREAM_STRESS_CYCLES = 12, 1_000_000  # a stream needs more: whichever of these is shorter
 MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES = 20_000, 1_000_000
 MIN_CYCLES_A_PROCESS = 10_000_000  # some seconds
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
@@ -64,6 +65,9 @@ def simulate(
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
+        if spec.model.windows and chosen == "cxxrtl":
+            steps = STRESS_WINDOWS * spec.model.windows.framing.window
+            stress_samples = max(stress_samples, min(steps, STREAM_STRESS_CYCLES // spec.step_cycles))
     is_quick = chosen == "cxxrtl" and waves is None
     runs = _runs(spec, codes) if is_quick else 1
     close_calls = close_call_limit(spec) if chosen == "cxxrtl" and stress_samples else 0
