@@ -1,0 +1,148 @@
+"""NAME.c against the golden model on every test row, on the host and on rv32i, with its size and speed.
+
+python -m benchmarks.c_model DATA_FOLDER [NAME[=MODEL] ...]
+
+Without a MODEL file it trains naive Bayes. A stream needs one, as in streams/har=har.json.
+It needs gcc, gcc-riscv64-unknown-elf, and the emulator Unicorn (pip install unicorn).
+"""
+
+import argparse
+import ctypes
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import unicorn
+from unicorn import riscv_const
+
+from benchmarks.commands import bnc_hw, train_and_test
+from benchmarks.compile_sets import SETS
+from bnc_hw import load
+from bnc_hw.data import read_rows
+from bnc_hw.export.c_header import header_text
+from bnc_hw.export.c_model import model_text
+from bnc_hw.rtl.responses import ends_of
+from bnc_hw.rtl.spec import CoreSpec
+
+FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror")
+HOST = ("gcc", *FLAGS, "-fsanitize=undefined", "-fno-sanitize-recover=all", "-shared", "-fPIC")
+RV32I = ("riscv64-unknown-elf-gcc", *FLAGS, "-march=rv32i", "-mabi=ilp32", "-ffreestanding", "-nostdlib")
+COUNTED_SAMPLES, COUNTED_WINDOWS = 20, 8  # counting instructions is slow, so only the first are counted
+RETURN, CODE, STACK, DATA = 0x1000, 0x10000, 0x2000000, 0x2000000  # the stack grows down from the data
+
+# For each result: its class index, then its sums.
+CALLER = """#include "bnc.h"
+uint32_t classify_all(const uint8_t *samples, const uint8_t *lasts, uint32_t count, uint64_t *out)
+{
+    uint32_t results = 0;
+    for (; count > 0; count--, lasts++, samples += BNC_SAMPLE_BYTES) {
+#ifdef BNC_NO_RESULT
+        const int result = bnc_classify_sums(samples, *lasts, out + 1);
+#else
+        const int result = bnc_classify_sums(samples, out + 1);
+#endif
+        if (result < 0) continue;
+        *out = (uint64_t)result;
+        out += 1 + BNC_NUM_CLASSES;
+        results++;
+    }
+    return results;
+}
+"""
+
+
+def run(folder: Path, *command: str) -> str:
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def on_host(folder: Path, samples: np.ndarray, lasts: np.ndarray, width: int) -> np.ndarray:
+    run(folder, *HOST, "caller.c", "bnc.c", "-o", "host.so")
+    out = np.zeros((len(samples), width), dtype=np.uint64)
+    classify_all = ctypes.CDLL(str(folder / "host.so")).classify_all
+    return out[: classify_all(samples.tobytes(), lasts.tobytes(), len(samples), out.ctypes)]
+
+
+def on_rv32i(
+    folder: Path, samples: np.ndarray, lasts: np.ndarray, width: int, blocks: list[int] | None = None
+) -> np.ndarray:
+    """`blocks` gets the number of instructions in each basic block that runs."""
+    link = f"-Wl,-e,classify_all,-Ttext={CODE:#x}"
+    run(folder, *RV32I, "-mno-relax", link, "caller.c", "bnc.c", "-lgcc", "-o", "rv32i.elf")
+    run(folder, "riscv64-unknown-elf-objcopy", "-O", "binary", "rv32i.elf", "rv32i.bin")
+    entry = re.findall(r"(\w+) T classify_all", run(folder, "riscv64-unknown-elf-nm", "rv32i.elf"))[0]
+    inputs = samples.tobytes() + lasts.tobytes()
+    out = DATA + len(inputs) + -len(inputs) % 8
+    cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+    cpu.mem_map(0, (out + 8 * width * len(samples) | 0xFFF) + 1)
+    cpu.mem_write(CODE, (folder / "rv32i.bin").read_bytes())
+    cpu.mem_write(DATA, inputs)
+    registers = {
+        "A0": DATA,
+        "A1": DATA + samples.size,
+        "A2": len(samples),
+        "A3": out,
+        "SP": STACK,
+        "RA": RETURN,
+    }
+    for name, value in registers.items():
+        cpu.reg_write(getattr(riscv_const, f"UC_RISCV_REG_{name}"), value)
+    if blocks is not None:
+        cpu.hook_add(unicorn.UC_HOOK_BLOCK, lambda _cpu, _address, size, _user: blocks.append(size // 4))
+    cpu.emu_start(int(entry, 16), RETURN)
+    results = cpu.reg_read(riscv_const.UC_RISCV_REG_A0)
+    return np.frombuffer(cpu.mem_read(out, 8 * width * results), dtype="<u8").reshape(results, width)
+
+
+def measure(folder: Path, model_file: Path, test_file: Path) -> list[int]:
+    model = load(model_file)
+    spec = CoreSpec(model, arch="serial")
+    for name, text in {"bnc.h": header_text(spec), "bnc.c": model_text(spec), "caller.c": CALLER}.items():
+        (folder / name).write_text(text)
+    X = read_rows(test_file, model.layout).X
+    codes, framing = spec.samples(X), model.layout.framing
+    samples = model.layout.pack(codes.codes if framing else codes)
+    lasts = ends_of(codes) if framing else np.zeros(len(samples), dtype=bool)
+    sums = model.sums(X)
+    expected = np.column_stack([model.decision.results(sums), sums])
+
+    found = [target(folder, samples, lasts, expected.shape[1]) for target in (on_host, on_rv32i)]
+    mismatches = [int((each != expected).any(axis=1).sum()) for each in found]
+    counted, blocks = COUNTED_WINDOWS * framing.window if framing else COUNTED_SAMPLES, []
+    on_rv32i(folder, samples[:counted], lasts[:counted], expected.shape[1], blocks)
+    run(folder, *RV32I, "-c", "bnc.c")
+    flash, data, bss = map(int, run(folder, "riscv64-unknown-elf-size", "bnc.o").split()[6:9])
+    return [
+        model.table_bits // 8,
+        len(expected),
+        *mismatches,
+        flash + data,
+        data + bss,
+        sum(blocks) // counted,
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("cases", nargs="*", default=SETS)
+    options = parser.parse_args()
+    print("case | bytes of entries | results | mismatches: host | rv32i | flash | static RAM | instructions")
+    wrong = 0
+    for case in options.cases:
+        name, _, model_file = case.partition("=")
+        training, _, test = train_and_test(options.data, name)
+        with tempfile.TemporaryDirectory() as folder:
+            if not model_file:
+                model_file = f"{folder}/model.json"
+                bnc_hw("train", training, "--structure", "naive", "--bits", 4, "-o", model_file)
+            figures = measure(Path(folder), Path(model_file), test)
+        print(case, *(f"{each:,}" for each in figures), sep=" | ", flush=True)
+        wrong += sum(figures[2:4])
+    sys.exit(f"{wrong} results differ from the golden model" if wrong else 0)
+
+
+if __name__ == "__main__":
+    main()

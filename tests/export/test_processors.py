@@ -1,0 +1,110 @@
+"""The VHDL package, the data sheet's templates and map, and the driver as text."""
+
+import json
+import re
+
+import pytest
+
+from bnc_hw import BncWarning, Core, InputError
+from bnc_hw.export.c_header import header_text
+from bnc_hw.export.folder import data_sheet_text
+from bnc_hw.export.processors import driver_text, processor_files
+from bnc_hw.rtl.bus.wrapper import ports_of
+from tests.export.cases import STRICT, run, run_icarus
+from tests.front_ends import random_stream_model
+from tests.networks import random_quantized
+
+MODEL = random_quantized(1, structure="naive")
+
+
+@pytest.fixture(scope="module", params=["axi-lite", "wishbone"])
+def folder(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("core")
+    Core(MODEL, arch="serial", beat_bytes=2, bus=request.param).write(folder)
+    return folder
+
+
+def code_in(sheet, language):
+    return re.search(rf"```{language}\n(.*?)```", sheet, re.DOTALL)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "bus"),
+    [
+        *[("bnc", None), ("bnc", "axi-lite"), ("Signal", "wishbone"), ("entity", None)],
+        *[("two__bars", None), ("ends_", "axi-lite"), ("std_logic", None), ("work", None)],
+    ],
+)
+def test_ghdl_analyses_the_package_and_the_template(name, bus, tmp_path):
+    spec = Core(MODEL, name=name, bus=bus, reloadable=name == "bnc").spec
+    sheet = data_sheet_text(spec, {})
+    (tmp_path / "package.vhd").write_text(processor_files(tmp_path, spec)[f"{name}_pkg.vhd"])
+    signals = "".join(
+        f"signal {port.name} : std_logic{f'_vector({port.bits - 1} downto 0)' * (port.bits > 1)};\n"
+        for port in ports_of(spec)[spec.top_name]
+    )
+    (tmp_path / "user.vhd").write_text(f"""
+        library ieee; use ieee.std_logic_1164.all; {re.search("`(use work.*?)`", sheet)[1]}
+        entity user is end;
+        architecture rtl of user is {signals} begin {code_in(sheet, "vhdl")} end;
+    """)
+    for standard in ("93", "08"):
+        run("ghdl", "-a", f"--std={standard}", "package.vhd", "user.vhd", cwd=tmp_path)
+
+
+def test_the_verilog_template_and_the_wrapper_pass_lint(folder, tmp_path):
+    ports = ports_of(Core.open(folder).spec)["bnc_bus"]
+    header = ", ".join(f"{port.direction}put [{port.bits - 1}:0] {port.name}" for port in ports)
+    template = code_in((folder / "datasheet.md").read_text(), "verilog")
+    (tmp_path / "user.v").write_text(f"module user ({header});\n{template}endmodule\n")
+    waiver = ("-Wfuture-PROCASSINIT", "-DBNC_HW_WAIVE_PROCASSINIT")
+    run("verilator", "--lint-only", "-Wall", *waiver, "user.v", folder / "bnc.v", cwd=tmp_path)
+    assert f"get_ports {ports[0].name}]" in (folder / "bnc.xdc").read_text()
+
+
+def test_the_core_and_its_bench_are_as_without_a_bus(folder, tmp_path):
+    plain = Core(MODEL, arch="serial", beat_bytes=2).verilog
+    assert plain[plain.index("\nmodule bnc ") : plain.rindex("endmodule")] in (folder / "bnc.v").read_text()
+    assert "PASS" in run_icarus(tmp_path, folder / "bnc.v", folder / "bnc_tb.v").stdout
+    assert json.loads((folder / "core.json").read_text())["bus"] == Core.open(folder).spec.bus
+    assert "bus" not in Core(MODEL).manifest
+
+
+def test_the_data_sheet_and_the_driver_have_the_same_map(folder):
+    in_sheet = re.findall(r"^\| (0x\w+) \| `(\w+)`", (folder / "datasheet.md").read_text(), re.MULTILINE)
+    in_driver = re.findall(r"#define BNC_REG_(\w+) (0x\w\w)u ", (folder / "bnc_bus.h").read_text())
+    assert len(in_sheet) == 11 and in_sheet == [pair[::-1] for pair in in_driver]
+
+
+def test_area_and_its_estimate_are_of_core_and_wrapper():
+    whole, alone = Core(MODEL, bus="axi-lite"), Core(MODEL)
+    measured = whole.synthesize(device="ice40up5k", place_and_route=False)
+    assert measured.ffs > alone.spec.estimate_area().ffs + 64
+    assert measured.ffs == pytest.approx(whole.spec.estimate_area().ffs, rel=0.2)
+
+
+@pytest.mark.parametrize("compiler", [("gcc", "-std=c99"), ("g++", "-std=c++11", "-xc++")])
+def test_drivers_of_every_kind_share_a_program_without_warnings(compiler, tmp_path):
+    cores = [
+        Core(MODEL, name="fixed", bus="wishbone"),
+        Core(MODEL, name="register", bus="axi-lite", reloadable=True, scores=True),
+        Core(random_stream_model(0), name="stream", bus="wishbone"),
+        Core(random_stream_model(0, window=4, hop=4, clips=True), name="clips", bus="wishbone"),
+    ]
+    for spec in (core.spec for core in cores):
+        (tmp_path / f"{spec.name}.h").write_text(header_text(spec))
+        (tmp_path / f"{spec.name}_bus.h").write_text(driver_text(spec))
+    (tmp_path / "user.c").write_text("".join(f'#include "{core.spec.name}_bus.h"\n' for core in cores))
+    run(*compiler, *STRICT, "-c", "user.c", cwd=tmp_path)
+
+
+def test_a_c_file_of_the_users_stays(serial_core, tmp_path):
+    (tmp_path / "lean.c").write_text("int main(void);\n")
+    with pytest.warns(BncWarning, match=r"lean\.c is not from bnc_hw"):
+        serial_core.write(tmp_path)
+    assert (tmp_path / "lean.c").read_text() == "int main(void);\n"
+
+
+def test_an_unknown_bus_is_refused():
+    with pytest.raises(InputError, match="bus must be one of axi-lite, wishbone, not 'apb'"):
+        Core(MODEL, bus="apb")

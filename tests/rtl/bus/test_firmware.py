@@ -1,0 +1,73 @@
+"""A PicoRV32 runs compiled firmware that uses the driver: the example's, and some that goes wrong."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bnc_hw import Core
+from bnc_hw.rtl.responses import ends_of, responses
+from tests.front_ends import random_recordings, random_stream_model
+from tests.rtl.bus.cases import CODES, FIRST, SECOND
+from tests.rtl.reloadable.cores import just_holding
+
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "picorv32" / "run.py"))
+NO_RESULT, NOT_FOUND, WRONG_CORE, TIMEOUT, BAD_IMAGE, NO_CLASS = range(-1, -7, -1)
+
+
+def printed_by(statements, core, folder, **arrays):
+    """What these statements print, once the core is open as `bus`. Each of the `arrays` holds bytes."""
+    core.write(folder)
+    source = '#include "bnc_bus.h"\n#define PRINT(word) (*(volatile int32_t *)0x10000000 = (int32_t)(word))\n'
+    for name, values in arrays.items():
+        shape = "".join(f"[{size}]" for size in np.shape(values))
+        source += f"static uint8_t {name}{shape} = {EXAMPLE['c_array'](values)};\n"
+    opening = "struct bnc_bus bus; if (bnc_bus_open(&bus, 0x40000000) != 0) return 1;"
+    (folder / "test.c").write_text(f"{source}int main(void) {{ {opening}\n{statements}\nreturn 0; }}\n")
+    return EXAMPLE["run_firmware"]("test.c", folder, core.spec.bus)
+
+
+@pytest.mark.parametrize("bus", ["axi-lite", "wishbone"])
+def test_the_example_classifies_loads_and_classifies_again(bus, capsys):
+    EXAMPLE["main"](bus)
+    first, second = re.findall(r"model (\w+): classes (.*); 0 mismatches", capsys.readouterr().out)
+    assert first[0] != second[0] and first[1] != second[1] and set(second[1].split()) == {"0", "1", "2"}
+
+
+def test_every_failure_is_reported_and_recovered_from(tmp_path):
+    core = just_holding(FIRST, SECOND, bus="wishbone", scores=True)
+    sample = core.spec.input_beats(CODES[:1]).ravel()
+    (sums,) = SECOND.sums_of_bins(SECOND.encoding.bins_of_codes(CODES[:1])).tolist()
+    steps = {
+        "struct bnc_bus other; PRINT(bnc_bus_open(&other, 0x40000080));": NOT_FOUND,
+        "PRINT(bnc_bus_receive(&bus));": TIMEOUT,
+        "while (bnc_bus_send(&bus, sample, 0) == 0) {} PRINT(bnc_bus_load(&bus, image, 13));": BAD_IMAGE,
+        "PRINT(bnc_bus_classify(&bus, sample));": NO_CLASS,
+        "image[0] ^= 1; PRINT(bnc_bus_load(&bus, image, 16)); image[0] ^= 1;": WRONG_CORE,
+        "bnc_bus_write(&bus, BNC_REG_LOAD, 0); PRINT(bnc_bus_load(&bus, image, sizeof image));": 0,
+        "bnc_bus_reset(&bus); PRINT(bnc_bus_classify(&bus, sample));": np.argmin(sums),
+        "PRINT(bnc_score(bus.result, 2));": sums[2],
+    }
+    printed = printed_by(
+        "\n".join(steps), core, tmp_path, sample=sample, image=list(core.updated(SECOND).image)
+    )
+    assert printed == list(steps.values())
+
+
+@pytest.mark.parametrize(
+    ("bus", "framing"),
+    [("axi-lite", {"window": 3, "hop": 2}), ("wishbone", {"window": 3, "hop": 3, "clips": True})],
+)
+def test_a_stream_gives_a_class_for_each_window(bus, framing, tmp_path):
+    model = random_stream_model(0, filters=2, reductions=2, **framing)
+    core, recordings = Core(model, arch="serial", bus=bus), random_recordings(model.windows, count=5)
+    lasts = ends_of(recordings)
+    due, expected = responses(core.spec, recordings.codes, lasts), np.full(len(lasts), NO_RESULT)
+    expected[due.samples[due.is_answer]] = model.decide(model.encoding.bins(recordings))
+    assert len(set(expected)) > 2
+    loop = """for (unsigned at = 0; at < sizeof lasts; at++)
+        PRINT(lasts[at] ? bnc_bus_classify_last(&bus, steps[at]) : bnc_bus_classify(&bus, steps[at]));"""
+    steps = model.layout.pack(recordings.codes)
+    assert printed_by(loop, core, tmp_path, steps=steps, lasts=lasts.astype(int)) == expected.tolist()
