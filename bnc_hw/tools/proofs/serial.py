@@ -109,20 +109,25 @@ class _TablesHalf:
         machine, first, join = self._machine, self._first, self._stalls.terms.join
         earlier = [machine.named(state) for ages, state in self.states.items() if self._may_start(ages)]
         handovers = [first.machine.named(state) for _, state in first.handovers.items()]
-        states = {machine.state(own | handover) for own in earlier for handover in handovers}
+        # Each state comes with the cycles since the latest `finishing`, up to the period.
+        states = [
+            (first.period, state) for state in {machine.state(a | b) for a in earlier for b in handovers}
+        ]
         if not states:
             raise ProofFailed("no sample ever reaches the tables")
         sums: list[Word | None] = []
         for age in range(self._due + 1):
-            finishing = (int(age == 0),) if age < first.period else ()
-            steps = [machine.step(state, finishing=finishing, cut_short=(0,)) for state in states]
-            seen = {name: reduce(join, (own[name] for _, own in steps)) for name in steps[0][1]}
+            following: States[int] = States(machine, self._control)
+            views = []
+            for since, state in states:
+                for finishing in range(age == 0, 1 + (since == first.period)):
+                    after, view = machine.step(state, finishing=(finishing,), cut_short=(0,))
+                    following.add(1 if finishing else min(since + 1, first.period), after)
+                    views.append(view)
+            seen = {name: reduce(join, (view[name] for view in views)) for name in views[0]}
             if seen.get("valid_line", ())[:1] == (1,):
                 sums.append(None if X in seen.get("without_prior", (X,)) else seen["without_prior"])
-            following: States[None] = States(machine, self._control)
-            for state, _ in steps:
-                following.add(None, state)
-            states = {state for _, state in following.items()}
+            states = following.items()
         classes = len(self._spec.model.classes)
         sums = ([None] * classes + sums)[-classes:]
         return Outcome(sample, seen["m_data"], seen["m_last"], sums, sticky=True)
