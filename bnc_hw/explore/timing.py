@@ -103,7 +103,7 @@ class Timing:
     def _measure(self, core: Core, *, place_and_route: bool) -> SynthesisReport:
         report = costing.synthesize_on(core, self.device, place_and_route=place_and_route)
         if self and self.device.family is XC7:
-            netlist = map_to_cells(core.spec.name, core.verilog, XC7)
+            netlist = map_to_cells(core.spec.top_name, core.verilog, XC7)
             return replace(report, estimated_fmax_mhz=estimate_fmax_mhz(netlist))
         return report
 

@@ -2,6 +2,7 @@
 
 from bnc_hw.core import Core
 from bnc_hw.reports import Report
+from bnc_hw.rtl import BUSES
 from bnc_hw.shell import command_line
 from bnc_hw.tools.board.bitstream import BuildReport
 from bnc_hw.tools.simulation.simulate import SimulationReport
@@ -20,6 +21,9 @@ def report_core(report: Report, core: Core) -> None:
         beat_bytes=spec.beat_bytes,
         layout_hash=spec.model.layout.hash,
     )
+    if spec.bus:
+        text = f"{BUSES[spec.bus]} registers in {spec.top_name}, which area and Fmax include"
+        report.add("bus", text, bus=spec.bus)
     if framing := spec.model.layout.framing:
         rate = spec.fastest_rate(framing.clock_mhz)
         text = f"up to {int(rate):,} a second at {framing.clock_mhz:g} MHz, with no wait"
@@ -54,7 +58,8 @@ def _coverage(result: SimulationReport) -> str:
         return f"the {result.netlist} netlist, {stress}; checked for X"
     if not result.text_checked:
         return f"{result.simulator}, {stress}; the Verilog text itself went unchecked"
-    return f"{result.simulator}, {stress}; {'checked' if result.x_checked else 'not checked'} for X"
+    bus = "; the bus wrapper by itself" * result.bus_checked
+    return f"{result.simulator}, {stress}{bus}; {'checked' if result.x_checked else 'not checked'} for X"
 
 
 def report_synthesis(report: Report, result: SynthesisReport) -> None:

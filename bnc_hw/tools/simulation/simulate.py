@@ -90,10 +90,10 @@ def simulate(
         if icarus:
             report = replace(report, x_checked=True)
             raise_first_fault(icarus.result(), report, "simulation with icarus")
-    if spec.bus and report.text_checked and (fault := bus.first_fault(spec, verilog, seed)):
-        raise SimulationError(
-            f"the bus wrapper {spec.top_name} is wrong: {fault}", replace(report, fault=fault)
-        )
+    if spec.bus and report.text_checked:
+        report = replace(report, bus_checked=True, fault=bus.first_fault(spec, verilog, seed))
+        if report.fault:
+            raise SimulationError(f"the bus wrapper {spec.top_name} is wrong: {report.fault}", report)
     return report
 
 

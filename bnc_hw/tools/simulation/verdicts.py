@@ -37,6 +37,7 @@ class SimulationReport:
     stress_samples: int
     netlist: str | None = None
     fault: str | None = None
+    bus_checked: bool = False
 
 
 class SimulationError(CheckError):
