@@ -11,7 +11,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: demo test lint programs
 
 demo: .venv/installed
-	$(BIN)/bnc-hw compile -o out
+	$(BIN)/bnc-hw compile --max-luts 300 -o out
 
 # Each WebAssembly tool compiles itself on its first run. Tests running side by side would do that twice.
 test: .venv/installed-for-tests programs

@@ -1,7 +1,6 @@
 """`bnc-hw sweep`, and `bnc-hw pick`, which turns one of its points into a core."""
 
 import json
-import shlex
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -36,6 +35,7 @@ from bnc_hw.errors import BncWarning, CheckError, InputError, flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
 from bnc_hw.reports import Report
+from bnc_hw.shell import command_line
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.synthesis.devices import DEVICES
 
@@ -216,7 +216,7 @@ def _print_summary(result: "SweepResult") -> None:
     report.add("pick", f"{document['pick']}, the smallest within one standard error of the best")
     report_figures(report, "its accuracy", result.evaluation(document["pick"]))
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
-    report.add("next", shlex.join(["bnc-hw", "pick", str(result.folder), document["pick"], "-o", "core"]))
+    report.add("next", command_line("bnc-hw", "pick", result.folder, document["pick"], "-o", "core"))
     report.print(as_json=False)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from bnc_hw import BncWarning, ToolError, jit
 from bnc_hw.tools import programs
+from bnc_hw.tools.isolation import call_isolated, stop_isolated
 
 
 def bnc_hw(command, **options):
@@ -90,3 +91,27 @@ def test_a_tool_that_runs_long_says_so(tmp_path, monkeypatch, caplog):
     with caplog.at_level("INFO", "bnc_hw"):
         programs.run_program(["sleep", "0.5"], tmp_path)
     assert "sleep is still running" in caplog.text
+
+
+def test_windows_line_ends_change_no_file(project, monkeypatch):
+    """There, text is written with CRLF unless the writer says otherwise, and Yosys refuses that in RTLIL."""
+    write_text = Path.write_text
+
+    def as_on_windows(path, text, encoding=None, errors=None, newline="\r\n"):
+        return write_text(path, text, encoding or "cp1252", errors, newline)
+
+    monkeypatch.setattr(Path, "write_text", as_on_windows)
+    project.run("generate q.json -o windows")
+    project.run("prove windows")
+    assert Path("windows/bnc.v").read_bytes() == Path("out/bnc.v").read_bytes()
+
+
+def test_a_worker_imports_before_it_listens_and_leaves_standard_input_alone(tmp_path, monkeypatch):
+    """On Windows, loading NumPy hangs while another thread reads standard input."""
+    probe = "import sys, threading\nseen = {'threads': threading.active_count(), 'input': sys.stdin.read()}\n"
+    (tmp_path / "probe.py").write_text(probe + "def call(): return seen\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        assert call_isolated("probe", "probe:call", 60) == {"threads": 1, "input": ""}
+    finally:
+        stop_isolated("probe")

@@ -15,7 +15,7 @@ from bnc_hw.rtl.uart.top import BoardTop
 from bnc_hw.shell import command_line
 from bnc_hw.tools.board.description import Board
 from bnc_hw.tools.board.flows import FLOWS, Flow, Placement, delay_gowin_addresses, pack, place
-from bnc_hw.tools.programs import ProgramFailed, work_folder, yowasp_version
+from bnc_hw.tools.programs import ProgramFailed, run_yosys, work_folder, yowasp_version
 from bnc_hw.tools.simulation.netlist import check_netlist
 from bnc_hw.tools.synthesis.devices import GOWIN, ICE40, Device, find_device
 from bnc_hw.tools.synthesis.fit import BLOCK_RAM_CELLS, misfit_in, smaller_core_options
@@ -110,9 +110,31 @@ def _plan(spec: CoreSpec, verilog: str, board: Board, flow: Flow | None, top: st
             f"the board {board.name} names the device {board.device}, which takes the {needed} toolchain, "
             f"but its platform uses {platform.toolchain}"
         )
+    if flow is None:
+        # Amaranth pipes its RTLIL to Yosys as text, and Yosys refuses Windows' line ends. So we convert it.
+        templates = {**platform.file_templates, "{{name}}.v": "", "{{name}}.il": "{{emit_rtlil()}}"}
+        platform = type("Platform", (board.platform,), {"file_templates": templates})()
     platform.add_file(f"{spec.name}.v", verilog)
     checks = {} if flow else {"script_after_route": _VIVADO_TIMING_CHECK}
-    return platform.prepare(BoardTop(spec, divisor, board.held_high), top, emit_src=False, **checks)
+    plan = platform.prepare(BoardTop(spec, divisor, board.held_high), top, emit_src=False, **checks)
+    if flow is None:
+        plan.files[f"{top}.v"] = _verilog_of(plan.files[f"{top}.il"])
+    return plan
+
+
+def _verilog_of(rtlil: str) -> str:
+    with work_folder() as folder:
+        (folder / "top.il").write_text(rtlil + "\n", encoding="utf-8", newline="\n")
+        script = """
+            read_rtlil top.il
+            proc -nomux -norom
+            memory_collect
+            setattr -mod -unset generator -unset top
+            write_verilog -norename top.v
+        """
+        run_yosys(script, folder)
+        _banner, _, modules = (folder / "top.v").read_text(encoding="utf-8").partition("\n\n")
+    return modules  # Yosys's banner holds a path of the machine that built it
 
 
 def _meet_timing(
