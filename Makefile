@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 # The tests' programs, each as PROGRAM:DEBIAN_PACKAGE.
-PROGRAMS := g++:g++ iverilog:iverilog verilator:verilator chromium:chromium chromedriver:chromium-driver
+PROGRAMS := g++:g++ iverilog:iverilog verilator:verilator chromium:chromium chromedriver:chromium-driver \
+    ghdl:ghdl riscv64-unknown-elf-gcc:gcc-riscv64-unknown-elf
 MISSING = $(strip $(foreach pair,$(PROGRAMS),\
     $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
