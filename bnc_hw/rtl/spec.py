@@ -229,7 +229,7 @@ class CoreSpec(CoreConfig):
             return
         clock_mhz = clock_mhz or framing.clock_mhz
         if framing.rate > self.fastest_rate(clock_mhz):
-            tables_are_slow = self.interval_cycles <= self.tables.latency_cycles + 1
+            tables_are_slow = self.interval_cycles <= self.tables.latency_cycles + self.beats
             remedy = (
                 "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
             )

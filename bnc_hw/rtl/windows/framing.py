@@ -41,7 +41,8 @@ class Framing(Stage):
         m.d.comb += [age.advance.eq(self.next_step), age.restart.eq(self.restart)]
         open_windows = Signal(range(most_open + 1), init=1)
         is_last_step = age.value == (framing.window - 1) % framing.hop
-        closes = named(m, is_last_step & (open_windows == most_open), "closes")
+        closes = Signal()  # a cycle late, which keeps it off the control's paths. No step is that short
+        m.d.sync += closes.eq(is_last_step & (open_windows == most_open))
         opens = Const(0) if framing.clips else age.at_end
         with m.If(self.restart):
             m.d.sync += open_windows.eq(1)

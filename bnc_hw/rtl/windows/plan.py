@@ -56,7 +56,7 @@ class StreamPlan:
         """A wait after the last feature, so that slow tables are free if the next step has a result too."""
         first, last, tables = self.feature_edges[0], self.feature_edges[-1], self.tables
         needed = max(tables.latency_cycles + 1, tables.interval_cycles, last - first + tables.beat_cycles[-1])
-        return max(0, needed - last - self._beats)
+        return max(0, needed - last - 1)  # TLAST may cut that step to one beat
 
     @property
     def latency_cycles(self) -> int:
