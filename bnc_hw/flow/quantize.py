@@ -25,15 +25,11 @@ def quantize_for(
         model, point, rows.X, rows.y, groups=rows.groups, ordered=ordered, share=share
     )
     if isinstance(model, Network):
-        if model.windows is None:
-            model = quantize_network(model, rows.take(others), **widths_for(point, options))
-        else:  # some of a stream's windows are no stream, but their features are a table
-            features = Dataset(model.encoding.codes(rows.X), rows.y, rows.label, groups=rows.groups).take(
-                others
-            )
-            model = quantize_network(model.table_model, features, **widths_for(point, options)).behind(
-                model.windows
-            )
+        if model.windows:  # some of a stream's windows are no stream, but their features are a table
+            rows = Dataset(model.encoding.codes(rows.X), rows.y, rows.label, groups=rows.groups)
+        widths = widths_for(point, options)
+        tables = quantize_network(model.table_model, rows.take(others), fall_back=True, **widths)
+        model = tables.behind(model.windows) if model.windows else tables
     elif options:
         raise InputError(
             f"{flag(*next(iter(options.items())))} is for a float model, and this one is quantized"
