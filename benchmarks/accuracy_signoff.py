@@ -1,6 +1,6 @@
 """Whether the reported accuracy can be signed: its interval on new people, the warnings, and coverage.
 
-python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg warnings coverage folds] [--seeds 3]
+python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg warnings coverage folds] [--seeds 0 1 2]
 """
 
 import argparse
@@ -16,17 +16,17 @@ from scipy.special import ndtr
 import bnc_hw
 from bnc_hw.data import read_rows
 from bnc_hw.data.splits import Splitter
-from bnc_hw.flow.rows import FOLDS
+from bnc_hw.flow.options import CompileOptions
+from bnc_hw.flow.rows import FOLDS, read
 from bnc_hw.metrics import Evaluation, evaluate
 
 DRAWS = 200
-QUICK = {"structure": "naive", "objective": "likelihood", "int_bits": 4, "frac_bits": 2}
 
 
-def emg(folder: Path, seeds: int) -> None:
+def emg(folder: Path, seeds: list[int]) -> None:
     print("| Seed | Reported | 95% interval | On 17 other people | Held |\n|---|---|---|---|---|")
     figures = []
-    for seed in range(seeds):
+    for seed in seeds:
         with tempfile.TemporaryDirectory() as output:
             report = bnc_hw.compile(
                 folder / "emg-train.csv.gz", output, group="subject", seed=seed, synth=False
@@ -45,16 +45,17 @@ def print_emg(seed: str, reported: float, low: float, high: float, truth: float)
     print(f"| {seed} | {reported:.1%} | {low:.1%} to {high:.1%} | {truth:.1%} | {held} |", flush=True)
 
 
-def leak_warnings(folder: Path, seeds: int) -> None:
+def leak_warnings(folder: Path, seeds: list[int]) -> None:
+    """Only the first step of `compile` is run, which reads the rows and splits them."""
     print("| Data, without --group | Seeds that warn of a leak |\n|---|---|")
     for name in ("emg", "letter", "pendigits", "adult"):
         warned = 0
-        for seed in range(seeds):
-            with tempfile.TemporaryDirectory() as output, warnings.catch_warnings(record=True) as caught:
+        for seed in seeds:
+            with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                bnc_hw.compile(folder / f"{name}-train.csv.gz", output, **QUICK, seed=seed, synth=False)
+                read(folder / f"{name}-train.csv.gz", None, CompileOptions.of({"seed": seed}))
             warned += any("--group" in str(each.message) for each in caught)
-        print(f"| {name} | {warned} of {seeds} |", flush=True)
+        print(f"| {name} | {warned} of {len(seeds)} |", flush=True)
 
 
 def interval_of(right: NDArray[np.bool_], groups: NDArray[np.integer] | None) -> tuple[float, float]:
@@ -65,10 +66,10 @@ def draw_groups(rng: np.random.Generator, count: int) -> NDArray[np.integer]:
     return np.repeat(np.arange(count), rng.integers(20, 200, count))
 
 
-def print_coverage(title: str, draw: Callable[[np.random.Generator], tuple], seeds: int) -> None:
+def print_coverage(title: str, draw: Callable[[np.random.Generator], tuple], seeds: list[int]) -> None:
     """`draw` gives which rows are right, their groups, and the true accuracy."""
     held, widths = [], []
-    for seed in range(seeds):
+    for seed in seeds:
         for index in range(DRAWS):
             right, groups, truth = draw(np.random.default_rng([seed, index]))
             intervals = [interval_of(right, each) for each in (groups, None)]
@@ -83,7 +84,7 @@ HEADER = (
 )
 
 
-def coverage(_folder: Path, seeds: int) -> None:
+def coverage(_folder: Path, seeds: list[int]) -> None:
     """A fixed model, whose accuracy on each group is drawn from a Beta distribution."""
     print(HEADER)
     print_coverage("500 independent rows", lambda rng: (rng.random(500) < 0.9, None, 0.9), seeds)
@@ -97,7 +98,7 @@ def coverage(_folder: Path, seeds: int) -> None:
             print_coverage(f"{count} groups {kind}", draw, seeds)
 
 
-def folds(_folder: Path, seeds: int) -> None:
+def folds(_folder: Path, seeds: list[int]) -> None:
     """Cross-validation with `compile`'s folds, of a classifier whose accuracy on new groups has a formula.
 
     Each group shifts each class's centre by a normal vector, and a row goes to the nearest learned centre.
@@ -133,7 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
     for name in arguments.rows:
         ROWS[name](arguments.data, arguments.seeds)
