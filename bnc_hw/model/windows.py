@@ -194,17 +194,6 @@ class Windows:
         }
         return {kind: np.array(pairs).T for kind, pairs in found.items() if pairs}
 
-    def keep_features(self, numbers: Sequence[int]) -> Self:
-        """Only these features, and only the instructions that they need."""
-        features, count = [self.features[number] for number in numbers], len(self.reductions)
-        kept = sorted({at % count for feature in features for at, _ in feature.terms})
-
-        def renumbered(feature: Feature) -> Feature:
-            terms = ((at // count * len(kept) + kept.index(at % count), by) for at, by in feature.terms)
-            return replace(feature, terms=tuple(terms))
-
-        return replace(self.keep_reductions(kept), features=tuple(map(renumbered, features)))
-
     def keep_reductions(self, numbers: Sequence[int]) -> Self:
         """Only these reductions and the filters that they need, with no features."""
         reductions, channels = [self.reductions[number] for number in numbers], len(self.channels)

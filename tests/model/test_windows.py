@@ -82,11 +82,11 @@ def test_recordings_shorter_than_a_window_give_no_row():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_fewer_features_keep_their_values_with_fewer_instructions(seed):
+def test_fewer_reductions_keep_their_totals_with_fewer_filters(seed):
     windows = random_windows(seed, parts=2, filters=20, reductions=16)
-    fewer, recordings = windows.keep_features([3, 1]), random_recordings(windows)
-    assert np.array_equal(fewer.rows(recordings), windows.rows(recordings)[:, [3, 1]])
-    assert len(fewer.reductions) < 16 and len(fewer.filters) < 20
+    fewer, codes, starts = windows.keep_reductions([3, 1]), random_recordings(windows).codes, np.array([0, 9])
+    assert np.array_equal(fewer.totals(codes, starts), windows.totals(codes, starts)[:, :, [3, 1]])
+    assert len(fewer.filters) < 20
 
 
 def test_json_gives_the_same_front_end_back():

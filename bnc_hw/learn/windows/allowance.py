@@ -10,6 +10,7 @@ from bnc_hw.model.windows import Windows
 FULL_BRAMS = 28  # of an iCE40, for a whole core with the largest front end
 PIPELINE_CYCLES = 24  # the circuit's registers between a step and its features
 FILTER_CYCLES = 2  # at most: one to load, and one to add
+FEATURE_CYCLES = 3  # beside its terms: one for its bias, and two in case the tables' binner is still busy
 MIN_REDUCTIONS = 8  # however many windows are open
 FEATURES_A_CLASS = 8
 MIN_FEATURE_TERMS, MAX_FEATURE_TERMS = 8, 32  # on average
@@ -17,13 +18,13 @@ MIN_FEATURE_TERMS, MAX_FEATURE_TERMS = 8, 32  # on average
 
 @dataclass(frozen=True, kw_only=True)
 class Allowance:
-    """A reduction takes a cycle for each open window, and a feature one more than it has terms."""
+    """A reduction takes a cycle for each open window, and a feature one for each term."""
 
     open_windows: int
     cycles: int | None  # that the sensor leaves for instructions in each step
-    filters: int = 128
+    filters: int = 192
     history: int = 1024  # words, for all signals together
-    reductions: int = 64
+    reductions: int = 128
     totals: int = 256  # one for each reduction, part and open window
     features: int = 48
     terms: int = 1024
@@ -34,7 +35,7 @@ class Allowance:
         framing, cycles = layout.framing, None
         assert framing is not None
         if framing.cycles_a_step is not None:
-            cycles = framing.cycles_a_step - layout.sample_bytes - len(layout.columns) - PIPELINE_CYCLES
+            cycles = framing.cycles_a_step - 4 * len(layout.columns) - PIPELINE_CYCLES
             if cycles < 2 * max(framing.open_windows, MIN_FEATURE_TERMS):
                 raise InputError(
                     f"at {framing.rate:,.10g} Hz and {framing.clock_mhz:g} MHz a step has "
@@ -47,6 +48,10 @@ class Allowance:
         sizes = ("filters", "history", "reductions", "features", "terms")
         return replace(full, **{name: getattr(full, name) // divisor for name in sizes})
 
+    @property
+    def _feature_cycles(self) -> int:
+        return self.terms + FEATURE_CYCLES * self.features
+
     def max_reductions(self, parts: int) -> int:
         slots = 1 << (self.open_windows - 1).bit_length()
         return min(self.reductions, max(self.totals // slots, MIN_REDUCTIONS) // parts)
@@ -55,16 +60,16 @@ class Allowance:
         """Beside so many reductions. Half of the cycles are kept for the features, if they can use them."""
         if self.cycles is None:
             return self.filters
-        spare = (
-            self.cycles - min(self.terms + self.features, self.cycles // 2) - reductions * self.open_windows
-        )
+        spare = self.cycles - min(self._feature_cycles, self.cycles // 2) - reductions * self.open_windows
         return min(self.filters, spare // FILTER_CYCLES)
 
     def features_and_terms(self, windows: Windows, classes: int) -> tuple[int, int]:
         """How many of each there is room and time for, after these filters and reductions."""
-        spare = self.terms + self.features
+        spare = self._feature_cycles
         if self.cycles is not None:
             busy = FILTER_CYCLES * len(windows.filters) + len(windows.reductions) * self.open_windows
             spare = min(spare, self.cycles - busy)
-        features = max(1, min(self.features, FEATURES_A_CLASS * classes, spare // (MIN_FEATURE_TERMS + 1)))
-        return features, min(self.terms, spare - features, MAX_FEATURE_TERMS * features)
+        features = max(
+            1, min(self.features, FEATURES_A_CLASS * classes, spare // (MIN_FEATURE_TERMS + FEATURE_CYCLES))
+        )
+        return features, min(self.terms, spare - FEATURE_CYCLES * features, MAX_FEATURE_TERMS * features)

@@ -21,6 +21,7 @@ BATCH = 128
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 0.02
 STATISTIC_NOISE = 0.1  # of a statistic's standard deviation
+MIXED_SHARE = 0.3  # of how another row differs from its class: noise in the directions that vary anyway
 FEATURE_NOISE = 0.2  # before the tanh: a threshold must not need to be exact
 # Shares of the steps.
 PRUNE_FROM, PRUNE_UNTIL, ROUND_FROM = 0.15, 0.65, 0.75
@@ -69,6 +70,9 @@ def _descend(
     steps = int(np.clip(MAX_EPOCHS * len(inputs) // BATCH, MIN_STEPS, MAX_STEPS))
     chances = counts[targets] ** -0.5  # so that a rare class gets features too
     batches = rng.choice(len(inputs), (steps, BATCH), p=chances / chances.sum())
+    means = np.zeros((len(counts), width), dtype=np.float32)
+    for target in np.flatnonzero(counts):
+        means[target] = inputs[targets == target].mean(axis=0)
     pool = rng.standard_normal(4 * BATCH * (width + features), dtype=np.float32)
 
     def noise(columns: int) -> Floats:
@@ -83,7 +87,9 @@ def _descend(
         used = weights * kept
         if done >= ROUND_FROM:  # the gradient passes straight through the rounding
             used = np.multiply(*_powers_of_two(used / spread)) * spread
-        rows = inputs[batch] + STATISTIC_NOISE * noise(width)
+        others = batches[step - 1]
+        rows = inputs[batch] + MIXED_SHARE * (inputs[others] - means[targets[others]])
+        rows += STATISTIC_NOISE * noise(width)
         outputs = np.tanh(rows @ used + offsets + FEATURE_NOISE * noise(features))
         errors = softmax(outputs @ scores + priors, axis=1)
         errors[np.arange(BATCH), targets[batch]] -= 1

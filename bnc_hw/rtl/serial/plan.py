@@ -6,7 +6,7 @@ from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.serial.binner_plan import binning_jobs, dedicated_units, shared_units
+from bnc_hw.rtl.serial.binner_plan import Job, binning_jobs, dedicated_units, shared_units
 from bnc_hw.rtl.serial.lane_plan import adder_tree_cost, deal_to_lanes, passes_over_tables
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
 from bnc_hw.rtl.serial.store_plan import StorePlan
@@ -15,6 +15,7 @@ from bnc_hw.rtl.target import Target
 BINNER_CYCLES = 3  # from a step to its bins: choose the column, compare, combine
 ROM_CYCLES = 2  # a table's ROM, and a register after the choice among its blocks
 PRIOR_CYCLES = 2  # read it, add it
+_FRONT_END_CYCLES = 24  # its pipeline, at most
 _HANDSHAKE = {4: Cost(50, 22), 6: Cost(40, 22)}  # and other logic of a fixed size, by LUT inputs
 
 
@@ -99,9 +100,7 @@ class SerialPlan:
     def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
         jobs = binning_jobs(config, sorted({index for port in ports for index in port.variables} - {ANY}))
-        # A front end takes a cycle for each term of its features, so a faster binner would only be larger.
-        layout = config.model.layout
-        period = max(self.period, layout.windows.terms if isinstance(layout, FeatureLayout) else 0)
+        period = max(self.period, _front_end_period(config, jobs))
         binners = shared_units(config, jobs, period, len(self.lanes)), dedicated_units(config, jobs)
         stores = [
             StorePlan(binner, ports, self.steps, in_ram=in_ram)
@@ -155,3 +154,23 @@ class SerialPlan:
             cost += target.registers(self.sum_bits + 3, luts=0.3 * self.sum_bits)
             cost += Cost(target.gate_luts(self.sum_bits + 4) + 2)
         return cost
+
+
+def _front_end_period(config: CoreConfig, jobs: list[Job]) -> int:
+    """Behind a front end, features come a cycle a term apart, so a fast binner would only be larger.
+
+    This is 0 for a table, and where a binner of one comparator might not keep up with the sensor.
+    """
+    if not isinstance(layout := config.model.layout, FeatureLayout):
+        return 0
+    windows, framing = layout.windows, layout.windows.framing
+    thresholds = np.zeros(len(windows.features), dtype=int)
+    for job in jobs:
+        thresholds[job.beat] += max(1, len(job.function.thresholds))
+    features = np.maximum(
+        [len(feature.terms) + 1 for feature in windows.features], np.roll(thresholds, 1)
+    ).sum()
+    step = (
+        2 * len(windows.filters) + len(windows.reductions) * framing.open_windows + 4 * len(windows.channels)
+    )
+    return windows.terms if step + features + _FRONT_END_CYCLES <= (framing.cycles_a_step or np.inf) else 0
