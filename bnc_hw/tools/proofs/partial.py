@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.clocks import check_ports
 from bnc_hw.tools.proofs.design import Design
+from bnc_hw.tools.proofs.front_end import check_program
 from bnc_hw.tools.proofs.handshake import prove_rules
 from bnc_hw.tools.proofs.results import CLAIMS, Proof, ProofFailed
 from bnc_hw.tools.proofs.stalls import OUTPUTS, Stalls
@@ -14,7 +15,9 @@ from bnc_hw.tools.proofs.symbolic.terms import Terms
 LOCAL_RULES = ("reset", "valid_holds")  # they need only the registers next to the ports
 OTHERS = [name for name in CLAIMS if name not in ("one_clock", *LOCAL_RULES)]
 
-_BEHIND_A_FRONT_END = "proved of the table core alone; only simulation checks the front end before it"
+_BEHIND_A_FRONT_END = (
+    "proved of the table core, and the front end's ROMs hold the model; only simulation checks its datapath"
+)
 _RELOADABLE = "the core runs whatever program was loaded; only simulation checks that, and the load port"
 
 
@@ -28,6 +31,9 @@ def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     yield from _prove_local_rules(spec, design)
     tables = _table_core(design)
     check_ports(spec.tables, tables)
+    # Without a reader, the features and their ROMs are left out of the Verilog.
+    if spec.model.windows and not tables.readers.keys().isdisjoint(tables.port_nets("s_axis_tdata")):
+        check_program(spec.model.windows, design)
     for proof in resolve_name(str(spec.architecture.proofs))(spec.tables, tables, max_states):
         if proof.status == "failed":
             raise ProofFailed(f"in the table core, {proof.problem}", proof.name)

@@ -149,9 +149,15 @@ def test_the_reference_decides_as_the_golden_model(model, arch, min_lead):
     assert found == spec.model.decision.results(sums).tolist()
 
 
-def test_a_wrong_table_behind_a_front_end_fails():
-    core = Core(random_stream_model(0, **SHAPES["one channel"]), arch="serial")
-    assert "matches_model" in failures(edited(core, r"(lane0_tables_rom\[0\] = \d+'h\w+)", r"\1 ^ 1"))
+@pytest.fixture(scope="module")
+def stream_core():
+    return Core(random_stream_model(0, **SHAPES["one channel"]), arch="serial")
+
+
+@pytest.mark.parametrize("rom", ["lane0_tables", "instructions", "scales", "terms", "biases"])
+def test_a_wrong_word_in_a_stream_cores_rom_fails(stream_core, rom):
+    problem = failures(edited(stream_core, rf"({rom}_rom\[0\] = \d+'h\w+)", r"\1 ^ 1"))["matches_model"]
+    assert ("front end" in problem) == (rom != "lane0_tables")
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -1,0 +1,96 @@
+"""Reads a front end's program back out of the Verilog's ROMs, and holds it against the model.
+
+Only the format of the words comes from `Program`. That the datapath does what they say is not proved.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from bnc_hw.model.windows import Windows
+from bnc_hw.rtl.windows.program import Operation, Program, Rom
+from bnc_hw.tools.proofs.design import Design
+from bnc_hw.tools.proofs.results import ProofFailed
+
+Row = dict[str, int]
+
+
+def check_program(windows: Windows, design: Design) -> None:
+    program = Program(windows)
+    instructions, scales, terms, biases = (
+        _rows(design, rom) for rom in (program.instructions, program.scales, program.terms, program.biases)
+    )
+    expected: list[tuple] = [("input",)] * len(windows.channels)
+    expected += [(step.operation, step.left, step.right, step.delay) for step in windows.filters]
+    expected += [(each.kind, each.signal) for each in windows.reductions]
+    _compare("instruction", [*_decoded(instructions, windows, 1 << program.history_bits)], expected)
+    _compare(
+        "the shift of reduction",
+        [(row["shift"], row["is_sum"] == 1) for row in scales],
+        [(each.shift, each.kind == "sum") for each in windows.reductions],
+    )
+    _compare("the bias of feature", [row["bias"] for row in biases], [each.bias for each in windows.features])
+
+    features: list[list[tuple]] = [[]]
+    for row in terms:
+        total = divmod(row["total"], 1 << program.reduction_bits)
+        features[-1].append((total, (-1) ** row["negate"] << row["power"]))
+        features += [[]] * row["last"]
+    due = [[(divmod(at, len(windows.reductions)), by) for at, by in each.terms] for each in windows.features]
+    _compare("the terms of feature", [*map(sorted, features)], [*map(sorted, due), []])
+
+
+def _rows(design: Design, rom: Rom) -> list[Row]:
+    cells = [cell for name, cell in design.cells.items() if name.endswith(f".{rom.name}_rom")]
+    if (
+        len(cells) != 1
+        or cells[0]["connections"]["WR_EN"]
+        or len(cells[0]["connections"]["RD_DATA"]) != rom.width
+    ):
+        raise ProofFailed(f"the front end has no ROM {rom.name}_rom of {rom.width} bits", "matches_model")
+    bits = cells[0]["parameters"]["INIT"][::-1][: len(rom.rows) * rom.width]
+    if len(bits) < len(rom.rows) * rom.width or "x" in bits:
+        raise ProofFailed(f"the front end's {rom.name}_rom has undefined words", "matches_model")
+    rows, low = [], 0
+    for _ in rom.rows:
+        rows.append(row := {})
+        for field, width in rom.fields.items():
+            is_negative = field == "bias" and bits[low + width - 1] == "1"
+            row[field] = int(bits[low : low + width][::-1], 2) - (is_negative << width)
+            low += width
+    return rows
+
+
+def _decoded(instructions: Sequence[Row], windows: Windows, ring: int) -> Iterator[tuple]:
+    """What each instruction but a load computes, in terms of the signals' numbers."""
+    signal_at: dict[int, int] = {}
+    taken: set[int] = set()
+    accumulator = None
+    for row in instructions:
+        operation = next((each.name.lower() for each in Operation if each == row["operation"]), "unknown")
+        read = signal_at.get(row["read"])
+        if operation not in ("input", "add", "subtract", "rectify"):
+            accumulator = None if row["delay"] else read
+            yield from [] if operation == "load" else [(operation, accumulator)]
+            continue
+        if operation == "rectify":
+            yield operation, accumulator, accumulator, 0
+        else:
+            yield (operation,) if operation == "input" else (operation, accumulator, read, row["delay"])
+        accumulator = len(signal_at)
+        if accumulator == len(windows.history):
+            return  # one signal too many, which the comparison shows
+        # A signal's earlier values lie below its place in the ring.
+        places = {(row["write"] - delay) % ring for delay in range(windows.history[accumulator] + 1)}
+        if places & taken:
+            raise ProofFailed(
+                f"in the front end, signal {accumulator} overwrites another's history", "matches_model"
+            )
+        signal_at[row["write"]] = accumulator
+        taken |= places
+
+
+def _compare(what: str, found: Sequence[object], expected: Sequence[object]) -> None:
+    for number, (own, due) in enumerate(zip([*found, None], [*expected, None], strict=False)):
+        if own != due:
+            raise ProofFailed(
+                f"in the front end's ROMs, {what} {number} is {own}, and not {due}", "matches_model"
+            )
