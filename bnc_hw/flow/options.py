@@ -90,7 +90,7 @@ class CompileOptions:
             given = {
                 name: value for name, value in given.items() if name not in (*POINT_OPTIONS, "confidence")
             }
-        steps = {step: {name: given[name] for name in given if name in names[step]} for step in names}
+        steps: Options = {step: {key: given[key] for key in given if key in names[step]} for step in names}
 
         flow, earlier = steps.pop("flow"), EarlierCore(given.get("layout"))
         # --confidence is that of an operating point or of --min-accuracy, and else that of the bounds.

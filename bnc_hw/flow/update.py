@@ -121,7 +121,7 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
 
 def _trained(report: Report, earlier: Core, data: Any, test: Any, given: CompileOptions) -> Core:
     rows = read(data, test, given)
-    of_rows = {
+    of_rows: dict[str, Any] = {
         "layout": rows.layout,
         "class_weight": given.training.get("class_weight"),
         "groups": rows.splitter,

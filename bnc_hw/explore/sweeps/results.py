@@ -148,7 +148,7 @@ def _fault_in(value: Any, shape: Any, place: str) -> str | None:
     if isinstance(shape, list):
         parts = [(item, shape[0], f"an item of {place}") for item in value]
     elif isinstance(shape, dict):
-        if missing := shape.keys() - value.keys():
+        if missing := set(shape) - set(value):
             return f"{place} lacks the key {min(missing)}"
         parts = [(value[key], shape[key], key) for key in shape]
     return next(filter(None, (_fault_in(*part) for part in parts)), None)

@@ -49,7 +49,8 @@ def _rows(design: Design, rom: Rom) -> list[Row]:
     bits = cells[0]["parameters"]["INIT"][::-1][: len(rom.rows) * rom.width]
     if len(bits) < len(rom.rows) * rom.width or "x" in bits:
         raise ProofFailed(f"the front end's {rom.name}_rom has undefined words", "matches_model")
-    rows, low = [], 0
+    rows: list[Row] = []
+    low = 0
     for _ in rom.rows:
         rows.append(row := {})
         for field, width in rom.fields.items():

@@ -56,7 +56,7 @@ def scenarios(
     at_power_up = _few_rows(first, "with the model that the core powers up with", stress_samples, seed)
     refused = _few_rows(spec, "after loading a wrong image", 0, seed)
     no_class = replace(refused.due, results=np.full_like(refused.due.results, 0xFF))
-    refused = ReloadScenario(**vars(refused) | {"due": no_class}, model_status=ModelStatus.WRONG_CORE)
+    refused = ReloadScenario(**vars(replace(refused, due=no_class)), model_status=ModelStatus.WRONG_CORE)
     inverted = bytes(byte ^ 0xFF for byte in spec.image)
     return [_holding(first.model, at_power_up), _after_loading(inverted, refused), *loaded]
 

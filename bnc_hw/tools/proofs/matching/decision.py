@@ -20,7 +20,7 @@ class Leader(NamedTuple):
     """The best of a run of classes. `is_close` says that its lead over the others is too small."""
 
     sum: Word
-    index: Word
+    class_index: Word
     is_close: Term = 0
 
 
@@ -68,7 +68,7 @@ def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word]) -> Word:
     while spec.architecture.pipelined and len(leaders) > 1:
         leaders = [*map(play, leaders[::2], leaders[1::2]), *leaders[len(leaders) // 2 * 2 :]]
     winner = reduce(play, leaders)
-    return terms.choose(winner.is_close, winner.index, constant(len(scores)))
+    return terms.choose(winner.is_close, winner.class_index, constant(len(scores)))
 
 
 def _match(terms: Terms, min_lead: int, first: Leader, second: Leader) -> Leader:
@@ -80,4 +80,4 @@ def _match(terms: Terms, min_lead: int, first: Leader, second: Leader) -> Leader
         leads = terms.subtract(first.sum, second.sum, width), terms.subtract(second.sum, first.sum, width)
         lead = terms.choose(second_wins, leads[1], leads[0])
         is_close = terms.any([is_close, terms.less(lead, constant(min_lead))])
-    return Leader(lower, terms.choose(second_wins, first.index, second.index), is_close)
+    return Leader(lower, terms.choose(second_wins, first.class_index, second.class_index), is_close)

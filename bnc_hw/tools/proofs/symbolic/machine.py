@@ -59,7 +59,7 @@ class Machine:
             self._append(operator_of(terms, name, design.cells[name], needed.__contains__))
             for copy in copies.get(place, ()):
                 self._append(copy, replaces=True)
-        following = []
+        following: list[Net] = []
         for register in self.registers:
             if isinstance(register, tuple):
                 self._append(port := write_port(terms, register[0], design.cells[register[0]]))
