@@ -23,7 +23,7 @@ NETLIST_SIMULATORS = ("auto", "icarus", "icarus-2005")
 STRESS_CYCLES = 5_000
 MADE_UP_CYCLES = 60_000
 MADE_UP_STREAM_CYCLES = 300_000
-FEWEST_MADE_UP, MOST_MADE_UP = 50, 5_000
+MIN_MADE_UP, MAX_MADE_UP = 50, 5_000
 
 
 def simulate_netlist(
@@ -67,7 +67,7 @@ def check_netlist(
     _check_choices(netlist.family, simulator)
     if codes is None:
         affordable = MADE_UP_STREAM_CYCLES if spec.model.windows else MADE_UP_CYCLES
-        count = min(max(affordable // spec.step_cycles, FEWEST_MADE_UP), MOST_MADE_UP)
+        count = min(max(affordable // spec.step_cycles, MIN_MADE_UP), MAX_MADE_UP)
         codes, made_up = stimulus.made_up_samples(spec, count, np.random.default_rng([seed, 2])), True
     else:
         made_up = False
