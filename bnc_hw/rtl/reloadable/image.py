@@ -1,4 +1,4 @@
-"""NAME.bin: a model as a reloadable core loads it. docs/file-formats.md describes the bytes."""
+"""NAME.bin: a model as a reloadable core loads it. docs/updates.md describes the bytes."""
 
 import zlib
 
