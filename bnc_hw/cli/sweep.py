@@ -141,16 +141,17 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)
     options["core_options"] = take(options, _CORE_OPTIONS)
     reading = take(options, (*READER_OPTIONS, "group"))
+    split = {"ordered": options["ordered"], "has_test": test is not None}
     if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
         columns = take(options, LAYOUT_OPTIONS)
-        segments = read_segments(data, framing, reading=reading, columns=columns, ordered=options["ordered"])
+        segments = read_segments(data, framing, reading=reading, columns=columns, **split)
         if test:
             rows = labelled_rows(test, segments.layout, **reading)
             options["test"] = rows.X, rows.y, rows.groups
         result = explore.sweep(segments, None, output, data_name=data_name(data), **options)
     else:
         rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
-        warn_of_leaks(rows, ordered=options["ordered"], has_test=test is not None, reading=reading)
+        warn_of_leaks(rows, reading=reading, **split)
         labels = pd.Series(rows.y, name=rows.label)
         if test:
             options["test"] = _read_test(test, rows.X, labels, options, reading)

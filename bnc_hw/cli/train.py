@@ -84,6 +84,7 @@ def train(
     from bnc_hw.learn.estimator import classifier_for
     from bnc_hw.learn.windows import STREAM_OPTIONS, with_default_tables
     from bnc_hw.learn.windows.rows import feature_rows
+    from bnc_hw.metrics.account import origin_of_given
     from bnc_hw.model import QuantizedNetwork
     from bnc_hw.operating_point import OperatingPoint
     from bnc_hw.reports.accuracy import report_on_rows, report_repeats
@@ -96,7 +97,9 @@ def train(
     groups: Any
     if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
         columns = take(options, LAYOUT_OPTIONS)
-        segments = read_segments(data, framing, reading=reading, columns=columns, ordered=ordered)
+        segments = read_segments(
+            data, framing, reading=reading, columns=columns, ordered=ordered, has_test=test is not None
+        )
         validation = options["holdout"] != "auto"
         layout, dataset, groups = feature_rows(
             segments, seed=options["seed"], validation=validation, reserve=bool(point)
@@ -118,7 +121,8 @@ def train(
     report.add_accuracy("training accuracy", "training_accuracy", model.accuracy(dataset.X, dataset.y))
     if test is not None:
         rows = labelled_rows(test, model.layout, **reading)
-        evaluation = report_on_rows(report, "test accuracy", model, rows, "given as test rows")
+        origin = origin_of_given(segments.group_values if framing else groups, rows)
+        evaluation = report_on_rows(report, "test accuracy", model, rows, origin)
         if not framing:
             repeated = repeated_rows(model.layout.codes(dataset.X), model.layout.codes(rows.X))
             report_repeats(report, repeated, len(evaluation))

@@ -177,7 +177,7 @@ class _Request:
 
     def for_model(self, layout: Layout) -> Self:
         """A stream model names the columns of its recordings and time stamps, which a file may lack."""
-        names = (layout.framing.recording, layout.framing.time) if layout.framing else ()
+        names = (*layout.framing.marks, layout.framing.time) if layout.framing else ()
         return replace(self, aside_if_present=tuple(filter(None, names)))
 
     def naming(self) -> AbstractContextManager[None]:

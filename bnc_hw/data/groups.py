@@ -55,6 +55,8 @@ class Groups:
         self._classes_of = np.split(target, np.flatnonzero(np.diff(group)) + 1)
         self._groups_with = np.bincount(target)
         rarest = np.array([each[self._groups_with[each].argmin()] for each in self._classes_of])
+        if ordered and len(pairs) > self._count:  # groups of mixed classes: simply the last ones
+            rarest[:] = 0
 
         rng = np.random.default_rng(seed)
         order = np.arange(self._count)[::-1] if ordered else rng.permutation(self._count)

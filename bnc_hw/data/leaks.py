@@ -1,7 +1,7 @@
 """Signs that rows held out at random will flatter a model, as they have near copies among the others."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.groups import group_name
+from bnc_hw.data.names import listed
 from bnc_hw.data.suspects import warn
 from bnc_hw.shell import command_line
 
@@ -24,11 +26,22 @@ _GROUP_NAME = re.compile(
 
 
 def warn_of_leaks(rows: Dataset, *, ordered: bool, has_test: bool, reading: Mapping[str, Any]) -> None:
-    """Before random splits. `reading` has the user's options, as a dropped column still tells."""
+    """Before random splits. `reading` has the user's options."""
     if rows.groups is not None or ordered:
         return
+    if warn_of_group_column(rows.X.columns, has_test=has_test, reading=reading) or has_test:
+        return
+    if neighbour_distance(rows.X, pd.factorize(pd.Series(rows.y))[0]) < ALIKE:
+        warn(
+            "rows resemble their neighbours, as those of one recording or person do. Rows held out at random "
+            "then overstate the accuracy. Pass --group COLUMN (or --group file), --ordered, or --test"
+        )
+
+
+def warn_of_group_column(columns: Iterable[Any], *, has_test: bool, reading: Mapping[str, Any]) -> bool:
+    """Returns whether there is one. A dropped column still tells."""
     drop, keep = _names(reading.get("drop", ())), _names(reading.get("keep", ()))
-    inputs = [name for name in map(str, rows.X.columns) if name not in keep]
+    inputs = [name for name in map(str, columns) if name not in keep]
     named = [name for name in (*inputs, *([] if has_test else drop)) if _GROUP_NAME.fullmatch(name)]
     if named:
         harm = (
@@ -41,11 +54,21 @@ def warn_of_leaks(rows: Dataset, *, ordered: bool, has_test: bool, reading: Mapp
             f"column {named[0]!r} is named like a group of rows. {harm}. "
             f"Pass {command_line('--group', named[0])}{other}"
         )
-    elif not has_test and neighbour_distance(rows.X, pd.factorize(pd.Series(rows.y))[0]) < ALIKE:
+    return bool(named)
+
+
+def warn_of_seen_groups(training_groups: Any, test_groups: Any) -> int:
+    """Returns how many groups of the test rows are in the training rows too."""
+    if training_groups is None or test_groups is None or group_name(test_groups) == "file":
+        return 0
+    tested = pd.Series(test_groups).drop_duplicates()
+    seen = tested[tested.isin(pd.Series(training_groups).unique())]
+    if len(seen):
         warn(
-            "rows resemble their neighbours, as those of one recording or person do. Rows held out at random "
-            "then overstate the accuracy. Pass --group COLUMN (or --group file), --ordered, or --test"
+            f"{len(seen):,} of the {len(tested):,} groups of the test rows are in the training rows too "
+            f"({listed(seen.tolist())}). If they are the same ones, the accuracy says little of new groups"
         )
+    return len(seen)
 
 
 def _names(option: Any) -> list[str]:

@@ -19,24 +19,27 @@ from bnc_hw.model.recordings import Framing, Recordings
 
 MIN_RECORDINGS = 4  # of every class, to hold out whole recordings
 _EXCERPT_WINDOWS = 16
+_STRETCH_WINDOWS = 8  # at least, as the windows across two stretches are lost
+_MAX_STRETCHES = 40
 
 Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """Stretches of recordings that have one label each and hold a window. Each counts as a recording.
+    """The parts of recordings that have one label each. Training takes the `whole` ones, each as a recording.
 
-    `groups` numbers what a split must keep together: the user's groups if `grouped`, or else the recordings.
+    `places` is where each starts on one time line, which skips a step between two recordings.
+    `groups` numbers what a split must keep together: the user's `group_values`, or else the recordings.
     With `ordered`, a split holds out what comes last.
     """
 
     layout: Layout
     recordings: Recordings
+    places: Indices
     targets: NDArray[np.integer]
     groups: NDArray[np.integer]
-    grouped: bool = False
-    group_name: str | None = None
+    group_values: pd.Series | None = None
     ordered: bool = False
 
     def __len__(self) -> int:
@@ -59,29 +62,40 @@ class Segments:
     def window_targets(self) -> NDArray[np.integer]:
         return np.repeat(self.targets, self.window_counts)
 
+    def whole(self) -> Self:
+        """The segments that hold a window, without the steps after a clip's window."""
+        usable = self._usable()
+        lengths = self.recordings.lengths[usable]
+        return self.cut(usable, 0, np.minimum(lengths, self.framing.window) if self.framing.clips else None)
+
     def windows(self) -> Dataset:
-        """As rows to judge a model on: the recordings, and the label and group of each window."""
-        groups = related_windows(self.framing, self.recordings.lengths)
-        if self.grouped:
-            groups = pd.Series(np.repeat(self.groups, self.window_counts), name=self.group_name)
+        """As rows to judge a model on: every window that the core answers for, across two labels too."""
+        recordings = Recordings(self.recordings.codes, self._joined_lengths())
+        last_steps = self.framing.spans(recordings.lengths)[1]
+        segments = np.searchsorted(self.recordings.firsts, last_steps, side="right") - 1
+        groups = related_windows(self.framing, recordings.lengths)
+        if self.group_values is not None:
+            groups = self.group_values.iloc[self.groups[segments]].reset_index(drop=True)
         return Dataset(
-            self.recordings, self.layout.labels(self.window_targets), self.layout.label, groups=groups
+            recordings, self.layout.labels(self.targets[segments]), self.layout.label, groups=groups
         )
 
     def with_hop(self, hop: int) -> Self:
         return replace(self, layout=replace(self.layout, framing=replace(self.framing, hop=hop)))
 
     def cut(self, segments: Indices, starts: Indices | int = 0, stops: Indices | None = None) -> Self:
-        """These steps of these segments. A cut that holds no window is left out."""
+        """These steps of these segments."""
         starts = np.broadcast_to(starts, len(segments))
         lengths = (self.recordings.lengths[segments] if stops is None else stops) - starts
-        whole = lengths >= (1 if self.framing.clips else self.framing.window)
-        segments, lengths = segments[whole], lengths[whole]
-        firsts, codes = self.recordings.firsts[segments] + starts[whole], self.recordings.codes
+        segments, starts, lengths = segments[lengths > 0], starts[lengths > 0], lengths[lengths > 0]
+        firsts, codes = self.recordings.firsts[segments] + starts, self.recordings.codes
         pieces = [codes[first : first + length] for first, length in zip(firsts, lengths, strict=True)]
-        recordings = Recordings(np.concatenate([codes[:0], *pieces]), lengths)
         return replace(
-            self, recordings=recordings, targets=self.targets[segments], groups=self.groups[segments]
+            self,
+            recordings=Recordings(np.concatenate([codes[:0], *pieces]), lengths),
+            places=self.places[segments] + starts,
+            targets=self.targets[segments],
+            groups=self.groups[segments],
         )
 
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
@@ -89,40 +103,44 @@ class Segments:
 
         Whole groups or recordings are held out. With too few recordings, the last steps of each class are.
         """
-        pairs = np.unique(np.column_stack([self.targets, self.groups]), axis=0)
-        recordings_a_class = np.unique(pairs[:, 0], return_counts=True)[1]
-        if self.grouped or self.framing.clips or recordings_a_class.min() >= MIN_RECORDINGS:
-            count = len(np.unique(self.groups))
-            groups = None if count == len(self) else self.groups  # without, the split is stratified
-            splitter = Splitter(self.targets, seed, groups, self.ordered)
-            kept, held_out = splitter.hold_out(max(share, 1 / max(count, 2)))
-            return self.cut(kept), self.cut(held_out)
-        lengths, window = self.recordings.lengths, self.framing.window
-        cuts = np.empty_like(lengths)
-        for target in np.unique(self.targets):
-            own = lengths[self.targets == target]
-            steps_kept = max(window, own.sum() - max(window, round(share * own.sum())))
-            cuts[self.targets == target] = (steps_kept - (np.cumsum(own) - own)).clip(0, own)
-        every = np.arange(len(self))
-        return self.cut(every, 0, cuts), self.cut(every, cuts)
+        if not self._splits_by_group():
+            every, cuts = np.arange(len(self)), self._cuts_in_time(share)
+            return self.cut(every, 0, cuts), self.cut(every, cuts)
+        usable = self._usable()
+        groups = self.groups[usable]
+        count = len(np.unique(groups))
+        # Without groups, the split is stratified.
+        splitter = Splitter(
+            self.targets[usable], seed, None if count == len(usable) else groups, self.ordered
+        )
+        held_out = np.isin(self.groups, groups[splitter.hold_out(max(share, 1 / max(count, 2)))[1]])
+        return self.cut(np.flatnonzero(~held_out)), self.cut(np.flatnonzero(held_out))
 
     def required_split(self, share: float, seed: int, remedy: str) -> tuple[Self, Self]:
         kept, held_out = self.split(share, seed)
-        if not len(held_out):
-            what = "groups" if self.grouped else "windows"
+        if not self.framing.counts(held_out._joined_lengths()).any():
+            what = "windows" if self.group_values is None else "groups"
             raise InputError(f"there are too few {what} to set any aside and keep every class: {remedy}")
         return kept, held_out
+
+    def with_groups_for_folds(self) -> Self:
+        """With too few groups, stretches of time stand in, so a window and its copies share a fold."""
+        if self.framing.clips or (self._splits_by_group() and len(np.unique(self.groups)) > 1):
+            return self
+        lengths = self.recordings.lengths
+        size = max(_STRETCH_WINDOWS * self.framing.window, lengths.sum() // _MAX_STRETCHES)
+        counts = np.maximum(lengths // size, 1)
+        segments, numbers = _parts(counts)
+        starts, stops = (lengths[segments] * number // counts[segments] for number in (numbers, numbers + 1))
+        return replace(self.cut(segments, starts, stops), groups=np.arange(len(segments)), group_values=None)
 
     def sample(self, max_windows: int, rng: np.random.Generator) -> Self:
         """Excerpts with about `max_windows` windows in all, in their order. Small classes stay whole."""
         if self.window_count <= max_windows:
             return self
         counts, framing = self.window_counts, self.framing
-        excerpts = -(-counts // _EXCERPT_WINDOWS)
-        segments = np.repeat(np.arange(len(self)), excerpts)
-        skipped = (
-            np.arange(len(segments)) - np.repeat(np.cumsum(excerpts) - excerpts, excerpts)
-        ) * _EXCERPT_WINDOWS
+        segments, numbers = _parts(-(-counts // _EXCERPT_WINDOWS))
+        skipped = numbers * _EXCERPT_WINDOWS
         sizes = np.minimum(counts[segments] - skipped, _EXCERPT_WINDOWS)
         # Classes take turns, each with its excerpts in random order.
         targets, turns = self.targets[segments], np.empty(len(segments), dtype=np.intp)
@@ -134,3 +152,42 @@ class Segments:
         # The spare steps after the last window let augmentation move the windows.
         stops = starts + sizes[taken] * framing.hop + framing.window - 1
         return self.cut(segments[taken], starts, np.minimum(stops, self.recordings.lengths[segments[taken]]))
+
+    def _starts_a_recording(self) -> NDArray[np.bool_]:
+        return self.places != np.roll(self.places + self.recordings.lengths, 1)
+
+    def _joined_lengths(self) -> Indices:
+        """Of the recordings that the segments make, where one follows the other."""
+        return np.diff(self.recordings.firsts[self._starts_a_recording()], append=len(self.recordings.codes))
+
+    def _usable(self) -> Indices:
+        """The segments with a window of their own label. A clip has one window, at its start."""
+        lengths, window = self.recordings.lengths, self.framing.window
+        if not self.framing.clips:
+            return np.flatnonzero(lengths >= window)
+        firsts = np.flatnonzero(self._starts_a_recording())
+        return firsts[lengths[firsts] >= np.minimum(self._joined_lengths(), window)]
+
+    def _splits_by_group(self) -> bool:
+        if self.group_values is not None or self.framing.clips:
+            return True
+        pairs = np.unique(np.column_stack([self.targets, self.groups])[self._usable()], axis=0)
+        return bool(np.unique(pairs[:, 0], return_counts=True)[1].min() >= MIN_RECORDINGS)
+
+    def _cuts_in_time(self, share: float) -> Indices:
+        """The steps of each segment before the last `share` of its class. Every class keeps a window."""
+        lengths, window = self.recordings.lengths, self.framing.window
+        cuts = np.empty_like(lengths)
+        for target in np.unique(self.targets):
+            own = lengths[self.targets == target]
+            before = np.cumsum(own) - own
+            through_first_window = before[np.argmax(own >= window)] + window
+            steps_kept = max(through_first_window, own.sum() - max(window, round(share * own.sum())))
+            cuts[self.targets == target] = (steps_kept - before).clip(0, own)
+        return cuts
+
+
+def _parts(counts: Indices) -> tuple[Indices, Indices]:
+    """For segments in `counts` parts each: every part's segment, and its number in that segment."""
+    segments = np.repeat(np.arange(len(counts)), counts)
+    return segments, np.arange(len(segments)) - (np.cumsum(counts) - counts)[segments]

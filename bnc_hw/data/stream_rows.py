@@ -7,24 +7,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnc_hw.data.groups import group_name
 from bnc_hw.data.names import NameFinder
 from bnc_hw.data.splits import ENOUGH_GROUPS
 from bnc_hw.data.suspects import warn
 from bnc_hw.data.time_stamps import warn_of_dropped_steps
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
-from bnc_hw.model.recordings import Framing, Recordings
+from bnc_hw.model.recordings import Framing, Recordings, run_lengths
 
 
 def recording_lengths(
     steps: Any, framing: Framing, known: NDArray[np.intp] | None = None
 ) -> NDArray[np.intp]:
     """For a `Dataset` of steps. A recording ends with its file, its group, or its value in its column."""
-    count, marks = len(steps.X), [steps.files, steps.groups, aside_column(steps, framing.recording)]
-    firsts = [np.flatnonzero(np.diff(pd.factorize(mark)[0])) + 1 for mark in marks if mark is not None]
-    return np.diff(
-        np.unique(np.concatenate([[0, count], np.cumsum([0] if known is None else known), *firsts]))
-    )
+    recording = None if known is None else np.repeat(np.arange(len(known)), known)
+    marks = [recording, steps.files, steps.groups, *(aside_column(steps, name) for name in framing.marks)]
+    return run_lengths(len(steps.X), [pd.factorize(mark)[0] for mark in marks if mark is not None])
 
 
 def aside_column(steps: Any, name: str | None) -> pd.Series | None:
@@ -41,6 +40,15 @@ def require_a_window(framing: Framing, lengths: NDArray[np.intp]) -> None:
         )
 
 
+def warn_of_other_rate(rate: float | None, framing: Framing) -> None:
+    """`rate` is what the files say of themselves, as WAV files do."""
+    if rate is not None and framing.rate is not None and rate != framing.rate:
+        warn(
+            f"the files have {rate:,g} steps a second, and the model is for {framing.rate:,g}. "
+            "Steps are taken as they are, so resample the files first"
+        )
+
+
 def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
     """The fields of a `Dataset` of steps that change when it becomes one of windows.
 
@@ -49,14 +57,26 @@ def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
     assert layout.framing is not None
     framing = layout.framing
     lengths = recording_lengths(steps, framing)
-    if framing.recording and aside_column(steps, framing.recording) is None and len(lengths) == 1:
-        warn(f"there is no column {framing.recording!r}, so all the steps count as one recording")
+    if framing.marks and aside_column(steps, framing.marks[0]) is None and len(lengths) == 1:
+        warn(f"there is no column {framing.marks[0]!r}, so all the steps count as one recording")
+    warn_of_other_rate(steps.rate, framing)
     if (stamps := aside_column(steps, framing.time)) is not None:
         warn_of_dropped_steps(stamps, lengths)
     require_a_window(framing, lengths)
     at_ends = vars(steps.take(framing.spans(lengths)[1]))
     groups = related_windows(framing, lengths) if steps.groups is None else at_ends["groups"]
     return at_ends | {"X": Recordings(layout.codes(steps.X), lengths), "groups": groups}
+
+
+def labels_and_groups(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any]:
+    """Those of each result for `X`, which for a stream is each window."""
+    if layout.framing is None or (lengths := layout.recording_lengths(X)) is None:
+        return y, groups
+    if groups is None:
+        groups = related_windows(layout.framing, lengths)
+    elif not isinstance(X, Recordings):
+        groups = pd.Series(layout.framing.window_values(groups, lengths, "group"), name=group_name(groups))
+    return layout.result_labels(X, y), groups
 
 
 def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | None:

@@ -13,9 +13,10 @@ from bnc_hw.data.datasets import Dataset, read_dataset
 from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.labelled import is_file
 from bnc_hw.data.layouts import as_frame, learn_layout, read_layout
+from bnc_hw.data.leaks import warn_of_group_column
 from bnc_hw.data.names import listed, select
 from bnc_hw.data.segments import Segments
-from bnc_hw.data.stream_rows import recording_lengths, require_a_window
+from bnc_hw.data.stream_rows import recording_lengths, require_a_window, warn_of_other_rate
 from bnc_hw.data.suspects import warn
 from bnc_hw.data.time_stamps import time_columns, warn_of_dropped_steps
 from bnc_hw.errors import InputError, flag
@@ -72,6 +73,7 @@ def read_segments(
     columns: Mapping[str, Any],
     groups: Any = None,
     ordered: bool = False,
+    has_test: bool = False,
 ) -> Segments:
     """`source` is files, a `Dataset`, or a pair `(X, y)` with labels for each step or each recording.
 
@@ -91,15 +93,18 @@ def read_segments(
     if times:
         warn_of_dropped_steps(rows.X[times[0]], lengths)
     channels = rows.X.drop(columns=times)
+    if rows.groups is None and not ordered:
+        warn_of_group_column(channels.columns, has_test=has_test, reading=reading)
     limits.CHANNELS.check(channels.shape[1], "the stream", "Leave some out with --drop")
     layout = learn_layout(channels, rows.y, label=rows.label, **columns)
     check_channels(layout.columns)
 
+    warn_of_other_rate(rows.rate, framing)
     framing = replace(
         framing,
         rate=framing.rate or rows.rate,
         # Windows never cross groups either, and the model must know that when it reads rows without --group.
-        recording=framing.recording or _group_column(rows, reading),
+        group=_group_column(rows, reading) or framing.group,
         time=times[0] if times else framing.time,
     )
     recordings = Recordings(layout.codes(channels), lengths)
@@ -153,31 +158,23 @@ def _group_column(rows: Dataset, reading: Mapping[str, Any]) -> str | None:
 
 
 def _segments(layout: Layout, recordings: Recordings, rows: Dataset, ordered: bool) -> Segments:
-    """Cut the recordings where the label changes, which leaves out the windows that span two."""
-    assert layout.framing is not None
-    framing, count = layout.framing, len(recordings.codes)
+    """Cut the recordings where the label changes."""
     labels = np.asarray(rows.y)
     firsts = np.union1d(recordings.firsts, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
     numbers = np.searchsorted(recordings.firsts, firsts, side="right") - 1
-    grouped = rows.groups is not None
+    groups = None if rows.groups is None else rows.groups.iloc[firsts]
     segments = Segments(
         layout,
-        Recordings(recordings.codes, np.diff(firsts, append=count)),
-        layout.class_indices(labels[firsts]),
-        numbers if rows.groups is None else group_numbers(rows.groups.iloc[firsts], len(firsts)),
-        grouped=grouped,
-        group_name=group_name(rows.groups),
+        Recordings(recordings.codes, np.diff(firsts, append=len(labels))),
+        places=firsts + numbers,
+        targets=layout.class_indices(labels[firsts]),
+        groups=numbers if groups is None else group_numbers(groups, len(firsts)),
+        group_values=None if groups is None else groups.drop_duplicates(),
         ordered=ordered,
     )
-    if framing.clips:
-        stops = np.minimum(segments.recordings.lengths, framing.window)
-        whole = stops == np.minimum(recordings.lengths, framing.window)[numbers]
-        usable = np.flatnonzero(whole & (firsts == recordings.firsts[numbers]))
-        segments = segments.cut(usable, 0, stops[usable])
-    else:
-        segments = segments.cut(np.arange(len(segments)))
-    if not len(segments):
-        raise InputError(f"no label lasts for a whole window of {framing.window:,} steps: shorten --window")
-    if absent := [label for index, label in enumerate(layout.classes) if index not in segments.targets]:
+    learnable, window = segments.whole().targets, segments.framing.window
+    if not len(learnable):
+        raise InputError(f"no label lasts for a whole window of {window:,} steps: shorten --window")
+    if absent := [label for index, label in enumerate(layout.classes) if index not in learnable]:
         warn(f"no whole window has the label {listed(absent)}, so it cannot be learned: shorten --window")
     return segments

@@ -26,7 +26,10 @@ def time_columns(steps: pd.DataFrame, lengths: NDArray[np.intp], keep: Collectio
         times = None if name in keep else _as_times(steps[name])
         if times is None or not len(intervals := _intervals(times, lengths)):
             continue
-        if _TIME_NAME.fullmatch(name) and np.mean(intervals < 0) < 0.05 and intervals.any():
+        # Steps that change nothing do not count: a channel that is mostly still also hardly ever falls.
+        if _TIME_NAME.fullmatch(name) and np.sum(intervals < 0) < 0.05 * np.count_nonzero(intervals):
+            if "time" not in name.casefold() and np.mean(intervals > 0) < 0.5:
+                warn(f"left out column {name!r} as a time stamp. If it is a channel, pass --keep")
             named.append(name)
         elif len(intervals) >= _FEW_STEPS and (intervals > 0).all():
             warn(f"left out column {name!r}, which rises like a time stamp. If it is a channel, pass --keep")

@@ -53,6 +53,17 @@ class EarlierCore:
                 f"{8 * self.score_bytes} in {self._path}. Use fewer --bits or --sum-bits "
                 f"{8 * self.score_bytes}, or leave out --layout and build the firmware again"
             )
+        class_bytes = self._stored.get("class_bytes", spec.class_bytes)
+        if class_bytes != spec.class_bytes:
+            raise InputError(
+                f"--layout cannot keep the result's bytes: the class index takes {spec.class_bytes}, and "
+                f"{class_bytes} in {self._path}, as only one of the cores has a reject rule"
+            )
+        reject_index = spec.result.reject_index
+        if "class_bytes" in self._stored and reject_index not in (None, self._stored.get("reject_index")):
+            _warn(
+                f"the core rejects with the index {reject_index}, which the core of {self._path} never gave"
+            )
         beat_bytes = self._stored.get("beat_bytes", spec.beat_bytes)
         if beat_bytes != spec.beat_bytes:
             _warn(f"the input's width differs from {self._path}. To keep it, give --beat-bytes {beat_bytes}")

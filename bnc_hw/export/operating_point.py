@@ -48,7 +48,10 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
             f"{round(errors * reasons['rows']):,} did ({errors:.2%}).",
         ]
     if reasons["holds_for_groups"]:
-        lines.append(f"It holds for new groups too, as it is taken over {reasons['groups']:,} of them.")
+        lines.append(
+            f"It is taken over {reasons['groups']:,} groups, recordings or blocks of rows, as the split has "
+            "them, and holds for new ones of that kind."
+        )
     elif reasons["holds_for_groups"] is not None:
         lines.append("It does NOT hold for new groups or later rows: too few groups were held out.")
     return lines

@@ -9,14 +9,15 @@ import pandas as pd
 
 from bnc_hw.data.leaks import repeated_rows
 from bnc_hw.data.names import listed
-from bnc_hw.errors import BncWarning
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.flow.training import retrain
 from bnc_hw.metrics import Evaluation, evaluate
+from bnc_hw.metrics.evaluation import hash_of
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.reports import Report
-from bnc_hw.reports.accuracy import hash_of, report_accuracy, report_on_rows, report_repeats
+from bnc_hw.reports.accuracy import report_accuracy, report_on_rows, report_repeats
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,14 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
         logger.info("Cross-validation over the groups, fold %d", number)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BncWarning)  # the core's own training has given them
-            network, fold_model = retrain(model, fold, given)
+            try:
+                network, fold_model = retrain(model, fold, given)
+            except InputError as error:
+                share = len(fold.splitter) / len(rows.splitter)
+                raise InputError(
+                    f"a fold of the cross-validation has only {share:.0%} of the rows, and there {error}. "
+                    "With --test, no folds are needed"
+                ) from error
         decisions.append(evaluate(fold_model, fold.test.X, fold.test.y).decisions)
         labels.append(np.asarray(fold.test.y))
         groups.append(fold.test.groups)
@@ -69,7 +77,9 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
     )
     report_accuracy(report, "accuracy", evaluation, origin)
     report.update(
-        quantized_accuracy=evaluation.accuracy, folds=len(decisions), data_hash=hash_of(model, rows.test)
+        quantized_accuracy=evaluation.accuracy,
+        folds=len(decisions),
+        data_hash=hash_of(model.layout, rows.test),
     )
     report_repeats(report, repeated, len(evaluation))
 

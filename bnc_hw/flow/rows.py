@@ -13,8 +13,8 @@ from bnc_hw.data.labelled import labelled_rows, training_rows, warn_of_unread
 from bnc_hw.data.leaks import warn_of_leaks
 from bnc_hw.data.splits import Split, Splitter
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.metrics.account import origin_of
-from bnc_hw.metrics.evaluation import data_hash
+from bnc_hw.metrics.account import origin_of, origin_of_given
+from bnc_hw.metrics.evaluation import hash_of
 from bnc_hw.model import Layout
 
 logger = logging.getLogger(__name__)
@@ -53,10 +53,11 @@ def read(data: Any, test: Any, given: CompileOptions) -> CompileRows:
     if data is not None:
         warn_of_leaks(rows, ordered=splitter.ordered, has_test=test is not None, reading=given.reading)
 
-    digest = data_hash(layout.codes(rows.X), splitter.targets)
-    every_row = CompileRows(layout, rows, splitter, rows, origin_of(test, splitter), data_hash=digest)
+    digest = hash_of(layout, rows)
+    every_row = CompileRows(layout, rows, splitter, rows, origin_of(splitter), data_hash=digest)
     if test is not None:
-        return replace(every_row, test=labelled_rows(test, layout, **given.reading))
+        test_rows = labelled_rows(test, layout, **given.reading)
+        return replace(every_row, test=test_rows, origin=origin_of_given(groups, test_rows))
     split = splitter.test()  # which refuses groups that cannot be measured on, for folds too
     if splitter.n_groups is None or splitter.n_groups > MAX_GROUPS_FOR_FOLDS or splitter.ordered:
         return _divided(every_row, split)

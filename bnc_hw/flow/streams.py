@@ -10,7 +10,8 @@ from bnc_hw.errors import InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.windows.rows import feature_rows
-from bnc_hw.metrics.evaluation import data_hash
+from bnc_hw.metrics.account import origin_of_given
+from bnc_hw.metrics.evaluation import hash_of
 
 logger = logging.getLogger(__name__)
 
@@ -22,14 +23,15 @@ def read_stream(data: Any, test: Any, given: CompileOptions) -> CompileRows:
         raise InputError("--window needs DATA: the digits are no stream")
     warn_of_unread(given.reading, data, test)
     logger.info("Reading the recordings")
-    split = {"groups": given.groups, "ordered": given.ordered}
+    split = {"groups": given.groups, "ordered": given.ordered, "has_test": test is not None}
     segments = read_segments(data, given.framing, reading=given.reading, columns=given.columns, **split)
-    digest = data_hash(segments.recordings.codes, segments.window_targets)
+    digest = hash_of(segments.layout, segments.windows())
     if test is None:
         segments, held_out = segments.required_split(TEST_SHARE, given.seed, "give test rows with --test")
         test_rows, origin = held_out.windows(), "set aside before training"
     else:
-        test_rows, origin = labelled_rows(test, segments.layout, **given.reading), "given as test rows"
+        test_rows = labelled_rows(test, segments.layout, **given.reading)
+        origin = origin_of_given(segments.group_values, test_rows)
 
     max_brams = given.limits.get("max_brams", given.device.brams)
     learned = feature_rows(

@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from bnc_hw.data import Dataset
+from bnc_hw.data.leaks import warn_of_seen_groups
 from bnc_hw.data.names import listed
 from bnc_hw.data.splits import Splitter
 from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import Evaluation
+
+GIVEN = "given as test rows"
 
 
 def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
@@ -16,10 +20,14 @@ def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
     return {**evaluation.to_json(), "split": f"{_rows(evaluation)}, {origin}", "version": version("bnc-hw")}
 
 
-def origin_of(test: Any, splitter: Splitter) -> str:
-    """Where the test rows come from. A file's name stays out, as the data sheet has the rows' hash."""
-    if test is not None:
-        return "given as test rows"
+def origin_of_given(training_groups: Any, test: Dataset) -> str:
+    """Of the user's test rows. A file's name stays out, as the data sheet has the rows' hash."""
+    seen = warn_of_seen_groups(training_groups, test.groups)
+    return GIVEN + f"; training saw {seen:,} of the groups" * bool(seen)
+
+
+def origin_of(splitter: Splitter) -> str:
+    """Of the test rows that `splitter` sets aside."""
     if splitter.ordered:
         return "the last of the data, set aside before training"
     return "set aside at random before training"

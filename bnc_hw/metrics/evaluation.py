@@ -9,10 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.data import Dataset
 from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.data.stream_rows import labels_and_groups
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
-from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.model import Layout, Model, QuantizedNetwork
 
 CONFIDENCE = 0.95
 HARDLY_EVER = 0.2  # a class is predicted hardly ever if that is less than this share of how often it occurs
@@ -138,8 +140,16 @@ def _share(count: int, rows: int) -> float | None:
 
 
 def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool = False) -> Evaluation:
-    """The model on labelled rows. `groups` names each row's group, and `ordered` says they are in time."""
-    return Evaluation.of(model, model.decide(model.encoding.bins(X)), y, groups=groups, ordered=ordered)
+    """The model on labelled rows. `groups` names each row's group, and `ordered` says they are in time.
+
+    For a stream, `y` and `groups` have a value for each step, recording or window.
+    """
+    labels, groups = labels_and_groups(model.layout, X, y, groups)
+    return Evaluation.of(model, model.decide(model.encoding.bins(X)), labels, groups=groups, ordered=ordered)
+
+
+def hash_of(layout: Layout, rows: Dataset) -> str:
+    return data_hash(layout.codes(rows.X), layout.class_indices(rows.y))
 
 
 def data_hash(codes: NDArray[np.integer], targets: NDArray[np.integer]) -> str:

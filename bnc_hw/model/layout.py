@@ -84,15 +84,26 @@ class Layout:
         """A stream's raw values as wire codes. `steps_and_lengths` lists the shapes that `X` may have."""
         if isinstance(X, Recordings):
             return X
-        steps, lengths = steps_and_lengths(X, self.framing.recording if self.framing else None)
+        steps, lengths = steps_and_lengths(X, self.framing.marks if self.framing else ())
         return Recordings(self.codes(steps), lengths)
+
+    def recording_lengths(self, X: Any) -> NDArray[np.intp] | None:
+        """None for a table, or a stream's features: there each row has a result."""
+        if isinstance(X, Recordings):
+            return X.lengths
+        if self.framing is None or (hasattr(X, "columns") and str(X.columns[0]).startswith(FEATURE_NAME)):
+            return None
+        return steps_and_lengths(X, self.framing.marks)[1]
 
     def result_labels(self, X: Any, y: Any) -> Any:
         """The true label for each result. For a table, or a stream's features or codes, `y` is that."""
-        has_channels = not hasattr(X, "columns") or not str(X.columns[0]).startswith(FEATURE_NAME)
-        if self.framing is None or isinstance(X, Recordings) or not has_channels:
+        if (
+            self.framing is None
+            or isinstance(X, Recordings)
+            or (lengths := self.recording_lengths(X)) is None
+        ):
             return y
-        return self.framing.window_values(y, steps_and_lengths(X, self.framing.recording)[1], "label")
+        return self.framing.window_values(y, lengths, "label")
 
     def _raw_columns(self, X: Any) -> list[Any]:
         if any(isinstance(name, str) for name in getattr(X, "columns", ())):

@@ -1,7 +1,7 @@
 """Recordings of time steps, and where their windows lie."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -42,14 +42,14 @@ class Recordings:
         return np.cumsum(self.lengths) - self.lengths
 
 
-def steps_and_lengths(X: Any, recording: str | None = None) -> tuple[Any, NDArray[np.intp]]:
+def steps_and_lengths(X: Any, marks: Iterable[str] = ()) -> tuple[Any, NDArray[np.intp]]:
     """A table with a row for each step, and the length of each recording in it.
 
     `X` is `(recordings, channels, steps)`, a list of `(channels, steps)` arrays, or a table of steps.
-    A table is one recording, unless it has the column `recording`: a new one starts where that changes.
+    A table is one recording, but a new one starts wherever one of the columns `marks` changes.
     """
     if hasattr(X, "columns"):
-        return X, run_lengths(X[recording]) if recording in X.columns else np.array([len(X)])
+        return X, run_lengths(len(X), [X[name] for name in marks if name in X.columns])
     if not len(X):
         raise InputError("there is no recording: the array is empty")
     if np.ndim(X[0]) < 2:
@@ -64,10 +64,12 @@ def steps_and_lengths(X: Any, recording: str | None = None) -> tuple[Any, NDArra
     return np.concatenate(arrays, axis=1).T, np.array([array.shape[1] for array in arrays])
 
 
-def run_lengths(values: Any) -> NDArray[np.intp]:
-    """The lengths of the runs of equal values."""
-    values = np.asarray(values)
-    return np.diff(np.flatnonzero(values[1:] != values[:-1]) + 1, prepend=0, append=len(values))
+def run_lengths(steps: int, marks: Iterable[Any]) -> NDArray[np.intp]:
+    """The lengths of the runs in which none of `marks` changes. Each has a value for each step."""
+    changes = np.zeros(max(steps - 1, 0), dtype=bool)
+    for mark in map(np.asarray, marks):
+        changes |= mark[1:] != mark[:-1]
+    return np.diff(np.flatnonzero(changes) + 1, prepend=0, append=steps)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Framing:
     With `clips`, a recording has one window: its first steps, padded with the code 0 if it is shorter.
 
     The rest changes no window. `rate` is the sensor's steps a second, which the core must keep up with at
-    `clock_mhz`. `recording` and `time` name the data's columns that tell recordings apart and stamp steps.
+    `clock_mhz`. The data's columns `recording` and `group` tell recordings apart, and `time` stamps steps.
     """
 
     window: int
@@ -86,6 +88,7 @@ class Framing:
     rate: float | None = None
     clock_mhz: float = DEFAULT_CLOCK_MHZ
     recording: str | None = None
+    group: str | None = None
     time: str | None = None
 
     def __post_init__(self) -> None:
@@ -102,6 +105,11 @@ class Framing:
         if self.rate is not None:
             object.__setattr__(self, "rate", rate := _positive("the rate", self.rate, "steps a second"))
             limits.RATE.check(math.ceil(rate), "the rate")
+
+    @property
+    def marks(self) -> list[str]:
+        """The columns in which a change starts a new recording."""
+        return [name for name in (self.recording, self.group) if name is not None]
 
     @property
     def cycles_a_step(self) -> int | None:
@@ -131,12 +139,14 @@ class Framing:
         return firsts, np.minimum(firsts + self.window, ends) - 1
 
     def window_values(self, values: Any, lengths: NDArray[np.intp], what: str) -> NDArray[Any]:
-        """For each window, the value of its last step. `values` has one for each step, or each recording."""
+        """The value of each window's last step. `values` has one for each step, recording or window."""
         values = np.asarray(values)
         if values.shape == (lengths.sum(),):
             return values[self.spans(lengths)[1]]
         if values.shape == (len(lengths),):
             return np.repeat(values, self.counts(lengths))
+        if values.shape == (self.counts(lengths).sum(),):
+            return values
         raise InputError(
             f"give a {what} for each of the {len(lengths):,} recordings, or for each of their "
             f"{lengths.sum():,} steps, not the shape {values.shape}"

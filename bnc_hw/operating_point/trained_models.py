@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.data.stream_rows import labels_and_groups
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.operating_point.guarantee import Guarantee, hold_out
@@ -41,7 +42,8 @@ def reserve_for(
     """A guarantee on `share` of the rows, and the indices of rows that may still choose the widths."""
     if isinstance(model, QuantizedNetwork):
         _keep_earlier_rules(model, point)
-    codes, targets = model.encoding.codes(X), model.layout.class_indices(model.layout.result_labels(X, y))
+    labels, groups = labels_and_groups(model.layout, X, y, groups)
+    codes, targets = model.encoding.codes(X), model.layout.class_indices(labels)
     if len(codes) != len(targets):
         raise InputError(f"a threshold needs a label for each row, not {len(targets)} for {len(codes)}")
     if len(targets) == model.provenance.get("training_rows"):
@@ -51,9 +53,8 @@ def reserve_for(
         )
         warnings.warn(message, BncWarning, stacklevel=3)
     splitter = Splitter.of(targets, 0, groups, ordered)
-    return Guarantee.reserve(point, model.layout, codes, splitter, share=share)[0], hold_out(splitter, share)[
-        0
-    ]
+    guarantee, _ = Guarantee.reserve(point, model.layout, codes, splitter, share=share)
+    return guarantee, hold_out(splitter, share)[0]
 
 
 def _keep_earlier_rules(model: QuantizedNetwork, point: OperatingPoint) -> None:

@@ -7,7 +7,7 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.leaks import warn_of_repeats
 from bnc_hw.data.names import listed
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
-from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash, evaluate
+from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, evaluate, hash_of
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
 from bnc_hw.reports.operating_point import report_rule_figures
@@ -48,12 +48,8 @@ def report_on_rows(
     else:
         evaluation = Evaluation.of(model, decisions, rows.y, groups=rows.groups, ordered=ordered)
     report_accuracy(report, heading, evaluation, origin)
-    report["data_hash"] = hash_of(model, rows)
+    report["data_hash"] = hash_of(model.layout, rows)
     return evaluation
-
-
-def hash_of(model: Model, rows: Dataset) -> str:
-    return data_hash(model.encoding.codes(rows.X), model.layout.class_indices(rows.y))
 
 
 def report_repeats(report: Report, repeated: int, test_rows: int) -> None:

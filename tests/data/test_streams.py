@@ -52,7 +52,10 @@ def test_wav_files_are_clips_with_their_own_rate(tmp_path):
             file.writeframes(recording[0, : 100 + 10 * number].astype("<i2").tobytes())
     segments = segments_of(tmp_path, reading={"label_from_file": True}, window=128, clips=True)
     assert segments.framing.rate == 8000
-    assert sorted(segments.recordings.lengths) == [100, 110, 120, 128, 128, 128]
+    assert sorted(segments.whole().recordings.lengths) == [100, 110, 120, 128, 128, 128]
+    slower = replace(segments.layout, framing=replace(segments.framing, rate=4000))
+    with pytest.warns(BncWarning, match="8,000 steps a second, and the model is for 4,000"):
+        read_rows(tmp_path, slower, label_from_file=True)
 
 
 def test_training_leaves_out_windows_of_two_labels_and_testing_takes_the_last_label(tmp_path):
@@ -60,6 +63,7 @@ def test_training_leaves_out_windows_of_two_labels_and_testing_takes_the_last_la
     segments = segments_of(saved(table, tmp_path), window=20, hop=10)
     assert segments.recordings.lengths.tolist() == [45, 55]
     assert "".join(read_rows(tmp_path / "steps.csv", segments.layout).y) == "aaabbbbbb"
+    assert "".join(segments.windows().y) == "aaabbbbbb"
 
 
 def numbered(labels, **options):
@@ -82,6 +86,37 @@ def test_no_step_is_on_both_sides_of_a_split(options):
         assert not np.intersect1d(kept.groups, held_out.groups).size
     else:
         assert kept.recordings.codes.max() < held_out.recordings.codes.min()
+
+
+def test_held_out_recordings_are_judged_on_every_window_and_count_once_each():
+    labels = np.tile(np.repeat([0, 1, 0], [50, 10, 40]), 125) ^ (np.arange(12_500) // 100 % 2)
+    held_out = numbered(labels, takes=np.arange(12_500) // 100).split(0.2, seed=0)[1].windows()
+    assert held_out.X.lengths.tolist() == [100] * 25
+    assert len(held_out.y) == 25 * 18 and held_out.groups.nunique() == 25
+
+
+def test_a_class_keeps_a_window_even_if_its_first_segments_are_short():
+    segments = numbered(([0] * 40 + [1] * 20) * 20 + [1] * 20)
+    assert set(segments.split(0.2, seed=0)[0].whole().targets) == {0, 1}
+
+
+def test_one_long_recording_gets_groups_for_folds():
+    segments = numbered([0] * 3000 + [1] * 3000).with_groups_for_folds()
+    assert len(np.unique(segments.groups)) == 22 and len(segments.recordings.codes) == 6000
+
+
+def test_a_window_never_crosses_groups_in_rows_read_without_the_flag(tmp_path):
+    table = long_table(*tones(each=1)).assign(take=0, person=np.arange(480) // 48)
+    layout = segments_of(saved(table, tmp_path), recording="take", reading={"group": "person"}).layout
+    assert read_rows(tmp_path / "steps.csv", layout).X.lengths.tolist() == [48] * 10
+    assert layout.recordings(table).lengths.tolist() == [48] * 10
+
+
+def test_a_channel_named_like_a_group_is_warned_of(tmp_path):
+    table = long_table(*tones(each=1))
+    table.insert(0, "subject", table["take"])
+    with pytest.warns(BncWarning, match="--group subject"):
+        segments_of(saved(table, tmp_path), recording="take")
 
 
 def test_a_sample_keeps_a_rare_class_whole():
@@ -110,8 +145,11 @@ def test_a_time_stamp_is_no_channel_and_shows_dropped_steps(name, tmp_path):
             read()
 
 
-def test_a_channel_named_t_stays_a_channel(tmp_path):
+@pytest.mark.parametrize("still", [False, True], ids=["busy", "mostly still"])
+def test_a_channel_named_t_stays_a_channel(still, tmp_path):
     table = long_table(*tones(each=1)).rename(columns={"x1": "t"})
+    if still:
+        table["t"] = (table.index % 50 == 7).astype(int)
     assert segments_of(saved(table, tmp_path), recording="take").layout.names == ["x0", "t"]
 
 

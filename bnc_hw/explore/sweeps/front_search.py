@@ -28,7 +28,7 @@ from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.windows import STREAM_OPTIONS
-from bnc_hw.metrics.account import origin_of
+from bnc_hw.metrics.account import GIVEN, origin_of
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
@@ -156,7 +156,10 @@ def sweep(
         "pick": pick and pick.design.id,
         "points": described,
         "evaluations": evaluate_front(
-            problem, front_models, pick.design.id if pick else None, origin_of(test, problem.splitter)
+            problem,
+            front_models,
+            pick.design.id if pick else None,
+            origin_of(problem.splitter) if test is None else GIVEN,
         ),
         "baselines": nets,
         "comparison": comparison.compare(described, nets),

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bnc_hw.data import learn_layout
 from bnc_hw.data.groups import group_numbers
 from bnc_hw.data.labelled import labelled_rows
+from bnc_hw.data.leaks import warn_of_seen_groups
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import TEST_SHARE, Split, Splitter
 from bnc_hw.errors import InputError
@@ -98,6 +99,7 @@ class Problem:
                 raise InputError("test must be a pair: the rows, and their labels. Their groups may follow")
             test_X, test_y, test_groups = (*_checked(*test[:2]), test[2] if len(test) == 3 else None)
             numbers = None if test_groups is None else group_numbers(test_groups, len(test_y))
+            warn_of_seen_groups(groups, test_groups)
             return cls(rows, Rows(test_X, test_y, layout, numbers), splitter, seed, class_weight)
         kept, held_out = splitter.test()
         return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed, class_weight)
@@ -120,6 +122,7 @@ class Problem:
         else:
             tested = labelled_rows(test[:2], segments.layout)
             tested = replace(tested, groups=test[2]) if len(test) == 3 else tested
+            warn_of_seen_groups(segments.group_values, tested.groups)
         layout, table, splitter = feature_rows(
             segments, seed=seed, validation=True, reserve=reserve, max_brams=max_brams
         )

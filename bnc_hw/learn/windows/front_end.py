@@ -50,7 +50,7 @@ class LearnedFrontEnd:
 
 
 def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> LearnedFrontEnd:
-    rng = np.random.default_rng(seed)
+    rng, segments = np.random.default_rng(seed), segments.whole()
     logger.info("Choosing statistics for %s windows", f"{segments.window_count:,}")
     bank = feature_bank(segments.layout.columns, segments.framing)
     if segments.framing.open_windows > MAX_OVERLAP:
@@ -60,6 +60,7 @@ def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> Lear
     bank, strength = _choose_parts_and_strength(bank, sample, allowance, rng)
     windows = _choose_reductions(bank, [sample, perturbed(sample, strength, rng)], allowance)
 
+    segments = segments.with_groups_for_folds()
     by_time = MAX_VALUES // (segments.recordings.codes.size * segments.framing.open_windows)
     copies = min(MAX_COPIES, MAX_ROWS // segments.window_count - 1, by_time)
     found = [_labelled_statistics(windows, segments)]
@@ -78,7 +79,7 @@ def _choose_parts_and_strength(
     bank: Windows, sample: Segments, allowance: Allowance, rng: np.random.Generator
 ) -> tuple[Windows, float]:
     """The bank with the best number of parts, and the strongest augmentation that does no clear harm."""
-    kept, held_out = sample.split(0.3, int(rng.integers(2**31)))
+    kept, held_out = (part.whole() for part in sample.split(0.3, int(rng.integers(2**31))))
     if not len(held_out):
         return bank, STRENGTHS[1]
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
+from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import InputError
@@ -54,25 +55,31 @@ def feature_rows(
 
     With `reserve`, others are kept from it likewise, to set an operating point on.
     """
-    held_out = reserved = segments.cut(np.arange(0))
+    aside = {}
     if reserve:
-        segments, reserved = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
+        segments, aside["reserved"] = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
     if validation:
-        segments, held_out = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
+        segments, aside["unseen"] = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
     learned = learn_front_end(segments, Allowance.within(segments.layout, max_brams), seed)
     windows, wire = learned.windows, segments.layout
 
-    aside = held_out, reserved
-    codes = np.concatenate([learned.rows, *(windows.rows(each.recordings) for each in aside)])
-    targets = np.concatenate([learned.targets, *(each.window_targets for each in aside)])
-    groups = np.concatenate([learned.groups, *(np.repeat(each.groups, each.window_counts) for each in aside)])
-    part = np.repeat(range(3), [len(learned.targets), held_out.window_count, reserved.window_count])
-    layout = FeatureLayout(windows.columns, wire.classes, wire.label, windows=windows)
-    rows = Dataset(pd.DataFrame(codes, columns=layout.names), layout.labels(targets), wire.label)
-    return (
-        layout,
-        rows,
-        FixedSplitter(
-            targets, seed, groups, segments.ordered, segments.group_name, unseen=part == 1, reserved=part == 2
-        ),
+    codes, targets, groups = [learned.rows], [learned.targets], [learned.groups]
+    for rows in map(Segments.windows, aside.values()):
+        codes.append(windows.rows(rows.X))
+        targets.append(wire.class_indices(rows.y))
+        count = len(targets[-1])
+        numbers = np.arange(count) if rows.groups is None else group_numbers(rows.groups, count)
+        groups.append(groups[-1].max() + 1 + numbers)
+    part = np.repeat(["training", *aside], list(map(len, targets)))
+    splitter = FixedSplitter(
+        np.concatenate(targets),
+        seed,
+        np.concatenate(groups),
+        segments.ordered,
+        group_name(segments.group_values),
+        unseen=part == "unseen",
+        reserved=part == "reserved",
     )
+    layout = FeatureLayout(windows.columns, wire.classes, wire.label, windows=windows)
+    table = pd.DataFrame(np.concatenate(codes), columns=layout.names)
+    return layout, Dataset(table, layout.labels(splitter.targets), wire.label), splitter
