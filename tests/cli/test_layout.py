@@ -2,12 +2,13 @@
 
 import json
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from bnc_hw import BncWarning, Core
+from bnc_hw import BncWarning, Core, load
 from bnc_hw.cli import cli
 from tests.learn.samples import mixed_frame
 from tests.networks import random_quantized
@@ -79,3 +80,10 @@ def test_a_model_with_other_columns_is_refused():
 def test_other_changes_to_the_bytes_are_warned_of(command, remedy):
     with pytest.warns(BncWarning, match=remedy):
         run(f"{command} -o from_{command.split()[0]}")
+
+
+def test_a_reject_index_that_the_firmware_does_not_know_is_warned_of():
+    model = load("narrow.json")
+    replace(model, decision=replace(model.decision, min_lead=1)).save("unsure.json")
+    with pytest.warns(BncWarning, match="rejects with the index"):
+        run("generate unsure.json --scores --layout narrow/core.json -o unsure")

@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import bnc_hw
 from bnc_hw.cli import cli
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.metrics import evaluate
 from bnc_hw.model import load
 from tests.recordings import long_table, tones
 
@@ -43,6 +45,14 @@ def test_evaluate_counts_windows_and_does_not_take_them_as_independent(folder):
     assert report["groups"] < WINDOWS / 4
 
 
+def test_evaluate_in_python_takes_labels_and_groups_for_each_recording_or_step(folder):
+    model, (cube, labels) = load(folder / "float.json"), tones(1)
+    plain, people = evaluate(model, cube, labels), np.arange(18) // 6
+    assert len(plain) == WINDOWS and len(set(plain.groups)) < WINDOWS / 4
+    grouped = evaluate(model, cube, labels.repeat(160), groups=people.repeat(160))
+    assert grouped.accuracy == plain.accuracy and grouped.groups.tolist() == people.repeat(6).tolist()
+
+
 def test_bounds_and_quantize_keep_the_front_end(folder):
     assert run("bounds", folder / "float.json", folder / "test.csv", "--json")["samples"] == WINDOWS
     fixed = ("--data", folder / "test.csv", "--bits", 4, "-o", folder / "fixed.json", "--json")
@@ -70,6 +80,9 @@ def test_compile_takes_arrays_and_simulates_every_window_that_it_set_aside(tmp_p
     assert (report["samples"], report["mismatches"], report["arch"]) == (3 * 6, 0, "serial")
     assert report["accuracy"] > 0.9 and report["interval_cycles"] <= 12e6 / 50_000
     assert any(" Hz" in words for words in report["window_statistics"])
+    long_table(*tones(each=5)).to_csv(tmp_path / "seen.csv", index=False)
+    with pytest.warns(BncWarning, match="trained on these rows"):
+        run("simulate", tmp_path, tmp_path / "seen.csv", "--group", "take")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from bnc_hw import BncWarning
 from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import repeated_rows, warn_of_leaks
+from bnc_hw.data.leaks import repeated_rows, warn_of_leaks, warn_of_seen_groups
 
 pytestmark = pytest.mark.filterwarnings("error")
 CLASSES = np.arange(600) % 3
@@ -49,6 +49,13 @@ def test_a_column_named_like_a_group_is_warned_of_even_if_dropped(name):
 
 def test_a_measurement_of_a_device_is_no_group():
     check(independent().rename(columns={"a": "device_temperature", "b": "session length"}))
+
+
+def test_test_groups_that_training_saw_are_counted_unless_they_are_files():
+    assert warn_of_seen_groups(["ann", "bob"], ["cy", "cy"]) == 0
+    assert warn_of_seen_groups([0, 1], pd.Series([0, 1], name="file")) == 0
+    with pytest.warns(BncWarning, match="1 of the 2 groups .*'bob'"):
+        assert warn_of_seen_groups(["ann", "bob"], pd.Series(["bob", "cy", "bob"], dtype="category")) == 1
 
 
 def test_repeats_are_whole_rows():

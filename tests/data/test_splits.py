@@ -87,3 +87,9 @@ def test_a_callers_groups_are_checked_and_a_splitter_is_used_as_it_is():
         Splitter.of(TARGETS, 0, [1, 2])
     with pytest.raises(InputError, match="row 2 has no group"):
         Splitter.of(TARGETS[:3], 0, ["a", None, "b"])
+
+
+def test_of_ordered_groups_with_several_classes_the_last_are_held_out():
+    groups = np.arange(100) // 10
+    targets = np.where(groups < 3, np.arange(100) % 3, np.arange(100) % 2)
+    assert set(groups[Splitter(targets, 0, groups, ordered=True).hold_out(0.3)[1]]) == {7, 8, 9}

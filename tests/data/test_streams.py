@@ -114,7 +114,7 @@ def test_a_window_never_crosses_groups_in_rows_read_without_the_flag(tmp_path):
 
 def test_a_channel_named_like_a_group_is_warned_of(tmp_path):
     table = long_table(*tones(each=1))
-    table.insert(0, "subject", table["take"])
+    table.insert(0, "subject", table["take"] // 2)
     with pytest.warns(BncWarning, match="--group subject"):
         segments_of(saved(table, tmp_path), recording="take")
 

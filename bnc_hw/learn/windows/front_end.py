@@ -92,16 +92,18 @@ def _choose_parts_and_strength(
     for parts in PARTS[1:]:
         if sample.framing.window >= parts**2 and allowance.max_reductions(parts) >= 4:
             trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], allowance)
-    parts = _first_near_best({parts: accuracy(windows, kept) for parts, windows in trials.items()})
+    by_parts = {parts: accuracy(windows, kept) for parts, windows in trials.items()}
+    # Of few windows, one more right is luck, and more parts leave room for fewer statistics.
+    parts = _first_near_best(by_parts, max(CLEAR_GAIN, 1.5 / held_out.window_count))
     by_strength = {
         strength: accuracy(trials[parts], kept, perturbed(kept, strength, rng)) for strength in STRENGTHS
     }
-    return replace(bank, parts=parts), _first_near_best(by_strength)
+    return replace(bank, parts=parts), _first_near_best(by_strength, CLEAR_GAIN)
 
 
-def _first_near_best(accuracies: dict[Choice, float]) -> Choice:
+def _first_near_best(accuracies: dict[Choice, float], margin: float) -> Choice:
     logger.debug("Held-out accuracy of a linear classifier: %s", accuracies)
-    return next(key for key, value in accuracies.items() if value >= max(accuracies.values()) - CLEAR_GAIN)
+    return next(key for key, value in accuracies.items() if value >= max(accuracies.values()) - margin)
 
 
 def _choose_reductions(bank: Windows, training: list[Segments], allowance: Allowance) -> Windows:

@@ -54,7 +54,7 @@ class WordSumPlan:
         self.steps = len(self.counters) + self.adder_rounds
 
     def steps_and_luts(self, target: Target) -> tuple[list[Step], float]:
-        word_bits = self._tables.live_bits / self.words
+        word_bits = self._tables.live_bits / max(self.words, 1)
         one_bit = tree_steps((self.words,) + (0,) * (len(self.heights) - 1), self.counters, target)
         steps = [Step(step.levels, step.bits * word_bits) for step in one_bit]
         luts = tree_luts(self.counters, target) * word_bits
