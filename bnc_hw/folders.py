@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
@@ -76,10 +76,13 @@ def _try_lock(folder: Path) -> int | None:
     return lock
 
 
-def write_generated(folder: Path, files: Mapping[str, str | bytes], *, editable: str | None = None) -> None:
+def write_generated(
+    folder: Path, files: Mapping[str, str | bytes], *, editable: str | None = None, merged: str | None = None
+) -> None:
     """Write files, by their paths within the folder. One that the user edited is kept as NAME.edited.
 
     The file `editable` is one that we ask the user to edit, so their version stays in its place.
+    The file `merged` was made from what the folder has, and needs no copy.
     """
     contents = {name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
     with claim(folder):
@@ -87,7 +90,7 @@ def write_generated(folder: Path, files: Mapping[str, str | bytes], *, editable:
         copies, notes = {}, []
         for name, content in list(contents.items()):
             found = (folder / name).read_bytes() if (folder / name).is_file() else content
-            if found == content or _checksum(found) == written.get(name):
+            if found == content or _checksum(found) == written.get(name) or name == merged:
                 continue
             if name == editable:
                 del contents[name]
@@ -98,11 +101,32 @@ def write_generated(folder: Path, files: Mapping[str, str | bytes], *, editable:
                 edited = "was" if name in written else "may have been"  # the first release kept no checksums
                 notes.append(f"{folder / name} {edited} edited: that version is now {copy.name}")
         written |= {name: _checksum(content) for name, content in contents.items()}
-        listing = "".join(f"{written[name]}  {name}\n" for name in sorted(written))
         new = {folder / name: content for name, content in contents.items()}
-        write_files({**copies, **new, folder / CHECKSUMS_FILE: listing})
+        write_files({**copies, **new, folder / CHECKSUMS_FILE: _listing(written)})
     for note in notes:
         warnings.warn(note, BncWarning, stacklevel=3)
+
+
+@contextmanager
+def carrying_edits(source: Path, folder: Path, names: Iterable[str]) -> Iterator[None]:
+    """Around writing a folder that continues `source`: edits to these files go along, and stay edits."""
+    recorded = _read_checksums(source)
+    found = {name: (source / name).read_bytes() for name in names if (source / name).is_file()}
+    yield
+    written = _read_checksums(folder)
+    edits = {
+        name: content
+        for name, content in found.items()
+        if _checksum(content) != recorded.get(name)
+        and _checksum((folder / name).read_bytes()) == written.get(name)  # or else it has edits of its own
+    }
+    written |= {name: recorded.get(name, "") for name in edits}
+    carried = {folder / name: content for name, content in edits.items()}
+    write_files({**carried, folder / CHECKSUMS_FILE: _listing(written)})
+
+
+def _listing(checksums: Mapping[str, str]) -> str:
+    return "".join(f"{checksum}  {name}\n" for name, checksum in sorted(checksums.items()) if checksum)
 
 
 def _checksum(content: bytes) -> str:

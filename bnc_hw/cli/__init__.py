@@ -11,7 +11,8 @@ import signal
 import sys
 import traceback
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -43,25 +44,35 @@ class _Commands(click.Group):
         ctx.meta["arguments"] = list(args)  # in their order, which parsing loses
         return super().resolve_command(ctx, args)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_codes(ctx):  # --help and --version print here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _exit_codes(ctx):
             return super().invoke(ctx)
-        except BncError as error:
-            click.echo(f"error: {error}", err=True)
-            ctx.exit(error.exit_code)
-        except MemoryError:
-            click.echo("error: out of memory. Use fewer rows, columns or --bins", err=True)
-            ctx.exit(InputError.exit_code)
-        except BrokenPipeError:
-            ctx.exit(PIPE_CLOSED)
-        except OSError as error:
-            # Our own files and the tools' have messages of their own, which leaves standard output.
-            unnamed = "cannot write the output" if error.errno == errno.ENOSPC else "the system reports"
-            click.echo(f"error: {error.filename or unnamed}: {error.strerror or error}", err=True)
-            ctx.exit(InputError.exit_code)
-        except KeyboardInterrupt:
-            click.echo("interrupted", err=True)
-            ctx.exit(INTERRUPTED)
+
+
+@contextmanager
+def _exit_codes(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except BncError as error:
+        click.echo(f"error: {error}", err=True)
+        ctx.exit(error.exit_code)
+    except MemoryError:
+        click.echo("error: out of memory. Use fewer rows, columns or --bins", err=True)
+        ctx.exit(InputError.exit_code)
+    except BrokenPipeError:
+        ctx.exit(PIPE_CLOSED)
+    except OSError as error:
+        # Our own files and the tools' have messages of their own, which leaves standard output.
+        unnamed = "cannot write the output" if error.errno == errno.ENOSPC else "the system reports"
+        click.echo(f"error: {error.filename or unnamed}: {error.strerror or error}", err=True)
+        ctx.exit(InputError.exit_code)
+    except KeyboardInterrupt:
+        click.echo("interrupted", err=True)
+        ctx.exit(INTERRUPTED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

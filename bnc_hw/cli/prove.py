@@ -6,6 +6,7 @@ import click
 
 from bnc_hw.cli.common import CORE_FOLDER, json_option
 from bnc_hw.cli.synth import unless_read_only
+from bnc_hw.errors import BncError
 from bnc_hw.reports import Report
 from bnc_hw.tools import MAX_STATES
 
@@ -29,8 +30,10 @@ def prove(folder: Path, max_states: int, as_json: bool) -> None:
     report, core, failure = Report(), Core.open(folder), None
     try:
         result = core.prove(max_states=max_states)
-    except ProofError as error:
-        if error.report is None:
+    except BncError as error:
+        if not isinstance(error, ProofError) or error.report is None:
+            with unless_read_only():
+                renew_proofs(folder, core.spec, core.verilog, None)
             raise
         result, failure = error.report, error
     report_proofs(report, result, core.spec)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.export.bench import bench_text
 from bnc_hw.export.c_header import header_text, identifiers
 from bnc_hw.export.facts import (
@@ -26,13 +26,19 @@ from bnc_hw.export.manifest import (
     stored_name,
 )
 from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
-from bnc_hw.export.processors import earlier_processor_files, integration_values, processor_files
+from bnc_hw.export.processors import (
+    PROCESSOR_SUFFIXES,
+    earlier_processor_files,
+    integration_values,
+    processor_files,
+)
 from bnc_hw.export.rendering import render
 from bnc_hw.folders import claim, write_generated
 from bnc_hw.model import describe_windows
 from bnc_hw.rtl.capacity import THINGS
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.shell import command_line
 
 DATA_SHEET_FILE = "datasheet.md"
 _SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE, TRADE_OFF_FILE)
@@ -82,6 +88,22 @@ def check_folder(folder: Path, name: str) -> None:
     _refuse_foreign(folder, [path for path in files_of(folder, name) if path.exists()])
 
 
+def check_image(folder: Path, spec: CoreSpec) -> None:
+    """What is simulated and loaded is the model's image, so the file that ships must be that."""
+    path = folder / f"{spec.name}.bin"
+    if spec.reloadable and not (path.is_file() and path.read_bytes() == spec.image):
+        raise CheckError(
+            f"{path} is missing, or is not the image of {MODEL_FILE}. "
+            f"{command_line('bnc-hw', 'update', folder, folder / MODEL_FILE, '-o', folder)} writes it again"
+        )
+
+
+def may_write(folder: Path, name: str, path: Path) -> bool:
+    """Whether some core of this name would write the path."""
+    named = (name + suffix for suffix in (*_NAMED_SUFFIXES, *PROCESSOR_SUFFIXES, ".bin"))
+    return path.resolve() in [folder.resolve() / file for file in (*_SHARED_FILES, FIRST_MODEL_FILE, *named)]
+
+
 def _refuse_foreign(folder: Path, overwritten: list[Path]) -> None:
     earlier_name = stored_name(folder)
     for path in overwritten:
@@ -116,9 +138,9 @@ def renew_simulation(folder: Path, spec: CoreSpec, verilog: str, simulation: Fac
     _renew(folder, spec, verilog, lambda stored: with_new_simulation(stored, simulation))
 
 
-def renew_proofs(folder: Path, spec: CoreSpec, verilog: str, statuses: Mapping[str, str]) -> None:
-    """The same for the status of each property."""
-    _renew(folder, spec, verilog, lambda stored: {**stored, "proofs": statuses})
+def renew_proofs(folder: Path, spec: CoreSpec, verilog: str, statuses: Mapping[str, str] | None) -> None:
+    """The same for the status of each property. With None, only proofs of another text are dropped."""
+    _renew(folder, spec, verilog, lambda stored: {**stored, "proofs": statuses} if statuses else stored)
 
 
 def _renew(folder: Path, spec: CoreSpec, verilog: str, renewed: Callable[[Facts], Facts]) -> None:
@@ -126,7 +148,7 @@ def _renew(folder: Path, spec: CoreSpec, verilog: str, renewed: Callable[[Facts]
         if read_spec(folder).model.hash != spec.model.hash:
             raise InputError(f"another command has written a new core to {folder}")
         facts = known_facts(spec.model, renewed(stored_facts(folder, spec.model, verilog)))
-        write_generated(folder, _measured_files(spec, verilog, facts))
+        write_generated(folder, _measured_files(spec, verilog, facts), merged=FACTS_FILE)
 
 
 def _measured_files(spec: CoreSpec, verilog: str, facts: Facts) -> dict[str, str]:

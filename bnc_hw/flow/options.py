@@ -17,7 +17,7 @@ from bnc_hw.errors import InputError, flag
 from bnc_hw.explore import fit_budget
 from bnc_hw.explore.timing import TIMING_LIMITS, Timing
 from bnc_hw.export.earlier_core import EarlierCore
-from bnc_hw.export.folder import check_folder, files_of
+from bnc_hw.export.folder import check_folder, may_write
 from bnc_hw.flow.stream_options import searches, with_stream_defaults
 from bnc_hw.learn.estimator import BayesNetClassifier
 from bnc_hw.learn.registry import gives_quantized
@@ -142,7 +142,7 @@ class CompileOptions:
         name = self.core.get("name", CoreSpec.name)
         check_folder(folder, name)
         if waves := self.simulation.get("waves"):
-            if Path(waves).resolve() in files_of(folder.resolve(), name):
+            if may_write(folder, name, Path(waves)):
                 raise InputError(f"--waves names {waves}, one of the core's files: name another file")
             check_waves_file(Path(waves))
 

@@ -18,7 +18,7 @@ from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
-from bnc_hw.folders import claim
+from bnc_hw.folders import carrying_edits, claim
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Network, QuantizedNetwork, load
 from bnc_hw.model.decision import Decision
@@ -67,7 +67,8 @@ def update(core: str | Path, source: Any, output: str | Path, *, test: Any = Non
         report["model_hash"] = updated.model.hash
         # The Verilog is the same, and so is its area.
         area = area_of(stored_facts(Path(core), earlier.model, earlier.verilog))
-        updated.write(folder, facts={**area, **report})
+        with carrying_edits(Path(core), folder, [earlier.spec.name + suffix for suffix in (".v", ".xdc")]):
+            updated.write(folder, facts={**area, **report})
     report.add("written", str(folder))
     report.lead_with(*_LEADING_LINES)
     return report

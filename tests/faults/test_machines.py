@@ -20,7 +20,9 @@ def bnc_hw(command, **options):
     return subprocess.run(arguments, stderr=subprocess.PIPE, text=True, **options)
 
 
-@pytest.mark.parametrize("command", ["predict q.json rows.csv", "quantize model.json --bits 2 -o two.json"])
+@pytest.mark.parametrize(
+    "command", ["predict q.json rows.csv", "quantize model.json --bits 2 -o two.json", "--help"]
+)
 def test_a_full_standard_output(project, command):
     with Path("/dev/full").open("w") as full:
         done = bnc_hw(command, stdout=full)

@@ -21,6 +21,7 @@ COMPILE = "compile rows.csv --objective likelihood --bits 3 --simulator amaranth
         ("simulate out rows.csv --waves out/model.json", "no VCD file"),
         (f"{COMPILE} -o out --waves q.json", "no VCD file"),
         (f"{COMPILE} -o new --waves new/bnc.v", "one of the core's files"),
+        (f"{COMPILE} -o new --waves new/bnc.c", "one of the core's files"),
         ("train rows.csv --layout out/core.json -o out/core.json", "would overwrite the input"),
         ("sweep out/points.csv -o out", "would overwrite the input"),
     ],
