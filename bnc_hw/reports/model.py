@@ -43,9 +43,10 @@ def report_search(report: Report, result: "BudgetResult") -> None:
     if "confidence" in keywords:
         text += f", which is {score_meaning(keywords)}"
     report.add("validation accuracy", text, validation_accuracy=result.validation_accuracy)
+    report["accuracy_bound"] = result.accuracy_bound
     if result.accuracy_bound is not None:
         text = f"at least {result.accuracy_bound:.2%} on the validation rows, at the given confidence"
-        report.add("accuracy bound", text, accuracy_bound=result.accuracy_bound)
+        report.add("accuracy bound", text)
     report.update(estimated_luts=result.estimated_luts, tried=list(result.tried))
 
 
