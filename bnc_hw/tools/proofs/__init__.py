@@ -11,12 +11,14 @@ from bnc_hw.tools import MAX_STATES
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.proofs.clocks import prove_one_clock
 from bnc_hw.tools.proofs.design import Design, read_design
-from bnc_hw.tools.proofs.partial import prove_reloadable, prove_stream
+from bnc_hw.tools.proofs.front_end import prove_stream
+from bnc_hw.tools.proofs.partial import prove_reloadable
 from bnc_hw.tools.proofs.results import CLAIMS, Proof, ProofFailed
 
 __all__ = ["Proof", "ProofError", "ProofReport", "is_quick", "prove"]
 
 MAX_QUICK_CLASSES, MAX_QUICK_ENTRIES, MAX_QUICK_CYCLES = 32, 60_000, 250
+MAX_QUICK_POSITIONS = 20_000  # of a step among a stream's open windows
 
 logger = logging.getLogger(__name__)
 
@@ -44,12 +46,14 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
-    tables = spec.tables
+    tables, framing = spec.tables, spec.model.layout.framing
+    positions = (framing.window + framing.hop) * framing.open_windows if framing else 0
     cycles = tables.latency_cycles + tables.interval_cycles
     return (
         len(spec.model.classes) <= MAX_QUICK_CLASSES
         and spec.model.parameters <= MAX_QUICK_ENTRIES
         and cycles <= MAX_QUICK_CYCLES
+        and positions <= MAX_QUICK_POSITIONS
     )
 
 

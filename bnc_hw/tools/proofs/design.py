@@ -68,16 +68,17 @@ class Design:
             self._reads |= dict.fromkeys(pins(cell, "output"), (name,))
             self._reads[name] = nets["RD_ADDR"] if kind == "$mem_v2" else pins(cell, "input")
             if nets.get("WR_EN"):
-                nets["WR_ADDR"] = [self._while_written(net, nets["WR_EN"]) for net in nets["WR_ADDR"]]
+                for pin in "WR_ADDR", "WR_DATA":
+                    nets[pin] = [self._while_written(net, nets["WR_EN"]) for net in nets[pin]]
                 self._reads[name] = [*nets["RD_ADDR"], contents(name)]
                 self.registers[contents(name)] = nets["WR_EN"] + nets["WR_ADDR"] + nets["WR_DATA"]
 
-    def _while_written(self, address: Net, enables: Sequence[Net]) -> Net:
-        """Yosys makes a write's address x under the condition that disables it. Skip that multiplexer."""
-        condition, low, high = self._multiplexer(address)
+    def _while_written(self, net: Net, enables: Sequence[Net]) -> Net:
+        """Yosys makes a write's address and data x while it is disabled. Skip that multiplexer."""
+        condition, low, high = self._multiplexer(net)
         if low == "x" and all(self._multiplexer(enable)[:2] == (condition, "0") for enable in enables):
             return high
-        return address
+        return net
 
     def _multiplexer(self, net: Net) -> tuple[Net, Net, Net]:
         """The select and the two choices before a net, or else three times None."""

@@ -13,7 +13,6 @@ from bnc_hw.rtl.parallel import table_plan
 from bnc_hw.tools.proofs import each_proof, provers, read_design
 from bnc_hw.tools.proofs.matching.decision import result_index
 from bnc_hw.tools.proofs.symbolic.terms import Terms, constant, number
-from tests.front_ends import SHAPES, random_stream_model
 from tests.tools.edits import KINDS, random_edit
 from tests.tools.planted import edited, failures, rewired
 
@@ -147,17 +146,6 @@ def test_the_reference_decides_as_the_golden_model(model, arch, min_lead):
     sums = np.random.default_rng(0).integers(12, size=(200, 5))
     found = [number(result_index(spec, Terms(), [*map(constant, row)])) for row in sums.tolist()]
     assert found == spec.model.decision.results(sums).tolist()
-
-
-@pytest.fixture(scope="module")
-def stream_core():
-    return Core(random_stream_model(0, **SHAPES["one channel"]), arch="serial")
-
-
-@pytest.mark.parametrize("rom", ["lane0_tables", "instructions", "scales", "terms", "biases"])
-def test_a_wrong_word_in_a_stream_cores_rom_fails(stream_core, rom):
-    problem = failures(edited(stream_core, rf"({rom}_rom\[0\] = \d+'h\w+)", r"\1 ^ 1"))["matches_model"]
-    assert ("front end" in problem) == (rom != "lane0_tables")
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -9,7 +9,6 @@ from bnc_hw.reports import Report
 from bnc_hw.reports.proofs import prove_for_report
 from bnc_hw.tools import proofs
 from bnc_hw.tools.proofs.results import CLAIMS
-from tests.front_ends import SHAPES, random_stream_model
 from tests.networks import random_quantized
 from tests.tools.planted import failures, rewired
 
@@ -86,13 +85,8 @@ def test_the_data_sheet_states_what_was_proved_of_this_verilog(command, cores, t
     assert "| `matches_model` | FAILED |" in sheet.read_text()
 
 
-@pytest.mark.parametrize("kind", ["stream", "reloadable"])
-def test_what_is_left_to_simulation_is_never_called_proved(model, kind):
-    if kind == "stream":
-        core = Core(random_stream_model(0, **SHAPES["one channel"]), arch="serial")
-    else:
-        core = Core(model, arch="serial", reloadable=True)
-    report = core.prove()
+def test_what_is_left_to_simulation_is_never_called_proved(model):
+    report = Core(model, arch="serial", reloadable=True).prove()
     proved = [name for name, proof in report.proofs.items() if proof.status == "proved"]
     assert (proved, report.complete) == (["one_clock", "reset", "valid_holds"], False)
     assert "only simulation checks" in report.proofs["matches_model"].problem

@@ -108,7 +108,7 @@ def _shift(terms: Terms, kind: str, word: Word, amount: Word, width: int) -> Wor
     return word[:width]
 
 
-def _shape(cell: Cell) -> tuple[int, int]:
+def memory_shape(cell: Cell) -> tuple[int, int]:
     """A memory's depth and width."""
     size, width, offset, reads, writes, clocked, address_bits = (
         int(cell["parameters"][name], 2)
@@ -121,7 +121,7 @@ def _shape(cell: Cell) -> tuple[int, int]:
 
 def _read_port(terms: Terms, name: str, cell: Cell) -> Operator:
     """A RAM starts unknown, whatever its initial contents, since a reset does not restore them."""
-    (size, width), nets = _shape(cell), cell["connections"]
+    (size, width), nets = memory_shape(cell), cell["connections"]
     if nets["WR_EN"]:
 
         def read(values: Word) -> Word:
@@ -143,7 +143,7 @@ def _read_port(terms: Terms, name: str, cell: Cell) -> Operator:
 
 def write_port(terms: Terms, name: str, cell: Cell) -> Operator:
     """It gives a RAM's next contents. An unknown address or enable spoils every word that it may reach."""
-    (size, width), nets = _shape(cell), cell["connections"]
+    (size, width), nets = memory_shape(cell), cell["connections"]
 
     def write(values: Word) -> Word:
         enables, data, address = (

@@ -1,33 +1,34 @@
 """Reads a front end's program back out of the Verilog's ROMs, and holds it against the model.
 
-Only the format of the words comes from `Program`. That the datapath does what they say is not proved.
+Only the format of the words comes from `Program`.
 """
 
 from collections.abc import Iterator, Sequence
 
 from bnc_hw.model.windows import Windows
-from bnc_hw.rtl.windows.program import Operation, Program, Rom
-from bnc_hw.tools.proofs.design import Design
+from bnc_hw.rtl.windows.program import Operation, Rom
+from bnc_hw.tools.proofs.front_end.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 
 Row = dict[str, int]
 
 
-def check_program(windows: Windows, design: Design) -> None:
-    program = Program(windows)
+def check_program(wires: Wires) -> list[Row]:
+    """Returns the instructions."""
+    program, windows = wires.program, wires.program.windows
     instructions, scales, terms, biases = (
-        _rows(design, rom) for rom in (program.instructions, program.scales, program.terms, program.biases)
+        _rows(wires, rom) for rom in (program.instructions, program.scales, program.terms, program.biases)
     )
     expected: list[tuple] = [("input",)] * len(windows.channels)
     expected += [(step.operation, step.left, step.right, step.delay) for step in windows.filters]
     expected += [(each.kind, each.signal) for each in windows.reductions]
     _compare("instruction", [*_decoded(instructions, windows, 1 << program.history_bits)], expected)
     _compare(
-        "the shift of reduction",
+        "shift of reduction",
         [(row["shift"], row["is_sum"] == 1) for row in scales],
         [(each.shift, each.kind == "sum") for each in windows.reductions],
     )
-    _compare("the bias of feature", [row["bias"] for row in biases], [each.bias for each in windows.features])
+    _compare("bias of feature", [row["bias"] for row in biases], [each.bias for each in windows.features])
 
     features: list[list[tuple]] = [[]]
     for row in terms:
@@ -35,20 +36,17 @@ def check_program(windows: Windows, design: Design) -> None:
         features[-1].append((total, (-1) ** row["negate"] << row["power"]))
         features += [[]] * row["last"]
     due = [[(divmod(at, len(windows.reductions)), by) for at, by in each.terms] for each in windows.features]
-    _compare("the terms of feature", [*map(sorted, features)], [*map(sorted, due), []])
+    _compare("list of terms of feature", features, [*due, []])
+    return instructions
 
 
-def _rows(design: Design, rom: Rom) -> list[Row]:
-    cells = [cell for name, cell in design.cells.items() if name.endswith(f".{rom.name}_rom")]
-    if (
-        len(cells) != 1
-        or cells[0]["connections"]["WR_EN"]
-        or len(cells[0]["connections"]["RD_DATA"]) != rom.width
-    ):
-        raise ProofFailed(f"the front end has no ROM {rom.name}_rom of {rom.width} bits", "matches_model")
-    bits = cells[0]["parameters"]["INIT"][::-1][: len(rom.rows) * rom.width]
+def _rows(wires: Wires, rom: Rom) -> list[Row]:
+    cell = wires.memory(f"{rom.name}_rom")
+    if len(cell["connections"]["RD_DATA"]) != rom.width:
+        raise ProofFailed(f"the words of {rom.name}_rom do not have {rom.width} bits")
+    bits = cell["parameters"]["INIT"][::-1][: len(rom.rows) * rom.width]
     if len(bits) < len(rom.rows) * rom.width or "x" in bits:
-        raise ProofFailed(f"the front end's {rom.name}_rom has undefined words", "matches_model")
+        raise ProofFailed(f"{rom.name}_rom has undefined words")
     rows: list[Row] = []
     low = 0
     for _ in rom.rows:
@@ -81,10 +79,8 @@ def _decoded(instructions: Sequence[Row], windows: Windows, ring: int) -> Iterat
             return  # one signal too many, which the comparison shows
         # A signal's earlier values lie below its place in the ring.
         places = {(row["write"] - delay) % ring for delay in range(windows.history[accumulator] + 1)}
-        if places & taken:
-            raise ProofFailed(
-                f"in the front end, signal {accumulator} overwrites another's history", "matches_model"
-            )
+        if places & taken or len(places) <= windows.history[accumulator]:
+            raise ProofFailed(f"signal {accumulator} overwrites history that is still needed")
         signal_at[row["write"]] = accumulator
         taken |= places
 
@@ -92,6 +88,4 @@ def _decoded(instructions: Sequence[Row], windows: Windows, ring: int) -> Iterat
 def _compare(what: str, found: Sequence[object], expected: Sequence[object]) -> None:
     for number, (own, due) in enumerate(zip([*found, None], [*expected, None], strict=False)):
         if own != due:
-            raise ProofFailed(
-                f"in the front end's ROMs, {what} {number} is {own}, and not {due}", "matches_model"
-            )
+            raise ProofFailed(f"the ROMs' {what} {number} is {own}, and not {due}")

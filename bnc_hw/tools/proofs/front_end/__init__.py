@@ -1,0 +1,91 @@
+"""The proofs of a stream core: the front end, the table core behind it, and the join between them.
+
+    roms.py       the ROMs hold the model's program
+    schedule.py   each step takes its beats, runs every instruction, and then every term if a result is due
+    framing.py    each step is counted into the right part of the right windows
+    datapath.py   each instruction and term does what its word says
+    handover.py   the table core gets the features, and its results reach the output
+
+By induction over the steps of a recording, the RAMs then hold the model's signals and totals.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pkgutil import resolve_name
+
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.windows.plan import StreamPlan
+from bnc_hw.tools.proofs.clocks import check_ports
+from bnc_hw.tools.proofs.design import Design
+from bnc_hw.tools.proofs.front_end.contracts import TooManyStates
+from bnc_hw.tools.proofs.front_end.datapath import Datapath
+from bnc_hw.tools.proofs.front_end.framing import Framing
+from bnc_hw.tools.proofs.front_end.handover import check_handover
+from bnc_hw.tools.proofs.front_end.roms import check_program
+from bnc_hw.tools.proofs.front_end.schedule import Schedule
+from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.tools.proofs.partial import OTHERS, prove_local_rules
+from bnc_hw.tools.proofs.results import Proof, ProofFailed
+from bnc_hw.tools.proofs.symbolic.terms import Terms
+
+# They count cycles, and no proof says when exactly the table core takes each feature.
+_TIMED = ("none_lost", "no_hang")
+_CYCLES_UNPROVED = (
+    "every result that is due comes and every beat is taken, but only simulation checks after how many cycles"
+)
+
+
+def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
+    """The table core is proved as any other, for whatever features it is given, and whenever."""
+    yield from prove_local_rules(spec, design)
+    assert isinstance(spec.plan, StreamPlan)
+    wires = Wires(design, spec.plan.program)
+    tables = _table_core(wires)
+    check_ports(spec.tables, tables)
+    # Without a reader, the features and all that makes them are left out of the Verilog.
+    with_datapath = not tables.readers.keys().isdisjoint(tables.port_nets("s_axis_tdata"))
+    try:
+        method, problem = _check_front_end(spec, wires, max_states, with_datapath=with_datapath), None
+    except ProofFailed as failure:
+        raise ProofFailed(f"in the front end, {failure}", failure.name or "matches_model") from failure
+    except TooManyStates:
+        method, problem = "", f"the front end has more than {max_states:,} states: raise --max-states"
+
+    proofs = []
+    for proof in resolve_name(str(spec.architecture.proofs))(spec.tables, tables, max_states):
+        if proof.status == "failed":
+            raise ProofFailed(f"in the table core, {proof.problem}", proof.name)
+        if proof.status != "proved":  # each property of the whole rests on all of them
+            problem = problem or proof.problem or f"the proof of {proof.name} was cut off in the table core"
+        proofs.append(proof)
+    for proof in proofs:
+        if proof.name in OTHERS and (problem or proof.name in _TIMED):
+            yield Proof(proof.name, "unproved", "", problem=problem or _CYCLES_UNPROVED)
+        elif proof.name in OTHERS:
+            yield replace(proof, method=f"{method}; in the table core, {proof.method}")
+
+
+def _check_front_end(spec: CoreSpec, wires: Wires, max_states: int, *, with_datapath: bool) -> str:
+    """Returns the method."""
+    assert isinstance(spec.plan, StreamPlan)
+    terms = Terms()
+    instructions = check_program(wires) if with_datapath else wires.program.instructions.rows
+    states = check_handover(wires, terms, max_states)
+    operations = [row["operation"] for row in instructions]
+    states += Schedule(spec, wires, terms, operations).check(max_states, with_datapath=with_datapath)
+    states += Framing(wires, terms, with_datapath=with_datapath).check(max_states)
+    if with_datapath:
+        Datapath(wires, terms, spec.plan.statistic_cycles).check()
+    return f"a visit to all {states:,} states of the front end's control" + (
+        ", and ABC's SAT solver on its datapath" * with_datapath
+    )
+
+
+def _table_core(wires: Wires) -> Design:
+    design = wires.design
+    ports = {name: design.ports[name] for name in ("aclk", "aresetn")}
+    for bus, stream in ("s_axis", "to_tables"), ("m_axis", "from_tables"):
+        for role in "data", "valid", "last", "ready":
+            name = f"{bus}_t{role}"
+            ports[name] = {"direction": design.ports[name]["direction"], "bits": wires[f"{stream}_{role}"]}
+    return design.between(ports)

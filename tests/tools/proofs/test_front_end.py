@@ -1,0 +1,81 @@
+"""A stream core's proofs: sound front ends pass, and a bug in any stage, or between two, fails."""
+
+from dataclasses import replace
+
+import pytest
+
+from bnc_hw import Core
+from bnc_hw.model import Encoding, Variable
+from bnc_hw.tools.proofs import is_quick
+from tests.front_ends import SHAPES, random_stream_model
+from tests.tools.planted import edited, failures
+
+TIMED = ["none_lost", "no_hang"]
+
+
+@pytest.fixture(scope="module")
+def core():
+    return Core(random_stream_model(0, **SHAPES["hop that does not divide"]), arch="serial")
+
+
+def not_proved(report):
+    return {name: proof.problem for name, proof in report.proofs.items() if proof.status != "proved"}
+
+
+def test_all_but_the_counts_of_cycles_is_proved(core):
+    report = core.prove()
+    assert (list(not_proved(report)), report.complete) == (TIMED, False)
+    assert "only simulation checks after how many cycles" in report.proofs["none_lost"].problem
+
+
+def test_clips_before_parallel_tables():
+    assert list(not_proved(Core(random_stream_model(1, **SHAPES["clips"])).prove())) == TIMED
+
+
+def test_tables_that_read_no_feature():
+    model = random_stream_model(0, **SHAPES["hop of 1"])
+    tables = model.table_model
+    encoding = Encoding(tables.layout, [Variable(0, [], [0])])
+    constant = replace(tables, encoding=encoding, tables=[replace(tables.tables[0], entries=[[1, 0, 2]])])
+    assert list(not_proved(Core(constant.behind(model.windows)).prove())) == TIMED
+
+
+def test_a_visit_that_is_cut_off_proves_nothing(core):
+    problems = not_proved(core.prove(max_states=100))
+    assert len(problems) == 6
+    assert "front end has more than 100 states" in problems["matches_model"]
+
+
+def test_compile_leaves_out_the_proof_of_a_long_window(core):
+    assert is_quick(core.spec)
+    assert not is_quick(Core(random_stream_model(0, window=1000, hop=20, filters=0), arch="serial").spec)
+
+
+@pytest.mark.parametrize("rom", ["lane0_tables", "instructions", "scales", "terms", "biases"])
+def test_a_wrong_word_in_a_rom(core, rom):
+    problem = failures(edited(core, rf"({rom}_rom\[0\] = \d+'h\w+)", r"\1 ^ 1"))["matches_model"]
+    assert ("front end" in problem) == (rom != "lane0_tables")
+
+
+# What to replace, by what, and a part of the message.
+BUGS = {
+    "a channel without its sign": (r"\{\{6\{code\[23\]\}\}, code\}", "code", "INPUT"),
+    "history that is lost as the ring wraps": (r" & !has_wrapped", "", "reads a wrong word"),
+    "a window that ends a step late": (r"closes <= \(age == 2'h2\)", "closes <= (age == 2'h3)", "has_window"),
+    "a total that is not started anew": (r"so_far = starts \?", "so_far = 1'b0 ?", "a total adds wrongly"),
+    "a total that does not stall": (r"if \(advance\) total <=", "total <=", "in a stall"),
+    "a logarithm without its carry": (r"\+ shifted1\[4\]", "^ shifted1[4]", "logarithm"),
+    "a weight without its carry": (r"negated <= ", "negated <= 1'b0 && ", "adds a term wrongly"),
+    "stages that are joined wrongly": (
+        r"\.window_starts_part\(\w+\)(?![\s\S]*\.window_starts_part)",
+        ".window_starts_part(run)",
+        "front end",
+    ),
+    "a result that is not made all ones": (r"<= no_window", "<= 1'b0", "m_axis_tdata"),
+}
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_bug_in_the_front_end(core, bug):
+    pattern, replacement, message = BUGS[bug]
+    assert message in failures(edited(core, pattern, replacement, count=1))["matches_model"]
