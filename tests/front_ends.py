@@ -23,11 +23,21 @@ SHAPES = {
 
 
 def random_windows(
-    seed, *, channels=2, window=8, hop=4, parts=1, clips=False, filters=8, reductions=6, features=4
+    seed,
+    *,
+    channels=2,
+    window=8,
+    hop=4,
+    parts=1,
+    clips=False,
+    filters=8,
+    reductions=6,
+    features=4,
+    columns=None,
 ):
     """Shifts and biases suit `random_recordings`, so that most features vary and some saturate."""
     rng = np.random.default_rng(seed)
-    columns = [
+    columns = columns or [
         NumericColumn(name=f"x{i}", bytes=int(rng.choice([1, 1, 2, 2, 3])), signed=bool(rng.random() < 0.7))
         for i in range(channels)
     ]

@@ -5,18 +5,31 @@ from numbers import Real
 from typing import Any
 
 from bnc_hw.errors import InputError
+from bnc_hw.model import limits
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
 
 MAX_FACTOR = 64
 MAX_COUNT = 2**26
-THINGS = {
+OF_TABLES = {
     "comparisons": "comparisons (a byte of a threshold each)",
     "tests": "one-bit tests",
     "wiring": "words of wiring",
     "table_bits": "bits of tables",
     "sum_bits": "bits in a sum",
-    "cycles": "cycles for a sample",
+    "cycles": "cycles for the tables",
 }
+OF_FRONT_END = {
+    "instructions": "instructions for channels and filters",
+    "history": "words of history",
+    "reductions": "reductions",
+    "statistics": "statistics (one for each reduction and part)",
+    "features": "features",
+    "terms": "terms of features",
+    "signal_bits": "bits in a signal",
+}
+THINGS = OF_TABLES | OF_FRONT_END
+MOST = dict.fromkeys(THINGS, MAX_COUNT) | {"sum_bits": MAX_SUM_BITS, "signal_bits": limits.SIGNAL_BITS.most}
+MOST |= dict.fromkeys(["instructions", "reductions", "features", "terms"], 2 * limits.INSTRUCTIONS.most)
 
 
 def check_capacity(asked: Any) -> None:
@@ -25,7 +38,7 @@ def check_capacity(asked: Any) -> None:
         for name, count in asked.items():
             if name not in THINGS:
                 raise InputError(f"a capacity has {', '.join(THINGS)}, not {name!r}")
-            check_width(name, count, least=1, most=MAX_SUM_BITS if name == "sum_bits" else MAX_COUNT)
+            check_width(name, count, least=1, most=MOST[name])
     elif not isinstance(asked, Real) or not 1 <= float(asked) <= MAX_FACTOR:
         raise InputError(
             f"capacity must be a factor from 1 to {MAX_FACTOR}, or sizes as in tests=1000, not {asked!r}"
@@ -35,8 +48,8 @@ def check_capacity(asked: Any) -> None:
 def excess(needs: Mapping[str, int], sizes: Mapping[str, int]) -> str:
     """A line for each thing of which a model needs more than a core has."""
     return "".join(
-        f"\n  {name}: it needs {needs[name]:,} {things}, and the core has {sizes[name]:,}"
-        for name, things in THINGS.items()
+        f"\n  {name}: it needs {needs[name]:,} {THINGS[name]}, and the core has {sizes[name]:,}"
+        for name in needs
         if needs[name] > sizes[name]
     )
 

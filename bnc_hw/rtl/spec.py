@@ -131,8 +131,6 @@ class CoreSpec(CoreConfig):
     def _plan_for_capacity(self) -> PlanForCapacity:
         if not self.reloadable:
             raise InputError(f"the core {self.name} holds one model for good: build one with --reloadable")
-        if self.model.windows:
-            raise InputError("a stream's front end cannot be reloaded yet: leave --reloadable out")
         assert isinstance(self.plan, PlanForCapacity)
         return self.plan
 
@@ -164,8 +162,8 @@ class CoreSpec(CoreConfig):
         needs = CoreSpec(model, arch=self.arch, reloadable=True).needs
         if model.layout.hash != self.model.layout.hash:
             raise InputError(
-                "the model's columns or classes differ from the core's: train it with --layout and the "
-                "core's core.json, or give `update` the labelled rows"
+                "the model's columns, classes or windows differ from the core's: train it with --layout "
+                "and the core's core.json, or give `update` the labelled rows"
             )
         check_fit(needs, sizes)
         first = self.first_model
@@ -173,14 +171,15 @@ class CoreSpec(CoreConfig):
 
     @cached_property
     def tables(self) -> "CoreSpec":
-        """The table core: this one, or the one behind a stream's front end."""
-        if self.model.windows is None:
+        """The table core: this one, or the one behind a fixed front end. A reloadable core is one piece."""
+        if self.model.windows is None or self.reloadable:
             return self
         return replace(self, model=self.model.table_model, beat_bytes=1, bus=None, stored_timing=None)
 
     @cached_property
     def plan(self) -> Plan:
-        plan: Plan = resolve_name(STREAM_PLAN if self.model.windows else self.architecture.plan)(self)
+        is_split = self.tables is not self
+        plan: Plan = resolve_name(STREAM_PLAN if is_split else self.architecture.plan)(self)
         return plan
 
     @property
@@ -233,6 +232,8 @@ class CoreSpec(CoreConfig):
             remedy = (
                 "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
             )
+            if self.reloadable:
+                remedy = "a smaller model and --capacity, or a core that is not reloadable"
             raise InputError(
                 f"the core cannot keep up with {framing.rate:,g} steps a second at {clock_mhz:g} MHz: a step "
                 f"that ends a window takes {self.interval_cycles:,} cycles, and there are "

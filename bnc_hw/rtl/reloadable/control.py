@@ -9,7 +9,12 @@ from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.stage import Stage, named
-from bnc_hw.rtl.streams import core_ports
+from bnc_hw.rtl.streams import beat_signature, core_ports
+
+
+def table_ports(spec: CoreSpec) -> dict[str, wiring.Member]:
+    """`core_ports`, but a stream's tables take a feature in each beat."""
+    return core_ports(spec) | ({"i": In(beat_signature(1))} if spec.model.windows else {})
 
 
 class Control(Stage):
@@ -19,22 +24,22 @@ class Control(Stage):
     `computing`. So a result with a class comes from one whole model.
     """
 
-    name = "control"
+    name = "timer"
     description = (
         "stores a sample, waits for the cycles of the capacity, and offers the result. That is all ones "
         "for a sample cut short, and if the model was not whole during all of those cycles."
     )
 
     def __init__(self, spec: CoreSpec, plan: ReloadablePlan, answer: wiring.Signature) -> None:
-        self._spec, self.latency = spec, plan.latency_cycles
+        self._spec, self._beats, self.latency = spec, plan.beats, plan.latency_cycles
         sample = write_signature(plan.beats, 8 * plan.beat_bytes)
         outputs = {"sample": Out(sample), "receiving": Out(1), "computing": Out(1)}
-        super().__init__({**core_ports(spec), "has_model": In(1), "answer": In(answer), **outputs})
+        super().__init__({**table_ports(spec), "has_model": In(1), "answer": In(answer), **outputs})
 
     def circuit(self) -> Module:
         m = Module()
         spec = self._spec
-        beat = Counter(m, spec.beats, "beat")
+        beat = Counter(m, self._beats, "beat")
         taken = named(m, self.i.valid & self.i.ready, "taken")
         m.d.comb += [
             self.i.ready.eq(self.receiving),

@@ -4,8 +4,7 @@ import zlib
 
 import numpy as np
 
-from bnc_hw.rtl.reloadable.plan import CRC_BITS, ReloadablePlan
-from bnc_hw.rtl.reloadable.program import Program
+from bnc_hw.rtl.reloadable.plan import CRC_BITS, ReloadablePlan, tables_plan
 from bnc_hw.rtl.reloadable.status import HASH_BITS, short_hash
 from bnc_hw.rtl.spec import CoreSpec
 
@@ -13,14 +12,15 @@ from bnc_hw.rtl.spec import CoreSpec
 class Image:
     """`settings` is the value of the core's registers, and `words` has the content of each memory."""
 
-    def __init__(self, plan: ReloadablePlan, program: Program) -> None:
-        self._plan, model = plan, program.model
+    def __init__(self, plan: ReloadablePlan) -> None:
+        self._plan, model, program, front_end = plan, plan.model, plan.program, plan.front_end
         max_sum = (1 << model.max_sum.bit_length()) - 1
         settings = {
             "model_hash": short_hash(model.hash),
             "last_step": len(program.wiring) - 1,
             "max_sum": max_sum,
             "min_lead": min(model.decision.min_lead, max_sum + 1),
+            **(front_end.settings if front_end else {}),
         }
         self.settings: int = plan.settings.const(settings).as_bits()
         comparisons = []
@@ -30,6 +30,7 @@ class Image:
             comparisons.append(plan.comparison.const(fields | {"lane": lane, "beat": beat}).as_bits())
         entries = np.packbits(program.entry_bits(), bitorder="little").tolist()
         used = {"comparisons": comparisons, "wiring": program.wiring, "entries": entries}
+        used |= {rom.name: rom.words for rom in (front_end.roms if front_end else ())}
         self.words: dict[str, list[int]] = {
             name: words + [0] * (plan.memories[name].words - len(words)) for name, words in used.items()
         }
@@ -44,6 +45,4 @@ class Image:
 
 
 def image_of(spec: CoreSpec) -> bytes:
-    plan = spec.tables.plan
-    assert isinstance(plan, ReloadablePlan)
-    return Image(plan, plan.program).to_bytes()
+    return Image(tables_plan(spec)).to_bytes()

@@ -1,18 +1,30 @@
 """The reloadable core as plain numbers: its memories, its timing and its cost."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from amaranth.lib import data
 
+from bnc_hw.errors import InputError
 from bnc_hw.model.layout import digest
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.capacity import OF_FRONT_END
 from bnc_hw.rtl.config import CoreConfig
+from bnc_hw.rtl.reloadable.front_end import WritableProgram
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Program
-from bnc_hw.rtl.reloadable.sizes import Capacity, block_rams, capacity_for
+from bnc_hw.rtl.reloadable.sizes import (
+    Capacity,
+    FrontEndCapacity,
+    block_rams,
+    capacity_for,
+    front_end_capacity_for,
+)
 from bnc_hw.rtl.reloadable.status import HASH_BITS
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
+from bnc_hw.rtl.windows.plan import StreamPlan
 
 IMAGE_VERSION = 1  # in the core's hash, so that a core refuses an image of any other format
 CRC_BITS = 32
@@ -36,6 +48,7 @@ class ReloadablePlan:
     """One sample at a time: its beats, then `capacity.cycles` whatever the model, then its result.
 
     `program` and `needs` are those of the config's model. All else follows from the capacity and the layout.
+    Behind a stream's `front_end`, a sample is the features, and the image holds that program too.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -43,10 +56,21 @@ class ReloadablePlan:
         self.beats, self.beat_bytes = config.beats, min(config.beat_bytes, config.sample_bytes)
         self.scores = config.scores
         self._layout_hash = config.model.layout.hash
-        self.program = Program(config.model)
+        self.model, self.program = config.model, Program(config.model.table_model)
+        self.front_end: WritableProgram | None = None
+        self.needs: dict[str, int] = {}
+        self.sizes: dict[str, int] = {}
+        if windows := config.model.windows:
+            of_windows = FrontEndCapacity.needed_by(windows)
+            room = front_end_capacity_for(of_windows, config.capacity)
+            self.front_end, self.beats, self.beat_bytes = WritableProgram(windows, room), room.features, 1
+            self.needs, self.sizes = asdict(of_windows), asdict(room)
+        elif isinstance(config.capacity, Mapping) and (idle := sorted(OF_FRONT_END.keys() & config.capacity)):
+            raise InputError(f"the capacity's {idle[0]} is a size of a stream's front end: leave it out")
         needs = Capacity.needed_by(self.program)
         self.capacity = capacity_for(needs, config.capacity, self.comparison.size, config.target)
-        self.needs, self.sizes = asdict(needs), asdict(self.capacity)
+        self.needs |= asdict(needs)
+        self.sizes |= asdict(self.capacity)
 
     @property
     def latency_cycles(self) -> int:
@@ -77,6 +101,7 @@ class ReloadablePlan:
         sum_bits, step_bits = self.capacity.sum_bits, bits_for(self.capacity.wiring)
         return data.StructLayout(
             {"model_hash": HASH_BITS, "last_step": step_bits, "max_sum": sum_bits, "min_lead": sum_bits + 1}
+            | (self.front_end.setting_bits if self.front_end else {})
         )
 
     @cached_property
@@ -87,7 +112,10 @@ class ReloadablePlan:
             Section("wiring", capacity.wiring, capacity.wiring_bits),
             Section("entries", capacity.table_bits // 8),
         )
-        return {section.name: section for section in sections}
+        roms = self.front_end.roms if self.front_end else ()
+        return {
+            each.name: each for each in (*sections, *(Section(r.name, len(r.rows), r.width) for r in roms))
+        }
 
     @property
     def sections(self) -> list[Section]:
@@ -111,6 +139,31 @@ class ReloadablePlan:
         cost += target.registers(6 * sum_bits, luts=9 * sum_bits)
         held = bits_for(self.classes) + self.scores * self.classes * sum_bits
         return cost + target.registers(held) + Cost(held + 8 * target.mux_luts(self.beat_bytes))
+
+
+class ReloadableStreamPlan(StreamPlan):
+    """A front end before a `ReloadablePlan`, which has the capacity and the image of both."""
+
+    tables: ReloadablePlan
+
+    def __init__(self, spec: CoreSpec) -> None:
+        super().__init__(spec)
+        self.sizes, self.needs, self.core_hash = self.tables.sizes, self.tables.needs, self.tables.core_hash
+
+    def _parts(self, spec: CoreSpec) -> tuple[WritableProgram, ReloadablePlan]:
+        tables = ReloadablePlan(spec)
+        assert tables.front_end is not None
+        return tables.front_end, tables
+
+
+def plan_of(spec: CoreSpec) -> ReloadablePlan | ReloadableStreamPlan:
+    return ReloadableStreamPlan(spec) if spec.model.windows else ReloadablePlan(spec)
+
+
+def tables_plan(spec: CoreSpec) -> ReloadablePlan:
+    plan = spec.plan.tables if isinstance(spec.plan, ReloadableStreamPlan) else spec.plan
+    assert isinstance(plan, ReloadablePlan)
+    return plan
 
 
 def _memory_cost(depth: int, width: int, target: Target) -> Cost:

@@ -4,7 +4,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import core_ports
+from bnc_hw.rtl.streams import core_ports, load_ports
 from bnc_hw.rtl.windows.features import Features, Handover
 from bnc_hw.rtl.windows.filters import Filters
 from bnc_hw.rtl.windows.framing import Framing
@@ -18,12 +18,13 @@ class StreamCore(wiring.Component):
     """Ports: the streams `i` and `o` of `core_ports`. A sample is a time step. Latency: the plan's.
 
     A result comes for each step that ends a window or has TLAST; with clips, only for TLAST.
-    `tables` is the core of `spec.tables`, which takes the features a byte at a time.
+    `tables` is the core of `spec.tables`, which takes the features a byte at a time. A reloadable one also
+    holds the front end's program and settings, and its `load_ports` are this core's.
     """
 
     def __init__(self, spec: CoreSpec, tables: wiring.Component) -> None:
         self._spec, self._tables = spec, tables
-        super().__init__(core_ports(spec))
+        super().__init__(core_ports(spec) | (load_ports() if spec.reloadable else {}))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -49,9 +50,17 @@ class StreamCore(wiring.Component):
         wiring.connect(m, handover.to_tables, self._tables.i)
         wiring.connect(m, self._tables.o, handover.from_tables)
         wiring.connect(m, handover.o, wiring.flipped(self.o))
+        if self._spec.reloadable:
+            wiring.connect(m, wiring.flipped(self.load), self._tables.load)
+            m.d.comb += [
+                self.model_status.eq(self._tables.model_status),
+                self.model_hash.eq(self._tables.model_hash),
+            ]
         # Every other output drives all the inputs that have its name.
         ports = [
-            (stage, name, member) for stage in stages for name, member in stage.signature.members.items()
+            (stage, name, member)
+            for stage in (*stages, self._tables)
+            for name, member in stage.signature.members.items()
         ]
         wires = [(getattr(stage, name), name, member.flow) for stage, name, member in ports if member.is_port]
         outputs = {name: wire for wire, name, flow in wires if flow == wiring.Out}

@@ -1,13 +1,13 @@
 """From statistics to features, and from the table core's results to those of the stream."""
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS
 from bnc_hw.rtl.serial.parts import Counter, select
 from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
-from bnc_hw.rtl.windows.parts import extended, read_rom, register
+from bnc_hw.rtl.windows.parts import extended, read_rom, register, rom_ports
 from bnc_hw.rtl.windows.plan import FETCH_CYCLES, SUM_CYCLES, StreamPlan
 
 
@@ -28,6 +28,7 @@ class Features(Stage):
         self.latency = plan.feature_edges[-1] - plan.run_cycles - plan.statistic_cycles - 1
         inputs = {"advance": In(1), "send": In(1), "statistic": In(STATISTIC_BITS)}
         outputs = {"finished": Out(1), "is_last": Out(1), "feature": Out(FEATURE_BITS)}
+        inputs |= rom_ports(plan.program, plan.program.terms, plan.program.biases)
         super().__init__({**inputs, "address": Out(plan.program.terms.fields["total"]), **outputs})
 
     def circuit(self) -> Module:
@@ -35,18 +36,20 @@ class Features(Stage):
         program, wait = self._plan.program, FETCH_CYCLES - 1 + self._plan.statistic_cycles
         running, term = Signal(), Counter(m, len(program.terms.rows), "term")
         m.d.sync += running.eq(self.send | running & ~term.at_end)
-        fetched = read_rom(m, program.terms, term.value)
+        fetched = read_rom(m, self, program.terms, term.value)
         m.d.comb += [term.advance.eq(running), self.address.eq(fetched["total"])]
 
         # The weight waits for its statistic. Between windows the first term repeats, and no sum is kept.
         weight = Cat(fetched["power"], fetched["negate"])
         for cycle in range(wait):
             weight = register(m, weight, f"weight{cycle}")
-        ends = delayed(m, delayed(m, running, 1, "fetches") & fetched["last"], wait, "ends")
+        fetches = delayed(m, running, 1, "fetches")
+        last = self._bounded(m, fetches, fetched["last"]) if program.is_writable else fetched["last"]
+        ends = delayed(m, fetches & last, wait, "ends")
         begins = delayed(m, self.send, 1 + wait, "begins")
 
         feature = Counter(m, len(program.biases.rows), "feature_number")
-        bias = read_rom(m, program.biases, feature.value)["bias"]
+        bias = read_rom(m, self, program.biases, feature.value)["bias"]
         starts = delayed(m, begins | ends, 2, "starts")
         m.d.comb += feature.advance.eq(ends)
 
@@ -69,6 +72,16 @@ class Features(Stage):
             self.is_last.eq(delayed(m, feature.at_end, SUM_CYCLES - 1, "is_last")),
         ]
         return m
+
+    def _bounded(self, m: Module, fetches: Value, last: Value) -> Value:
+        """Whatever the RAM holds, the terms end just so many features. So no image can hang the core."""
+        program = self._plan.program
+        ended = Counter(m, len(program.biases.rows), "ended")
+        inner = Counter(m, len(program.terms.rows) - len(program.biases.rows) + 1, "inner_terms")
+        ends = named(m, inner.at_end | last & ~ended.at_end, "ends_feature")
+        m.d.comb += [ended.advance.eq(fetches & ends), inner.advance.eq(fetches & ~ends)]
+        m.d.comb += inner.restart.eq(~fetches)
+        return ends
 
 
 class Handover(Stage):

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.stage import Stage, delayed, named
-from bnc_hw.rtl.windows.parts import extended, ram, read_rom, register
+from bnc_hw.rtl.windows.parts import extended, ram, read_rom, register, rom_ports
 from bnc_hw.rtl.windows.plan import FILTER_CYCLES, TOTAL_CYCLES
 from bnc_hw.rtl.windows.program import Operation, Program
 
@@ -14,7 +14,7 @@ from bnc_hw.rtl.windows.program import Operation, Program
 def signals_signature(program: Program) -> wiring.Signature:
     """`valid` announces a reduction and its kind. Its `value` follows a cycle later, negated for a trough."""
     flags = dict.fromkeys(["valid", "is_magnitude", "is_maximum"], Out(1))
-    return wiring.Signature({**flags, "value": Out(program.windows.signal_bits + 1)})
+    return wiring.Signature({**flags, "value": Out(program.signal_bits + 1)})
 
 
 class Filters(Stage):
@@ -35,7 +35,7 @@ class Filters(Stage):
         self.latency = program.instructions_run + FILTER_CYCLES
         inputs = {**dict.fromkeys(["run", "next_step", "restart"], In(1)), "code": In(code_bits)}
         outputs = {"next_channel": Out(1), "ran": Out(1), "o": Out(signals_signature(program))}
-        super().__init__(inputs | outputs)
+        super().__init__(inputs | outputs | rom_ports(program, program.instructions))
 
     def circuit(self) -> Module:
         m = Module()
@@ -43,7 +43,7 @@ class Filters(Stage):
         address, running = self._sequence(m)
 
         # Cycle 1: the instruction is there. Work out its addresses.
-        fetched = read_rom(m, program.instructions, address)
+        fetched = read_rom(m, self, program.instructions, address)
         read_address, write_address = self._addresses(m, fetched)
         operation = register(m, fetched["operation"], "operation")
         valid = delayed(m, running, 2, "valid")
@@ -52,7 +52,7 @@ class Filters(Stage):
         def flag(name: str, *operations: Operation) -> Signal:
             return register(m, operation.matches(*map(int, operations)), name)
 
-        read, write = ram(m, "history", program.history_bits, program.windows.signal_bits)
+        read, write = ram(m, "history", program.history_bits, program.signal_bits)
         stores = delayed(m, valid & (operation < Operation.LOAD), 1, "stores")
         stored_at = register(m, write_address, "stored_at")
         is_being_stored = stores & (stored_at == read_address)

@@ -5,7 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.serial.parts import Counter
-from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.stage import Stage, delayed, named
+from bnc_hw.rtl.windows.parts import setting_ports
 from bnc_hw.rtl.windows.program import Program
 
 
@@ -30,8 +31,9 @@ class Framing(Stage):
     latency = 0
 
     def __init__(self, program: Program) -> None:
-        self._windows = program.windows
+        self._windows, self._is_writable = program.windows, program.is_writable
         inputs = dict.fromkeys(["run", "next_step", "restart"], In(1))
+        inputs |= setting_ports(program, *(name for name in program.setting_bits if name != "last_reduction"))
         super().__init__({**inputs, "has_window": Out(1), "window": Out(window_signature(program))})
 
     def circuit(self) -> Module:
@@ -63,7 +65,11 @@ class Framing(Stage):
                 m.d.sync += newest_slot.eq(newest_slot + 1)
             m.d.comb += self.window.slot.eq(newest_slot - shown)
         m.d.comb += self.window.is_open.eq(shown < open_windows)
-        if self._windows.parts == 1:
+        if self._is_writable:
+            self._find_loaded_part(
+                m, named(m, self.restart | self.next_step & age.at_end, "begins"), moves_on
+            )
+        elif self._windows.parts == 1:
             m.d.comb += self.window.starts_part.eq((shown == 0) & (age.value == 0))
         else:
             self._find_part(m, named(m, self.restart | self.next_step & age.at_end, "begins"), moves_on)
@@ -91,4 +97,29 @@ class Framing(Stage):
         with m.Elif(moves_on):
             m.d.sync += shown_step.eq(shown_step + Mux(carries, back, steps))
             m.d.sync += self.window.part.eq(self.window.part + Mux(carries, parts + 1, parts))
+        m.d.comb += self.window.starts_part.eq(shown_step == 0)
+
+    def _find_loaded_part(self, m: Module, begins: Value, moves_on: Value) -> None:
+        """The same, for the parts that an image sets. A part is shown as its first statistic's number."""
+        step, shown_step = (
+            Signal(len(self.last_part_step), name=f"{each}_step") for each in ("newest", "shown")
+        )
+        part, shown_part = Signal(len(self.part_stride), name="newest_part"), self.window.part
+        ends_part = Signal()  # a cycle late, like `closes`
+        m.d.sync += ends_part.eq(step == self.last_part_step)
+        with m.If(begins):
+            m.d.sync += [step.eq(0), part.eq(0)]
+        with m.Elif(self.next_step & ends_part):
+            m.d.sync += [step.eq(0), part.eq(part + self.part_stride)]
+        with m.Elif(self.next_step):
+            m.d.sync += step.eq(step + 1)
+
+        carries = named(m, shown_step >= self.carry_steps, "carries")
+        with m.If(delayed(m, self.run, 2, "shows_newest")):  # a `restart` may follow `run`
+            m.d.sync += [shown_step.eq(step), shown_part.eq(part)]
+        with m.Elif(moves_on):
+            m.d.sync += shown_step.eq(
+                Mux(carries, shown_step - self.carry_steps, shown_step + self.hop_steps)
+            )
+            m.d.sync += shown_part.eq(shown_part + Mux(carries, self.carry_stride, self.hop_stride))
         m.d.comb += self.window.starts_part.eq(shown_step == 0)

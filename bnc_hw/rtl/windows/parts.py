@@ -1,10 +1,12 @@
 """Small pieces of logic that the stages of the front end share."""
 
 from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import wiring
 from amaranth.lib.memory import Memory, ReadPort, WritePort
+from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.stage import named
-from bnc_hw.rtl.windows.program import Rom
+from bnc_hw.rtl.stage import Stage, named
+from bnc_hw.rtl.windows.program import Program, Rom
 
 
 def extended(value: Value, width: int) -> Value:
@@ -12,15 +14,32 @@ def extended(value: Value, width: int) -> Value:
     return Cat(value, value[-1].replicate(max(0, width - len(value))))[:width]
 
 
-def read_rom(m: Module, rom: Rom, address: Value) -> dict[str, Value]:
+def rom_ports(program: Program, *roms: Rom) -> dict[str, wiring.Member]:
+    """What a stage needs for `read_rom`. A writable program lies outside it."""
+    ports = {}
+    for rom in roms if program.is_writable else ():
+        ports |= {f"{rom.name}_row": Out(rom.address_bits), f"{rom.name}_word": In(rom.width)}
+    return ports
+
+
+def setting_ports(program: Program, *names: str) -> dict[str, wiring.Member]:
+    """These of the registers that an image sets. A fixed program has none."""
+    return {name: In(program.setting_bits[name]) for name in names if program.is_writable}
+
+
+def read_rom(m: Module, stage: Stage, rom: Rom, address: Value) -> dict[str, Value]:
     """The fields of the word at `address`, a cycle later."""
-    memory = Memory(shape=rom.width, depth=max(2, len(rom.rows)), init=rom.words)
-    m.submodules[f"{rom.name}_rom"] = memory
-    port = memory.read_port()
-    m.d.comb += port.addr.eq(address)
+    if f"{rom.name}_word" in stage.signature.members:
+        read_at, word = getattr(stage, f"{rom.name}_row"), getattr(stage, f"{rom.name}_word")
+    else:
+        memory = Memory(shape=rom.width, depth=max(2, len(rom.rows)), init=rom.words)
+        m.submodules[f"{rom.name}_rom"] = memory
+        port = memory.read_port()
+        read_at, word = port.addr, port.data
+    m.d.comb += read_at.eq(address)
     fields, low = {}, 0
     for name, bits in rom.fields.items():
-        fields[name] = named(m, port.data[low : low + bits], f"fetched_{name}")
+        fields[name] = named(m, word[low : low + bits], f"fetched_{name}")
         low += bits
     return fields
 

@@ -3,6 +3,7 @@
 from itertools import accumulate
 
 from bnc_hw.model.window_program import FEATURE_BITS, STATISTIC_BITS
+from bnc_hw.rtl.architecture import Plan
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
@@ -21,20 +22,22 @@ class StreamPlan:
     """
 
     def __init__(self, spec: CoreSpec) -> None:
-        windows, tables = spec.model.windows, spec.tables.plan
-        assert windows is not None
-        self.windows, self.tables, self._beats = windows, tables, spec.beats
-        self.program = Program(windows)
+        self.program, self.tables = self._parts(spec)
+        self.windows, self._beats = self.program.windows, spec.beats
         # The shifts by these powers of two are followed by a register, and so is the statistic.
         self.shifter_registers = [bit for bit in range(self.program.shift_bits) if bit == 1 or bit > 2]
         self.statistic_cycles = len(self.shifter_registers) + 1
         self.run_cycles = self.program.instructions_run + FILTER_CYCLES + TOTAL_CYCLES
 
         # A feature follows the one before by its terms, unless the table core needs longer to take that.
-        first, *others = (len(feature.terms) for feature in windows.features)
-        gaps = (max(terms + 1, busy) for terms, busy in zip(others, tables.beat_cycles, strict=False))
+        first, *others = self.program.term_counts
+        gaps = (max(terms + 1, busy) for terms, busy in zip(others, self.tables.beat_cycles, strict=False))
         offered = self.run_cycles + FETCH_CYCLES + self.statistic_cycles + first + SUM_CYCLES
         self.feature_edges = list(accumulate(gaps, initial=offered))
+
+    def _parts(self, spec: CoreSpec) -> tuple[Program, Plan]:
+        assert spec.model.windows is not None
+        return Program(spec.model.windows), spec.tables.plan
 
     @property
     def step_cycles(self) -> int:
@@ -72,7 +75,10 @@ class StreamPlan:
     def front_end_cost(self, target: Target) -> Cost:
         cost = self._input_cost(target) + self._control_cost(target) + self._filters_cost(target)
         cost += self._totals_cost(target) + self._features_cost(target)
-        return sum((_rom_cost(rom, target) for rom in self.program.roms), cost)
+        roms = (
+            () if self.program.is_writable else self.program.roms
+        )  # the tables' plan counts an image's memories
+        return sum((_rom_cost(rom, target) for rom in roms), cost)
 
     def _input_cost(self, target: Target) -> Cost:
         channels = self.windows.channels
@@ -91,34 +97,36 @@ class StreamPlan:
         cost += target.counter(windows.framing.hop) + target.registers(
             4 * program.slot_bits, luts=8 * program.slot_bits
         )
-        if windows.parts > 1:
+        if program.is_writable:
+            position = program.setting_bits["hop_steps"] + program.statistic_bits
+            cost += target.registers(2 * position, luts=(7 if program.slot_bits else 4) * position)
+            cost += target.counter(len(program.terms.rows)) + target.counter(len(program.biases.rows))
+        elif windows.parts > 1:
             position = windows.part_steps.bit_length() + program.part_bits
             cost += target.counter(windows.part_steps) + target.counter(windows.parts)
             cost += target.registers(position, luts=3 * position) if program.slot_bits else Cost()
         return cost
 
     def _filters_cost(self, target: Target) -> Cost:
-        place, bits = self.program.history_bits, self.windows.signal_bits + 1
+        place, bits = self.program.history_bits, self.program.signal_bits + 1
         addresses = target.registers(4 * place, luts=6 * place) + target.ram(2**place, bits - 1)
         adder = target.registers(bits + 16, luts=(4 if target.lut_inputs == 4 else 2) * bits + 10)
         return target.counter(len(self.program.instructions.rows)) + addresses + adder
 
     def _totals_cost(self, target: Target) -> Cost:
-        address, bits = self.program.total_address_bits, self.windows.total_bits
-        adder = Cost((3 if target.lut_inputs == 4 else 2) * bits + self.windows.signal_bits)
-        addresses = target.counter(len(self.windows.reductions)) + target.registers(address + 4, luts=address)
+        address, bits = self.program.total_address_bits, self.program.total_bits
+        adder = Cost((3 if target.lut_inputs == 4 else 2) * bits + self.program.signal_bits)
+        addresses = target.counter(self.program.reductions) + target.registers(address + 4, luts=address)
         return addresses + adder + target.ram(2**address, bits)
 
     def _features_cost(self, target: Target) -> Cost:
         program, narrow = self.program, 1 if target.lut_inputs == 4 else 0.6
-        kept = [
-            min(self.windows.total_bits, STATISTIC_BITS - 1 + 2**bit) for bit in range(program.shift_bits)
-        ]
+        kept = [min(program.total_bits, STATISTIC_BITS - 1 + 2**bit) for bit in range(program.shift_bits)]
         shifter = narrow * (1.6 * sum(kept) + 2 * STATISTIC_BITS)
         waiting = self.statistic_cycles * (program.shift_bits + 8)
         bits = program.feature_sum_bits
         adder = target.registers(bits + STATISTIC_BITS + FEATURE_BITS + 8, luts=narrow * (2 * bits + 55))
-        counters = target.counter(self.windows.terms) + target.counter(len(self.windows.features))
+        counters = target.counter(len(program.terms.rows)) + target.counter(len(program.biases.rows))
         return target.registers(sum(kept), luts=shifter) + target.registers(waiting) + adder + counters
 
 

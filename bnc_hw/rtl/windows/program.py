@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate
 
-from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS, signed_bits
+from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature, signed_bits
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
 
@@ -40,6 +40,10 @@ class Rom:
         return sum(self.fields.values())
 
     @property
+    def address_bits(self) -> int:
+        return max(1, bits_for(len(self.rows)))
+
+    @property
     def words(self) -> list[int]:
         places = list(zip(self.fields.items(), accumulate(self.fields.values(), initial=0), strict=False))
         return [sum(row.get(name, 0) % 2**bits << low for (name, bits), low in places) for row in self.rows]
@@ -52,12 +56,17 @@ class Program:
     A window's total of a reduction in a part lies at `reduction + (part << reduction_bits)`.
     """
 
+    is_writable = False  # as in a reloadable core, whose image also sets the registers of `setting_bits`
+
     def __init__(self, windows: Windows) -> None:
-        self.windows = windows
+        self.windows, self.reductions = windows, len(windows.reductions)
+        self.signal_bits, self.total_bits = windows.signal_bits, windows.total_bits
+        self.setting_bits: dict[str, int] = {}
         ends = list(accumulate(longest + 1 for longest in windows.history))
         self.places = [end - 1 for end in ends]
         self.history_bits = max(1, bits_for(ends[-1]))
         self.reduction_bits, self.part_bits = bits_for(len(windows.reductions)), bits_for(windows.parts)
+        self.statistic_bits = self.reduction_bits + self.part_bits
         self.slot_bits = bits_for(windows.framing.open_windows)
 
         place, delay = self.history_bits, max(1, max(windows.history).bit_length())
@@ -69,8 +78,8 @@ class Program:
         self.shift_bits = max(windows.total_bits - 6, *(row["shift"] for row in scales), 1).bit_length()
         self.scales = Rom("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
 
-        total = max(1, self.reduction_bits + self.part_bits)
-        self.terms = Rom("terms", {"total": total, "power": 2, "negate": 1, "last": 1}, list(self._terms()))
+        fields = {"total": max(1, self.statistic_bits), "power": 2, "negate": 1, "last": 1}
+        self.terms = Rom("terms", fields, list(self._terms(windows.features, 1 << self.reduction_bits)))
 
         biases = [feature.bias for feature in windows.features]
         bias_bits = signed_bits((min(biases), max(biases)))
@@ -83,16 +92,20 @@ class Program:
     @property
     def first_reduction(self) -> int:
         """The address in `instructions` from which each open window runs."""
-        return len(self.instructions.rows) - len(self.windows.reductions)
+        return len(self.instructions.rows) - self.reductions
 
     @property
     def instructions_run(self) -> int:
         """In one step."""
-        return self.first_reduction + len(self.windows.reductions) * self.windows.framing.open_windows
+        return self.first_reduction + self.reductions * self.windows.framing.open_windows
 
     @property
     def total_address_bits(self) -> int:
-        return max(1, self.reduction_bits + self.part_bits + self.slot_bits)
+        return max(1, self.statistic_bits + self.slot_bits)
+
+    @property
+    def term_counts(self) -> list[int]:
+        return [len(feature.terms) for feature in self.windows.features]
 
     @property
     def feature_sum_bits(self) -> int:
@@ -115,12 +128,12 @@ class Program:
         for reduction in windows.reductions:
             yield {"operation": Operation[reduction.kind.upper()], "read": places[reduction.signal]}
 
-    def _terms(self) -> Iterator[dict[str, int]]:
-        for feature in self.windows.features:
+    def _terms(self, features: Sequence[Feature], part_stride: int) -> Iterator[dict[str, int]]:
+        for feature in features:
             for count, (statistic, weight) in enumerate(feature.terms, start=1):
                 part, reduction = divmod(statistic, len(self.windows.reductions))
                 yield {
-                    "total": reduction + (part << self.reduction_bits),
+                    "total": reduction + part * part_stride,
                     "power": abs(weight).bit_length() - 1,
                     "negate": weight < 0,
                     "last": count == len(feature.terms),

@@ -5,7 +5,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS
 from bnc_hw.rtl.stage import Stage, named
-from bnc_hw.rtl.windows.parts import extended, read_rom, register
+from bnc_hw.rtl.windows.parts import extended, read_rom, register, rom_ports
 from bnc_hw.rtl.windows.plan import StreamPlan
 
 
@@ -20,14 +20,16 @@ class Statistics(Stage):
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan, self.latency = plan, plan.statistic_cycles
-        address, total = plan.program.terms.fields["total"], plan.windows.total_bits
+        address, total = plan.program.terms.fields["total"], plan.program.total_bits
         inputs = {"advance": In(1), "address": In(address), "total": In(total)}
-        super().__init__({**inputs, "statistic": Out(STATISTIC_BITS)})
+        super().__init__(
+            {**inputs, "statistic": Out(STATISTIC_BITS)} | rom_ports(plan.program, plan.program.scales)
+        )
 
     def circuit(self) -> Module:
         m = Module()
         program = self._plan.program
-        scale = read_rom(m, program.scales, self.address[: program.reduction_bits])
+        scale = read_rom(m, self, program.scales, self.address[: program.reduction_bits])
         held: dict[str, Value] = {
             "value": self.total,
             "exponent": scale["shift"],

@@ -1,6 +1,6 @@
 """The two stages that take a step in, and decide what follows it."""
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.config import CoreConfig
@@ -23,7 +23,7 @@ class Step(Stage):
     latency = 0
 
     def __init__(self, config: CoreConfig, plan: StreamPlan) -> None:
-        self._config = config
+        self._config, self._is_writable = config, plan.program.is_writable
         inputs = dict.fromkeys(["receiving", "next_channel"], In(1))
         outputs = dict.fromkeys(["arrived", "tlast", "cut_short"], Out(1))
         code = Out(max(8 * each.bytes + (not each.signed) for each in plan.windows.channels))
@@ -52,6 +52,8 @@ class Step(Stage):
             extended(beats[:bits], len(self.code)) if signed else beats[:bits] for bits, signed in formats
         ]
         m.d.comb += [channel.advance.eq(self.next_channel), self.code.eq(select(channel.value, codes))]
+        if self._is_writable:  # half a program may take any number of channels
+            m.d.comb += channel.restart.eq(self.receiving)
         with m.If(self.next_channel):
             later = [beats[bits : 8 * config.sample_bytes] for bits, _ in formats]
             m.d.sync += beats.eq(select(channel.value, later))
@@ -63,6 +65,7 @@ class Control(Stage):
 
     `run` and `send` are high for one cycle, and `ran` and `sent` answer them. Last comes one cycle of
     `next_step`, or after TLAST of `restart`. `no_window` says that the result must be all ones.
+    A reloadable core's `has_model` adds to that, and to `restart`, as `_after_loads` says.
     """
 
     name = "control"
@@ -74,7 +77,15 @@ class Control(Stage):
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan = plan
-        inputs = ["arrived", "tlast", "cut_short", "has_window", "ran", "sent"]
+        inputs = [
+            "arrived",
+            "tlast",
+            "cut_short",
+            "has_window",
+            "ran",
+            "sent",
+            *["has_model"] * plan.program.is_writable,
+        ]
         outputs = ["receiving", "run", "send", "next_step", "restart", "no_window"]
         super().__init__(dict.fromkeys(inputs, In(1)) | dict.fromkeys(outputs, Out(1)))
 
@@ -97,13 +108,35 @@ class Control(Stage):
         if self._plan.windows.framing.clips:
             m.d.sync += pads_next.eq(moves_on & self.tlast)
 
+        restarts, no_window = rested & self.tlast, self.cut_short | ~self.has_window
+        if self._plan.program.is_writable:
+            is_stale, resumes = self._after_loads(m)
+            restarts, no_window = restarts | resumes, no_window | is_stale
         m.d.comb += [
             self.run.eq(self.arrived | pads_next),
             self.send.eq(self.ran & is_due),
             self.next_step.eq(moves_on | rested & ~self.tlast),
-            self.restart.eq(rested & self.tlast),
-            self.no_window.eq(self.cut_short | ~self.has_window),
+            self.restart.eq(restarts),
+            self.no_window.eq(no_window),
         ]
         is_free = ~awake | rested | moves_on & ~self.tlast
         m.d.sync += [awake.eq(1), self.receiving.eq(is_free | self.receiving & ~self.arrived)]
         return m
+
+    def _after_loads(self, m: Module) -> tuple[Value, Value]:
+        """Whether a load has spoilt the history and the totals, and a restart that ends this.
+
+        The first step that finds the model whole again is step 0. A clip has to begin by itself.
+        """
+        is_stale, resumes = Signal(), Signal()
+        may_resume = self.arrived & self.has_model
+        if self._plan.windows.framing.clips:
+            in_clip = Signal()
+            with m.If(self.arrived):
+                m.d.sync += in_clip.eq(1)
+            with m.Elif(self.restart & ~resumes):
+                m.d.sync += in_clip.eq(0)
+            may_resume &= ~in_clip
+        may_resume = named(m, may_resume, "may_resume")
+        m.d.sync += [is_stale.eq(~self.has_model | is_stale & ~may_resume), resumes.eq(is_stale & may_resume)]
+        return is_stale, resumes

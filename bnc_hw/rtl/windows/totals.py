@@ -1,13 +1,13 @@
 """The running totals of every reduction, in each part of each open window."""
 
-from amaranth import Cat, Module, Mux
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.windows.filters import signals_signature
 from bnc_hw.rtl.windows.framing import window_signature
-from bnc_hw.rtl.windows.parts import extended, ram, register
+from bnc_hw.rtl.windows.parts import extended, ram, register, setting_ports
 from bnc_hw.rtl.windows.plan import TOTAL_CYCLES
 from bnc_hw.rtl.windows.program import Program
 
@@ -28,20 +28,19 @@ class Totals(Stage):
     def __init__(self, program: Program) -> None:
         self._program = program
         inputs = {"i": In(signals_signature(program)), "window": In(window_signature(program))}
-        lookup = {"address": In(program.terms.fields["total"]), "total": Out(program.windows.total_bits)}
+        lookup = {"address": In(program.terms.fields["total"]), "total": Out(program.total_bits)}
+        if program.is_writable:
+            inputs |= {"run": In(1), **setting_ports(program, "last_reduction")}
         super().__init__({"advance": In(1), **inputs, **lookup})
 
     def circuit(self) -> Module:
         m = Module()
         program, window, value = self._program, self.window, self.i.value
-        bits = program.windows.total_bits
+        bits = program.total_bits
         read, write = ram(m, "totals", program.total_address_bits, bits)
-        reduction = Counter(m, len(program.windows.reductions), "reduction")
-        in_window = Cat(reduction.value, window.part)
+        in_window = self._count_loaded(m) if program.is_writable else self._count(m)
         chosen = Mux(self.i.valid, in_window, self.address)[: len(in_window)]
         m.d.comb += [
-            reduction.advance.eq(self.i.valid),
-            window.next.eq(self.i.valid & reduction.at_end),
             read.addr.eq(Cat(chosen, window.slot)),
             self.total.eq(read.data),
             write.addr.eq(register(m, read.addr, "written_address")),
@@ -63,3 +62,19 @@ class Totals(Stage):
             write.data.eq(Mux(is_maximum, maximum, result)),
         ]
         return m
+
+    def _count(self, m: Module) -> Value:
+        """The place in its window of the total that `i` is for."""
+        reduction = Counter(m, self._program.reductions, "reduction")
+        m.d.comb += [reduction.advance.eq(self.i.valid), self.window.next.eq(self.i.valid & reduction.at_end)]
+        return Cat(reduction.value, self.window.part)
+
+    def _count_loaded(self, m: Module) -> Value:
+        """The same. It starts anew in each step, as half a program may have left it anywhere."""
+        reduction = Signal.like(self.last_reduction, name="reduction")
+        m.d.comb += self.window.next.eq(self.i.valid & (reduction == self.last_reduction))
+        with m.If(self.run | self.window.next):
+            m.d.sync += reduction.eq(0)
+        with m.Elif(self.i.valid):
+            m.d.sync += reduction.eq(reduction + 1)
+        return (reduction + self.window.part)[: len(reduction)]

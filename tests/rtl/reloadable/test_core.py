@@ -8,9 +8,7 @@ import pytest
 from bnc_hw import BncWarning, Core, InputError
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.model.decision import Decision, leads
-from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.simulation.simulate import SimulationError, simulate
-from tests.front_ends import random_stream_model
 from tests.networks import STRUCTURES, probing_codes, random_quantized
 from tests.rtl.reloadable.cores import another_model, just_holding
 
@@ -85,7 +83,7 @@ def test_a_model_that_does_not_fit_is_refused_with_what_is_too_large():
     ) as error:
         core.updated(wider)
     assert "comparisons" not in str(error.value)
-    with pytest.raises(InputError, match="columns or classes differ"):
+    with pytest.raises(InputError, match="classes or windows differ"):
         core.updated(random_quantized(4))
     with pytest.raises(InputError, match="--reloadable"):
         Core(first).updated(first)
@@ -114,13 +112,9 @@ def test_the_capacity_can_be_raised():
         ({"capacity": 2}, "--reloadable"),
         ({"reloadable": True, "capacity": 0.5}, "factor from 1"),
         ({"reloadable": True, "capacity": {"tables": 3}}, "not 'tables'"),
+        ({"reloadable": True, "capacity": {"terms": 3}}, "a stream's front end"),
     ],
 )
 def test_options_that_cannot_be_met_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         Core(random_quantized(0), **options)
-
-
-def test_a_stream_is_refused():
-    with pytest.raises(InputError, match="stream"):
-        CoreSpec(random_stream_model(0), arch="serial", reloadable=True)

@@ -2,14 +2,14 @@
 
 import zlib
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from amaranth import ClockDomain, Module
-from amaranth.sim import Simulator
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.reloadable.status import ModelStatus, short_hash
+from tests.rtl.reloadable import hosts
 from tests.rtl.reloadable.cores import just_holding
 
 LAYOUT = Layout((NumericColumn(name="x"), NumericColumn(name="y")), (0, 1))
@@ -34,54 +34,13 @@ NO_CLASS = int.from_bytes(CORE.spec.result.cut_short, "little")
 IMAGE = SPECS[1].image
 
 
-class Host:
-    def __init__(self, ctx, core, domain):
-        self.ctx, self.core, self.domain = ctx, core, domain
-
-    @property
-    def status(self):
-        return self.ctx.get(self.core.model_status)
-
-    async def send(self, stream, data, *, last):
-        for place, byte in enumerate(data, start=1):
-            self.ctx.set(stream.payload, {"data": byte, "last": last and place == len(data)})
-            self.ctx.set(stream.valid, 1)
-            await self.until(stream.ready)
-            await self.ctx.tick()
-        self.ctx.set(stream.valid, 0)
-
-    async def until(self, flag):
-        for _ in range(2 * CORE.spec.interval_cycles):
-            if self.ctx.get(flag):
-                return
-            await self.ctx.tick()
-        raise AssertionError("the core hangs")
-
-    async def load(self, data, *, last=True):
-        await self.send(self.core.load, data, last=last)
-        await self.until(self.core.load.ready)
-        return self.status
-
+class Host(hosts.Host):
     async def ask(self):
         await self.send(self.core.i, SAMPLE[0].tolist(), last=False)
-
-    async def result(self):
-        await self.until(self.core.o.valid)
-        result = self.ctx.get(self.core.o.payload.data)
-        self.ctx.set(self.core.o.ready, 1)
-        await self.ctx.tick()
-        self.ctx.set(self.core.o.ready, 0)
-        return result
 
     async def classify(self):
         await self.ask()
         return await self.result()
-
-    async def reset(self):
-        self.ctx.set(self.domain.rst, 1)
-        await self.ctx.tick()
-        self.ctx.set(self.domain.rst, 0)
-        await self.ctx.tick()
 
     async def expect(self, which):
         assert (self.status, self.ctx.get(self.core.model_hash)) == (0, short_hash(SPECS[which].model.hash))
@@ -93,19 +52,7 @@ class Host:
         await self.expect(which)
 
 
-def play(*benches):
-    top = Module()
-    top.domains.sync = domain = ClockDomain()
-    top.submodules.core = core = CORE.component()
-    simulator = Simulator(top)
-    simulator.add_clock(1e-6)
-    for bench in benches:
-
-        async def hosted(ctx, bench=bench):
-            await bench(Host(ctx, core, domain))
-
-        simulator.add_testbench(hosted)
-    simulator.run()
+play = partial(hosts.play, CORE, host=Host)
 
 
 @pytest.mark.parametrize("ending", ["TLAST", "silence", "reset"])
