@@ -22,6 +22,8 @@ from bnc_hw.flow.stream_options import searches, with_stream_defaults
 from bnc_hw.learn.estimator import BayesNetClassifier
 from bnc_hw.learn.registry import gives_quantized
 from bnc_hw.learn.windows import STREAM_OPTIONS
+from bnc_hw.learn.windows.allowance import Allowance
+from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing
 from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 from bnc_hw.rtl.spec import CoreSpec, check_options, default_arch
@@ -149,6 +151,11 @@ class CompileOptions:
     @property
     def searching(self) -> bool:
         return searches(self.limits, self.board, stream=self.framing is not None)
+
+    def allowance(self, layout: Layout) -> Allowance:
+        """How large a stream's front end may be."""
+        max_brams = self.limits.get("max_brams", self.device.brams)
+        return Allowance.within(layout, max_brams, reloadable=bool(self.core.get("reloadable")))
 
     @property
     def validates(self) -> bool:

@@ -33,8 +33,8 @@ def read_stream(data: Any, test: Any, given: CompileOptions) -> CompileRows:
         test_rows = labelled_rows(test, segments.layout, **given.reading)
         origin = origin_of_given(segments.group_values, test_rows)
 
-    max_brams = given.limits.get("max_brams", given.device.brams)
+    allowance = given.allowance(segments.layout)
     learned = feature_rows(
-        segments, seed=given.seed, validation=given.validates, reserve=bool(given.point), max_brams=max_brams
+        segments, seed=given.seed, validation=given.validates, reserve=bool(given.point), allowance=allowance
     )
     return CompileRows(*learned, test_rows, origin, data_hash=digest)

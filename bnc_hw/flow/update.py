@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
+from bnc_hw.flow.streams import read_stream
 from bnc_hw.folders import carrying_edits, claim
 from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.model import Network, QuantizedNetwork, load
+from bnc_hw.learn.windows.allowance import Allowance
+from bnc_hw.model import Layout, Network, QuantizedNetwork, load
 from bnc_hw.model.decision import Decision
 from bnc_hw.operating_point import POINT_OPTIONS
 from bnc_hw.reports import Report
@@ -38,9 +41,14 @@ _LEADING_LINES = ("hardware accuracy", "accuracy", "earlier model", "measured on
 
 
 class _UpdateOptions(CompileOptions):
+    """`core` has the options of the core that exists."""
+
     @property
     def searching(self) -> bool:
         return True
+
+    def allowance(self, layout: Layout) -> Allowance:
+        return Allowance.of_capacity(layout, self.core["capacity"])
 
 
 def update(core: str | Path, source: Any, output: str | Path, *, test: Any = None, **options: Any) -> Report:
@@ -54,7 +62,7 @@ def update(core: str | Path, source: Any, output: str | Path, *, test: Any = Non
         raise InputError(f"the core in {core} holds one model for good: build one with --reloadable")
     options = {name: value for name, value in options.items() if value is not None}
     model = _given_model(source)
-    given = _checked(options, earlier.model, trains=model is None)
+    given = _checked(options, earlier, trains=model is None)
 
     with claim(folder):
         check_folder(folder, earlier.spec.name)
@@ -87,16 +95,18 @@ def _given_model(source: Any) -> Any:
     return load(models[0]) if models else None
 
 
-def _checked(options: Mapping[str, Any], earlier: QuantizedNetwork, *, trains: bool) -> CompileOptions:
-    inherited = _inherited(earlier, options) if trains else {}
-    given = _UpdateOptions.of({**inherited, **options, "layout": earlier.layout})
+def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> CompileOptions:
+    inherited = _inherited(earlier.model, options) if trains else {}
+    given = _UpdateOptions.of({**inherited, **options, "layout": earlier.model.layout})
     taken = {*given.reading, *given.simulation}
     if trains:
         taken |= {*given.training, *POINT_OPTIONS, "confidence", "seed", "groups", "ordered"} - {"holdout"}
     if idle := [name for name in options if name not in taken]:
         reason = "the core is built" if trains else "the model is trained, and the core built"
         raise InputError(f"{flag(idle[0], options[idle[0]])} cannot apply, as {reason}: leave it out")
-    return given
+    # A stream's default tables would tie the search's hands.
+    asked = {name: value for name, value in given.training.items() if name in inherited | dict(options)}
+    return replace(given, training=asked, core=earlier.spec.options)
 
 
 def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,7 +131,8 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
 
 
 def _trained(report: Report, earlier: Core, data: Any, test: Any, given: CompileOptions) -> Core:
-    rows = read(data, test, given)
+    is_stream = given.framing is not None
+    rows = (read_stream if is_stream else read)(data, test, given)
     of_rows: dict[str, Any] = {
         "layout": rows.layout,
         "class_weight": given.training.get("class_weight"),
@@ -143,24 +154,27 @@ def _trained(report: Report, earlier: Core, data: Any, test: Any, given: Compile
         report_overlap(report, rows, core.model)
         report_test(report, rows, None, core.model, simulated.class_indices)
         _report_earlier(report, earlier.model, rows.test)
-    report_simulation(report, simulated)
+    report_simulation(report, simulated, is_stream=is_stream)
     return core
 
 
 def _taken(report: Report, earlier: Core, model: QuantizedNetwork, test: Any, given: CompileOptions) -> Core:
     core = _updated(report, earlier, model)
+    is_stream = model.windows is not None
     if test is None:
         if given.reading:
             raise InputError(f"{flag(next(iter(given.reading)))} is for reading --test: give that too")
         codes = stimulus.made_up_samples(core.spec, MADE_UP_ROWS, np.random.default_rng(0))
-        report_simulation(report, simulate(core.spec, core.verilog, codes, **given.simulation))
+        report_simulation(
+            report, simulate(core.spec, core.verilog, codes, **given.simulation), is_stream=is_stream
+        )
         report.add("measured on", "made-up rows alone. Give --test for an accuracy")
         return core
     rows = labelled_rows(test, model.layout, **given.reading)
     simulated = core.simulate(rows.X, **given.simulation)
     report_on_rows(report, "hardware accuracy", model, rows, "as given", decisions=simulated.class_indices)
     _report_earlier(report, earlier.model, rows)
-    report_simulation(report, simulated)
+    report_simulation(report, simulated, is_stream=is_stream)
     return core
 
 

@@ -233,7 +233,7 @@ class CoreSpec(CoreConfig):
                 "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
             )
             if self.reloadable:
-                remedy = "a smaller model and --capacity, or a core that is not reloadable"
+                remedy = "less --capacity, a search with --max-brams, or no --reloadable"
             raise InputError(
                 f"the core cannot keep up with {framing.rate:,g} steps a second at {clock_mhz:g} MHz: a step "
                 f"that ends a window takes {self.interval_cycles:,} cycles, and there are "

@@ -15,9 +15,12 @@ from bnc_hw.cli import cli
 from bnc_hw.explore import trainer
 from bnc_hw.explore.budget.capacity_search import fit_capacity
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.model import NumericColumn
 from bnc_hw.model.decision import Decision
 from bnc_hw.rtl.capacity import excess
+from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
+from tests.recordings import tones
 from tests.rtl.reloadable.cores import another_model, just_holding
 
 
@@ -65,6 +68,22 @@ def test_new_rows_give_a_new_image_for_the_same_verilog(tmp_path):
     facts = json.loads((second / "facts.json").read_text())
     assert (facts["luts"], facts["accuracy"]) == (123, report["accuracy"])
     assert f"powers up with the model `{model.hash[:16]}`" in (second / "datasheet.md").read_text()
+
+
+def test_a_stream_learns_a_front_end_within_the_capacity(tmp_path):
+    channels = [NumericColumn(name=f"x{number}", bytes=2) for number in range(2)]
+    first = random_stream_model(0, window=32, hop=32, filters=2, reductions=2, features=3, columns=channels)
+    sizes = {"instructions": 9, "history": 12, "reductions": 4, "terms": 24, "signal_bits": 18, "cycles": 200}
+    Core(first, reloadable=True, capacity=sizes).write(tmp_path)
+    (X, y), (test_X, test_y) = (
+        tones(seed, each=each, steps=96, pitches={0: 0.06, 1: 0.15, 2: 0.33})
+        for seed, each in [(0, 8), (1, 2)]
+    )
+    options = {"structure": "naive", "objective": "likelihood", "simulator": "cxxrtl"}
+    report = bnc_hw.update(tmp_path, (X, y), tmp_path / "new", test=(test_X, test_y), **options)
+    assert report["passed"] and report["accuracy"] >= 0.9 > report["earlier_accuracy"]
+    assert (tmp_path / "new/bnc.v").read_bytes() == (tmp_path / "bnc.v").read_bytes()
+    assert Core.open(tmp_path / "new").model.windows.filters != first.windows.filters
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,7 @@ from bnc_hw.explore.budget.candidates import Candidate, Trials
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.learn.learner import Shape
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork, Table, Variable
+from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec
 
@@ -90,6 +91,8 @@ class Sizer:
             shape = shape._replace(variables=_LUT_VARIABLES)
         if (shape, candidate.arch) not in self._outlines:
             model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
+            if self.trials.core_options.get("reloadable") and isinstance(model.layout, FeatureLayout):
+                model = model.behind(model.layout.windows)  # the capacity and the image are those of both
             core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate.arch)
             self._outlines[shape, candidate.arch] = costing.estimate_on(core, self.trials.device), core.spec
         return self._outlines[shape, candidate.arch]

@@ -18,6 +18,7 @@ from bnc_hw.data.splits import TEST_SHARE, Split, Splitter
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
+from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout
@@ -124,7 +125,11 @@ class Problem:
             tested = replace(tested, groups=test[2]) if len(test) == 3 else tested
             warn_of_seen_groups(segments.group_values, tested.groups)
         layout, table, splitter = feature_rows(
-            segments, seed=seed, validation=True, reserve=reserve, max_brams=max_brams
+            segments,
+            seed=seed,
+            validation=True,
+            reserve=reserve,
+            allowance=Allowance.within(segments.layout, max_brams),
         )
         assert table.y is not None and tested.y is not None
         rows = Rows(table.X, table.y, layout, splitter.groups)

@@ -1,13 +1,16 @@
 """How large a front end may be: in words of block RAM, and in the clock cycles of one step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import Layout
+from bnc_hw.model import Layout, limits
 from bnc_hw.model.windows import Windows
 
 FULL_BRAMS = 28  # of an iCE40, for a whole core with the largest front end
+RELOADABLE_BRAMS = 1.5  # of a reloadable core, for each of a fixed one
+RELOADABLE_CYCLES = 0.4  # the front end's share of a step. The tables take the rest
 PIPELINE_CYCLES = 24  # the circuit's registers between a step and its features
 FILTER_CYCLES = 2  # at most: one to load, and one to add
 FEATURE_CYCLES = 3  # beside its terms: one for its bias, and two in case the tables' binner is still busy
@@ -28,23 +31,41 @@ class Allowance:
     totals: int = 256  # one for each reduction, part and open window
     features: int = 48
     terms: int = 1024
+    instructions: int = limits.INSTRUCTIONS.most  # of channels, filters and their loads
+    signal_bits: int = limits.SIGNAL_BITS.most
 
     @classmethod
-    def within(cls, layout: Layout, max_brams: int | None) -> Self:
+    def of_capacity(cls, layout: Layout, capacity: Mapping[str, int]) -> Self:
+        """For a reloadable core that exists. It keeps up with its sensor whatever it holds."""
+        assert layout.framing is not None
+        open_windows = layout.framing.open_windows
+        alike = ("history", "reductions", "features", "terms", "instructions", "signal_bits")
+        return cls(
+            open_windows=open_windows,
+            cycles=None,
+            filters=capacity["instructions"],
+            totals=capacity["statistics"] * _slots(open_windows),
+            **{name: capacity[name] for name in alike},
+        )
+
+    @classmethod
+    def within(cls, layout: Layout, max_brams: int | None, *, reloadable: bool = False) -> Self:
         """For this sensor's rate, and for a whole core of so many block RAMs."""
         framing, cycles = layout.framing, None
         assert framing is not None
         if framing.cycles_a_step is not None:
-            cycles = framing.cycles_a_step - 4 * len(layout.columns) - PIPELINE_CYCLES
+            cycles = int(framing.cycles_a_step * (RELOADABLE_CYCLES if reloadable else 1))
+            cycles -= 4 * len(layout.columns) + PIPELINE_CYCLES
             if cycles < 2 * max(framing.open_windows, MIN_FEATURE_TERMS):
                 raise InputError(
                     f"at {framing.rate:,.10g} Hz and {framing.clock_mhz:g} MHz a step has "
                     f"{framing.cycles_a_step:,} clock cycles, too few for any feature. Raise --clock-mhz"
                 )
         full = cls(open_windows=framing.open_windows, cycles=cycles)
-        if max_brams is None or max_brams >= FULL_BRAMS:
+        full_brams = round(FULL_BRAMS * RELOADABLE_BRAMS) if reloadable else FULL_BRAMS
+        if max_brams is None or max_brams >= full_brams:
             return full
-        divisor = 2 if max_brams >= FULL_BRAMS * 2 // 3 else 4
+        divisor = 2 if max_brams >= full_brams * 2 // 3 else 4
         sizes = ("filters", "history", "reductions", "features", "terms")
         return replace(full, **{name: getattr(full, name) // divisor for name in sizes})
 
@@ -53,8 +74,7 @@ class Allowance:
         return self.terms + FEATURE_CYCLES * self.features
 
     def max_reductions(self, parts: int) -> int:
-        slots = 1 << (self.open_windows - 1).bit_length()
-        return min(self.reductions, max(self.totals // slots, MIN_REDUCTIONS) // parts)
+        return min(self.reductions, max(self.totals // _slots(self.open_windows), MIN_REDUCTIONS) // parts)
 
     def max_filters(self, reductions: int) -> int:
         """Beside so many reductions. Half of the cycles are kept for the features, if they can use them."""
@@ -73,3 +93,7 @@ class Allowance:
             1, min(self.features, FEATURES_A_CLASS * classes, spare // (MIN_FEATURE_TERMS + FEATURE_CYCLES))
         )
         return features, min(self.terms, spare - FEATURE_CYCLES * features, MAX_FEATURE_TERMS * features)
+
+
+def _slots(open_windows: int) -> int:
+    return 1 << (open_windows - 1).bit_length()

@@ -49,7 +49,12 @@ class FixedSplitter(Splitter):
 
 
 def feature_rows(
-    segments: Segments, *, seed: int, validation: bool, reserve: bool = False, max_brams: int | None = None
+    segments: Segments,
+    *,
+    seed: int,
+    validation: bool,
+    reserve: bool = False,
+    allowance: Allowance | None = None,
 ) -> tuple[FeatureLayout, Dataset, Splitter]:
     """Learn a front end. With `validation`, some windows are kept from it, and the splitter names them.
 
@@ -60,7 +65,7 @@ def feature_rows(
         segments, aside["reserved"] = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
     if validation:
         segments, aside["unseen"] = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
-    learned = learn_front_end(segments, Allowance.within(segments.layout, max_brams), seed)
+    learned = learn_front_end(segments, allowance or Allowance.within(segments.layout, None), seed)
     windows, wire = learned.windows, segments.layout
 
     codes, targets, groups = [learned.rows], [learned.targets], [learned.groups]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.learn.windows.allowance import Allowance
+from bnc_hw.model.window_program import signed_bits
 from bnc_hw.model.windows import Windows
 
 FILTER_PRICE = 0.05  # a new filter must add this share to a reduction's gain
@@ -24,6 +25,10 @@ def choose_reductions(
     for row, reduction in zip(needs, bank.reductions, strict=True):
         row[list(bank.filters_needed[reduction.signal])] = 1
     words = np.array([step.delay + 1 for step in bank.filters], dtype=np.float32)
+    # A filter needs a load first, unless it goes on from the one before it.
+    signals = enumerate(bank.filters, start=len(bank.channels))
+    instructions = np.array([1 + (step.left != at - 1) for at, step in signals], dtype=np.float32)
+    widths = np.array([signed_bits(bank.signal_ranges[each.signal]) for each in bank.reductions])
     built = np.zeros(len(bank.filters), dtype=np.float32)
     # Where cycles are short, a filter takes them from something else.
     price = FILTER_PRICE * max(1, allowance.terms / (allowance.cycles or np.inf))
@@ -34,6 +39,8 @@ def choose_reductions(
         filters = with_each.sum(axis=1)
         fits = filters <= allowance.max_filters(len(chosen) + 1)
         fits &= with_each @ words + len(bank.channels) <= allowance.history
+        fits &= with_each @ instructions + len(bank.channels) <= allowance.instructions
+        fits &= widths <= allowance.signal_bits
         fits[chosen] = False
         if not fits.any():
             break

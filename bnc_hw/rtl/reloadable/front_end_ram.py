@@ -11,7 +11,7 @@ from bnc_hw.rtl.windows.program import Program
 
 def read_ports(program: Program) -> dict[str, wiring.Member]:
     """The other side of `windows.parts.rom_ports`, for all four memories."""
-    ports = {}
+    ports: dict[str, wiring.Member] = {}
     for rom in program.roms:
         ports |= {f"{rom.name}_row": In(rom.address_bits), f"{rom.name}_word": Out(rom.width)}
     return ports

@@ -16,7 +16,7 @@ def extended(value: Value, width: int) -> Value:
 
 def rom_ports(program: Program, *roms: Rom) -> dict[str, wiring.Member]:
     """What a stage needs for `read_rom`. A writable program lies outside it."""
-    ports = {}
+    ports: dict[str, wiring.Member] = {}
     for rom in roms if program.is_writable else ():
         ports |= {f"{rom.name}_row": Out(rom.address_bits), f"{rom.name}_word": In(rom.width)}
     return ports

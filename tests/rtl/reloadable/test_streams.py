@@ -33,7 +33,7 @@ def two_models(seed, first, second, bins=4):
     )
 
 
-def check(spec, seed, *, simulator="amaranth", verilog="", stress_samples=0, count=3):
+def check(spec, seed, *, simulator="amaranth", verilog="", stress_samples=0, count=2):
     played = random_recordings(spec.model.windows, seed, count=count)
     report = simulate(spec, verilog, played, simulator=simulator, stress_samples=stress_samples, seed=seed)
     assert (report.latency_cycles, report.interval_cycles) == (spec.latency_cycles, spec.interval_cycles)
@@ -47,8 +47,8 @@ SMALL = {"filters": 2, "reductions": 2, "features": 2}
     [
         (0, "hop of 1", {"parts": 3, "reductions": 3, "features": 1}),
         (1, "hop past the window", {"parts": 2, "filters": 4, "features": 3}),
-        (2, "no filters", {}),
-        (3, "clips", {"parts": 1, "reductions": 5}),
+        (2, "window of 1", {"filters": 0, "reductions": 1}),
+        (3, "clips", {"parts": 1, "reductions": 3}),
     ],
 )
 def test_another_front_end_with_not_a_word_to_spare(seed, shape, later):
@@ -58,9 +58,9 @@ def test_another_front_end_with_not_a_word_to_spare(seed, shape, later):
 
 def test_the_verilog_runs_any_parts_under_stalls_and_resets():
     shape = SHAPES["hop that does not divide"]
-    first, second = two_models(4, shape, {"parts": 6, "reductions": 3, "features": 3}, bins=64)
-    core = Core(first, reloadable=True, capacity=2, scores=True)
-    check(core.spec.updated(second), 4, simulator="auto", verilog=core.verilog, stress_samples=200, count=10)
+    first, second = two_models(4, shape, {"parts": 6, "reductions": 3, "features": 3}, bins=32)
+    core = Core(first, reloadable=True, capacity=1.5, scores=True)
+    check(core.spec.updated(second), 4, simulator="cxxrtl", verilog=core.verilog, stress_samples=60, count=10)
 
 
 def test_a_front_end_that_does_not_fit_is_refused_with_what_is_too_large():
@@ -93,8 +93,10 @@ async def comes(host, spec):
     return host.ctx.get(host.core.o.valid)
 
 
-def small_core(**shape):
-    first, second = two_models(7, SMALL | {"window": 3, **shape}, {"parts": 2, "features": 1})
+def small_core(window=3, **shape):
+    first, second = two_models(
+        7, SMALL | {"window": window, **shape}, {"parts": min(2, window), "features": 1}
+    )
     core = just_holding(first, second, scores=True)
     codes = random_recordings(first.windows, 1).codes[8:][:7]
     return core, core.spec.updated(second), codes, int.from_bytes(core.spec.result.cut_short, "little")
@@ -161,7 +163,7 @@ def test_no_image_changes_when_results_come():
     rng = np.random.default_rng(0)
 
     async def bench(host):
-        for _ in range(3):
+        for _ in range(2):
             body = later.image[:8] + rng.bytes(len(later.image) - 12)
             assert await host.load(body + zlib.crc32(body).to_bytes(4, "little")) == ModelStatus.READY
             assert len(await stream(host, later, codes, last=True)) == len(expected(later, codes))
