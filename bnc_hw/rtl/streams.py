@@ -7,7 +7,6 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.stage import named
 
 
@@ -19,11 +18,6 @@ def beat_signature(byte_count: int) -> stream.Signature:
 def core_ports(spec: CoreConfig) -> dict[str, wiring.Member]:
     """Beats of a sample go into `i`, and one beat for each sample comes out of `o`."""
     return {"i": In(beat_signature(spec.beat_bytes)), "o": Out(beat_signature(spec.result_bytes))}
-
-
-def load_ports() -> dict[str, wiring.Member]:
-    """An image goes into `load`, a byte in each beat. `model_status` is a `ModelStatus`."""
-    return {"load": In(beat_signature(1)), "model_status": Out(STATUS_BITS), "model_hash": Out(HASH_BITS)}
 
 
 class Skid(wiring.Component):

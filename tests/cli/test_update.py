@@ -70,6 +70,7 @@ def test_new_rows_give_a_new_image_for_the_same_verilog(tmp_path):
     assert f"powers up with the model `{model.hash[:16]}`" in (second / "datasheet.md").read_text()
 
 
+@pytest.mark.filterwarnings("ignore:.*repeat a training row")  # three features have few values
 def test_a_stream_learns_a_front_end_within_the_capacity(tmp_path):
     channels = [NumericColumn(name=f"x{number}", bytes=2) for number in range(2)]
     first = random_stream_model(0, window=32, hop=32, filters=2, reductions=2, features=3, columns=channels)

@@ -14,10 +14,16 @@ from bnc_hw.rtl.reloadable.front_end_ram import ProgramRam, read_ports
 from bnc_hw.rtl.reloadable.image import Image
 from bnc_hw.rtl.reloadable.loader import Loader
 from bnc_hw.rtl.reloadable.plan import tables_plan
+from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.reloadable.tables import Tables
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import load_ports
+from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.windows.program import Program
+
+
+def load_ports() -> dict[str, wiring.Member]:
+    """An image goes into `load`, a byte in each beat. `model_status` is a `ModelStatus`."""
+    return {"load": In(beat_signature(1)), "model_status": Out(STATUS_BITS), "model_hash": Out(HASH_BITS)}
 
 
 class ReloadableCore(wiring.Component):

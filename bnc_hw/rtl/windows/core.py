@@ -4,7 +4,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import core_ports, load_ports
+from bnc_hw.rtl.streams import core_ports
 from bnc_hw.rtl.windows.features import Features, Handover
 from bnc_hw.rtl.windows.filters import Filters
 from bnc_hw.rtl.windows.framing import Framing
@@ -24,7 +24,8 @@ class StreamCore(wiring.Component):
 
     def __init__(self, spec: CoreSpec, tables: wiring.Component) -> None:
         self._spec, self._tables = spec, tables
-        super().__init__(core_ports(spec) | (load_ports() if spec.reloadable else {}))
+        for_loading = ("load", "model_status", "model_hash") if spec.reloadable else ()
+        super().__init__(core_ports(spec) | {name: tables.signature.members[name] for name in for_loading})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
