@@ -59,7 +59,7 @@ def is_quick(spec: CoreSpec) -> bool:
 
 def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> ProofReport:
     """Raises `ProofError` if a proof fails. A serial core with more states is proved only to a depth."""
-    if spec.architecture.proofs is None:
+    if spec.architecture.proofs is None and not spec.reloadable:
         raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
     logger.info("Proving")
     proofs = {proof.name: proof for proof in each_proof(spec, read_design(spec.name, verilog), max_states)}

@@ -9,7 +9,7 @@ from bnc_hw.tools.proofs.results import CLAIMS, Proof
 from bnc_hw.tools.proofs.stalls import OUTPUTS, Stalls
 from bnc_hw.tools.proofs.symbolic.terms import Terms
 
-LOCAL_RULES = ("reset", "valid_holds")  # they need only the registers next to the ports
+LOCAL_RULES = ("reset", "valid_holds")  # they need only the registers at the ports, and those before them
 OTHERS = [name for name in CLAIMS if name not in ("one_clock", *LOCAL_RULES)]
 
 _RELOADABLE = "the core runs whatever program was loaded; only simulation checks that, and the load port"
@@ -23,4 +23,5 @@ def prove_reloadable(spec: CoreSpec, design: Design, _max_states: int) -> Iterat
 def prove_local_rules(spec: CoreSpec, design: Design) -> Iterator[Proof]:
     stalls = Stalls(design, Terms())
     registers = design.cone(design.port_nets(*OUTPUTS[:2]), one_cycle=True) & stalls.live
+    registers |= design.cone(design.next_values(registers), one_cycle=True) & stalls.live
     return prove_rules(spec, stalls, LOCAL_RULES, registers, stalls_as_a_whole=False)
