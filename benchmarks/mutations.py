@@ -67,7 +67,8 @@ def judge(core: Core, seed: int) -> dict[str, Any]:
 
 
 def edits(names: list[str], count: int, path: Path) -> None:
-    provers.reachability = cache_by_text(provers.reachability)  # most edits leave the handshake's logic alone
+    # An edit leaves most of the solvers' questions as they were.
+    provers.reachability, provers.solve = cache_by_text(provers.reachability), cache(provers.solve)
     done = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     for name in names:
         core = CORES[name]()

@@ -70,6 +70,16 @@ def reachability(core: str, monitor: str, rules: Sequence[str]) -> dict[str, Ans
         return {rule: read_answer(folder / f"{rule}.txt") for rule in rules}
 
 
+def solve(blif: str) -> Answer:
+    """Whether the one output of this logic can be high."""
+    with work_folder() as folder:
+        (folder / "goal.blif").write_text(blif, newline="\n")
+        _run_abc(
+            ["read_blif goal.blif", "strash", f"iprove -L {MAX_CONFLICTS}", "write_status goal.txt"], folder
+        )
+        return read_answer(folder / "goal.txt")
+
+
 def satisfy(terms: Terms, goal: Term, free: Collection[Term]) -> dict[Term, int] | None:
     """Values that make `goal` high, or None if there are none. The `free` terms count as variables."""
     if goal <= X:
@@ -84,12 +94,7 @@ def satisfy(terms: Terms, goal: Term, free: Collection[Term]) -> dict[Term, int]
             f"{row:0{width}b}"[::-1] + " 1" for row, high in enumerate(terms.defined_table(term)) if high
         ]
     lines += [f".names n{goal} goal", "1 1", ".end", ""]
-    with work_folder() as folder:
-        (folder / "goal.blif").write_text("\n".join(lines), newline="\n")
-        _run_abc(
-            ["read_blif goal.blif", "strash", f"iprove -L {MAX_CONFLICTS}", "write_status goal.txt"], folder
-        )
-        answer = read_answer(folder / "goal.txt")
+    answer = solve("\n".join(lines))
     if answer.status == "UNK":
         raise ProofFailed(f"the SAT solver found no answer in {MAX_CONFLICTS:,} conflicts", "matches_model")
     if answer.status == "UNSAT":
