@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
@@ -11,10 +12,11 @@ from scipy.special import xlogy
 from bnc_hw.errors import InputError
 from bnc_hw.model import CategoryColumn, Encoding, Layout, NumericColumn, Variable
 
-BINNINGS = ("quantile", "uniform", "mdl")
+BINNINGS = ("quantile", "rounded", "uniform", "mdl")
 
 _DENSE_SPAN = 2**16  # up to here, counting into an array beats sorting
 _MAX_MDL_CELLS = 2**21  # candidate cuts times classes; more candidates are thinned to quantiles
+_ROUNDED_BITS = 5  # with one more for "above them all", a LUT6 reads a column
 
 Codes = NDArray[np.integer]
 Weights = NDArray[np.float64]
@@ -72,10 +74,10 @@ def _numeric(
     binning: str,
 ) -> Variable:
     if not column.nullable:
-        thresholds = _thresholds(codes, targets, weights, bins, binning)
+        thresholds = _thresholds(column, codes, targets, weights, bins, binning)
         return Variable(index, tuple(thresholds), tuple(range(len(thresholds) + 1)))
     filled = codes != column.missing_code
-    thresholds = _thresholds(codes[filled], targets[filled], weights[filled], bins, binning)
+    thresholds = _thresholds(column, codes[filled], targets[filled], weights[filled], bins, binning)
     missing_bin = len(thresholds) + 1
     # Whichever side training never saw, the missing values or the values, is the neutral one.
     neutral_bin = missing_bin if filled.all() else None if filled.any() else 0
@@ -83,7 +85,12 @@ def _numeric(
 
 
 def _thresholds(
-    codes: Codes, targets: NDArray[np.integer], weights: Weights, bins: int, binning: str
+    column: NumericColumn,
+    codes: Codes,
+    targets: NDArray[np.integer],
+    weights: Weights,
+    bins: int,
+    binning: str,
 ) -> list[int]:
     if not len(codes):
         return []
@@ -93,6 +100,8 @@ def _thresholds(
     elif binning == "uniform":
         lowest, span = int(values[0]), int(values[-1]) - int(values[0]) + 1
         return [lowest + -(-step * span // bins) for step in range(1, bins)]
+    elif binning == "rounded":
+        return _rounded_thresholds(values, mass, _quantile_cuts(mass, bins), column.min_code)
     elif binning == "quantile":
         cuts = _quantile_cuts(mass, bins)
     else:
@@ -123,6 +132,25 @@ def _threshold_between(below: int, above: int) -> int:
         return 0
     zeros = ((first - 1) ^ last).bit_length() - 1
     return last >> zeros << zeros
+
+
+def _rounded_thresholds(
+    values: NDArray[np.int64], mass: Weights, cuts: NDArray[np.intp], min_code: int
+) -> list[int]:
+    """Each cut, rounded to the column's top few bits, or to as few as keep it between its bins' medians."""
+    if not len(cuts):
+        return []
+    below = np.concatenate([[0], np.cumsum(mass)])
+    edges = below[[0, *cuts, len(values)]]
+    medians = values[np.searchsorted(below[1:], (edges[:-1] + edges[1:]) / 2)].tolist()
+    exact = [_threshold_between(int(values[cut - 1]), int(values[cut])) for cut in cuts]
+    most_zeros = max(0, (exact[-1] - min_code).bit_length() - _ROUNDED_BITS)
+    thresholds = []
+    for threshold, (low, high) in zip(exact, pairwise(medians), strict=True):
+        steps = (1 << zeros for zeros in range(most_zeros, -1, -1))
+        rounded = ((threshold + step // 2) // step * step for step in steps)
+        thresholds.append(next(code for code in rounded if low < code <= high))
+    return thresholds
 
 
 def _quantile_cuts(mass: Weights, bins: int) -> NDArray[np.intp]:

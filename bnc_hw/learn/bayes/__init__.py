@@ -27,7 +27,11 @@ class BayesNet(Learner):
     ).field()
     bins: int = Parameter(int, 8, "The most bins for a numeric column.", least=2, axis=True).field()
     binning: str = Parameter(
-        str, "quantile", "How the bins' edges are placed.", choices=("quantile", "uniform", "mdl"), axis=True
+        str,
+        "quantile",
+        "How the bins' edges are placed.",
+        choices=("quantile", "rounded", "uniform", "mdl"),
+        axis=True,
     ).field()
     size_penalty: float = Parameter(
         float,

@@ -5,7 +5,7 @@ columns, which suits images and spectra.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -14,7 +14,6 @@ from scipy import fft
 from scipy.spatial.distance import cdist
 
 from bnc_hw.errors import BncWarning
-from bnc_hw.learn.ferns.proposals import Floats, Integers
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import CategoryColumn, Layout, Variable
 
@@ -24,6 +23,8 @@ MIN_SHIFT_CORRELATION = 0.5
 _MAX_COMPARED = 1000  # rows of one class; more are compared in groups
 _MAX_DIFFERENCES = 10**9  # the groups of a large table are smaller still
 _CORRELATED_ROWS = 1000
+
+Integers = NDArray[np.integer]
 
 
 class Augmentation:
@@ -56,6 +57,16 @@ class Augmentation:
 
     def outcomes(self, tests: Sequence[Variable]) -> NDArray[np.bool_]:
         """`[test, row]`, on new copies. The tests must come in the order of their columns."""
+        outcomes = np.empty((len(tests), len(self.targets)), dtype=bool)
+        for (test, codes), passed in zip(self.new_copies(tests), outcomes, strict=True):
+            # A test's bins alternate, so each threshold flips it. That is far quicker than `test.bin`.
+            passed[:] = test.bins[0]
+            for threshold in test.thresholds:
+                passed ^= codes >= threshold
+        return outcomes
+
+    def new_copies(self, variables: Sequence[Variable]) -> Iterator[tuple[Variable, Integers]]:
+        """Each variable, with its column's codes. The variables must come in the order of their columns."""
         rng, count = self._rng, len(self.targets)
         rows = np.arange(count) % len(self._codes)
         if self._jitter:
@@ -63,21 +74,14 @@ class Augmentation:
         if self._lags:
             lags = rng.choice(self._lags, count) * rng.choice([-1, 1], count)
             places = rows + len(self._codes) * lags * (rng.random(count) < self._shift)
-        outcomes = np.empty((len(tests), count), dtype=bool)
-        unfilled = iter(outcomes)
-        for index, of_column in groupby(tests, lambda test: test.column):
+        for index, of_column in groupby(variables, lambda variable: variable.column):
             if self._lags:
                 codes = self._codes.T.take(places + index * len(self._codes), mode="wrap")
             else:
                 codes = np.tile(self._codes[:, index], self._copies)
             if self._jitter:
                 codes = self._jittered(index, codes, self._codes[:, index].take(partners))
-            for test, passed in zip(of_column, unfilled, strict=False):
-                # A test's bins alternate, so each threshold flips it. That is far quicker than `test.bin`.
-                passed[:] = test.bins[0]
-                for threshold in test.thresholds:
-                    passed ^= codes >= threshold
-        return outcomes
+            yield from ((variable, codes) for variable in of_column)
 
     def _jittered(self, index: int, codes: Integers, near: Integers) -> Integers:
         """Every value stays in the range that its column's values have."""
@@ -111,7 +115,7 @@ def _is_number(layout: Layout, index: int, codes: Integers) -> NDArray[np.bool_]
     return (codes <= column.max_value_code) & (not isinstance(column, CategoryColumn))
 
 
-def _positions(layout: Layout, codes: Integers) -> Floats:
+def _positions(layout: Layout, codes: Integers) -> NDArray[np.float32]:
     """Coordinates in which no column outweighs the others. Categories stand in order of frequency."""
     positions = np.empty(codes.shape, dtype=np.float32, order="F")
     for index, values in enumerate(codes.T):
@@ -125,7 +129,7 @@ def _positions(layout: Layout, codes: Integers) -> Floats:
     return positions
 
 
-def _neighbours(positions: Floats, targets: Integers, rng: np.random.Generator) -> Integers:
+def _neighbours(positions: NDArray[np.float32], targets: Integers, rng: np.random.Generator) -> Integers:
     """For each row, near rows of its class. A class with too few rows repeats them."""
     neighbours = np.empty((len(targets), NEIGHBOURS), dtype=np.intp)
     max_compared = np.clip(_MAX_DIFFERENCES // positions.size, 4 * NEIGHBOURS, _MAX_COMPARED)
