@@ -1,7 +1,7 @@
 """A certificate that quantization leaves a decision alone, for any input, seen or not."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Certificate:
     """
 
     def __init__(self, network: Network, model: QuantizedNetwork) -> None:
-        _check_same_structure(network, model)
+        entries = _entries_by_float_table(network, model)
         # Either form of the costs gives a true certificate. The model's own gives the tightest.
         self._row_shift = bool(model.provenance.get("row_shift", True))
         self._network = network
@@ -30,8 +30,8 @@ class Certificate:
         largest_rise = prior_errors.copy()
 
         errors_by_classes = defaultdict(list)
-        for table, cost in zip(model.tables, costs, strict=True):
-            errors_by_classes[table.classes].append(table.entries * model.unit - cost)
+        for table, units, cost in zip(network.tables, entries, costs, strict=True):
+            errors_by_classes[table.classes].append(units * model.unit - cost)
         for classes, errors in errors_by_classes.items():
             differences = _largest_differences(errors)
             places = np.full(len(prior), len(classes))
@@ -78,9 +78,18 @@ def _largest_differences(errors: list[NDArray[np.float64]]) -> NDArray[np.float6
     return np.array([np.maximum.reduceat(own[:, None] - stacked, starts).sum(axis=0) for own in stacked.T])
 
 
-def _check_same_structure(network: Network, model: QuantizedNetwork) -> None:
+def _entries_by_float_table(network: Network, model: QuantizedNetwork) -> list[NDArray[np.integer] | int]:
+    """A table that the model dropped counts as zeros."""
     if not isinstance(network, Network) or not isinstance(model, QuantizedNetwork):
         raise InputError(f"a certificate takes a float model and a quantized one, not {network} and {model}")
-    float_tables, tables = ([(t.variables, t.classes) for t in each.tables] for each in (network, model))
-    if network.encoding != model.encoding or float_tables != tables:
+    unmatched = deque(model.tables)
+    entries: list[NDArray[np.integer] | int] = []
+    for table in network.tables:
+        is_kept = unmatched and (unmatched[0].variables, unmatched[0].classes) == (
+            table.variables,
+            table.classes,
+        )
+        entries.append(unmatched.popleft().entries if is_kept else 0)
+    if network.encoding != model.encoding or unmatched:
         raise InputError("the two models differ in their bins or tables: quantize this float model itself")
+    return entries

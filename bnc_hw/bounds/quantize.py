@@ -1,5 +1,6 @@
 """From the width options that a user gave to a quantized model."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bnc_hw.bounds.widths import best_split, choose_widths
@@ -12,6 +13,7 @@ def quantize_network(
     network: Network,
     validation: Dataset | None,
     class_weight: Any = None,
+    narrower: Iterable[QuantizedNetwork] | None = None,
     *,
     fall_back: bool = False,
     bits: int | None = None,
@@ -55,6 +57,7 @@ def quantize_network(
         **arithmetic,
         groups=validation.groups,
         fall_back=fall_back,
+        narrower=narrower,
     )
 
 

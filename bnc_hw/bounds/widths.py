@@ -3,6 +3,7 @@
 import logging
 import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from bnc_hw.bounds import width_search
 from bnc_hw.bounds.analysis import Analysis, Bounds, check_share
+from bnc_hw.bounds.narrowed import Comparison, narrowest_of
+from bnc_hw.bounds.paired import shows_loss_within
 from bnc_hw.bounds.width_search import Pick, SumBits
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Network, QuantizedNetwork
@@ -46,6 +49,7 @@ def choose_widths(
     fall_back: bool = False,
     groups: Any = None,
     class_weight: Any = None,
+    narrower: Iterable[QuantizedNetwork] | None = None,
 ) -> QuantizedNetwork:
     """Quantize to the fewest table bits, then the narrowest sums, that raise the error by `max_loss` at most.
 
@@ -55,6 +59,9 @@ def choose_widths(
 
     With enough `groups` the measured bound holds for new groups, and `holds_for_groups` says if it does.
     With `class_weight`, by default that of training, the weighted error must keep the budget too.
+
+    `narrower` gives ever smaller models of the network's tables, which the rows had no part in. The measured
+    bound then takes the last that it can vouch for, in place of a rounded one.
     """
     if bound not in BOUNDS:
         raise InputError(f"the bound must be one of {', '.join(BOUNDS)}, not {bound!r}")
@@ -63,43 +70,59 @@ def choose_widths(
     check_share("the confidence", confidence)
     if sum_bits not in (None, "narrowest"):
         sum_bits = check_width("sum_bits", sum_bits, least=1, most=MAX_SUM_BITS)
+    if narrower is not None and not takes_narrower(bound=bound, sum_bits=sum_bits, row_shift=row_shift):
+        raise InputError(
+            "narrower models are for the measured bound, with the row shift and no fixed sum_bits"
+        )
     analysis = Analysis(network, X, y, row_shift=row_shift, groups=groups, class_weight=class_weight)
     budget = _Budget(float(max_loss), float(confidence), sum_bits)
 
     logger.info("choosing widths on %s validation rows", f"{analysis.rows:,}")
+    measured, holds_for_groups = _measured(analysis, budget, narrower)
     picks = _picks(analysis, budget)
-    if for_groups := _pick_for_groups(analysis, budget):
-        picks["measured"] = for_groups
-    pick, note = picks[bound], None
-    if pick is None and fall_back and bound == "measured":
-        pick, note = _fall_back(analysis, X, budget)
-        bound, picks["worst"] = "worst", pick
-    if pick is None:
-        raise CheckError(_why_unmet(analysis, bound, budget))
+    pick, note = picks.get(bound), None
+    if bound == "measured" and measured is not None:
+        outcome, loss_bound = measured, budget.max_loss  # a sequence vouches for the budget, and no less
+    else:
+        if fall_back and bound == "measured":
+            pick, note = _fall_back(analysis, X, budget)
+            bound, picks["worst"] = "worst", pick
+        if pick is None:
+            raise CheckError(_why_unmet(analysis, bound, budget))
+        outcome, loss_bound = pick.bounds, pick.loss
     if note:
         warnings.warn(note, BncWarning, stacklevel=2)
 
-    model = _model(pick, budget)
+    model = _model(outcome, budget)
+    outcomes = {"measured": measured} | {name: other and other.bounds for name, other in picks.items()}
     reasons = {
         "bound": bound,
         "note": note,
         "max_loss": budget.max_loss,
         "confidence": budget.confidence,
         "validation_rows": analysis.rows,
-        # A sequence vouches for the budget, not for the limit of the step that it ends on.
-        "loss_bound": budget.max_loss if bound == "measured" else pick.loss,
-        "lost_rows": pick.bounds.lost_rows,
+        "loss_bound": loss_bound,
+        "lost_rows": outcome.lost_rows,
         "float_error": analysis.float_error,
-        "error": pick.bounds.measured,
-        "certified": pick.bounds.certified,
-        "picks": {name: other and _describe(_model(other, budget)) for name, other in picks.items()},
+        "error": outcome.measured,
+        "certified": outcome.certified,
+        "picks": {name: other and _describe(_model(other, budget)) for name, other in outcomes.items()},
     }
+    if isinstance(outcome, Comparison):
+        reasons["won_rows"] = outcome.won_rows
     if analysis.groups is not None:
         reasons["validation_groups"] = int(analysis.groups.max()) + 1
-        reasons["holds_for_groups"] = pick is for_groups
+        reasons["holds_for_groups"] = holds_for_groups and bound == "measured"
     if analysis.weights is not None:
-        reasons["weighted_loss"] = pick.bounds.weighted_loss
+        reasons["weighted_loss"] = outcome.weighted_loss
     return replace(model, provenance={**model.provenance, "widths": reasons})
+
+
+def takes_narrower(
+    *, bound: str = "measured", sum_bits: SumBits = None, row_shift: bool = True, **_others: Any
+) -> bool:
+    """Whether these options leave the arithmetic free, and name the one bound that holds for any model."""
+    return bound == "measured" and sum_bits in (None, "narrowest") and row_shift
 
 
 def best_split(
@@ -136,9 +159,6 @@ def _picks(analysis: Analysis, budget: _Budget) -> dict[str, Pick | None]:
 
     max_loss, sum_bits = budget.max_loss, budget.sum_bits
     return {
-        "measured": width_search.narrowest_measured(
-            analysis, max_loss=max_loss, confidence=budget.confidence, sum_bits=sum_bits
-        ),
         "probabilistic": width_search.narrowest(
             analysis, probabilistic_loss, max_loss=max_loss, sum_bits=sum_bits
         ),
@@ -146,10 +166,19 @@ def _picks(analysis: Analysis, budget: _Budget) -> dict[str, Pick | None]:
     }
 
 
-def _pick_for_groups(analysis: Analysis, budget: _Budget) -> Pick | None:
-    if analysis.groups is None:
-        return None
-    return width_search.narrowest_measured(analysis, **asdict(budget), over_groups=True)
+def _measured(
+    analysis: Analysis, budget: _Budget, narrower: Iterable[QuantizedNetwork] | None
+) -> tuple[Bounds | Comparison | None, bool]:
+    """What the measured bound picks, and whether it holds for new groups."""
+    max_loss, confidence = budget.max_loss, budget.confidence
+    if narrower is not None and shows_loss_within(
+        0, 0, analysis.rows, max_loss=max_loss, risk=1 - confidence
+    ):
+        return narrowest_of(analysis, narrower, max_loss=max_loss, confidence=confidence)
+    for over_groups in (False,) if analysis.groups is None else (True, False):
+        if pick := width_search.narrowest_measured(analysis, **asdict(budget), over_groups=over_groups):
+            return pick.bounds, over_groups
+    return None, False
 
 
 def _fall_back(analysis: Analysis, X: Any, budget: _Budget) -> tuple[Pick | None, str]:
@@ -214,9 +243,9 @@ def _why_unmet(analysis: Analysis, bound: str, budget: _Budget) -> str:
     return f"{unmet}. Raise --max-loss, {other}, or set the width with --bits"
 
 
-def _model(pick: Pick, budget: _Budget) -> QuantizedNetwork:
+def _model(outcome: Bounds | Comparison, budget: _Budget) -> QuantizedNetwork:
     """Chosen sums that are wide enough for every input are exact, and need no saturating logic."""
-    model = pick.bounds.model
+    model = outcome.model
     never_saturates = model.max_sum == max(model.max_exact_sums)
     return replace(model, sum_bits=None) if budget.sum_bits == "narrowest" and never_saturates else model
 

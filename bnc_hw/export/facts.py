@@ -75,6 +75,7 @@ _BOUNDS = {
     "confidence": _SHARE,
     "validation_rows": _COUNT,
     "lost_rows": _COUNT,
+    "won_rows": _COUNT,
     "validation_groups": _COUNT,
     "holds_for_groups": _FLAG,
     "weighted_loss": _NUMBER,
@@ -87,7 +88,7 @@ _AREA = {
     "device": _TEXT,
     "tool_version": _TEXT,
     **dict.fromkeys(("luts", "ffs", "carries", "brams", "logic_cells", "core_logic_cells"), _COUNT),
-    "fmax_mhz": _NUMBER,
+    **dict.fromkeys(("fmax_mhz", "estimated_fmax_mhz", "latency_ns"), _NUMBER),
     "fits": _FLAG,
 }
 _PROOFS = {"proofs": _Kind("a dictionary of each property's status", dict, _are_statuses)}

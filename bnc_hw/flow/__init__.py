@@ -7,12 +7,13 @@ from typing import Any
 from bnc_hw.core import Core
 from bnc_hw.data.streams import array_options
 from bnc_hw.errors import InputError
+from bnc_hw.explore.costing import estimate_on
 from bnc_hw.explore.timing import Timing
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
 from bnc_hw.flow.streams import read_stream
-from bnc_hw.flow.training import search, train
+from bnc_hw.flow.training import forecast, search, train
 from bnc_hw.folders import claim
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.reports import Report
@@ -23,7 +24,7 @@ from bnc_hw.reports.hardware import (
     report_simulation,
     report_synthesis,
 )
-from bnc_hw.reports.model import report_model, report_search, report_widths
+from bnc_hw.reports.model import report_forecast, report_model, report_search, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
 from bnc_hw.reports.proofs import prove_for_report
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
@@ -77,6 +78,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
         report_folds(report, rows, core.model, given)
     else:
         report_overlap(report, rows, core.model)
+    likely = forecast(estimate_on(core, given.device).luts, rows, given) if given.forecasts else None
     rows = replace(rows, training=rows.training.take([]))  # a large core's simulation needs the memory
 
     simulated = core.simulate(rows.test.X, **given.simulation)
@@ -92,6 +94,8 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     report_latency(report, core.spec.latency_cycles)
     core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one
     report.add("written", str(folder))
+    if likely:
+        report_forecast(report, likely, core.model)
     return report
 
 

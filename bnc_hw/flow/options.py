@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from bnc_hw.boards import DEFAULT_BAUD, Board, find_board
 from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.bounds.widths import takes_narrower
 from bnc_hw.core import Core
 from bnc_hw.data import learn_layout, read_dataset
 from bnc_hw.data.files.sheets import Dialect
@@ -158,10 +159,27 @@ class CompileOptions:
         return Allowance.within(layout, max_brams, reloadable=bool(self.core.get("reloadable")))
 
     @property
+    def bounded(self) -> bool:
+        """Whether a bound chooses the widths of a float model."""
+        is_float = not self.searching and not gives_quantized(self.training)
+        return is_float and not {"int_bits", "frac_bits"} & set(self.widths)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it chooses among fine-tuned models. Counts stay counts, and a reloadable core stays roomy."""
+        only_rounds = self.training.get("objective") == "likelihood" or self.core.get("reloadable")
+        return self.bounded and not only_rounds and takes_narrower(**self.widths)
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether the user left the model to us, and `--max-luts` would search for the same kind of core."""
+        is_plain = self.framing is None and self.point is None and set(self.training) <= {"class_weight"}
+        return self.narrows and is_plain and self.core.get("arch", default_arch(self.core)) == "parallel"
+
+    @property
     def validates(self) -> bool:
         """Whether some step chooses on validation rows."""
-        bounded = not gives_quantized(self.training) and not {"int_bits", "frac_bits"} & set(self.widths)
-        return self.searching or bounded or self.training.get("holdout", "auto") != "auto"
+        return self.searching or self.bounded or self.training.get("holdout", "auto") != "auto"
 
     @property
     def places_core(self) -> bool:

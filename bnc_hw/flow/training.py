@@ -2,16 +2,17 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
 from bnc_hw.data.splits import Splitter
 from bnc_hw.explore import BudgetResult, fit_budget
+from bnc_hw.explore.budget.forecast import SearchForecast, forecast_search
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.estimator import classifier_for
+from bnc_hw.learn.narrowing import narrower_models
 from bnc_hw.learn.registry import gives_quantized, make_learner
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.training import at_operating_point, refit
@@ -54,16 +55,33 @@ def train(
 def _train(
     layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions
 ) -> tuple[Network | None, QuantizedNetwork]:
-    classifier = classifier_for(**given.training, layout=layout, seed=given.seed)
+    training = {"binning": "rounded", **given.training} if given.narrows else given.training
+    classifier = classifier_for(**training, layout=layout, seed=given.seed)
     validation = None
-    if not gives_quantized(given.training) and not {"int_bits", "frac_bits"} & set(given.widths):
+    if given.bounded:
         kept, held_out = splitter.validation("set the width with --bits")
         rows, splitter, validation = rows.take(kept), splitter.take(kept), rows.take(held_out)
     logger.info("Training on %s rows of %s columns", f"{len(rows.X):,}", f"{len(layout.columns):,}")
     model = classifier.fit(rows.X, rows.y, groups=splitter).network_
-    if isinstance(model, Network):
-        return model, quantize_network(model, validation, fall_back=True, **given.widths)
-    return None, replace(model, sum_bits=given.widths.get("sum_bits"))
+    if not isinstance(model, Network):
+        return None, replace(model, sum_bits=given.widths.get("sum_bits"))
+    narrower = (
+        narrower_models(model, _training_rows(layout, rows, splitter, given)) if given.narrows else None
+    )
+    return model, quantize_network(model, validation, narrower=narrower, fall_back=True, **given.widths)
+
+
+def _training_rows(layout: Layout, rows: Dataset, splitter: Splitter, given: CompileOptions) -> TrainingRows:
+    class_weight = given.training.get("class_weight")
+    return TrainingRows.of(
+        rows.X, rows.y, seed=given.seed, layout=layout, class_weight=class_weight, groups=splitter
+    )
+
+
+def forecast(luts: int, rows: CompileRows, given: CompileOptions) -> SearchForecast | None:
+    """What a search would be likely to give in place of a core of about `luts`."""
+    training = _training_rows(rows.layout, rows.training, rows.splitter, given)
+    return forecast_search(training, given.device, given.core, luts)
 
 
 def retrain(
@@ -72,12 +90,7 @@ def retrain(
     """As `train`, a model like this one from other rows. A search is not run again: its pick is trained."""
     if not given.searching:
         return train(rows.layout, rows.training, rows.splitter, given, is_fold=True)
-    of_rows: dict[str, Any] = {
-        "layout": rows.layout,
-        "class_weight": given.training.get("class_weight"),
-        "groups": rows.splitter,
-    }
-    training = TrainingRows.of(rows.training.X, rows.training.y, seed=given.seed, **of_rows)
+    training = _training_rows(rows.layout, rows.training, rows.splitter, given)
     training, guarantee = training.reserve(given.point) if given.point else (training, None)
     retrained = refit(make_learner(model.provenance["training"]), training, model)
     assert isinstance(retrained, QuantizedNetwork)

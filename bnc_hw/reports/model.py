@@ -1,6 +1,7 @@
 """The report's lines on a model: how it was trained or searched for, and its widths."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from bnc_hw.data.names import listed
@@ -11,12 +12,13 @@ from bnc_hw.reports.windows import report_windows
 
 if TYPE_CHECKING:
     from bnc_hw.explore import BudgetResult
+    from bnc_hw.explore.budget.forecast import SearchForecast
 
 _REASONS = (
     "max_loss", "confidence", "bound", "note", "validation_rows", "loss_bound", "lost_rows", "certified",
     "picks",
 )  # fmt: skip
-_REASONS_AT_TIMES = ("validation_groups", "holds_for_groups", "weighted_loss")
+_REASONS_AT_TIMES = ("validation_groups", "holds_for_groups", "weighted_loss", "won_rows")
 
 
 def report_model(report: Report, model: Model) -> None:
@@ -50,11 +52,26 @@ def report_search(report: Report, result: "BudgetResult") -> None:
     report.update(estimated_luts=result.estimated_luts, tried=list(result.tried))
 
 
+def report_forecast(report: Report, forecast: "SearchForecast", model: QuantizedNetwork) -> None:
+    own = 1 - model.provenance["widths"]["error"]
+    text = (
+        f"an estimate: --max-luts {forecast.max_luts} may reach {forecast.validation_accuracy:.1%} "
+        f"on the validation rows, where this core has {own:.1%}"
+    )
+    report.add("with a budget", text, search_estimate=asdict(forecast))
+
+
 def report_widths(report: Report, model: QuantizedNetwork) -> None:
     """The model's widths and, if a bound chose them, which one, and what the others would have picked."""
     split = {key: model.provenance[key] for key in ("int_bits", "frac_bits") if key in model.provenance}
     parts = " ({int_bits} integer, {frac_bits} fraction)".format(**split) if split else ""
     text = f"{_bits(model.bits)} each{parts}, {model.table_bits:,} in all"
+    if float_tables := model.provenance.get("float_tables"):
+        widths = [int(top).bit_length() for table in model.tables for top in table.entries.max(axis=0)]
+        text = (
+            f"up to {_bits(model.bits)}{parts}, {sum(widths) / len(widths):.1f} on average\n"
+            f"fine-tuned at those widths, in {len(model.tables):,} of the float model's {float_tables:,} tables"
+        )
     report.add("entries", text, bits=model.bits, **split, table_bits=model.table_bits)
     exact = max(model.max_exact_sums).bit_length()
     text = f"{_bits(exact)}, exact"
@@ -79,6 +96,8 @@ def _promise(reasons: Mapping[str, Any]) -> str:
     }[reasons["bound"]]
     lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation rows"
     lines = [claim, f"the budget is {100 * reasons['max_loss']:.2f} points; {lost} went from right to wrong"]
+    if "won_rows" in reasons:
+        lines[-1] += f", and {reasons['won_rows']:,} from wrong to right"
     if "weighted_loss" in reasons:
         lines.append(f"the weighted error rose by {100 * max(reasons['weighted_loss'], 0):.2f} points")
     if reasons["bound"] == "measured" and reasons.get("holds_for_groups") is False:

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from bnc_hw.learn import calibration
-from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.augmentation import Augmentation
+from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.ferns.wiring import Wiring
 from bnc_hw.learn.rows import TrainingRows

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.augmentation import Augmentation
+from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.ferns.moves import improve_tables
 from bnc_hw.learn.ferns.odds import Odds
 from bnc_hw.learn.ferns.proposals import Integers, Votes

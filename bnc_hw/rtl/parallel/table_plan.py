@@ -18,6 +18,9 @@ from bnc_hw.rtl.target import Target
 MAX_BITS_WIRED_SINGLY = 400
 MAX_NARROW_BITS_WIRED_SINGLY = 4000
 _NARROW_BITS = 2
+_UNEVEN_FILL = (
+    0.75  # entries that leave more of their bits unused have widths of their own, and count as narrow
+)
 
 # Taking one class as zero widens the others' entries by about a bit, which never pays with many classes.
 _MAX_CLASSES_TO_REBASE = 8
@@ -83,11 +86,13 @@ class TablePlan:
     def __init__(self, model: QuantizedNetwork, *, exact_sums: bool) -> None:
         self._model = model
         terms = _Terms.normalized(model.prior, list(model.tables))
+        all_bits = model.bits * sum(len(table.classes) for table in model.tables)
+        is_narrow = model.bits <= _NARROW_BITS or terms.live_bits <= _UNEVEN_FILL * all_bits
         if not exact_sums and len(model.classes) <= _MAX_CLASSES_TO_REBASE:
             rebased = [terms.relative_to(reference) for reference in range(len(model.classes))]
             terms = min([terms, *rebased], key=lambda candidate: candidate.live_bits)
         self.constants: list[int] = (terms.constants - (0 if exact_sums else terms.constants.min())).tolist()
-        limit = MAX_NARROW_BITS_WIRED_SINGLY if model.bits <= _NARROW_BITS else MAX_BITS_WIRED_SINGLY
+        limit = MAX_NARROW_BITS_WIRED_SINGLY if is_narrow else MAX_BITS_WIRED_SINGLY
         self.in_words = terms.live_bits > limit
         self.entry_width = max((int(table.entries.max()).bit_length() for table in terms.tables), default=0)
         self.max_sums = list(self.constants)

@@ -9,9 +9,9 @@ from scipy.ndimage import gaussian_filter
 
 from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, load
 from bnc_hw.data import learn_layout
+from bnc_hw.learn.augmentation import Augmentation, find_lags
 from bnc_hw.learn.calibration import calibrate
 from bnc_hw.learn.ferns import odds, proposals
-from bnc_hw.learn.augmentation import Augmentation, find_lags
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Variable

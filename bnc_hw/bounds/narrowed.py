@@ -1,0 +1,93 @@
+"""The measured bound for models that are not just rounded. It compares decisions, so any model will do."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.bounds.analysis import Analysis
+from bnc_hw.bounds.certificate import Certificate
+from bnc_hw.bounds.paired import shows_loss_within
+from bnc_hw.metrics.limits import upper_limit
+from bnc_hw.model import QuantizedNetwork
+
+ROUNDED_BITS = (16, 12, 8)  # the sequence starts on these, so that it has somewhere to end
+SPENT_SHARE = 0.5  # of the budget. Many rows could vouch for nearly all of it, which would save little more
+CLASS_LOSS = 0.1  # of the rows that the float model finds in a class. The error alone misses a rare one
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A quantized model beside the float one, on the rows of the analysis. Its names are those of `Bounds`."""
+
+    analysis: Analysis
+    model: QuantizedNetwork
+
+    @cached_property
+    def right(self) -> NDArray[np.bool_]:
+        return np.equal(self.model.decide(self.analysis.bins), self.analysis.truth)
+
+    @property
+    def measured(self) -> float:
+        return float(np.mean(~self.right))
+
+    @property
+    def weighted_loss(self) -> float:
+        return self.analysis.weighted_rise(~self.right)
+
+    def lost(self) -> NDArray[np.bool_]:
+        return np.logical_and(self.analysis.float_right, ~self.right)
+
+    @property
+    def lost_rows(self) -> int:
+        return int(self.lost().sum())
+
+    @property
+    def won_rows(self) -> int:
+        return int((self.right & ~self.analysis.float_right).sum())
+
+    @property
+    def certified(self) -> float:
+        certificate = Certificate(self.analysis.network, self.model)
+        return float(np.mean(certificate.covers_costs(self.analysis.float_sums)))
+
+    @property
+    def harms_a_class(self) -> bool:
+        truth, classes = self.analysis.truth, len(self.model.classes)
+        before, after = (
+            np.bincount(truth[right], minlength=classes) for right in (self.analysis.float_right, self.right)
+        )
+        return bool((before - after > CLASS_LOSS * before + 1).any())
+
+
+def narrowest_of(
+    analysis: Analysis, models: Iterable[QuantizedNetwork], *, max_loss: float, confidence: float
+) -> tuple[Comparison | None, bool]:
+    """The last model before one fails, and whether its bound holds for new groups.
+
+    This is one `WidthSequence` with all the risk, so the rows must have had no say in the models or their
+    order. The checks beside the bound only end it sooner, and so add no risk.
+    """
+    risk, groups = 1 - confidence, analysis.groups
+    none_lost = np.zeros(analysis.rows, dtype=np.bool_)
+    over_groups = groups is not None and upper_limit(none_lost, groups, risk=risk) <= max_loss
+
+    def keeps_budget(step: Comparison) -> bool:
+        if over_groups:
+            return upper_limit(step.lost(), groups, risk=risk) <= max_loss
+        return shows_loss_within(step.lost_rows, step.won_rows, analysis.rows, max_loss=max_loss, risk=risk)
+
+    def is_sparing(step: Comparison) -> bool:
+        loss = max(step.measured - analysis.float_error, step.weighted_loss)
+        return loss <= SPENT_SHARE * max_loss and not step.harms_a_class
+
+    passed = None
+    for model in chain((analysis.network.quantize(bits=bits) for bits in ROUNDED_BITS), models):
+        step = Comparison(analysis, model)
+        if not (keeps_budget(step) and is_sparing(step)):
+            break
+        passed = step
+    return passed, over_groups
