@@ -46,9 +46,7 @@ def _budget_rows(budgets: dict[str, tuple[int, ...]]) -> dict[str, str]:
 MAIN_ROWS = _budget_rows(MAIN_BUDGETS)
 FRONT_ROWS = MAIN_ROWS | _budget_rows(MORE_BUDGETS)
 OTHER_ROWS = {
-    "letter-default": "",
-    "pendigits-default": "",
-    "satimage-default": "",
+    **{f"{name}-default": "" for name in ("letter", "pendigits", "satimage", "adult", "mushroom", "drybean")},
     "letter-goal": "--min-accuracy 0.9",
     "letter-up5k": "--max-luts 1000 --arch serial --device ice40up5k",
     "mnist-up5k": "--max-brams 30 --device ice40up5k",

@@ -21,7 +21,7 @@ CLASS_LOSS = 0.1  # of the rows that the float model finds in a class. The error
 
 @dataclass(frozen=True)
 class Comparison:
-    """A quantized model beside the float one, on the rows of the analysis. Its names are those of `Bounds`."""
+    """A quantized model beside the float one, on the analysis's rows, under the names of `Bounds`."""
 
     analysis: Analysis
     model: QuantizedNetwork

@@ -37,7 +37,7 @@ def _score(lost: ArrayLike, won: ArrayLike, rows: int, loss: float) -> NDArray[n
 
 
 def _most_losses(wins: NDArray[np.integer], score: ArrayLike, rows: int, loss: float) -> NDArray[np.integer]:
-    """For each count of won rows, the most lost ones that score no higher, or -1. The score rises with them."""
+    """For each count of won rows, the most lost ones that score no higher, or -1."""
     low, high = np.full(len(wins), -1), rows - wins
     while (low < high).any():
         middle = (low + high + 1) // 2

@@ -166,7 +166,7 @@ class CompileOptions:
 
     @property
     def narrows(self) -> bool:
-        """Whether it chooses among fine-tuned models. Counts stay counts, and a reloadable core stays roomy."""
+        """Whether it chooses among fine-tuned models. Counts stay counts; a reloadable core needs room."""
         only_rounds = self.training.get("objective") == "likelihood" or self.core.get("reloadable")
         return self.bounded and not only_rounds and takes_narrower(**self.widths)
 

@@ -70,7 +70,7 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
         widths = [int(top).bit_length() for table in model.tables for top in table.entries.max(axis=0)]
         text = (
             f"up to {_bits(model.bits)}{parts}, {sum(widths) / len(widths):.1f} on average\n"
-            f"fine-tuned at those widths, in {len(model.tables):,} of the float model's {float_tables:,} tables"
+            f"fine-tuned at those widths, in {len(model.tables):,} of {float_tables:,} tables"
         )
     report.add("entries", text, bits=model.bits, **split, table_bits=model.table_bits)
     exact = max(model.max_exact_sums).bit_length()

@@ -36,7 +36,7 @@ class Allocator:
         self._centred = entries - self._by_row(self._means)
 
     def allocate(self, prices: Reals, mean_bits: float) -> Allocation:
-        """The least distortion within the price of `mean_bits` for all. A bit of table i costs `prices[i]`."""
+        """The least distortion for the price of `mean_bits` each. A bit of table i costs `prices[i]`."""
         deviation = math.sqrt(np.average(self._centred**2, weights=self._curvature)) or 1.0
         likeliest = 4 / 2 ** max(mean_bits, 2.0)  # with fewer bits, tables go and the others stay as wide
         steps = _STEPS[np.argsort(np.abs(np.log(_STEPS / likeliest)), kind="stable")[:_STEPS_TRIED]]

@@ -14,8 +14,8 @@ from bnc_hw.model import Network, QuantizedNetwork
 
 BATCH_ROWS = 1024
 LEARNING_RATE = 0.05  # in steps of an entry
-MIN_STEPS, MAX_STEPS = 150, 800
-WORK = 1e9  # what one training may touch, in entries and table reads
+MIN_STEPS, MAX_STEPS = 150, 1600
+WORK = 4e8  # what one training may touch, in entries and table reads
 PRIOR_SHARE = 0.3  # of the steps, after which the prior is rounded and stays
 LEVEL_PENALTY = 2.0  # how strongly entries are drawn to whole steps: one between two would flip to the end
 _CURVATURE_SAMPLES = 30_000
@@ -38,7 +38,7 @@ class Student:
         addresses = np.array([2 ** sum((size - 1).bit_length() for size in shape) for shape in shapes])
         self._prices = np.maximum(1, addresses / _LUT_ROWS) + _SUM_LUTS
         affordable = WORK / (self._scores.size + BATCH_ROWS * len(network.tables))
-        steps = min(12 * math.sqrt(lessons.training_rows), affordable)
+        steps = min(lessons.training_rows / 3, affordable)
         self._steps = round(min(max(steps, MIN_STEPS), MAX_STEPS))
         self._shift_rows()
 

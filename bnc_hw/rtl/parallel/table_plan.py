@@ -18,9 +18,7 @@ from bnc_hw.rtl.target import Target
 MAX_BITS_WIRED_SINGLY = 400
 MAX_NARROW_BITS_WIRED_SINGLY = 4000
 _NARROW_BITS = 2
-_UNEVEN_FILL = (
-    0.75  # entries that leave more of their bits unused have widths of their own, and count as narrow
-)
+_UNEVEN_FILL = 0.85  # tables that use fewer of their bits have widths of their own, and count as narrow
 
 # Taking one class as zero widens the others' entries by about a bit, which never pays with many classes.
 _MAX_CLASSES_TO_REBASE = 8
