@@ -14,7 +14,8 @@ from bnc_hw.bounds.paired import shows_loss_within
 from bnc_hw.metrics.limits import upper_limit
 from bnc_hw.model import QuantizedNetwork
 
-ROUNDED_BITS = (16, 12, 8)  # the sequence starts on these, so that it has somewhere to end
+ROUNDED_BITS = range(16, 7, -1)  # the sequence starts on these, so that it has somewhere to end
+ROUNDED_BITS_ON_FEW_ROWS = range(16, 5, -1)  # where it is likely to end on them
 SPENT_SHARE = 0.5  # of the budget. Many rows could vouch for nearly all of it, which would save little more
 CLASS_LOSS = 0.1  # of the rows that the float model finds in a class. The error alone misses a rare one
 
@@ -84,8 +85,9 @@ def narrowest_of(
         loss = max(step.measured - analysis.float_error, step.weighted_loss)
         return loss <= SPENT_SHARE * max_loss and not step.harms_a_class
 
-    passed = None
-    for model in chain((analysis.network.quantize(bits=bits) for bits in ROUNDED_BITS), models):
+    has_room = not over_groups and shows_loss_within(2, 0, analysis.rows, max_loss=max_loss, risk=risk)
+    widths, passed = ROUNDED_BITS if has_room else ROUNDED_BITS_ON_FEW_ROWS, None
+    for model in chain((analysis.network.quantize(bits=bits) for bits in widths), models):
         step = Comparison(analysis, model)
         if not (keeps_budget(step) and is_sparing(step)):
             break

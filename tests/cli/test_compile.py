@@ -7,12 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import bnc_hw
 from bnc_hw import BncWarning, Core, load
 from bnc_hw.cli import cli
-from tests.learn.samples import mixed_frame
+from tests.learn.samples import correlated_blobs, mixed_frame
 
 QUICK = ("--objective", "likelihood", "--simulator", "amaranth", "--no-synth")
 
@@ -52,6 +54,19 @@ def test_people_are_told_the_accuracies_the_widths_and_the_area():
     assert {*accuracies, "entries", "sums", "chosen by", "latency", "interval"} <= set(headings)
     assert {"LUTs", "flip-flops", "block RAMs"} <= set(headings)
     assert "320 rows, set aside at random before training" in text
+
+
+def test_with_no_options_the_bound_takes_a_fine_tuned_model_and_a_search_is_foreseen():
+    X, y = correlated_blobs(2000)
+    X = (
+        X[:, :4] + 9 * np.eye(4)[y]
+    )  # with few rows near a tie, the few validation rows can vouch for a narrow model
+    report = bnc_hw.compile((X[20:], y[20:]), "out", test=(X[:20], y[:20]), simulator="amaranth", synth=False)
+    assert (report["bound"], report["loss_bound"], report["mismatches"]) == ("measured", 0.01, 0)
+    assert report["picks"]["measured"]["bits"] == report["bits"] == report["int_bits"] + report["frac_bits"]
+    assert "fine-tuned" in dict(report.lines)["entries"]
+    last = str(report).splitlines()[-1]
+    assert f"an estimate: --max-luts {report['search_estimate']['max_luts']} may reach" in last
 
 
 def test_test_rows_choose_nothing():

@@ -96,6 +96,15 @@ def test_uniform_bins():
     assert encode([0, 1, 2, 3, 255], bins=4, binning="uniform").variables[0].thresholds == (64, 128, 192)
 
 
+def test_rounded_thresholds_keep_the_top_five_bits_and_more_only_where_bins_would_be_lost():
+    rng = np.random.default_rng(0)
+    spread, crowded = rng.integers(10, 250, 4000), rng.integers(40_000, 40_400, 4000)
+    assert all(code % 8 == 0 for code in encode(spread, binning="rounded").variables[0].thresholds)
+    for values in spread, crowded:
+        rows_in_bins = np.bincount(bins_of(encode(values, binning="rounded"), values))
+        assert len(rows_in_bins) == 8 and rows_in_bins.min() > 100
+
+
 def test_mdl_cuts_where_the_class_changes_and_nowhere_else():
     values = np.tile(np.arange(100), 5)
     classes = np.digitize(values, [10, 55])

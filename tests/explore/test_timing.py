@@ -61,6 +61,7 @@ def test_a_search_keeps_them_too_and_xc7s_clock_is_called_an_estimate(tmp_path):
     assert result["latency_cycles"] <= 2 and result["luts"] <= 80
     assert "fmax_mhz" not in result and result["estimated_fmax_mhz"] > 50
     assert "an estimate" in dict(result.lines)["time to answer"]
+    assert f"{result['latency_ns']:g} ns, an estimate" in (tmp_path / "datasheet.md").read_text()
 
 
 def test_a_serial_core_cannot_move_its_registers_and_fails(tmp_path):

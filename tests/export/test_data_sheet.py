@@ -69,6 +69,14 @@ def test_facts_reach_the_sheet(serial_core):
     assert "1 of 500 validation rows" in text
 
 
+def test_the_time_to_an_answer_is_called_an_estimate_unless_the_core_was_placed(serial_core):
+    placed = values(sheet(serial_core, AREA | {"latency_ns": 14.5}))
+    assert (placed["Fmax"], placed["Latency at that clock rate"]) == ("50 MHz", "14.5 ns")
+    unplaced = values(sheet(serial_core, {"luts": 9, "estimated_fmax_mhz": 201.3, "latency_ns": 9.9}))
+    assert unplaced["Fmax"].startswith("about 201 MHz: an estimate")
+    assert unplaced["Latency at that clock rate"] == "9.9 ns, an estimate"
+
+
 def test_bad_news_is_not_hidden(serial_core):
     shown = values(sheet(serial_core, SIMULATION | AREA | {"passed": False, "fits": False}))
     assert shown["Simulation against the golden model"].startswith("FAILED")

@@ -1,6 +1,6 @@
 """Ferns: small tables over learned one-bit tests, with free entries of a bit or two.
 
-`learner` runs the steps: `candidates` lists the tests, `augmentation` draws noisy rows, and `wiring` gives
+`learner` runs the steps: `candidates` lists the tests and, on noisy copies of the rows, `wiring` gives
 each table its tests and entries. For that, `odds` keeps every row's scores, `moves` improves one table at a
 time with the swaps that `proposals` finds, and `selection` keeps the tests that are worth their LUTs.
 """

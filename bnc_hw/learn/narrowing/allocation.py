@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 MAX_WIDTH = 7
 _STEPS = 2.0 ** np.arange(-5, 2, 1 / 3)  # in standard deviations of the entries
 _STEPS_TRIED = 7
+_MIN_DEVIATION = 0.01  # nats. Tables that say next to nothing would get a step too fine for the prior
 
 Reals = NDArray[np.floating]
 
@@ -37,7 +38,7 @@ class Allocator:
 
     def allocate(self, prices: Reals, mean_bits: float) -> Allocation:
         """The least distortion for the price of `mean_bits` each. A bit of table i costs `prices[i]`."""
-        deviation = math.sqrt(np.average(self._centred**2, weights=self._curvature)) or 1.0
+        deviation = max(math.sqrt(np.average(self._centred**2, weights=self._curvature)), _MIN_DEVIATION)
         likeliest = 4 / 2 ** max(mean_bits, 2.0)  # with fewer bits, tables go and the others stay as wide
         steps = _STEPS[np.argsort(np.abs(np.log(_STEPS / likeliest)), kind="stable")[:_STEPS_TRIED]]
         budget = mean_bits * prices.sum() * self._centred.shape[1]

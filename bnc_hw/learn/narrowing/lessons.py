@@ -13,6 +13,7 @@ from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Network
 
 JITTER = 0.5  # the training rows alone are mostly far from a tie, and so say little of where ties lie
+UNKNOWN_SHARE = 0.1  # of the samples get a value that training never saw, or its entries would not be trained
 MAX_COPIES = 25
 ENOUGH_SAMPLES = 100_000
 MAX_CELLS = 2**25  # samples times tables and classes
@@ -34,6 +35,9 @@ class Lessons:
         order = sorted(range(len(encoding.variables)), key=lambda index: encoding.variables[index].column)
         of_variables = noisy.new_copies([encoding.variables[index] for index in order])
         bins = np.array([variable.bin(codes) for variable, codes in of_variables])[np.argsort(order)].T
+        for index, variable in enumerate(encoding.variables):
+            if variable.neutral_bin is not None:
+                bins[rng.random(len(bins)) < UNKNOWN_SHARE / bins.shape[1], index] = variable.neutral_bin
 
         self.starts = np.cumsum([0, *(len(table.entries) for table in network.tables)])
         self._cells = np.empty((len(bins), len(network.tables)), dtype=np.int32)
