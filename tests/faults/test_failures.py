@@ -70,7 +70,8 @@ def test_what_a_new_core_outdates_is_named_and_kept(project):
     with warnings.catch_warnings(action="error", category=BncWarning):
         project.run("generate q.json -o out")
     with pytest.warns(
-        BncWarning, match="earlier core: bnc.v, bnc_tb.v, bnc.h, bnc.core, bnc.xdc, icebreaker"
+        BncWarning,
+        match="earlier core: bnc.v, bnc_tb.v, bnc.h, bnc.core, bnc.xdc, bnc.c, bnc_pkg.vhd, icebreaker",
     ):
         project.run("generate q.json -o out --name other")
     assert {"out/bnc.v", "out/icebreaker/bnc_board.bin"} <= set(project.files())
