@@ -11,7 +11,7 @@ from bnc_hw.model import QuantizedNetwork
 
 ROUNDS = 40
 MAX_READS = 30_000_000  # of entries, in the whole search. That bounds its time
-MAX_SAMPLES_A_ROUND = 8192
+SAMPLES_A_ROUND = (1024, 8192)  # two for each entry, within these
 CHANGED_SHARES = (0.03, 0.1, 0.2, 0.5)  # of a sample's columns, in one try
 UNSEEN = 1 << 30  # added to a margin on the wrong side, which no change in that direction would cross
 
@@ -69,7 +69,7 @@ def find_close_calls(
     if len(model.classes) < 2 or not model.tables:
         return known[:0]
     reads = sum(len(table.classes) for table in model.tables) + known.shape[1]
-    size = max(1, min(MAX_SAMPLES_A_ROUND, MAX_READS // ROUNDS // reads, 2 * model.parameters))
+    size = max(1, min(int(np.clip(2 * model.parameters, *SAMPLES_A_ROUND)), MAX_READS // ROUNDS // reads))
     known = known[rng.permutation(len(known))[: 4 * size]]
     samples = np.concatenate([known, np.zeros((ROUNDS * size, known.shape[1]), dtype=known.dtype)])
     coverage = Coverage(model)

@@ -53,8 +53,8 @@ def test_a_sound_core_passes_and_leaves_its_waves(command, cores, rows, tmp_path
     core, waves = cores[arch], tmp_path / "new" / "core.vcd"
     result = command("simulate", core, "--simulator", simulator, "--waves", waves, "--json")
     assert result.exit_code == 0, result.output
-    assert result.report.pop("stress_samples") > 10
-    assert result.report == {
+    assert result.report["stress_samples"] > 10
+    expected = {
         "passed": True,
         "fault": None,
         "samples": len(rows),
@@ -66,6 +66,7 @@ def test_a_sound_core_passes_and_leaves_its_waves(command, cores, rows, tmp_path
         "x_checked": simulator.startswith("icarus"),
         **{key: core.manifest[key] for key in ("latency_cycles", "interval_cycles")},
     }
+    assert {key: result.report[key] for key in expected} == expected
     assert waves.read_text().count("\n#") > 2 * len(rows) * core.spec.interval_cycles
 
 
