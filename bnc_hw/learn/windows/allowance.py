@@ -29,8 +29,8 @@ class Allowance:
     history: int = 1024  # words, for all signals together
     reductions: int = 128
     totals: int = 256  # one for each reduction, part and open window
-    features: int = 48
-    terms: int = 1024
+    features: int = 64
+    terms: int = 1536
     instructions: int = limits.INSTRUCTIONS.most  # of channels, filters and their loads
     signal_bits: int = limits.SIGNAL_BITS.most
 

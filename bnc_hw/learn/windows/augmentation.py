@@ -12,6 +12,7 @@ from bnc_hw.model.recordings import Recordings
 # Standard deviations at a strength of 1.
 GAIN = 0.15  # of the logarithm, for all channels together
 MIXING = 0.1  # the share of a channel that comes from the others
+BALANCE = 0.3  # of the logarithm of one channel's gain against the others', as a sensor sits differently
 SPEED = 0.05  # of the logarithm
 CLIP_SHIFT = 0.025  # of a clip's window
 _SPEED_STEPS = 40  # speeds are ratios over this
@@ -29,7 +30,9 @@ def perturbed(segments: Segments, strength: float, rng: np.random.Generator) -> 
             steps - mean, SPEED * strength * rng.normal(), 1 if framing.clips else framing.window
         )
         leaks = rng.normal(size=(len(mean), len(mean))) * spread / spread[:, None] / np.sqrt(len(mean))
-        mixing = (np.eye(len(mean)) + MIXING * strength * leaks) * np.exp(GAIN * strength * rng.normal())
+        balance = rng.normal(size=len(mean))
+        gains = np.exp(strength * (GAIN * rng.normal() + BALANCE * (balance - balance.mean())))
+        mixing = (np.eye(len(mean)) + MIXING * strength * leaks) * gains
         result = np.rint(values @ mixing.astype(np.float32) + mean).clip(low, high).astype(np.int32)
         if not framing.clips:
             return result[rng.integers(min(framing.hop, len(result) - framing.window + 1)) :]
