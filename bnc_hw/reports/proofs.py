@@ -21,6 +21,7 @@ def report_proofs(report: Report, result: ProofReport, spec: CoreSpec) -> None:
     unproved = [proof for proof in proofs if proof.status == "unproved"]
     for heading, lines in (
         ("not proved", _by_text(unproved, "problem")),
+        ("wrapper", _wrapper_note(spec)),
         ("method", _by_text(proofs, "method")),
         ("rests on", _by_text(proofs, "assumes")),
     ):
@@ -58,7 +59,11 @@ def prove_for_report(report: Report, core: Core, folder: Path, wanted: bool | No
         proved = ", ".join(name for name, proof in result.proofs.items() if proof.status == "proved")
         unproved = [proof for proof in result.proofs.values() if proof.status == "unproved"]
         text = f"only {proved} hold for all time\n{_by_text(unproved, 'problem')}".strip()
-    report.add("proofs", text, proofs=_statuses(result))
+    report.add("proofs", f"{text}\n{_wrapper_note(core.spec)}".strip(), proofs=_statuses(result))
+
+
+def _wrapper_note(spec: CoreSpec) -> str:
+    return f"of {spec.top_name}, only one_clock is proved; simulation checks the rest" if spec.bus else ""
 
 
 def _statuses(result: ProofReport) -> dict[str, str]:

@@ -61,8 +61,14 @@ def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> Proo
     """Raises `ProofError` if a proof fails. A serial core with more states is proved only to a depth."""
     if spec.architecture.proofs is None and not spec.reloadable:
         raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
+    if max_states < 1:
+        raise InputError(f"max_states must be 1 or more, not {max_states!r}")
     logger.info("Proving")
-    proofs = {proof.name: proof for proof in each_proof(spec, read_design(spec.name, verilog), max_states)}
+    design, wrapper = (
+        read_design(spec.name, verilog),
+        read_design(spec.top_name, verilog) if spec.bus else None,
+    )
+    proofs = {proof.name: proof for proof in each_proof(spec, design, max_states, wrapper)}
     failures = [proof for proof in proofs.values() if proof.status == "failed"]
     for name in CLAIMS.keys() - proofs.keys():
         proofs[name] = Proof(name, "failed", "", problem=f"its proof ended when {failures[-1].name} failed")
@@ -73,11 +79,13 @@ def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> Proo
     return report
 
 
-def each_proof(spec: CoreSpec, design: Design, max_states: int = MAX_STATES) -> Iterator[Proof]:
+def each_proof(
+    spec: CoreSpec, design: Design, max_states: int = MAX_STATES, wrapper: Design | None = None
+) -> Iterator[Proof]:
     """The proofs as they end. A failure on which the others rest is the last."""
     remaining = list(CLAIMS)
     try:
-        yield prove_one_clock(spec, design)
+        yield prove_one_clock(spec, design, wrapper)
         remaining.remove("one_clock")
         partial = prove_reloadable if spec.reloadable else prove_stream if spec.model.windows else None
         for proof in (partial or resolve_name(str(spec.architecture.proofs)))(spec, design, max_states):

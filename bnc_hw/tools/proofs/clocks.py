@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from bnc_hw.rtl.bus.adapters import ADAPTERS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.design import Design, pins
 from bnc_hw.tools.proofs.results import Proof, ProofFailed
@@ -19,13 +20,22 @@ _NOT_SYNCHRONOUS = {
 }
 
 
-def prove_one_clock(spec: CoreSpec, design: Design) -> Proof:
+def prove_one_clock(spec: CoreSpec, design: Design, wrapper: Design | None = None) -> Proof:
+    """`wrapper` is the module NAME_bus, with the core in it."""
     check_ports(spec, design)
+    _check_clocking(design, "aclk")
+    if wrapper is not None:
+        _check_clocking(wrapper, ADAPTERS[str(spec.bus)].clock)
+    return Proof("one_clock", "proved", METHOD)
+
+
+def _check_clocking(design: Design, clock: str) -> None:
+    if clock not in design.ports:
+        raise ProofFailed(f"there is no input {clock}")
     _check_drivers(design)
     for name in design.cells:
-        _check_clock(design, name)
+        _check_clock(design, name, clock)
     _ = design.logic  # a loop has no order
-    return Proof("one_clock", "proved", METHOD)
 
 
 def check_ports(spec: CoreSpec, design: Design) -> None:
@@ -46,24 +56,24 @@ def _check_drivers(design: Design) -> None:
             raise ProofFailed(f"{design.name_of(net)} has more than one driver")
 
 
-def _check_clock(design: Design, name: str) -> None:
-    cell, [aclk] = design.cells[name], design.port_nets("aclk")
+def _check_clock(design: Design, name: str, clock: str) -> None:
+    cell, [clock_net] = design.cells[name], design.port_nets(clock)
     kind, connections, parameters = cell["type"], cell["connections"], cell["parameters"]
     if not kind.startswith("$"):
         raise ProofFailed(f"the module {kind} has no body to look into")
     if kind == "$mem_v2":
         if connections["WR_CLK"] and (
-            set(connections["WR_CLK"]) != {aclk}
+            set(connections["WR_CLK"]) != {clock_net}
             or "0" in parameters["WR_CLK_ENABLE"] + parameters["WR_CLK_POLARITY"]
         ):
             raise ProofFailed(
-                f"the memory {parameters['MEMID'][1:]} is not written on the rising edge of aclk"
+                f"the memory {parameters['MEMID'][1:]} is not written on the rising edge of {clock}"
             )
     elif "Q" in connections:
         register = design.name_of(connections["Q"][0])
         if kind != "$dff":
             raise ProofFailed(f"{register} {_NOT_SYNCHRONOUS.get(kind, f'is a {kind} cell')}")
-        if connections["CLK"] != [aclk] or "1" not in parameters["CLK_POLARITY"]:
-            raise ProofFailed(f"the register {register} is not on the rising edge of aclk")
-    if aclk in pins(cell, "input"):
-        raise ProofFailed(f"aclk is used as data, by a {kind} cell")
+        if connections["CLK"] != [clock_net] or "1" not in parameters["CLK_POLARITY"]:
+            raise ProofFailed(f"the register {register} is not on the rising edge of {clock}")
+    if clock_net in pins(cell, "input"):
+        raise ProofFailed(f"{clock} is used as data, by a {kind} cell")

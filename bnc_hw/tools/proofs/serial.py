@@ -29,7 +29,7 @@ def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     states = len(first.states) + len(second.states)
     method = f"a visit to {'all ' * (depth is None)}{states:,} states of the control logic's two halves"
     proof = partial(
-        Proof, status="bounded" if depth else "proved", method=method, depth=depth, assumes=ASSUMPTION
+        Proof, status="proved" if depth is None else "bounded", method=method, depth=depth, assumes=ASSUMPTION
     )
     yield from map(proof, ("none_lost", "none_made_up", "no_hang"))
     second.check_data_holds()

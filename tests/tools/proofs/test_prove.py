@@ -41,6 +41,17 @@ def test_cores_of_other_shapes_are_proved(shape, options):
     assert Core(random_quantized(2, **shape), **options).prove().complete
 
 
+@pytest.mark.parametrize("bus", ["axi-lite", "wishbone"])
+def test_a_bus_wrapper_has_one_clock_too_and_the_report_claims_no_more(bus, tmp_path):
+    core, report = Core(random_quantized(2, columns=2), bus=bus), Report()
+    prove_for_report(report, core, tmp_path, True)
+    assert "of bnc_bus, only one_clock is proved" in str(report)
+    start = core.verilog.index("module bnc_bus")
+    core.verilog = core.verilog[:start] + core.verilog[start:].replace("posedge", "negedge", 1)
+    with pytest.raises(CheckError, match="one_clock: the register"):
+        core.prove()
+
+
 # Each with the proof that it must break.
 BUGS = {
     "TREADY after a reset": ({"ready": "ready || was_reset"}, "reset"),
