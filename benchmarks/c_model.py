@@ -2,7 +2,7 @@
 
 python -m benchmarks.c_model DATA_FOLDER [NAME[=MODEL] ...]
 
-Without a MODEL file it trains naive Bayes. A stream needs one, as in streams/har=har.json.
+Without a MODEL file it trains naive Bayes. A stream is named as in streams/har.
 It needs gcc, gcc-riscv64-unknown-elf, and the emulator Unicorn (pip install unicorn).
 """
 
@@ -20,6 +20,7 @@ from unicorn import riscv_const
 
 from benchmarks.commands import bnc_hw, train_and_test
 from benchmarks.compile_sets import SETS
+from benchmarks.streams import stream_flags
 from bnc_hw import load
 from bnc_hw.data import read_rows
 from bnc_hw.export.c_header import header_text
@@ -69,7 +70,7 @@ def on_rv32i(
     folder: Path, samples: np.ndarray, lasts: np.ndarray, width: int, blocks: list[int] | None = None
 ) -> np.ndarray:
     """`blocks` gets the number of instructions in each basic block that runs."""
-    link = f"-Wl,-e,classify_all,-Ttext={CODE:#x}"
+    link = f"-Wl,-e,classify_all,-Ttext={CODE:#x},--no-warn-rwx-segments"
     run(folder, *RV32I, "-mno-relax", link, "caller.c", "bnc.c", "-lgcc", "-o", "rv32i.elf")
     run(folder, "riscv64-unknown-elf-objcopy", "-O", "binary", "rv32i.elf", "rv32i.bin")
     entry = re.findall(r"(\w+) T classify_all", run(folder, "riscv64-unknown-elf-nm", "rv32i.elf"))[0]
@@ -137,7 +138,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             if not model_file:
                 model_file = f"{folder}/model.json"
-                bnc_hw("train", training, "--structure", "naive", "--bits", 4, "-o", model_file)
+                flags = stream_flags(Path(name).name) if name.startswith("streams/") else ()
+                bnc_hw("train", training, *flags, "--structure", "naive", "--bits", 4, "-o", model_file)
             figures = measure(Path(folder), Path(model_file), test)
         print(case, *(f"{each:,}" for each in figures), sep=" | ", flush=True)
         wrong += sum(figures[2:4])

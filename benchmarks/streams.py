@@ -25,12 +25,15 @@ CLIP_PARTS = 8  # a spoken word needs its spectrum over time
 KEYS = ("samples", "mismatches", "core_logic_cells", "brams", "fmax_mhz", "interval_cycles")
 
 
-def compile_stream(name: str, data: tuple[Path, str, Path], *target: str) -> Run:
+def stream_flags(name: str) -> tuple[object, ...]:
     window, hop, rate = SETS[name]
     framing = ("--window", window, *(("--hop", hop) if hop else ("--clips",)), "--rate", rate)
-    columns = ("--recording", "recording", "--group", "subject")
+    return *framing, "--recording", "recording", "--group", "subject"
+
+
+def compile_stream(name: str, data: tuple[Path, str, Path], *target: str) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        return bnc_hw("compile", *data, *framing, *columns, *target, "-o", folder, "--json")
+        return bnc_hw("compile", *data, *stream_flags(name), *target, "-o", folder, "--json")
 
 
 def hand_made(windows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -195,7 +195,7 @@ def _check_pinned(layout: Layout, frame: pd.DataFrame, labels: pd.Series, *, by_
     if unknown := distinct[layout.class_indices(distinct) < 0].tolist():
         raise InputError(
             f"the pinned layout has no class {listed(unknown)}, only {listed(layout.classes)}. "
-            "Remove those rows, or train without --layout"
+            "Remove those rows. Another class needs a new core, made without --layout"
         )
     layout.codes(frame if by_name else frame.to_numpy())  # refuses an absent column, warns of new categories
     frame = frame if by_name else frame.set_axis(layout.names, axis="columns")
