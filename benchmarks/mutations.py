@@ -34,8 +34,8 @@ from tests.tools.edits import random_edit
 
 CORES = {
     "parallel": lambda: Core(random_quantized(7, structure="tan", classes=4), beat_bytes=2),
-    "serial": lambda: Core(random_quantized(7, structure="tan", classes=4), arch="serial", beat_bytes=2),
-    "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"]), arch="serial"),
+    "serial": lambda: Core(random_quantized(7, structure="tan", columns=3), arch="serial"),
+    "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"])),
 }
 LEARNERS: dict[str, dict[str, Any]] = {
     "tan": {"structure": "tan", "bits": 3, "search": False},
@@ -136,11 +136,10 @@ def flips(folder: Path, names: list[str]) -> None:
 def times(folders: list[Path]) -> None:
     for folder in folders:
         core, start = Core.open(folder), cpu_seconds()
-        complete = core.prove().complete
-        size = f"{core.spec.arch}, {len(core.model.classes)} classes, {core.model.table_bits:,} table bits"
-        print(
-            f"{folder}: {size}: complete is {complete}, in {cpu_seconds() - start:.1f} s of CPU", flush=True
-        )
+        open_ones = [name for name, proof in core.prove().proofs.items() if proof.status != "proved"]
+        seconds, luts = cpu_seconds() - start, core.spec.estimate_area().luts
+        size = f"{core.spec.arch}, {core.model.table_bits:,} table bits, an estimated {luts:,} LUTs"
+        print(f"{folder}: {size}: not proved: {open_ones or 'none'}, in {seconds:.1f} s of CPU", flush=True)
 
 
 def main() -> None:
