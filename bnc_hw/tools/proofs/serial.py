@@ -107,7 +107,12 @@ class _TablesHalf:
     def run(self, sample: Sample) -> Outcome:
         """The symbolic sample, from every state in which it can start. The next may follow at any time."""
         machine, first, join = self._machine, self._first, self._stalls.terms.join
-        earlier = [machine.named(state) for ages, state in self.states.items() if self._may_start(ages)]
+        # The first half's registers are the handover's, so many states differ no more without them.
+        shared = dict.fromkeys(first.machine.registers, X)
+        starts = (
+            machine.named(state) | shared for ages, state in self.states.items() if self._may_start(ages)
+        )
+        earlier = [*map(machine.named, {machine.state(start) for start in starts})]
         handovers = [first.machine.named(state) for _, state in first.handovers.items()]
         # Each state comes with the cycles since the latest `finishing`, up to the period.
         states = [
