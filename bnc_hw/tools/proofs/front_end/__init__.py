@@ -10,7 +10,6 @@ By induction over the steps of a recording, the RAMs then hold the model's signa
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pkgutil import resolve_name
 
 from bnc_hw.rtl.spec import CoreSpec
@@ -33,6 +32,7 @@ _TIMED = ("none_lost", "no_hang")
 _CYCLES_UNPROVED = (
     "every result that is due comes and every beat is taken, but only simulation checks after how many cycles"
 )
+_INDUCTION = "the front end's parts add up to the model, by an induction over the steps that no solver checks"
 
 
 def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
@@ -62,7 +62,8 @@ def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
         if proof.name in OTHERS and (problem or proof.name in _TIMED):
             yield Proof(proof.name, "unproved", "", problem=problem or _CYCLES_UNPROVED)
         elif proof.name in OTHERS:
-            yield replace(proof, method=f"{method}; in the table core, {proof.method}")
+            both = f"{method}; in the table core, {proof.method}"
+            yield Proof(proof.name, "proved", both, assumes=_INDUCTION)
 
 
 def _check_front_end(spec: CoreSpec, wires: Wires, max_states: int, *, with_datapath: bool) -> str:
