@@ -30,13 +30,14 @@ from bnc_hw.tools.simulation import close_calls, loads, stimulus
 from bnc_hw.tools.simulation.simulate import COMPILED_STRESS_CYCLES, close_call_limit, simulate
 from tests.front_ends import SHAPES, random_stream_model
 from tests.networks import random_quantized
-from tests.tools.edits import random_edit
+from tests.tools.edits import Edit, random_edit
 
 CORES = {
     "parallel": lambda: Core(random_quantized(7, structure="tan", classes=4), beat_bytes=2),
     "serial": lambda: Core(random_quantized(7, structure="tan", columns=3), arch="serial"),
     "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"])),
 }
+SURVIVES = "prove passes"
 LEARNERS: dict[str, dict[str, Any]] = {
     "tan": {"structure": "tan", "bits": 3, "search": False},
     "ferns": {"structure": "ferns"},
@@ -47,47 +48,52 @@ def cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def judge(core: Core, seed: int) -> dict[str, Any]:
-    edit, spec = random_edit(core.verilog, seed), core.spec
+@cache  # two seeds may give one edit
+def proof_outcome(core: Core, verilog: str) -> str:
+    try:
+        proofs = each_proof(core.spec, read_design(core.spec.name, verilog))
+        return "prove fails" if any(proof.status == "failed" for proof in proofs) else SURVIVES
+    except BncError:
+        return "refused by Yosys"
+
+
+@cache
+def simulation_outcome(core: Core, verilog: str) -> str:
+    samples = stimulus.made_up_samples(core.spec, 300, np.random.default_rng(0))
+    try:
+        simulate(core.spec, verilog, samples, simulator="cxxrtl")
+    except CheckError:
+        return "ONLY SIMULATE FAILS"
+    return "both pass"
+
+
+def describe(edit: Edit) -> str:
     module = edit.verilog.split("\n")[: edit.line]
     stage = next(line.split()[1] for line in reversed(module) if line.startswith("module "))
-    result = {"kind": edit.kind, "edit": f"{stage}, line {edit.line}: {edit.old} -> {edit.new}"}
-    try:
-        proofs = each_proof(spec, read_design(spec.name, edit.verilog))
-        failed = next((proof.name for proof in proofs if proof.status == "failed"), None)
-    except BncError:
-        return result | {"outcome": "refused by Yosys"}
-    if failed:
-        return result | {"outcome": "prove fails", "property": failed}
-    try:
-        simulate(spec, edit.verilog, stimulus.made_up_samples(spec, 300, np.random.default_rng(0)))
-    except CheckError:
-        return result | {"outcome": "ONLY SIMULATE FAILS"}
-    return result | {"outcome": "both pass"}
+    return f"{stage}, line {edit.line}: {edit.old} -> {edit.new}"
 
 
-def edits(names: list[str], count: int, path: Path) -> None:
+def edits(names: list[str], count: int, path: Path, *, simulates: bool) -> None:
     # An edit leaves most of the solvers' questions as they were.
     provers.reachability, provers.solve = cache_by_text(provers.reachability), cache(provers.solve)
     done = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     for name in names:
         core = CORES[name]()
         core.prove()
-        results = {
-            result["seed"]: result for result in done if result["core"] == name and result["seed"] < count
-        }
-        for seed in sorted(set(range(count)) - results.keys()):
-            start = cpu_seconds()
-            results[seed] = {"core": name, "seed": seed, **judge(core, seed), "cpu_s": cpu_seconds() - start}
-            with path.open("a") as file:
-                print(json.dumps(results[seed]), file=file)
-        outcomes = Counter(result["outcome"] for result in results.values())
-        print(
-            f"\n{name}: {dict(outcomes)}, {sum(result['cpu_s'] for result in results.values()):.0f} s of CPU"
-        )
-        for seed, result in sorted(results.items()):
-            if result["outcome"] != "prove fails":
-                print(f"  {seed:4} {result['outcome']:20} {result['kind']:14} {result['edit']}", flush=True)
+        outcomes = {result["seed"]: result["outcome"] for result in done if result["core"] == name}
+        made = [random_edit(core.verilog, seed) for seed in range(count)]
+        for seed, edit in enumerate(made):
+            for before, judge in [(None, proof_outcome), *[(SURVIVES, simulation_outcome)] * simulates]:
+                if outcomes.get(seed) == before:
+                    outcomes[seed] = judge(core, edit.verilog)
+                    result = {"core": name, "seed": seed, "edit": describe(edit), "outcome": outcomes[seed]}
+                    with path.open("a") as file:
+                        print(json.dumps(result), file=file)
+        counts = Counter(outcomes[seed] for seed in range(count))
+        print(f"\n{name}: {len({edit.verilog for edit in made})} different edits, {dict(counts)}", flush=True)
+        for seed, edit in enumerate(made):
+            if outcomes[seed] != "prove fails":
+                print(f"  {seed:4} {outcomes[seed]:20} {edit.kind:14} {describe(edit)}", flush=True)
 
 
 def cache_by_text(prover: Any) -> Any:
@@ -148,9 +154,10 @@ def main() -> None:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--edits", type=int, default=300, help="for each core")
     parser.add_argument("--results", type=Path, default=Path("edits.jsonl"))
+    parser.add_argument("--no-simulate", action="store_true", help="leave the survivors for a later run")
     given = parser.parse_args()
     if given.part == "edits":
-        edits(given.names or list(CORES), given.edits, given.results)
+        edits(given.names or list(CORES), given.edits, given.results, simulates=not given.no_simulate)
     elif not given.names:
         parser.error(f"{given.part} needs a folder")
     elif given.part == "flips":

@@ -30,8 +30,8 @@ KINDS = {
     "reset": (r"(?<=\()!aresetn", lambda *_: "1'b0"),
     "stall": (r"(?<=if \()advance", lambda *_: "1'b1"),
 }
-# What no simulator sees, and the declarations: a reset overrides their values.
-_LEFT_ALONE = re.compile(r"//.*|\(\*.*\*\)|\breg [^;]*?(;|\n\);)")
+# What no simulator sees, and the first values of registers and RAMs, on which nothing may rest.
+_LEFT_ALONE = re.compile(r"//.*|\(\*.*\*\)|\breg [^;]*?(;|\n\);)|_ram\[\d+\] = [^;]*;")
 
 
 class Edit(NamedTuple):
