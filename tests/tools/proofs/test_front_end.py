@@ -79,3 +79,11 @@ BUGS = {
 def test_a_bug_in_the_front_end(core, bug):
     pattern, replacement, message = BUGS[bug]
     assert message in failures(edited(core, pattern, replacement, count=1))["matches_model"]
+
+
+def test_a_sum_that_does_not_saturate(core):
+    """The other core's sum is shifted so far that it never has to."""
+    windows = core.model.windows
+    unshifted = replace(windows, reductions=[replace(each, shift=0) for each in windows.reductions])
+    faulty = edited(Core(core.model.table_model.behind(unshifted)), r"\(overflows_by2 \| ", "(1'b0 | ")
+    assert "scaled sum with a shift of 0" in failures(faulty)["matches_model"]
