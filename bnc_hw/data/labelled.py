@@ -11,7 +11,7 @@ from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
 from bnc_hw.data.files.folders import describe
 from bnc_hw.data.layouts import as_frame
 from bnc_hw.data.names import select
-from bnc_hw.data.stream_rows import related_windows, require_a_window
+from bnc_hw.data.stream_rows import require_a_window, result_rows
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
 
@@ -30,8 +30,10 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
     if is_file(source):
         rows = read_rows(source, layout, **reading)
+    elif layout.framing is None:
+        rows = _in_memory(source)
     else:
-        rows = _in_memory(source) if layout.framing is None else _windows_in_memory(source, layout)
+        rows = _windows_in_memory(source, layout, reading.get("group"))
     if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):
         rows = _grouped(rows, reading["group"])
     if rows.y is None:
@@ -61,16 +63,16 @@ def is_file(source: Any) -> bool:
     return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
 
 
-def _windows_in_memory(source: Any, layout: Layout) -> Dataset:
+def _windows_in_memory(source: Any, layout: Layout, group: str | None) -> Dataset:
     if not isinstance(source, Dataset) and (not isinstance(source, list | tuple) or len(source) != 2):
         raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
-    X, y = (source.X, source.y) if isinstance(source, Dataset) else source
+    X, y, groups = (source.X, source.y, source.groups) if isinstance(source, Dataset) else (*source, None)
+    if groups is None and group in getattr(X, "columns", ()):
+        groups = X[group]
     assert layout.framing is not None
-    recordings, labels = layout.recordings(X), None if y is None else layout.result_labels(X, y)
+    recordings, labels, groups = result_rows(layout, X, y, groups)
     require_a_window(layout.framing, recordings.lengths)
-    return Dataset(
-        recordings, labels, layout.label, groups=related_windows(layout.framing, recordings.lengths)
-    )
+    return Dataset(recordings, labels, layout.label, groups=groups)
 
 
 def _in_memory(source: Any) -> Dataset:

@@ -106,13 +106,13 @@ class Segments:
         if not self._splits_by_group():
             every, cuts = np.arange(len(self)), self._cuts_in_time(share)
             return self.cut(every, 0, cuts), self.cut(every, cuts)
-        usable = self._usable()
-        groups = self.groups[usable]
+        # A group that training has no use for still judges. Such groups are stratified as one more class.
+        is_usable = np.isin(np.arange(len(self)), self._usable())
+        counted = is_usable | ~np.isin(self.groups, self.groups[is_usable])
+        targets = np.where(is_usable, self.targets, len(self.layout.classes))[counted]
+        groups = self.groups[counted]
         count = len(np.unique(groups))
-        # Without groups, the split is stratified.
-        splitter = Splitter(
-            self.targets[usable], seed, None if count == len(usable) else groups, self.ordered
-        )
+        splitter = Splitter(targets, seed, None if count == len(groups) else groups, self.ordered)
         held_out = np.isin(self.groups, groups[splitter.hold_out(max(share, 1 / max(count, 2)))[1]])
         return self.cut(np.flatnonzero(~held_out)), self.cut(np.flatnonzero(held_out))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.groups import group_name
+from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.names import NameFinder
 from bnc_hw.data.splits import ENOUGH_GROUPS
 from bnc_hw.data.suspects import warn
@@ -68,15 +68,20 @@ def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
     return at_ends | {"X": Recordings(layout.codes(steps.X), lengths), "groups": groups}
 
 
-def labels_and_groups(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any]:
-    """Those of each result for `X`, which for a stream is each window."""
-    if layout.framing is None or (lengths := layout.recording_lengths(X)) is None:
-        return y, groups
-    if groups is None:
-        groups = related_windows(layout.framing, lengths)
-    elif not isinstance(X, Recordings):
-        groups = pd.Series(layout.framing.window_values(groups, lengths, "group"), name=group_name(groups))
-    return layout.result_labels(X, y), groups
+def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
+    """`X`, and the label and group of each result. A stream's `X` becomes recordings, none across groups."""
+    if (framing := layout.framing) is None or (lengths := layout.recording_lengths(X)) is None:
+        return X, y, groups
+    if not isinstance(X, Recordings):
+        codes = layout.recordings(X).codes
+        if np.shape(groups) == (len(codes),):
+            y = np.repeat(np.asarray(y), lengths) if np.shape(y) == lengths.shape else y
+            recording = np.repeat(np.arange(len(lengths)), lengths)
+            lengths = run_lengths(len(codes), [recording, group_numbers(groups, len(codes))])
+        X, y = Recordings(codes, lengths), None if y is None else framing.window_values(y, lengths, "label")
+        if groups is not None:
+            groups = pd.Series(framing.window_values(groups, lengths, "group"), name=group_name(groups))
+    return X, y, related_windows(framing, lengths) if groups is None else groups
 
 
 def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | None:

@@ -85,7 +85,8 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
 
 
 def report_overlap(report: Report, rows: CompileRows, model: QuantizedNetwork) -> None:
-    report_repeats(report, _repeated(rows, model), len(np.asarray(rows.test.y)))
+    if model.windows is None:  # two windows can have the same features, and be no copies
+        report_repeats(report, _repeated(rows, model), len(np.asarray(rows.test.y)))
 
 
 def _repeated(rows: CompileRows, model: QuantizedNetwork) -> int:

@@ -27,7 +27,7 @@ from bnc_hw.model import Layout, Network, QuantizedNetwork, load
 from bnc_hw.model.decision import Decision
 from bnc_hw.operating_point import POINT_OPTIONS
 from bnc_hw.reports import Report
-from bnc_hw.reports.accuracy import report_on_rows, trained_split
+from bnc_hw.reports.accuracy import report_on_rows, trained_split, with_trained_group
 from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
@@ -170,7 +170,7 @@ def _taken(report: Report, earlier: Core, model: QuantizedNetwork, test: Any, gi
         )
         report.add("measured on", "made-up rows alone. Give --test for an accuracy")
         return core
-    rows = labelled_rows(test, model.layout, **given.reading)
+    rows = labelled_rows(test, model.layout, **with_trained_group(model, given.reading))
     simulated = core.simulate(rows.X, **given.simulation)
     report_on_rows(report, "hardware accuracy", model, rows, "as given", decisions=simulated.class_indices)
     _report_earlier(report, earlier.model, rows)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
 from bnc_hw.data.groups import group_name, group_numbers
-from bnc_hw.data.stream_rows import labels_and_groups
+from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
 from bnc_hw.model import Layout, Model, QuantizedNetwork
@@ -144,7 +144,7 @@ def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool 
 
     For a stream, `y` and `groups` have a value for each step, recording or window.
     """
-    labels, groups = labels_and_groups(model.layout, X, y, groups)
+    X, labels, groups = result_rows(model.layout, X, y, groups)
     return Evaluation.of(model, model.decide(model.encoding.bins(X)), labels, groups=groups, ordered=ordered)
 
 

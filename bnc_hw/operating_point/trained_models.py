@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from bnc_hw.data.splits import Indices, Splitter
-from bnc_hw.data.stream_rows import labels_and_groups
+from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.operating_point.guarantee import Guarantee, hold_out
@@ -42,7 +42,7 @@ def reserve_for(
     """A guarantee on `share` of the rows, and the indices of rows that may still choose the widths."""
     if isinstance(model, QuantizedNetwork):
         _keep_earlier_rules(model, point)
-    labels, groups = labels_and_groups(model.layout, X, y, groups)
+    X, labels, groups = result_rows(model.layout, X, y, groups)
     codes, targets = model.encoding.codes(X), model.layout.class_indices(labels)
     if len(codes) != len(targets):
         raise InputError(f"a threshold needs a label for each row, not {len(targets)} for {len(codes)}")

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bnc_hw.data import read_rows
+from bnc_hw.data.labelled import labelled_rows
 from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.errors import BncWarning, InputError
 from tests.recordings import long_table, tones
@@ -93,6 +94,20 @@ def test_held_out_recordings_are_judged_on_every_window_and_count_once_each():
     held_out = numbered(labels, takes=np.arange(12_500) // 100).split(0.2, seed=0)[1].windows()
     assert held_out.X.lengths.tolist() == [100] * 25
     assert len(held_out.y) == 25 * 18 and held_out.groups.nunique() == 25
+
+
+def test_recordings_whose_labels_never_last_a_window_are_held_out_like_the_others():
+    takes = np.arange(2000) // 100
+    labels = np.where(takes < 10, takes, np.arange(2000) // 20) % 2
+    held_out = numbered(labels, takes=takes).split(0.2, seed=0)[1]
+    assert (np.unique(held_out.groups) < 10).tolist() == [True, True, False, False]
+
+
+def test_rows_in_memory_keep_their_groups_and_no_window_crosses_one():
+    table = long_table(*tones(each=1)).assign(person=np.arange(480) // 40)
+    layout = segments_of(tones(each=1)).layout
+    rows = labelled_rows((table, table["class"]), layout, group="person")
+    assert rows.X.lengths.tolist() == [40] * 12 and rows.groups.tolist() == list(range(12))
 
 
 def test_a_class_keeps_a_window_even_if_its_first_segments_are_short():
