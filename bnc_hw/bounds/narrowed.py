@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bnc_hw.bounds.analysis import Analysis
 from bnc_hw.bounds.certificate import Certificate
 from bnc_hw.bounds.paired import shows_loss_within
+from bnc_hw.bounds.width_search import full_int_bits
 from bnc_hw.metrics.limits import upper_limit
 from bnc_hw.model import QuantizedNetwork
 
@@ -87,7 +88,9 @@ def narrowest_of(
 
     has_room = not over_groups and shows_loss_within(2, 0, analysis.rows, max_loss=max_loss, risk=risk)
     widths, passed = ROUNDED_BITS if has_room else ROUNDED_BITS_ON_FEW_ROWS, None
-    for model in chain((analysis.network.quantize(bits=bits) for bits in widths), models):
+    int_bits = full_int_bits(analysis)  # a clipped cost could end the sequence at a width that is ample
+    rounded = (analysis.network.quantize(int_bits=int_bits, frac_bits=bits - int_bits) for bits in widths)
+    for model in chain(rounded, models):
         step = Comparison(analysis, model)
         if not (keeps_budget(step) and is_sparing(step)):
             break

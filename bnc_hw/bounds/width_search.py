@@ -119,7 +119,7 @@ def rows_needed(*, max_loss: float, confidence: float) -> float:
 
 def splits(analysis: Analysis) -> range:
     """The integer widths worth trying: from one that clips nothing to one that clips nearly everything."""
-    full = _full_int_bits(analysis)
+    full = full_int_bits(analysis)
     return range(full + 1, min(full - 4, min(_likely_splits(analysis)) - 2), -1)
 
 
@@ -134,13 +134,13 @@ def _likely_splits(analysis: Analysis) -> list[int]:
     far above the rest and clip without harm, so the largest ordinary cost gets the same two.
     """
     ordinary = max(cost[cost < _EXTREME_COST].max(initial=0.0) for cost in [analysis.prior, *analysis.costs])
-    tops = (_full_int_bits(analysis), _int_bits_of(ordinary or analysis.largest_cost))
+    tops = (full_int_bits(analysis), _int_bits_of(ordinary or analysis.largest_cost))
     return sorted({top - fewer for top in tops for fewer in (0, 1)}, reverse=True)
 
 
 def _orders_for_fixed_sums(analysis: Analysis, sum_bits: int) -> list[list[Bounds]]:
     """With the sums' width fixed, the fraction bits set their range, so a sequence sheds integer bits."""
-    full = _full_int_bits(analysis)
+    full = full_int_bits(analysis)
     finest = min(sum_bits - min(_likely_splits(analysis)), _MAX_TESTED_BITS - full)
     coarsest = min(1 - full, finest)
     unsaturated = sum_bits - full - len(_headrooms(analysis))  # the finest at which no sum overflows
@@ -160,13 +160,13 @@ def _best(picks: Iterable[Pick]) -> Pick:
 
     def rank(pick: Pick) -> tuple[int, float, float]:
         bounds = pick.bounds
-        off_centre = abs(bounds.number_format.int_bits - _full_int_bits(bounds.analysis) + 0.25)
+        off_centre = abs(bounds.number_format.int_bits - full_int_bits(bounds.analysis) + 0.25)
         return bounds.model.max_sum.bit_length(), pick.loss, off_centre
 
     return min((pick for pick in picks if pick.bounds.number_format.bits == fewest), key=rank)
 
 
-def _full_int_bits(analysis: Analysis) -> int:
+def full_int_bits(analysis: Analysis) -> int:
     return _int_bits_of(analysis.largest_cost)
 
 
