@@ -68,7 +68,8 @@ class Trainer:
         guarantee: Guarantee | None = None,
     ) -> None:
         self.layout, self._rows, self._fixed, self.guarantee = rows.layout, rows, fixed, guarantee
-        splits = rows.splitter.validation_folds(NO_VALIDATION_ROWS, ENOUGH_ROWS * cross_validate)
+        enough_rows = max(ENOUGH_ROWS, guarantee.rows_to_forecast(rows.targets) if guarantee else 0)
+        splits = rows.splitter.validation_folds(NO_VALIDATION_ROWS, enough_rows * cross_validate)
         self._folds = [(rows.take(kept), rows.take(held_out)) for kept, held_out in splits]
         self.held_out = rows.take(np.concatenate([held_out for _, held_out in splits]))
         self._trained: dict[tuple[Learner, str], Trained | InputError] = {}

@@ -90,6 +90,13 @@ class Guarantee:
                 return dict(zip(map(str, layout.classes), factors, strict=True))
         return None
 
+    def rows_to_forecast(self, targets: NDArray[np.integer]) -> int:
+        """So many rows like these hold enough allowed errors to tell models apart at the operating point."""
+        return max(
+            math.ceil(rule.wanted_errors / rule.allowed * len(targets) / max(1, rule.counts(targets).sum()))
+            for rule in self.unseen
+        )
+
     def forecast(self, sums: NDArray[np.int64], targets: NDArray[np.integer]) -> Forecast:
         """From a model's sums on validation rows. Of the unseen rows, it reads only how many there are."""
         each = {rule: rule.forecast(sums, targets, rows, self.risk) for rule, rows in self.unseen.items()}
