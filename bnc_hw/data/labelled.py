@@ -68,7 +68,7 @@ def _windows_in_memory(source: Any, layout: Layout, group: str | None) -> Datase
         raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
     X, y, groups = (source.X, source.y, source.groups) if isinstance(source, Dataset) else (*source, None)
     if groups is None and group in getattr(X, "columns", ()):
-        groups = X[group]
+        groups = as_frame(X)[group]
     assert layout.framing is not None
     recordings, labels, groups = result_rows(layout, X, y, groups)
     require_a_window(layout.framing, recordings.lengths)
