@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import Decision, QuantizedNetwork
-from bnc_hw.model.decision import leads
+from bnc_hw.model.decision import half_leads
 
 MAX_SAMPLES = 48
 MAX_ROUNDS = 20
@@ -23,12 +23,12 @@ def with_edge_cases(
         return codes
 
     def leads_of(samples: NDArray[np.int64]) -> NDArray[np.int64]:
-        return leads(model.sums_of_bins(model.encoding.bins_of_codes(samples)))
+        return half_leads(model.sums_of_bins(model.encoding.bins_of_codes(samples)))
 
     count, columns = min(MAX_SAMPLES, len(codes) // 2), codes.shape[1]
-    min_lead, codes = max(1, model.decision.min_lead), codes.copy()
+    least, codes = round(2 * max(1, model.decision.min_lead)), codes.copy()
     moved = codes[len(codes) - count :]
-    wanted = np.resize([min_lead, min_lead - 1, 0], count)
+    wanted = np.resize([least, least - 1, 1, least + 1, least - 2], count).clip(1)  # a tie is half a unit
     misses = abs(leads_of(moved) - wanted)
     for _ in range(MAX_ROUNDS):
         if not len(rows := np.flatnonzero(misses)):

@@ -35,7 +35,7 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
         level += ", and only if rows are independent"
     rows = f"{reasons['rows']:,} held-out"
     if rule == "reject":
-        lead = f"a lead of {reasons['threshold']:d} or more" if reasons["threshold"] else "no lead at all"
+        lead = f"a lead of {reasons['threshold']:.15g} or more" if reasons["threshold"] else "no lead at all"
         lines = [
             f"{level}, at least {100 * (1 - reasons['allowed']):g}% of the answers are right.",
             f"That takes {lead}: of {rows} rows, {reasons['gain']:.2%} got an answer, {1 - errors:.2%} of "

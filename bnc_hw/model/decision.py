@@ -1,6 +1,8 @@
 """The decision rule: the optional stage between a quantized model's sums and its result."""
 
+import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,25 +18,35 @@ def leads(sums: NDArray[np.integer]) -> NDArray[np.int64]:
     return lowest_two[:, -1] - lowest_two[:, 0]
 
 
+def half_leads(sums: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Leads in half units. One over a later class counts a half more, as the winner would win a tie."""
+    is_later = np.arange(sums.shape[1]) > sums.argmin(axis=1)[:, np.newaxis]
+    return leads(2 * sums.astype(np.int64) + is_later)
+
+
 @dataclass(frozen=True)
 class Decision:
     """The lowest sum wins, and the lowest class index wins a tie. The default adds nothing to that.
 
     Attributes:
         min_lead: A sample whose lead is less is rejected. Its result is the index after the last class.
+            Narrow sums have few steps, so it may end in a half: 2.5 asks for a lead of 3 over the classes
+            before the winner, and of 2 over those after it.
         normal: The index of the class whose false alarms were limited. The bias that limits them is part
             of the priors, so this changes no result and takes no logic. Reports read it.
         for_accuracy: What `min_lead` was chosen for. With it, the reject index is part of the core's
             interface even if `min_lead` is 0, so that firmware does not depend on how training went.
     """
 
-    min_lead: int = 0
+    min_lead: float = 0
     normal: int | None = None
     for_accuracy: float | None = None
 
     def __post_init__(self) -> None:
-        min_lead = check_width("min_lead", self.min_lead, least=0, most=1 << MAX_SUM_BITS)
-        object.__setattr__(self, "min_lead", min_lead)
+        lead = self.min_lead
+        if not isinstance(lead, Real) or not (lead == 0 or 1 <= lead <= 1 << MAX_SUM_BITS) or lead % 0.5:
+            raise InputError(f"min_lead must be one of 0, 1, 1.5, 2 ... {1 << MAX_SUM_BITS}, not {lead!r}")
+        object.__setattr__(self, "min_lead", float(lead) if lead % 1 else int(lead))
         if self.normal is not None:
             object.__setattr__(self, "normal", check_width("normal", self.normal, least=0, most=1 << 16))
         if self.for_accuracy is not None and not 0 < self.for_accuracy < 1:
@@ -45,6 +57,14 @@ class Decision:
         """Whether any lead is too small, and so whether a core needs logic for the rule."""
         return self.min_lead > 0
 
+    @property
+    def lead_over_earlier(self) -> int:
+        return math.ceil(self.min_lead)
+
+    @property
+    def lead_over_later(self) -> int:
+        return math.floor(self.min_lead)
+
     def check(self, classes: int) -> None:
         if self.rejects and classes < 2:
             raise InputError("a reject rule needs two classes or more, as it compares with the runner-up")
@@ -54,7 +74,9 @@ class Decision:
     def results(self, sums: NDArray[np.integer]) -> NDArray[np.intp]:
         """The index that a core gives for each row of sums."""
         winners = sums.argmin(axis=1)
-        return np.where(leads(sums) < self.min_lead, sums.shape[1], winners) if self.rejects else winners
+        if not self.rejects:
+            return winners
+        return np.where(half_leads(sums) < round(2 * self.min_lead), sums.shape[1], winners)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -105,7 +105,7 @@ class Guarantee:
 
     def outline(self, model: QuantizedNetwork) -> QuantizedNetwork:
         """With some small threshold for each rule, so that an untrained model takes about the right area."""
-        return Forecast(0, tuple((rule, 2) for rule in self.unseen)).applied(model)
+        return Forecast(0, tuple((rule, 3) for rule in self.unseen)).applied(model)
 
     def set_for_measuring(self, model: QuantizedNetwork) -> QuantizedNetwork:
         """For a model that is measured and never delivered. If it misses the target, it gets the nearest."""

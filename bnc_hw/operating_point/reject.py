@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from bnc_hw.errors import CheckError
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.model.decision import leads
+from bnc_hw.model.decision import half_leads
 from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample, rows_needed
 
 MAX_STARTS = 4
@@ -17,7 +17,10 @@ MAX_THRESHOLDS = 200
 
 @dataclass(frozen=True)
 class RejectRule:
-    """An error is an answer that is wrong. The gain is the share of rows answered."""
+    """An error is an answer that is wrong. The gain is the share of rows answered.
+
+    Leads and thresholds count half units here. A whole unit of one-bit sums can be a twentieth of the rows.
+    """
 
     accuracy: float
 
@@ -36,8 +39,9 @@ class RejectRule:
         """The rows that can be errors."""
         return np.ones(len(targets), dtype=bool)
 
-    def applied(self, model: QuantizedNetwork, min_lead: int) -> QuantizedNetwork:
-        return replace(model, decision=replace(model.decision, min_lead=min_lead, for_accuracy=self.accuracy))
+    def applied(self, model: QuantizedNetwork, halves: int) -> QuantizedNetwork:
+        decision = replace(model.decision, min_lead=_min_lead(halves), for_accuracy=self.accuracy)
+        return replace(model, decision=decision)
 
     def choose(
         self, model: QuantizedNetwork, unseen: Sample, others: Sample, risk: float
@@ -49,30 +53,30 @@ class RejectRule:
         on to the next (Wiens' fallback procedure). Then all that pass hold at once, and the lowest is taken.
         """
         sums = unseen.sums(model)
-        lead, wrong = leads(sums), sums.argmin(axis=1) != unseen.targets
+        lead, wrong = half_leads(sums), sums.argmin(axis=1) != unseen.targets
 
-        def outcome(min_lead: int, risk: float) -> Outcome:
-            answered = lead >= min_lead
+        def outcome(halves: int, risk: float) -> Outcome:
+            answered = lead >= halves
             limit = unseen.limit(wrong, risk, among=answered)
             errors = wrong[answered].sum() / max(1, answered.sum())
-            return Outcome(min_lead, float(errors), limit, float(answered.mean()))
+            return Outcome(_min_lead(halves), float(errors), limit, float(answered.mean()))
 
-        usual_leads = leads(others.sums(model))
+        usual_leads = half_leads(others.sums(model))
         starts = [int(np.quantile(usual_leads, 1 - share)) for share in self._start_shares(len(unseen), risk)]
         starts[1:] = [*starts[1:-1], 0] if starts[1:] else []
         chosen, risk_at_hand = None, 0.0
-        for min_lead in sorted({*_thresholds(usual_leads, starts[0]), *starts}, reverse=True):
-            risk_at_hand += risk * starts.count(min_lead) / len(starts)
-            if risk_at_hand and (tested := outcome(min_lead, risk_at_hand)).limit <= self.allowed:
+        for halves in sorted({*_thresholds(usual_leads, starts[0]), *starts}, reverse=True):
+            risk_at_hand += risk * starts.count(halves) / len(starts)
+            if risk_at_hand and (tested := outcome(halves, risk_at_hand)).limit <= self.allowed:
                 chosen = tested
             else:
                 risk_at_hand = 0.0
 
         shown = np.quantile(lead, np.linspace(0, 0.95, MAX_CURVE_POINTS) ** 2, method="lower").tolist()
-        curve = [outcome(min_lead, risk) for min_lead in sorted({0, *shown})]
+        curve = [outcome(halves, risk) for halves in sorted({1, *shown})]
         if chosen is None:
             raise CheckError(self._failure(min(curve, key=lambda each: each.limit), len(unseen)))
-        return self.applied(model, int(chosen.threshold)), chosen, curve
+        return self.applied(model, round(2 * chosen.threshold)), chosen, curve
 
     def _start_shares(self, rows: int, risk: float) -> list[float]:
         """The share of rows that each start should answer, rising. The first can afford an error or two."""
@@ -94,7 +98,7 @@ class RejectRule:
 
         Each threshold counts by its chance to pass, so a model whose coarse steps fall badly scores lower.
         """
-        lead, wrong = leads(sums), sums.argmin(axis=1) != targets
+        lead, wrong = half_leads(sums), sums.argmin(axis=1) != targets
         thresholds, of_row = np.unique(lead, return_inverse=True)
         answered, errors = (np.bincount(of_row, weights)[::-1].cumsum()[::-1] for weights in (None, wrong))
         # With groups, this many independent rows would tell as much, and that is on the safe side.
@@ -104,7 +108,12 @@ class RejectRule:
         passes = np.maximum.accumulate(ndtr(room / np.sqrt(1 / rows + 1 / answered)))
         right = np.diff(passes, prepend=0) @ (answered - errors) / len(lead)
         likely = thresholds[np.argmax(passes >= passes[-1] / 2)]
-        return float(right), max(1, int(likely))
+        return float(right), max(2, int(likely))
+
+
+def _min_lead(halves: int) -> float:
+    """Even a tie leads by a half, so that threshold rejects nothing."""
+    return halves / 2 if halves > 1 else 0
 
 
 def _thresholds(usual_leads: NDArray[np.int64], strictest: int) -> list[int]:

@@ -6,19 +6,22 @@ over the loser, whichever is less. So one flag beside the winner is enough: whet
 
 from amaranth import Const, Mux, Value
 
+from bnc_hw.model import Decision
+
 
 def difference(first: Value, second: Value) -> Value:
     """`first - second` in two's complement. Its top bit is set where `first` is the lower."""
     return (first - second)[: max(len(first), len(second)) + 1]
 
 
-def is_close(difference: Value, min_lead: int) -> Value:
-    """Whether a `difference` is less than `min_lead` from zero. Pass a signal, as it is read many times."""
-    if min_lead > 1 << (len(difference) - 1) or len(difference) == 1:
+def is_close(difference: Value, decision: Decision) -> Value:
+    """Whether a later class's sum less an earlier one's is too near 0. Pass a signal: it is read often."""
+    above, below = decision.lead_over_later, decision.lead_over_earlier
+    if below > 1 << (len(difference) - 1) or len(difference) == 1:
         return Const(1)
-    if min_lead == 1:
+    if below == 1:
         return ~difference.any()
     # Only the low bits are compared, which spares a carry chain. The others must repeat the sign.
-    width = (min_lead - 1).bit_length()
+    width = (below - 1).bit_length()
     low, high = difference[:width], difference[width:]
-    return Mux(difference[-1], high.all() & (low > (1 << width) - min_lead), ~high.any() & (low < min_lead))
+    return Mux(difference[-1], high.all() & (low > (1 << width) - below), ~high.any() & (low < above))

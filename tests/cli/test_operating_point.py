@@ -12,7 +12,7 @@ from benchmarks.known_truth import Population
 from bnc_hw import Core, load
 from bnc_hw.cli import cli
 from bnc_hw.export.vectors import bench_codes
-from bnc_hw.model.decision import leads
+from bnc_hw.model.decision import half_leads
 from bnc_hw.tools.simulation.stimulus import made_up_codes
 from tests.surface.describe import missing_keys
 
@@ -68,8 +68,8 @@ def test_the_bench_and_simulate_play_ties_and_leads_at_the_threshold():
     model = load("model.json")
     spec, min_lead = Core(model).spec, model.decision.min_lead
     for codes in bench_codes(spec), made_up_codes(spec, 100, np.random.default_rng(0)):
-        played = leads(model.sums_of_bins(model.encoding.bins_of_codes(codes)))
-        assert {0, min_lead - 1, min_lead} <= set(played)
+        played = half_leads(model.sums_of_bins(model.encoding.bins_of_codes(codes)))
+        assert {1, 2 * min_lead - 1, 2 * min_lead} <= set(played)
 
 
 def test_quantize_sets_a_rule_on_a_float_model_and_anew_on_a_quantized_one():

@@ -6,6 +6,7 @@ from benchmarks.known_truth import Population
 from bnc_hw import InputError, fit_budget, sweep
 from bnc_hw.explore import costing, trainer
 from bnc_hw.export.operating_point import reasons_of
+from bnc_hw.operating_point.guarantee import Forecast
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 POPULATION = Population()
@@ -44,6 +45,7 @@ def test_the_core_that_meets_the_budget_is_the_one_with_the_rule(monkeypatch):
 
 def test_a_threshold_that_breaks_the_budget_brings_a_smaller_model(monkeypatch):
     cores = fake_synthesis(monkeypatch, surprises=1)
+    monkeypatch.setattr(Forecast, "applied", lambda self, model: model)  # so the threshold is never foreseen
     result = fit_budget(*ROWS, max_luts=70, normal="ok", max_false_alarms=0.03, training=FERNS)
     assert len([core for core in cores if reasons_of(core.model)]) == 2
     assert result.synthesis.luts <= 70

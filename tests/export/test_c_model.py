@@ -75,11 +75,11 @@ def test_a_model_of_priors_alone(tmp_path):
     assert set(check_table_model(QuantizedNetwork(encoding, [2, 1, 1], (), bits=2, unit=1), tmp_path)) == {1}
 
 
-@pytest.mark.parametrize(("min_lead", "sum_bits"), [(1, None), (3, 4), (2**40, None)])
+@pytest.mark.parametrize(("min_lead", "sum_bits"), [(1, None), (2.5, 4), (2**40, None)])
 def test_the_reject_rule(min_lead, sum_bits, tmp_path):
     model = replace(random_quantized(2, structure="naive", sum_bits=sum_bits), decision=Decision(min_lead))
     found = leads(model.sums_of_bins(model.encoding.bins_of_codes(probing_codes(model))))
-    assert min_lead > model.max_sum or {min_lead - 1, min_lead} <= set(found)
+    assert min_lead > model.max_sum or {int(min_lead) - 1, int(min_lead)} <= set(found)
     assert model.reject_index in check_table_model(model, tmp_path)
 
 

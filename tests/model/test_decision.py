@@ -18,6 +18,17 @@ def test_a_lead_at_the_threshold_is_answered_and_one_below_is_not():
     assert Decision(min_lead=2).results(sums).tolist() == [3, 3, 2, 0]
 
 
+def test_a_half_step_asks_more_only_over_earlier_classes():
+    sums = np.array([[4, 6, 9], [6, 4, 9], [6, 4, 6], [7, 4, 6], [4, 5, 9]])
+    assert Decision(min_lead=2.5).results(sums).tolist() == [0, 3, 3, 1, 3]
+
+
+@pytest.mark.parametrize("min_lead", [-1, 0.5, 1.25, float("nan"), "2"])
+def test_a_lead_is_whole_or_ends_in_a_half(min_lead):
+    with pytest.raises(InputError, match="min_lead"):
+        Decision(min_lead)
+
+
 @pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_a_rejected_row_has_no_label_and_counts_as_wrong():
     plain = random_quantized(0)
@@ -28,7 +39,7 @@ def test_a_rejected_row_has_no_label_and_counts_as_wrong():
     assert model.accuracy(X, plain.predict(X)) == answered.mean()
 
 
-@pytest.mark.parametrize("decision", [Decision(), Decision(min_lead=2), Decision(normal=1)])
+@pytest.mark.parametrize("decision", [Decision(), Decision(min_lead=2.5), Decision(normal=1)])
 def test_only_a_model_with_a_rule_has_version_2(decision, tmp_path):
     model = replace(random_quantized(0), decision=decision)
     model.save(tmp_path / "model.json")

@@ -30,14 +30,20 @@ def any_sums(classes, bits, min_lead):
     return replace(one_table_a_column(entries, [0] * classes, bits), decision=Decision(min_lead))
 
 
-@pytest.mark.parametrize(("classes", "bits", "min_lead"), [(2, 4, 5), (3, 3, 1), (3, 3, 4), (5, 2, 2)])
+@pytest.mark.parametrize(
+    ("classes", "bits", "min_lead"), [(2, 4, 5), (2, 2, 3.5), (3, 3, 1), (3, 3, 4.5), (5, 2, 1.5)]
+)
 def test_every_combination_of_sums(arch, classes, bits, min_lead):
     sums = np.array(list(itertools.product(range(1 << bits), repeat=classes)))
     results = play(any_sums(classes, bits, min_lead), sums, arch=arch)
-    expected = [
-        classes if sorted(row)[1] - min(row) < min_lead else row.index(min(row)) for row in sums.tolist()
-    ]
-    assert results.tolist() == expected
+
+    def expected(row):
+        winner = row.index(min(row))
+        earlier, later = row[:winner], row[winner + 1 :]
+        is_clear = all(rival - min(row) >= min_lead for rival in earlier + [each + 0.5 for each in later])
+        return winner if is_clear else classes
+
+    assert results.tolist() == list(map(expected, sums.tolist()))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -156,7 +156,7 @@ def _winner(pipeline: Pipeline, left: Contender, right: Contender, compared: Val
     """Each match adds the top bit of its winner's index."""
     right_wins, close = compared, left.close
     if pipeline.plan.rejects:
-        right_wins, close = compared[-1], is_close(compared, pipeline.spec.model.decision.min_lead)
+        right_wins, close = compared[-1], is_close(compared, pipeline.spec.model.decision)
         if len(left.index):  # after the first round
             close |= Mux(right_wins, right.close, left.close)
     cost = Mux(right_wins, right.cost, left.cost)[: min(len(left.cost), len(right.cost))]

@@ -25,13 +25,13 @@ class Argmin(Stage):
     name = "argmin"
     description = (
         "keeps the two lowest sums, and gives the class of the lowest. The lowest index wins a tie. "
-        "A lead of less than `min_lead` gives the reject index."
+        "A lead of less than `min_lead`, which counts half units, gives the reject index."
     )
     latency = 4
 
     def __init__(self, plan: ReloadablePlan, scored: list[str]) -> None:
         self._plan = plan
-        inputs = {"advance": 1, "clear": 1, "min_lead": plan.capacity.sum_bits + 1, "i": sums_signature(plan)}
+        inputs = {"advance": 1, "clear": 1, "min_lead": plan.capacity.sum_bits + 2, "i": sums_signature(plan)}
         ports = {name: In(each) for name, each in inputs.items()}
         super().__init__(ports | {"o": Out(answer_signature(plan, scored))})
 
@@ -41,6 +41,7 @@ class Argmin(Stage):
         lowest, runner_up = Signal(width, init=-1 % (1 << width)), Signal(width, init=-1 % (1 << width))
         current_class = Counter(m, self._plan.classes, "current_class")
         winner, is_done = Signal(range(self._plan.classes)), Signal()
+        runner_up_is_earlier = Signal()
         sums = Signal(len(self.o.score.as_value()), reset_less=True)
 
         wins = registered(m, self.i.sum < lowest, "wins")
@@ -52,8 +53,10 @@ class Argmin(Stage):
                 m.d.sync += [lowest.eq(self.i.sum), winner.eq(current_class.value)]
             with m.If(is_second):
                 m.d.sync += runner_up.eq(Mux(wins, lowest, self.i.sum))
+            with m.If(wins | is_second):
+                m.d.sync += runner_up_is_earlier.eq(wins & current_class.value.any())
 
-        lead = registered(m, (runner_up - lowest)[:width], "lead")
+        lead = registered(m, Cat(~runner_up_is_earlier, (runner_up - lowest)[:width]), "lead")
         rejects = registered(m, lead < self.min_lead, "rejects")
         m.d.comb += [
             current_class.advance.eq(compared),

@@ -19,7 +19,7 @@ class Image:
             "model_hash": short_hash(model.hash),
             "last_step": len(program.wiring) - 1,
             "max_sum": max_sum,
-            "min_lead": min(model.decision.min_lead, max_sum + 1),
+            "min_lead": round(2 * min(model.decision.min_lead, max_sum + 1)),
             **(front_end.settings if front_end else {}),
         }
         self.settings: int = plan.settings.const(settings).as_bits()

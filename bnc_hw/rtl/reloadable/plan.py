@@ -100,7 +100,7 @@ class ReloadablePlan:
         """What an image puts into registers. `max_sum` is a power of two less one."""
         sum_bits, step_bits = self.capacity.sum_bits, bits_for(self.capacity.wiring)
         return data.StructLayout(
-            {"model_hash": HASH_BITS, "last_step": step_bits, "max_sum": sum_bits, "min_lead": sum_bits + 1}
+            {"model_hash": HASH_BITS, "last_step": step_bits, "max_sum": sum_bits, "min_lead": sum_bits + 2}
             | (self.front_end.setting_bits if self.front_end else {})
         )
 

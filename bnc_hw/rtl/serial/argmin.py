@@ -32,7 +32,7 @@ class Argmin(Stage):
     def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
         self._plan = plan
         ports = {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
-        super().__init__(ports | ({"close": Out(1)} if plan.min_lead else {}))
+        super().__init__(ports | ({"close": Out(1)} if plan.decision.rejects else {}))
 
     def circuit(self) -> Module:
         m = Module()
@@ -41,7 +41,9 @@ class Argmin(Stage):
         lowest = Signal.like(self.i.sum, name="lowest", reset_less=True)
         winner = Signal.like(self.o.winner, name="winner", reset_less=True)
         sums = Signal(len(self.o.score.as_value()), reset_less=True)
-        is_lower = self._track_lead(m, lowest, is_first) if self._plan.min_lead else self.i.sum < lowest
+        is_lower = (
+            self._track_lead(m, lowest, is_first) if self._plan.decision.rejects else self.i.sum < lowest
+        )
         with m.If(self.i.valid):
             m.d.sync += [is_first.eq(current_class.at_end), self.o.tlast.eq(self.i.tlast)]
             m.d.sync += sums.eq(Cat(sums[len(self.i.sum) :], self.i.sum))
@@ -64,7 +66,7 @@ class Argmin(Stage):
         with m.If(self.i.valid):
             m.d.sync += [last_behind.eq(behind), was_first.eq(is_first), was_close.eq(self.close)]
         still_close = was_close & ~last_behind[-1]  # a new winner is judged against the old one alone
-        m.d.comb += self.close.eq(~was_first & (is_close(last_behind, self._plan.min_lead) | still_close))
+        m.d.comb += self.close.eq(~was_first & (is_close(last_behind, self._plan.decision) | still_close))
         return behind[-1]
 
 

@@ -46,7 +46,7 @@ class SerialCore(wiring.Component):
             sums := Sums(plan, classes),
             argmin := Argmin(plan, scored),
         ]
-        if plan.min_lead:
+        if plan.decision.rejects:
             stages.append(reject := Reject(plan, scored))
             m.d.comb += reject.close.eq(argmin.close)
         stages.append(last := Output(spec, stages[-1].o.signature))

@@ -29,7 +29,7 @@ class SerialPlan:
     def __init__(self, config: CoreConfig) -> None:
         self._config, model = config, config.model
         self.classes = len(model.classes)
-        self.min_lead = model.decision.min_lead
+        self.decision = model.decision
         self.target = config.target
         self.lanes, self.pass_steps = deal_to_lanes(passes_over_tables(model), config.lanes)
         self.steps = sum(self.pass_steps)
@@ -150,7 +150,7 @@ class SerialPlan:
         held = bits_for(self.classes) + self._config.scores * self.classes * self.sum_bits
         comparator = self.sum_bits * (2 if target.lut_inputs == 4 else 0.7)
         cost = target.counter(self.classes) + target.registers(self.sum_bits + held) + Cost(comparator + held)
-        if self.min_lead:  # the comparator becomes a subtractor, whose difference is kept and tested
+        if self.decision.rejects:  # the comparator becomes a subtractor, whose difference is kept and tested
             cost += target.registers(self.sum_bits + 3, luts=0.3 * self.sum_bits)
             cost += Cost(target.gate_luts(self.sum_bits + 4) + 2)
         return cost

@@ -18,11 +18,15 @@ UNSEEN = 1 << 30  # added to a margin on the wrong side, which no change in that
 
 def margins(model: QuantizedNetwork, sums: NDArray[np.integer]) -> NDArray[np.int64]:
     """`(2, samples, classes)`: how much a class's sum must rise, or fall, to lose or gain the result."""
-    classes, min_lead = sums.shape[1], model.decision.min_lead
-    ranks = sums * classes + (0 if min_lead else np.arange(classes))  # the lower index wins a tie
+    classes, decision = sums.shape[1], model.decision
+    ranks = sums * classes + np.arange(classes)  # the lower index wins a tie
     lowest = np.partition(ranks, 1, axis=1)[:, :2]
-    behind = ranks - np.where(ranks == lowest[:, :1], lowest[:, 1:], lowest[:, :1])
-    behind += min_lead * classes - 1 if min_lead else 0
+    rivals = np.where(ranks == lowest[:, :1], lowest[:, 1:], lowest[:, :1])
+    behind = ranks - rivals
+    if decision.rejects:
+        is_earlier = rivals % classes < np.arange(classes)
+        needed = np.where(is_earlier, decision.lead_over_earlier, decision.lead_over_later)
+        behind = (sums - rivals // classes + needed) * classes - 1
     steps = np.minimum(-(-abs(behind) // classes), UNSEEN - 1)
     return np.stack([steps + UNSEEN * (behind > 0), steps + UNSEEN * (behind < 0)])
 

@@ -1,5 +1,6 @@
 """The reloadable core against the golden model: every kind of model, on its own core and on another's."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from bnc_hw.model.decision import Decision, leads
 from bnc_hw.tools.simulation.simulate import SimulationError, simulate
 from tests.networks import STRUCTURES, probing_codes, random_quantized
 from tests.rtl.reloadable.cores import another_model, just_holding
+from tests.rtl.test_reject import any_sums
 
 
 def check(spec, *, rows=6, simulator="amaranth", verilog="", stress_samples=0):
@@ -31,7 +33,7 @@ def test_random_networks_with_not_a_cycle_or_a_word_to_spare(seed):
         bits=rng.choice([1, 3, 5]),
         sum_bits=rng.choice([None, None, 2, 4]),
     )
-    model = replace(model, decision=Decision(min_lead=int(rng.choice([0, 1, 3]))))
+    model = replace(model, decision=Decision(min_lead=rng.choice([0, 1, 2.5])))
     options = {"beat_bytes": int(rng.choice([1, 1, 2, 3, 40])), "scores": seed % 5 > 0}
     check(just_holding(model, **options).spec, stress_samples=3 * (seed < 3))
 
@@ -50,7 +52,7 @@ def test_one_core_runs_every_kind_of_model_and_decision_rule():
     first = random_quantized(3, structure="naive", columns=3, classes=3)
     later = [another_model(first, kind, sum_bits=4 if kind == "tan" else None) for kind in STRUCTURES]
     sums = later[-1].sums_of_bins(later[-1].encoding.bins_of_codes(probing_codes(later[-1])))
-    rejecting = replace(later[-1], decision=Decision(min_lead=int(np.median(leads(sums))) + 1))
+    rejecting = replace(later[-1], decision=Decision(min_lead=int(np.median(leads(sums))) + 1.5))
     core = just_holding(first, *later, scores=True)
     for model in later[:3]:
         check(core.spec.updated(model), rows=3)
@@ -118,3 +120,11 @@ def test_the_capacity_can_be_raised():
 def test_options_that_cannot_be_met_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         Core(random_quantized(0), **options)
+
+
+@pytest.mark.parametrize("min_lead", [1.5, 3.5])
+def test_a_half_step_of_the_lead_for_every_combination_of_sums(min_lead):
+    core = just_holding(any_sums(3, 2, min_lead))
+    sums = np.array(list(itertools.product(range(4), repeat=3)))
+    report = simulate(core.spec, core.verilog, sums, simulator="icarus", stress_samples=0)
+    assert report.class_indices.tolist() == Decision(min_lead).results(sums).tolist()

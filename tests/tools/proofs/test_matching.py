@@ -134,13 +134,13 @@ def test_sums_of_whole_words_are_proved_unless_a_carry_is_lost(model, monkeypatc
 def test_the_reject_rule_is_proved_with_its_threshold(model, arch):
     core = Core(replace(model, decision=Decision(min_lead=3)), arch=arch)
     assert core.prove().complete
-    assert list(failures(held_against(core, replace(model, decision=Decision(min_lead=4))))) == [
+    assert list(failures(held_against(core, replace(model, decision=Decision(min_lead=3.5))))) == [
         "matches_model"
     ]
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
-@pytest.mark.parametrize("min_lead", [0, 1, 3])
+@pytest.mark.parametrize("min_lead", [0, 1, 2.5])
 def test_the_reference_decides_as_the_golden_model(model, arch, min_lead):
     spec = Core(replace(model, decision=Decision(min_lead=min_lead)), arch=arch).spec
     sums = np.random.default_rng(0).integers(12, size=(200, 5))

@@ -23,7 +23,7 @@ def with_one_entry_changed(model):
             )
 
 
-@pytest.mark.parametrize("min_lead", [0, 4])
+@pytest.mark.parametrize("min_lead", [0, 3.5])
 def test_they_show_what_many_more_random_samples_show(min_lead):
     model = random_quantized(3, structure="naive", columns=10, classes=4, bits=6)
     model, rng = replace(model, decision=Decision(min_lead=min_lead)), np.random.default_rng(0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnc_hw.model import Decision
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs import provers
 from bnc_hw.tools.proofs.matching.entries import ClassSum
@@ -63,7 +64,7 @@ def _score(spec: CoreSpec, terms: Terms, word: Word, own: ClassSum) -> Word:
 
 def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word]) -> Word:
     """As `Decision.results`. Any order of matches gives that, and the circuit's own is quickest to prove."""
-    play = partial(_match, terms, spec.model.decision.min_lead)
+    play = partial(_match, terms, spec.model.decision)
     leaders = [Leader(score, constant(index)) for index, score in enumerate(scores)]
     while spec.architecture.pipelined and len(leaders) > 1:
         leaders = [*map(play, leaders[::2], leaders[1::2]), *leaders[len(leaders) // 2 * 2 :]]
@@ -71,13 +72,17 @@ def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word]) -> Word:
     return terms.choose(winner.is_close, winner.class_index, constant(len(scores)))
 
 
-def _match(terms: Terms, min_lead: int, first: Leader, second: Leader) -> Leader:
+def _match(terms: Terms, decision: Decision, first: Leader, second: Leader) -> Leader:
     second_wins = terms.less(second.sum, first.sum)
     lower = terms.choose(second_wins, first.sum, second.sum)[: min(len(first.sum), len(second.sum))]
     [is_close] = terms.choose(second_wins, (first.is_close,), (second.is_close,))
-    if min_lead:
+    if decision.rejects:
         width = max(len(first.sum), len(second.sum))
-        leads = terms.subtract(first.sum, second.sum, width), terms.subtract(second.sum, first.sum, width)
-        lead = terms.choose(second_wins, leads[1], leads[0])
-        is_close = terms.any([is_close, terms.less(lead, constant(min_lead))])
+        first_is_close = terms.less(
+            terms.subtract(second.sum, first.sum, width), constant(decision.lead_over_later)
+        )
+        second_is_close = terms.less(
+            terms.subtract(first.sum, second.sum, width), constant(decision.lead_over_earlier)
+        )
+        is_close = terms.any([is_close, *terms.choose(second_wins, (first_is_close,), (second_is_close,))])
     return Leader(lower, terms.choose(second_wins, first.class_index, second.class_index), is_close)
