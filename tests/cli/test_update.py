@@ -74,11 +74,18 @@ def test_new_rows_give_a_new_image_for_the_same_verilog(tmp_path):
 def test_a_stream_learns_a_front_end_within_the_capacity(tmp_path):
     channels = [NumericColumn(name=f"x{number}", bytes=2) for number in range(2)]
     first = random_stream_model(0, window=32, hop=32, filters=2, reductions=2, features=3, columns=channels)
-    sizes = {"instructions": 9, "history": 12, "reductions": 4, "terms": 24, "signal_bits": 18, "cycles": 200}
+    sizes = {
+        "instructions": 24,
+        "history": 64,
+        "reductions": 4,
+        "terms": 24,
+        "signal_bits": 18,
+        "cycles": 200,
+    }
     Core(first, reloadable=True, capacity=sizes).write(tmp_path)
     (X, y), (test_X, test_y) = (
         tones(seed, each=each, steps=96, pitches={0: 0.06, 1: 0.15, 2: 0.33})
-        for seed, each in [(0, 8), (1, 2)]
+        for seed, each in [(0, 8), (1, 10)]
     )
     options = {"structure": "naive", "objective": "likelihood", "simulator": "cxxrtl"}
     report = bnc_hw.update(tmp_path, (X, y), tmp_path / "new", test=(test_X, test_y), **options)
