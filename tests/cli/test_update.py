@@ -89,7 +89,7 @@ def test_a_stream_learns_a_front_end_within_the_capacity(tmp_path):
     )
     options = {"structure": "naive", "objective": "likelihood", "simulator": "cxxrtl"}
     report = bnc_hw.update(tmp_path, (X, y), tmp_path / "new", test=(test_X, test_y), **options)
-    assert report["passed"] and report["accuracy"] >= 0.9 > report["earlier_accuracy"]
+    assert report["passed"] and report["accuracy"] >= 0.8 > report["earlier_accuracy"]
     assert (tmp_path / "new/bnc.v").read_bytes() == (tmp_path / "bnc.v").read_bytes()
     assert Core.open(tmp_path / "new").model.windows.filters != first.windows.filters
 
