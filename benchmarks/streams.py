@@ -1,6 +1,6 @@
 """From raw sensor streams to placed iCE40 cores, beside a random forest on hand-made features.
 
-python -m benchmarks.streams DATA_FOLDER [NAME ...] [--board] [--scaling]
+python -m benchmarks.streams DATA_FOLDER [NAME ...] [--board] [--scaling] [--seed N]
 
 DATA_FOLDER holds streams/NAME-train.csv.gz and streams/NAME-test.csv.gz.
 """
@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument(
         "--scaling", action="store_true", help="only compare the time for a tenth of the steps"
     )
+    parser.add_argument("--seed", default="0")
     options = parser.parse_args()
     target = ("--board", "icebreaker") if options.board else ("--device", "ice40up5k")
 
@@ -113,7 +114,7 @@ def main() -> None:
         if options.scaling:
             scaling(name, data)
             continue
-        run = compile_stream(name, data, *target)
+        run = compile_stream(name, data, *target, "--seed", options.seed)
         accuracies = (f"{value:.2%}" for value in (run.report["accuracy"], forest_accuracy(name, *data[::2])))
         figures = (run.report.get(key) for key in KEYS)
         print(name, *accuracies, *figures, 12_000_000 // SETS[name][2], run, sep=" | ", flush=True)

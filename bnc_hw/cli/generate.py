@@ -98,6 +98,10 @@ def generate(model_file: Path, output: Path, layout: Path | None, as_json: bool,
     report.add("size", size, parameters=model.parameters, table_bits=model.table_bits)
     report_core(report, core)
     report.add("latency", f"{spec.latency_cycles:,} cycles", latency_cycles=spec.latency_cycles)
-    report.add("interval", f"{spec.interval_cycles:,} cycles", interval_cycles=spec.interval_cycles)
+    report.add(
+        "interval",
+        f"{spec.interval_cycles:,} cycle{'s' * (spec.interval_cycles != 1)}",
+        interval_cycles=spec.interval_cycles,
+    )
     report.add("written", str(output))
     report.print(as_json)

@@ -30,7 +30,7 @@ class SectionedCommand(click.Command):
         self._usual = usual
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        parameters = {parameter.name: parameter for parameter in self.get_params(ctx)}
+        parameters = {each.name: each for each in self.get_params(ctx) if isinstance(each, click.Option)}
         sections = {"The usual options": [parameters.pop(name) for name in self._usual]}
         for parameter in sorted(parameters.values(), key=lambda each: not hasattr(each, "section")):
             sections.setdefault(getattr(parameter, "section", "Other options"), []).append(parameter)

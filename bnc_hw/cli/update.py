@@ -9,7 +9,7 @@ from bnc_hw.cli.common import CORE_FOLDER, DATA_PATH, json_option, typed
 from bnc_hw.cli.data_options import data_argument, reader_options, split_options
 from bnc_hw.cli.generate import folder_option
 from bnc_hw.cli.help import SectionedCommand, section
-from bnc_hw.cli.operating_point import operating_point_options
+from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.cli.simulate import simulation_options
 from bnc_hw.cli.train import training_options
 
@@ -20,7 +20,7 @@ from bnc_hw.cli.train import training_options
 @folder_option
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of the data]")
 @section("Rows that belong together", split_options)
-@section("The operating point", operating_point_options)
+@section("The operating point", operating_point_options, confidence_option)
 @section("The checks", simulation_options)
 @section("Reading data", reader_options)
 @section("Training", training_options)

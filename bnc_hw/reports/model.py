@@ -28,7 +28,8 @@ def report_model(report: Report, model: Model) -> None:
     report.add("label", f"{layout.label!r}, {classes}", label=layout.label, classes=list(layout.classes))
     report_windows(report, model)
     facts = {key: model.provenance[key] for key in ("structure", "objective") if key in model.provenance}
-    report.add("model", ", ".join(facts.values()), **facts)
+    if facts:
+        report.add("model", ", ".join(facts.values()), **facts)
     if settings := model.provenance.get("hyperparameters"):
         text = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
         text = text.replace("stiffness", "smoothness penalty")  # the key keeps its released name

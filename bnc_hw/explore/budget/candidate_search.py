@@ -8,6 +8,7 @@
 """
 
 import logging
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -25,6 +26,8 @@ SMALL_SIZE = 2  # up to this, cruder tables may be a better use of the budget
 DRAFT_SLACK = 1.04  # a draft this far over budget still competes: trimming it would change little
 ROOM_TO_USE = 0.93  # a core below this share of its estimate is worth a second synthesis
 AREA_EXPONENT = 0.02  # a core of twice the area must have a loss 1.4% lower
+STEADY_ROWS = 2000  # on fewer validation rows, a loss is so noisy that more area must gain more than that
+NOISE_PRICE = 0.14  # for e times the area, in standard errors of the loss's root
 HOPELESS_LOAD = 2  # a learner whose simplest structure takes this many budgets is not tried further
 MAX_ROUNDS = 3
 MAX_MISSES = 5
@@ -131,7 +134,9 @@ class Search:
         """Lower is better: first by how far it is over budget, then by loss, with a slight price on area."""
         area = self.budget.device.area(trial.estimate.luts, trial.estimate.brams)
         excess = self.load(trial) / (DRAFT_SLACK if self._can_shrink(trial.candidate) else 1)
-        return max(1.0, excess), (trial.trained.loss + 0.001) * area**AREA_EXPONENT
+        noise = max(0, len(self.trials.trainer.held_out) ** -0.5 - STEADY_ROWS**-0.5)
+        root = math.sqrt((trial.trained.loss + 0.001) * area**AREA_EXPONENT)
+        return max(1.0, excess), root + NOISE_PRICE * noise * math.log1p(area)
 
     def _can_shrink(self, candidate: Candidate) -> bool:
         return candidate.size > candidate.learner.SIZES[0] and candidate.learner.SIZE not in self.fixed

@@ -46,7 +46,7 @@ def learn_network(given: TrainingRows, options: BayesNet, *, calibrate: bool) ->
             rows, families, settings, fixed=fixed, plain_families=plain, relearn=relearn, seed=seed
         )
     if settings.steps:
-        log.info(
+        log.debug(
             "training %d tables on %s rows for %s steps",
             len(families),
             f"{len(rows):,}",

@@ -46,6 +46,8 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
+    if spec.reloadable:  # only its clock and its handshake are proved
+        return True
     tables, framing = spec.tables, spec.model.layout.framing
     positions = (framing.window + framing.hop) * framing.open_windows if framing else 0
     cycles = tables.latency_cycles + tables.interval_cycles
