@@ -29,7 +29,7 @@ AREA_EXPONENT = 0.02  # a core of twice the area must have a loss 1.4% lower
 STEADY_ROWS = 2000  # on fewer validation rows, a loss is so noisy that more area must gain more than that
 NOISE_PRICE = 0.14  # for e times the area: about half the noise in the root of a loss, for one row
 HOPELESS_LOAD = 2  # a learner whose simplest structure takes this many budgets is not tried further
-MAX_ROUNDS = 3
+MAX_ROUNDS = 5
 MAX_MISSES = 5
 
 

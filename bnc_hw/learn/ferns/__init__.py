@@ -82,7 +82,7 @@ class Ferns(Learner):
 
     def search_choices(self, lut_inputs: int | None, columns: int) -> Grid:
         choices: Grid = {
-            "sharpness": beside(self.sharpness, (0.45, 0.67, 1.0, 1.4)),
+            "sharpness": beside(self.sharpness, (0.2, 0.3, 0.45, 0.67, 1.0, 1.4)),
             "jitter": beside(self.jitter, (0.0, 0.5, 0.9)),
             "shift": (0.3,) if columns >= MIN_SHIFTED_COLUMNS else (),
             "bits": (1, 2),
