@@ -36,6 +36,7 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
     rows = f"{reasons['rows']:,} held-out"
     if rule == "reject":
         lead = f"a lead of {reasons['threshold']:.15g} or more" if reasons["threshold"] else "no lead at all"
+        lead += " (one over a later class counts a half more)" * bool(reasons["threshold"] % 1)
         lines = [
             f"{level}, at least {100 * (1 - reasons['allowed']):g}% of the answers are right.",
             f"That takes {lead}: of {rows} rows, {reasons['gain']:.2%} got an answer, {1 - errors:.2%} of "

@@ -147,3 +147,15 @@ def test_wav_files_in_doubt(tmp_path):
     (tmp_path / "click.wav").write_bytes((tmp_path / "click.wav").read_bytes()[:-2])
     with pytest.warns(BncWarning, match="as 16-bit counts"), pytest.warns(BncWarning, match="shorter than"):
         assert read_dataset(tmp_path, label_from_file=True).X["ch0"].tolist() == [1, 2, 16384, -32768, 32767]
+
+
+@pytest.mark.filterwarnings("ignore:took row 2 as the header")
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"format_version": 2, "rate_hz": 100}\na,b,class\n1,2,x\n3,4,y\n',
+        "a,b,class\n<smile > ok,2,x\nno,4,y\n",
+    ],
+)
+def test_a_table_that_only_resembles_a_model_is_read(save, content):
+    assert read_dataset(save(content, "rows.csv")).y.tolist() == ["x", "y"]

@@ -14,6 +14,7 @@ Row = list[str]
 _DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas may be decimal marks
 
 _JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{]|[\[{]\s*$)')
+_NETWORK_START = re.compile(r"\s*(//|/\*|%|<\?xml|<BIF|<smile|network\s|net\s*(\{|$)|(variable|node)\s)")
 _NETWORK_LINE = re.compile(r"\s*(type\s+discrete\s*\[|states\s*=\s*\(|<BIF\s|<smile\s)")  # BIF, NET, XML
 _LIBSVM_ROW = re.compile(r"\s*[-+]?[\d.]+([ \t]+\d+:[-+\d.eE]+)+\s*")
 
@@ -27,11 +28,14 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 def refuse_other_formats(lines: Sequence[str]) -> None:
     """Name the text formats that are no tables, before their cells are blamed."""
     filled = [line for line in lines if line.strip()]
-    if any(_NETWORK_LINE.match(line) for line in filled):
+    if filled and _NETWORK_START.match(filled[0]) and any(map(_NETWORK_LINE.match, filled)):
         raise InputError("it is a Bayesian network, and no data. `bnc-hw import` makes a model of it")
-    if any(line.lstrip("{ ").startswith('"format_version":') for line in filled[:2]):
-        raise InputError("it is a file of bnc-hw, and no data. For a model, use `quantize` or `generate`")
     if filled and _JSON_START.match(filled[0]) and _all_json(filled):
+        if any('"format_version":' in line for line in filled[:2]):
+            raise InputError(
+                "it is a file of bnc-hw, and no data. A model is for `quantize` or `generate`, "
+                "and a core.json for --layout"
+            )
         raise InputError(
             "it is JSON. Convert it to CSV, as pandas.read_json(...).to_csv(..., index=False) does"
         )

@@ -26,7 +26,7 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
 from bnc_hw.rtl.windows.plan import StreamPlan
 
-IMAGE_VERSION = 1  # in the core's hash, so that a core refuses an image of any other format
+IMAGE_VERSION = 2  # in the core's hash, so that a core refuses an image of any other format
 CRC_BITS = 32
 _FIXED_LOGIC = {4: Cost(215, 150), 6: Cost(150, 150)}  # the CRC and the pipelines, by LUT inputs
 

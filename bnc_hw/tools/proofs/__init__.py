@@ -18,6 +18,7 @@ from bnc_hw.tools.proofs.results import CLAIMS, Proof, ProofFailed
 __all__ = ["Proof", "ProofError", "ProofReport", "is_quick", "prove"]
 
 MAX_QUICK_CLASSES, MAX_QUICK_ENTRIES, MAX_QUICK_CYCLES = 32, 60_000, 250
+MAX_QUICK_RAM_BITS = 1 << 16  # of a reloadable core's tables
 MAX_QUICK_POSITIONS = 20_000  # of a step among a stream's open windows
 
 logger = logging.getLogger(__name__)
@@ -46,8 +47,10 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
-    if spec.reloadable:  # only its clock and its handshake are proved
-        return True
+    if spec.reloadable:  # only its clock and its handshake are proved, but Yosys reads all of its RAM
+        return (
+            len(spec.model.classes) <= MAX_QUICK_CLASSES and spec.capacity["table_bits"] <= MAX_QUICK_RAM_BITS
+        )
     tables, framing = spec.tables, spec.model.layout.framing
     positions = (framing.window + framing.hop) * framing.open_windows if framing else 0
     cycles = tables.latency_cycles + tables.interval_cycles
