@@ -108,7 +108,7 @@ class Learner:
         """Values that are worth trying only where the budget allows hardly any size."""
         return {}
 
-    def full_choices(self) -> Grid:
+    def full_choices(self, columns: int) -> Grid:
         """Values that drafts may have underrated, which get a second chance when trained in full."""
         return {}
 

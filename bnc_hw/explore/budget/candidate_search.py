@@ -192,7 +192,7 @@ class Search:
                 for value in values
                 if name in names and value != best.candidate.option(name)
             ]
-            trained = self.trials.drafts([candidate for _, candidate in changes])
+            trained = self.trials.side_by_side([candidate for _, candidate in changes], "draft")
             trials = [
                 (name, self._within(candidate, "draft"))
                 for name, candidate in changes
@@ -207,11 +207,12 @@ class Search:
     def _best_in_full(self, candidate: Candidate) -> Candidate:
         others = [
             candidate.changed(name, value)
-            for name, values in candidate.learner.full_choices().items()
+            for name, values in candidate.learner.full_choices(len(self.trials.layout.columns)).items()
             for value in values
             if name not in self.fixed
         ]
-        return min((self._within(each, "full") for each in (candidate, *others)), key=self._rank).candidate
+        trained = self.trials.side_by_side([candidate, *others], "full") or [candidate]
+        return min((self._within(each, "full") for each in trained), key=self._rank).candidate
 
     def _finished(self, candidate: Candidate) -> Trial:
         """The candidate trained in full at the size that then suits the budget, and again on all rows."""

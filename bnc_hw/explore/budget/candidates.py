@@ -118,15 +118,15 @@ class Trials:
             core = Core(model, **{"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": arch})
             return self.timing.placed(core) if self.timing else core
 
-    def drafts(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Train drafts side by side, and return the candidates that are within the limits on size."""
+    def side_by_side(self, candidates: Sequence[Candidate], stage: str) -> list[Candidate]:
+        """Train them on all processor cores, and return those that are within the limits on size."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BncWarning)  # of options that the user never set
-            self.trainer.train_all([candidate.learner for candidate in candidates], "draft")
+            self.trainer.train_all([candidate.learner for candidate in candidates], stage)
         sound = []
         for candidate in candidates:
             try:
-                sound.append(self.train(candidate, "draft").candidate)
+                sound.append(self.train(candidate, stage).candidate)
             except InputError as error:
                 logger.info("Leaving out %s: %s", candidate, error)
         return sound

@@ -28,7 +28,9 @@ def forecast_search(
     max_luts = max(1, int(float(f"{min(BUDGET_SHARE * luts, MAX_LUTS):.2g}")))
     trials = Trials(Trainer(rows, fixed=(), cross_validate=False), device, core_options)
     start = first_candidates({"structure": "ferns"}, ["parallel"], device.lut_inputs)[0]
-    for candidate in trials.drafts([Sizer(trials, Budget(device, max_luts, None), ()).fit(start)]):
+    for candidate in trials.side_by_side(
+        [Sizer(trials, Budget(device, max_luts, None), ()).fit(start)], "draft"
+    ):
         if (trial := trials.train(candidate, "draft")).estimate.luts <= max_luts:
             return SearchForecast(max_luts, float(trial.trained.is_right.mean()))
     return None

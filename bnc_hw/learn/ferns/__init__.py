@@ -94,9 +94,11 @@ class Ferns(Learner):
     def tight_budget_choices(self) -> Grid:
         return {"shared_tables": (True,), "table_inputs": (4, 2, 1)}
 
-    def full_choices(self) -> Grid:
+    def full_choices(self, columns: int) -> Grid:
         """Noisy rows take longer to learn from, and longer training needs them more."""
-        return {} if self.jitter or self.shift else {"jitter": (0.5,)}
+        if self.jitter or self.shift:
+            return {}
+        return {"jitter": (0.5,), "shift": (0.3,) if columns >= MIN_SHIFTED_COLUMNS else ()}
 
     def shape(self, columns: int, classes: int) -> Shape:
         tests = min(self.comparator_limit(classes), TESTS_A_COLUMN * columns)
