@@ -49,7 +49,7 @@ class Search:
     def run(self, *, place_and_route: bool) -> Trial:
         """The pick, with its synthesis. Raises `CheckError` if nothing fits."""
         misses: list[Trial] = []
-        candidate = self._best_in_full(self.best_draft().candidate)
+        candidate = self.best_in_full(self.best_draft().candidate)
         while len(misses) < MAX_MISSES:
             trial = self._finished(candidate)
             if misses and self.load(trial) > 1:  # no size of this kind fits, but another kind may
@@ -93,6 +93,17 @@ class Search:
         if best.candidate.size <= SMALL_SIZE or self.load(best) > DRAFT_SLACK:
             best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
         return best
+
+    def best_in_full(self, candidate: Candidate) -> Candidate:
+        """The candidate, or one with an option that drafts underrate, whichever is best in full training."""
+        others = [
+            candidate.changed(name, value)
+            for name, values in candidate.learner.full_choices(len(self.trials.layout.columns)).items()
+            for value in values
+            if name not in self.fixed
+        ]
+        trained = self.trials.side_by_side([candidate, *others], "full") or [candidate]
+        return min((self._within(each, "full") for each in trained), key=self._rank).candidate
 
     def first_size(self, start: Candidate) -> Candidate:
         """A small candidate, from which whole steps of `GROWTH` lead to the ceiling."""
@@ -203,16 +214,6 @@ class Search:
                 break
             names, best = {name for name, _ in better}, min((trial for _, trial in better), key=self._rank)
         return best
-
-    def _best_in_full(self, candidate: Candidate) -> Candidate:
-        others = [
-            candidate.changed(name, value)
-            for name, values in candidate.learner.full_choices(len(self.trials.layout.columns)).items()
-            for value in values
-            if name not in self.fixed
-        ]
-        trained = self.trials.side_by_side([candidate, *others], "full") or [candidate]
-        return min((self._within(each, "full") for each in trained), key=self._rank).candidate
 
     def _finished(self, candidate: Candidate) -> Trial:
         """The candidate trained in full at the size that then suits the budget, and again on all rows."""

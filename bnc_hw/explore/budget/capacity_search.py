@@ -59,7 +59,7 @@ class _CapacitySearch(Search):
     budget: _Room
 
     def pick(self) -> Trial:
-        return self._finished(self._best_in_full(self.best_draft().candidate))
+        return self._finished(self.best_in_full(self.best_draft().candidate))
 
     def _within(self, candidate: Candidate, stage: str) -> Trial:
         """Too many tests are mended by a limit on comparators, since fewer tables would spare hardly any."""

@@ -1,6 +1,7 @@
 """Sizes and options that suit the data, found by the budget search and added to a sweep's grid."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bnc_hw.explore.budget.candidate_search import Search
@@ -29,9 +30,11 @@ def fit_grid(
     fixed = {"structure": structure}
     trials = Trials(Trainer(rows, fixed, guarantee=guarantee), budget.device, core_options)
     search = Search(trials, budget, first_candidates(fixed, [arch], budget.device.lut_inputs), fixed)
-    found = [search.best_draft().candidate]
+    found = [search.best_in_full(search.best_draft().candidate)]
     while len(found) < MAX_SIZES and (smaller := search.sizer.scaled(found[-1], 1 / STEP)) != found[-1]:
         if len(found) % SIZES_A_TUNING == 0:
-            smaller = search.with_best_options(trials.train(smaller, "draft")).candidate
+            # From the first options, as a search for this area would: a larger size's are a poor start.
+            start = search.sizer.fit(replace(smaller, learner=search.starts[0].learner))
+            smaller = search.best_in_full(search.with_best_options(trials.train(start, "draft")).candidate)
         found.append(smaller)
     return [candidate.learner for candidate in reversed(found)]

@@ -59,6 +59,19 @@ def test_the_default_grid_gains_sizes_that_suit_the_data(ran, tmp_path, monkeypa
     assert work(ran)["grid"] == 1
 
 
+def test_the_fitted_grid_has_the_jitter_that_only_full_training_rewards(tmp_path, monkeypatch):
+    def loss(trained):
+        is_draft = trained.learner == trained.learner.for_search((), draft=True)
+        return 0.2 if bool(trained.learner.jitter) == is_draft else 0.1
+
+    monkeypatch.setattr(trainer.Trained, "loss", property(loss))
+    monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
+    monkeypatch.setattr(Ferns, "sweep_grid", lambda *_, **__: {"tables": (1,)})
+    result = again(tmp_path, axes={"structure": "ferns", "arch": "parallel"}, max_luts=80)
+    fitted = [point for point in result.points if point["comparator_luts"]]
+    assert min(point["jitter"] for point in fitted) > 0
+
+
 def test_rows_set_aside_are_not_trained_on(estimated):
     assert estimated.document["rows"] == {"training": 256, "validation": 64, "test": 80}
     assert {load(estimated.folder / p["model"]).provenance["training_rows"] for p in estimated.points} == {
