@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.candidate_search import SMALL_SIZE, Search
 from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.trainer import Trainer
@@ -14,7 +14,7 @@ from bnc_hw.operating_point import Guarantee
 
 MAX_LUTS = 2500  # unless the user gives a limit; that keeps the largest synthesis near a minute
 MAX_SIZES = 10
-STEP = 1.3  # of the area, so that any area in the range is within 15% of a point's
+STEP = 1.3  # of the area, so that any area in the range is within about 15% of a point's
 SIZES_A_TUNING = 3  # near sizes want the same options
 
 
@@ -33,8 +33,9 @@ def fit_grid(
     found = [search.best_in_full(search.best_draft().candidate)]
     while len(found) < MAX_SIZES and (smaller := search.sizer.scaled(found[-1], 1 / STEP)) != found[-1]:
         if len(found) % SIZES_A_TUNING == 0:
-            # From the first options, as a search for this area would: a larger size's are a poor start.
-            start = search.sizer.fit(replace(smaller, learner=search.starts[0].learner))
+            # A larger size's learner is a poor start, unless only its cruder tables fit this area.
+            fresh = search.sizer.fit(replace(smaller, learner=search.starts[0].learner))
+            start = fresh if fresh.size > SMALL_SIZE else smaller
             smaller = search.best_in_full(search.with_best_options(trials.train(start, "draft")).candidate)
         found.append(smaller)
     return [candidate.learner for candidate in reversed(found)]

@@ -59,7 +59,7 @@ def test_the_default_grid_gains_sizes_that_suit_the_data(ran, tmp_path, monkeypa
     assert work(ran)["grid"] == 1
 
 
-def test_the_fitted_grid_has_the_jitter_that_only_full_training_rewards(tmp_path, monkeypatch):
+def test_the_fitted_grid_has_the_jitter_that_only_full_training_rewards(ran, tmp_path, monkeypatch):
     def loss(trained):
         is_draft = trained.learner == trained.learner.for_search((), draft=True)
         return 0.2 if bool(trained.learner.jitter) == is_draft else 0.1
