@@ -149,13 +149,11 @@ def test_wav_files_in_doubt(tmp_path):
         assert read_dataset(tmp_path, label_from_file=True).X["ch0"].tolist() == [1, 2, 16384, -32768, 32767]
 
 
-@pytest.mark.filterwarnings("ignore:took row 2 as the header")
-@pytest.mark.parametrize(
-    "content",
-    [
-        '{"format_version": 2, "rate_hz": 100}\na,b,class\n1,2,x\n3,4,y\n',
-        "a,b,class\n<smile > ok,2,x\nno,4,y\n",
-    ],
-)
-def test_a_table_that_only_resembles_a_model_is_read(save, content):
-    assert read_dataset(save(content, "rows.csv")).y.tolist() == ["x", "y"]
+def test_a_table_under_a_line_that_resembles_a_model_is_read(save):
+    file = save('{"format_version": 2, "rate_hz": 100}\na,b,class\n1,2,x\n3,4,y\n', "rows.csv")
+    with pytest.warns(BncWarning, match="took row 2 as the header"):
+        assert read_dataset(file).y.tolist() == ["x", "y"]
+
+
+def test_a_table_with_a_cell_that_resembles_a_network_is_read(save):
+    assert read_dataset(save("a,b,class\n<smile > ok,2,x\nno,4,y\n", "rows.csv")).y.tolist() == ["x", "y"]
