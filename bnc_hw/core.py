@@ -29,7 +29,8 @@ class Core:
 
     Args:
         name: The Verilog module's name.
-        arch: "parallel", the default, takes a sample every cycle; "serial" keeps its tables in block RAM.
+        arch: "parallel" takes a sample every cycle; "serial" keeps its tables in block RAM. By default
+            parallel, but serial for a stream and for a reloadable core.
         lanes: How many tables the serial core reads in a cycle.
         beat_bytes: The input's width. By default a whole sample if parallel, and one byte if serial.
         scores: Give every class's sum after the class index.
@@ -60,10 +61,13 @@ class Core:
         capacity: float | Mapping[str, int] | None = None,
         bus: str | None = None,
     ) -> None:
+        if arch is None:
+            is_stream = isinstance(model, QuantizedNetwork) and model.windows is not None
+            arch = default_arch({"reloadable": reloadable}, stream=is_stream)
         self.spec = CoreSpec(
             model,
             name=name,
-            arch=default_arch({"reloadable": reloadable}) if arch is None else arch,
+            arch=arch,
             lanes=lanes,
             beat_bytes=beat_bytes or 0,
             scores=bool(scores),

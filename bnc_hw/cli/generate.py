@@ -27,8 +27,8 @@ core_options = option_group(
     click.option(
         "--arch",
         type=click.Choice(list(ARCHITECTURES)),
-        default="parallel",
-        help="; ".join(f"{name} {each.summary}" for name, each in ARCHITECTURES.items()) + ".",
+        help="; ".join(f"{name} {each.summary}" for name, each in ARCHITECTURES.items())
+        + ".  [default: parallel; serial for a stream or with --reloadable]",
     ),
     click.option("--name", default="bnc", help="The name of the Verilog module and its files."),
     click.option("--lanes", type=int, default=1, help="Serial: the tables read in each cycle."),

@@ -53,8 +53,9 @@ def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
     return [name for name in options if name in foreign and options[name] != getattr(CoreConfig, name)]
 
 
-def default_arch(options: Mapping[str, Any]) -> str:
-    return "serial" if options.get("reloadable") else CoreConfig.arch
+def default_arch(options: Mapping[str, Any], *, stream: bool = False) -> str:
+    """A stream's windows come seldom, so a parallel core would only be larger."""
+    return "serial" if stream or options.get("reloadable") else CoreConfig.arch
 
 
 def check_options(options: Mapping[str, Any]) -> None:
@@ -74,7 +75,10 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise InputError("a reloadable core reads one table at a time: leave --lanes out")
     if "arch" in options and (idle := idle_options(options["arch"], options)):
         takers = " or ".join(name for name, each in ARCHITECTURES.items() if idle[0] in each.options)
-        raise InputError(f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one")
+        raise InputError(
+            f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one: "
+            f"leave it out, or give --arch {takers}"
+        )
     for option, (least, most) in _RANGES.items():
         check_width(option, options.get(option, least), least=least, most=most)
     if options.get("max_latency") is not None:

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from amaranth.sim import Simulator
+from click.testing import CliRunner
 
+from bnc_hw import Core, InputError
+from bnc_hw.cli import cli
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.model.recordings import Framing
 from bnc_hw.model.window_program import Feature, Reduction, statistics_of
@@ -105,3 +108,15 @@ def test_statistics_at_every_power_of_two(channel_bytes, window, most_shift):
     simulator.add_testbench(bench)
     simulator.run()
     assert found[1 + stage.latency :] == statistics_of(totals, windows.reductions).ravel().tolist()
+
+
+def test_a_stream_is_serial_unless_the_user_says_otherwise(tmp_path):
+    model = random_stream_model(0, filters=1, reductions=1)
+    assert (Core(model).spec.arch, Core(model, arch="parallel").spec.arch) == ("serial", "parallel")
+    assert Core(model.table_model).spec.arch == "parallel"
+    model.save(tmp_path / "model.json")
+    run = CliRunner().invoke(cli, ["generate", str(tmp_path / "model.json"), "-o", str(tmp_path / "out")])
+    assert run.exit_code == 0, run.output
+    assert Core.open(tmp_path / "out").spec.arch == "serial"
+    with pytest.raises(InputError, match="give --arch parallel"):
+        Core(model, logic_depth=2)
