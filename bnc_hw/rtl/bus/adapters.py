@@ -22,7 +22,7 @@ def access_ports(registers: RegisterMap) -> dict[str, wiring.Member]:
 
 
 class Adapter(Stage):
-    """A bus's `pins` on one side, and `access_ports` on the other. Every pin that it drives is a register."""
+    """A bus's `pins` on one side, and `access_ports` on the other."""
 
     clock: ClassVar[str]
     reset: ClassVar[str]
@@ -105,7 +105,7 @@ class Wishbone(Adapter):
     name = "wishbone"
     description = (
         "a Wishbone B4 slave for classic cycles, addressed in words. Every access is acknowledged in the "
-        "next cycle, a refused one too."
+        "next cycle, a refused one too, if CYC and STB are still high."
     )
     latency = 1
     clock, reset, reset_level = "wb_clk_i", "wb_rst_i", 1
@@ -121,9 +121,12 @@ class Wishbone(Adapter):
     def circuit(self) -> Module:
         m = Module()
         read_word = Signal(WORD_BITS, reset_less=True)
-        starts = named(m, self.wb_cyc_i & self.wb_stb_i & ~self.wb_ack_o, "starts")
-        m.d.sync += [self.wb_ack_o.eq(starts), read_word.eq(self.read.data)]
+        started = Signal()
+        requested = named(m, self.wb_cyc_i & self.wb_stb_i, "requested")
+        starts = named(m, requested & ~started, "starts")
+        m.d.sync += [started.eq(starts), read_word.eq(self.read.data)]
         m.d.comb += [
+            self.wb_ack_o.eq(started & requested),  # rules 3.30 and 3.50: a master may have given up
             self.wb_dat_o.eq(read_word),
             self.write.enable.eq(starts & self.wb_we_i),
             self.write.address.eq(self.wb_adr_i),
