@@ -1,6 +1,8 @@
 # Needs Python 3.11 or later. Everything Python goes into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+CONDA ?= micromamba
+VERILATOR := .venv/verilator
 
 # The tests' programs, each as PROGRAM:DEBIAN_PACKAGE.
 PROGRAMS := g++:g++ iverilog:iverilog verilator:verilator chromium:chromium chromedriver:chromium-driver \
@@ -9,7 +11,7 @@ MISSING = $(strip $(foreach pair,$(PROGRAMS),\
     $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint programs
+.PHONY: demo test test-verilator lint programs
 
 demo: .venv/installed
 	$(BIN)/bnc-hw compile --max-luts 300 -o out
@@ -18,6 +20,13 @@ demo: .venv/installed
 test: .venv/installed-for-tests programs
 	for tool in yosys nextpnr-ice40 nextpnr-ecp5 nextpnr-himbaechel-gowin; do $(BIN)/yowasp-$$tool --version || exit; done
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
+
+# Debian's Verilator only lints: cocotb needs a newer one. conda-forge's takes 1.2 GB, with its compiler.
+test-verilator: .venv/installed-for-tests programs | $(VERILATOR)
+	PATH="$$PWD/$(VERILATOR)/bin:$$PATH" $(BIN)/pytest -m verilator
+
+$(VERILATOR):
+	$(CONDA) create -q -y -p "$$PWD/$@" --override-channels -c conda-forge 'verilator>=5.036'
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
