@@ -1,4 +1,4 @@
-"""`--simulator verilator`. Debian's build is too old for cocotb, so `make test-verilator` runs these alone."""
+"""`--simulator verilator`. Debian's build is too old for cocotb, so only `make test-verilator` runs these."""
 
 import pytest
 
