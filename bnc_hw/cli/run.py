@@ -39,14 +39,11 @@ def run(
 ) -> None:
     """Send every row of DATA to a board, and check each answer against the golden model."""
     from bnc_hw.data import read_rows
-    from bnc_hw.export.folder import check_image
     from bnc_hw.export.manifest import read_spec
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.tools.board.link_run import run_on_board
 
     spec = read_spec(folder)
-    if load:
-        check_image(folder, spec)
     layout = spec.model.layout
     rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
     result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout, load=load)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bnc_hw.errors import BncWarning, CheckError, InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.export.bench import bench_text
 from bnc_hw.export.c_header import header_text, identifiers
 from bnc_hw.export.facts import (
@@ -20,6 +20,7 @@ from bnc_hw.export.manifest import (
     FIRST_MODEL_FILE,
     MANIFEST_FILE,
     MODEL_FILE,
+    checked_image,
     is_reloadable,
     manifest_text,
     read_spec,
@@ -38,7 +39,6 @@ from bnc_hw.model import describe_windows
 from bnc_hw.rtl.capacity import THINGS
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.shell import command_line
 
 DATA_SHEET_FILE = "datasheet.md"
 _SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE, TRADE_OFF_FILE)
@@ -89,13 +89,8 @@ def check_folder(folder: Path, name: str) -> None:
 
 
 def check_image(folder: Path, spec: CoreSpec) -> None:
-    """What is simulated and loaded is the model's image, so the file that ships must be that."""
-    path = folder / f"{spec.name}.bin"
-    if spec.reloadable and not (path.is_file() and path.read_bytes() == spec.image):
-        raise CheckError(
-            f"{path} is missing, or is not the image of {MODEL_FILE}. "
-            f"{command_line('bnc-hw', 'update', folder, folder / MODEL_FILE, '-o', folder)} writes it again"
-        )
+    if spec.reloadable:
+        checked_image(spec)
 
 
 def may_write(folder: Path, name: str, path: Path) -> bool:

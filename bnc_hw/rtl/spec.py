@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,6 +90,13 @@ def check_options(options: Mapping[str, Any]) -> None:
         raise InputError("score_bytes is the width of each score: ask for scores too")
 
 
+class StoredImage(NamedTuple):
+    """A folder's NAME.bin, as it was found. `content` is None if it could not be read."""
+
+    path: Path
+    content: bytes | None
+
+
 @dataclass(frozen=True, eq=False)
 class CoreSpec(CoreConfig):
     """A checked config with its architecture's plan."""
@@ -96,6 +104,7 @@ class CoreSpec(CoreConfig):
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
     updated_from: QuantizedNetwork | None = None  # the `first_model`, if that is not `model`
+    stored_image: StoredImage | None = None  # which is the `image`, if it is a whole one of `model`
 
     OPTIONS: ClassVar = tuple(field.name for field in fields(CoreConfig) if field.name != "model")
 
@@ -171,7 +180,8 @@ class CoreSpec(CoreConfig):
             )
         check_fit(needs, sizes)
         first = self.first_model
-        return replace(self, model=model, updated_from=None if first.hash == model.hash else first)
+        updated_from = None if first.hash == model.hash else first
+        return replace(self, model=model, updated_from=updated_from, stored_image=None)
 
     @cached_property
     def tables(self) -> "CoreSpec":

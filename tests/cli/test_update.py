@@ -142,14 +142,6 @@ def test_edits_go_along_with_an_update_and_are_not_lost_afterwards(models, tmp_p
     assert (second / "bnc.v.edited").read_text().endswith("// mine\n")
 
 
-def test_another_models_image_in_the_folder_fails_the_simulation(models, tmp_path):
-    core = just_holding(*models[1:])
-    core.write(tmp_path)
-    (tmp_path / "bnc.bin").write_bytes(core.updated(models[2]).image)
-    result = command("simulate", tmp_path, tmp_path / "model.json")
-    assert result.exit_code == 1 and "is not the image of model.json" in result.stderr
-
-
 def test_what_cannot_be_updated_writes_nothing(models, tmp_path):
     just_holding(models[2]).write(small := tmp_path / "small")
     Core(models[2]).write(tmp_path / "fixed")

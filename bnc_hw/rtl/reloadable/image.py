@@ -45,4 +45,21 @@ class Image:
 
 
 def image_of(spec: CoreSpec) -> bytes:
-    return Image(tables_plan(spec)).to_bytes()
+    """A stored image keeps its bytes, whatever we would make of its model today."""
+    stored = spec.stored_image and spec.stored_image.content
+    return stored if stored and not image_fault(spec, stored) else Image(tables_plan(spec)).to_bytes()
+
+
+def image_fault(spec: CoreSpec, image: bytes) -> str | None:
+    """Why the core would refuse the image, or show another model's hash. Only a run can judge the rest."""
+    size, hash_bytes, crc_bytes = tables_plan(spec).image_bytes, HASH_BITS // 8, CRC_BITS // 8
+    core_hash, model_hash = (int.from_bytes(image[at : at + hash_bytes], "little") for at in (0, hash_bytes))
+    if zlib.crc32(image[:-crc_bytes]).to_bytes(crc_bytes, "little") != image[-crc_bytes:]:
+        return "is damaged: its CRC is wrong"
+    if core_hash != short_hash(spec.core_hash):
+        return f"is for the core {core_hash:016x}, and this is {spec.core_hash}"
+    if len(image) != size:
+        return f"has {len(image):,} bytes, and the core takes {size:,}"
+    if model_hash != short_hash(spec.model.hash):
+        return f"holds the model {model_hash:016x}, and the folder's is {spec.model.hash[:16]}"
+    return None

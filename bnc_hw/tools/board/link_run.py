@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from bnc_hw.errors import CheckError
+from bnc_hw.export.manifest import checked_image
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.reloadable.status import ModelStatus
@@ -55,7 +56,7 @@ def run_on_board(
 
     With `load`, a reloadable core is first given the spec's image.
     """
-    image = spec.image if load else b""
+    image = checked_image(spec) if load else b""
     check_any_answer(spec, samples, "send")
     codes, lasts = codes_and_lasts(samples)
     due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bnc_hw.export.manifest import checked_image
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.rtl.reloadable.status import ModelStatus, short_hash
+from bnc_hw.rtl.reloadable.status import HASH_BITS, ModelStatus, short_hash
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.stimulus import MADE_UP, Scenario
@@ -32,9 +33,9 @@ def scenarios(
 ) -> list[Scenario]:
     """`stimulus.rows_then_stress`, after the folder's image has gone through the load port.
 
-    Before that, a few made-up rows check the model that the core powers up with. Then an image with every
-    bit inverted must be refused. It also overwrites all the memories, so that nothing is right by being
-    left over. A `brief` run leaves those two out.
+    Before that, a few made-up rows check the model that the core powers up with. Then the image must be
+    refused with one bit flipped, and with every bit inverted. The second also overwrites all the memories,
+    so that nothing is right by being left over. A `brief` run leaves those three out.
     """
     rest = stimulus.rows_then_stress(
         spec,
@@ -48,17 +49,32 @@ def scenarios(
     if not spec.reloadable:
         return rest
     loaded: list[Scenario] = [_holding(spec.model, scenario) for scenario in rest]
-    loaded[0] = _after_loading(spec.image, loaded[0])
+    image = checked_image(spec)
+    loaded[0] = _after_loading(image, loaded[0])
     if brief:
         return loaded
 
     first = replace(spec, model=spec.first_model)
     at_power_up = _few_rows(first, "with the model that the core powers up with", stress_samples, seed)
-    refused = _few_rows(spec, "after loading a wrong image", 0, seed)
-    no_class = replace(refused.due, results=np.full_like(refused.due.results, 0xFF))
-    refused = ReloadScenario(**vars(replace(refused, due=no_class)), model_status=ModelStatus.WRONG_CORE)
-    inverted = bytes(byte ^ 0xFF for byte in spec.image)
-    return [_holding(first.model, at_power_up), _after_loading(inverted, refused), *loaded]
+    inverted = bytes(byte ^ 0xFF for byte in image)
+    return [
+        _holding(first.model, at_power_up),
+        _refusing(spec, _with_flipped_bit(image, seed), "with one bit flipped", ModelStatus.CORRUPT, seed),
+        _refusing(spec, inverted, "with every bit inverted", ModelStatus.WRONG_CORE, seed),
+        *loaded,
+    ]
+
+
+def _with_flipped_bit(image: bytes, seed: int) -> bytes:
+    """The bit lies after the core's hash, so that only the CRC can find it."""
+    bit = int(np.random.default_rng([seed, 5]).integers(HASH_BITS, 8 * len(image)))
+    return (int.from_bytes(image, "little") ^ 1 << bit).to_bytes(len(image), "little")
+
+
+def _refusing(spec: CoreSpec, image: bytes, damage: str, status: ModelStatus, seed: int) -> Scenario:
+    scenario = _few_rows(spec, f"after loading an image {damage}", 0, seed)
+    no_class = replace(scenario.due, results=np.full_like(scenario.due.results, 0xFF))
+    return _after_loading(image, ReloadScenario(**vars(replace(scenario, due=no_class)), model_status=status))
 
 
 def _few_rows(spec: CoreSpec, name: str, count: int, seed: int) -> Scenario:
