@@ -1,7 +1,6 @@
 """Decisions held against labels: accuracy and its interval, recall, precision and the confusion matrix."""
 
 import hashlib
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -64,7 +63,7 @@ class Evaluation:
     def units(self) -> NDArray[np.integer] | None:
         """Each row's group or block, which the interval takes as independent. None stands for the rows."""
         if self.groups is None and self.ordered:
-            return np.arange(len(self)) * math.isqrt(len(self)) // len(self)
+            return limits.blocks(len(self))
         return self.groups
 
     @property
