@@ -15,7 +15,7 @@ from bnc_hw.bounds.intervals import Intervals
 from bnc_hw.data.groups import group_numbers
 from bnc_hw.data.weights import class_factors
 from bnc_hw.errors import InputError
-from bnc_hw.metrics.limits import upper_limit
+from bnc_hw.metrics.limits import blocks, upper_limit
 from bnc_hw.model import Network, NumberFormat, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
 
@@ -23,7 +23,8 @@ from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
 class Analysis:
     """Bins the rows once, and keeps what several widths share. `at` gives the bounds.
 
-    With `groups`, the measured bound is for new groups. `class_weight` is by default that of training.
+    With `groups`, the measured bound is for new groups. If training took its rows as ordered, blocks of rows
+    stand in for those. `class_weight` is by default that of training.
     """
 
     def __init__(
@@ -54,6 +55,9 @@ class Analysis:
             )
 
         self.groups = None if groups is None else group_numbers(groups, self.rows)
+        split = network.provenance.get("split")
+        if groups is None and isinstance(split, dict) and split.get("ordered") is True:
+            self.groups = blocks(self.rows)
         self.weights = _row_weights(network, self.truth, class_weight)
         self.float_right = network.decide(self.bins) == self.truth
         self.prior, self.costs = network.costs(row_shift=row_shift)

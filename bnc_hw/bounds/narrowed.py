@@ -7,12 +7,13 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from bnc_hw.bounds.analysis import Analysis
 from bnc_hw.bounds.certificate import Certificate
 from bnc_hw.bounds.paired import shows_loss_within
 from bnc_hw.bounds.width_search import full_int_bits
-from bnc_hw.metrics.limits import upper_limit
+from bnc_hw.metrics.limits import standard_error, upper_limit
 from bnc_hw.model import QuantizedNetwork
 
 ROUNDED_BITS = range(16, 7, -1)  # the sequence starts on these, so that it has somewhere to end
@@ -80,6 +81,10 @@ def narrowest_of(
     def keeps_budget(step: Comparison) -> bool:
         if over_groups:
             return upper_limit(step.lost(), groups, risk=risk) <= max_loss
+        if groups is not None:  # too few for a bound, but they show how much the rise varies
+            rise = analysis.float_right.astype(np.int64) - step.right
+            if rise.mean() - ndtri(risk) * standard_error(rise, groups) > max_loss:
+                return False
         return shows_loss_within(step.lost_rows, step.won_rows, analysis.rows, max_loss=max_loss, risk=risk)
 
     def is_sparing(step: Comparison) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bnc_hw.bounds.analysis import Analysis, Bounds
-from bnc_hw.metrics.limits import binomial_limit, upper_limit
+from bnc_hw.metrics.limits import estimated_limit, upper_limit
 from bnc_hw.model.number_format import MAX_BITS
 
 SumBits = int | Literal["narrowest"] | None
@@ -16,6 +16,8 @@ SumBits = int | Literal["narrowest"] | None
 _MAX_TESTED_BITS = 16
 _EXTREME_COST = 16.0  # nats: odds of one in nine million
 _SUMS_SHARE = 0.2  # of the risk. The rest goes to the tables, whose width comes first.
+_FEW_ROWS = 299  # what the measured bound takes by default
+_LEAST_BITS_ON_FEW_ROWS = 6
 _ROUNDING = 1e-12  # so that 3 rows of 300 are within a budget of 0.01
 
 
@@ -42,9 +44,16 @@ class WidthSequence:
 def narrowest(
     analysis: Analysis, loss_at: Callable[[Bounds], float], *, max_loss: float, sum_bits: SumBits
 ) -> Pick | None:
-    """Try every split and every width of the sums, from one bit up, until `loss_at` is within the budget."""
-    int_widths = splits(analysis)
-    for bits in range(1, MAX_BITS + 1):
+    """Try every split and every width of the sums, from one bit up, until `loss_at` is within the budget.
+
+    A handful of easy rows would pass widths that ruin the model, so few rows are offered no crude ones.
+    """
+    int_widths, least_bits = splits(analysis), 1
+    if analysis.rows < min(_FEW_ROWS, 3 / max(max_loss, _ROUNDING)):
+        int_widths = range(int_widths[0], min(_likely_splits(analysis)) - 1, -1)
+        least_bits = min(_LEAST_BITS_ON_FEW_ROWS, sum_bits if isinstance(sum_bits, int) else MAX_BITS)
+        sum_bits = None if sum_bits == "narrowest" else sum_bits
+    for bits in range(least_bits, MAX_BITS + 1):
         sums = (
             [None, *(bits + more for more in _headrooms(analysis))] if sum_bits == "narrowest" else [sum_bits]
         )
@@ -68,10 +77,8 @@ def narrowest_measured(
         analysis, max_loss=max_loss, confidence=confidence, sum_bits=sum_bits, over_groups=over_groups
     ):
         for bounds in sequence.steps:
-            if over_groups:
-                limit = upper_limit(bounds.lost(), analysis.groups, risk=sequence.risk)
-            else:
-                limit = binomial_limit(bounds.lost_rows, analysis.rows, risk=sequence.risk)
+            limit_of = upper_limit if over_groups else estimated_limit  # the same without groups
+            limit = limit_of(bounds.lost(), analysis.groups, risk=sequence.risk)
             if limit > max_loss or (analysis.weights is not None and bounds.weighted_loss > max_loss):
                 break
             picks.append(Pick(bounds, limit))

@@ -57,7 +57,8 @@ def choose_widths(
     their width. With `fall_back`, too few rows for the measured bound give the worst-case widths and a
     warning. The reasons are in the result's `provenance["widths"]`.
 
-    With enough `groups` the measured bound holds for new groups, and `holds_for_groups` says if it does.
+    With enough `groups` the measured bound holds for new groups. With few, `holds_for_groups` is False, and
+    it is an estimate.
     With `class_weight`, by default that of training, the weighted error must keep the budget too.
 
     `narrower` gives ever smaller models of the network's tables, which the rows had no part in. The measured

@@ -79,6 +79,7 @@ def _report_bounds(
     report: Report, network: "Network", dataset: "Dataset", options: Mapping[str, Any], *, title: str
 ) -> None:
     from bnc_hw.bounds import bounds_table
+    from bnc_hw.reports.accuracy import trained_split
 
     if options["saturate"] and options["sum_bits"] is not None:
         raise InputError("--saturate and --sum-bits both set the width of the sums: give one")
@@ -105,7 +106,8 @@ def _report_bounds(
     report.add("estimate", f"the probabilistic bound at {level}, which real data can break")
     if options["printed"]:
         report.add("printed", "the paper's (2.61), for comparison only")
-    new = "independent rows" if dataset.groups is None else "groups"
+    ordered = trained_split(network).get("ordered") is True
+    new = "groups" if dataset.groups is not None else "blocks of rows" if ordered else "independent rows"
     text = f"the most that the error rises on new {new}, at {level} confidence for each width alone"
     report.add("loss limit", text, confidence=options["confidence"])
     report.add("provable", "the rows that are so far from a tie that no rounding can change their class")

@@ -40,6 +40,13 @@ def test_the_split_of_a_given_width_follows_the_weights():
     assert recalls == [0, 1]
 
 
+def test_rows_that_training_took_as_ordered_are_not_taken_as_independent():
+    network, X, y = sampled_case(0, 2000)
+    network = replace(network, provenance={"split": {"group": None, "ordered": True}})
+    reasons = choose_widths(network, X, y).provenance["widths"]
+    assert (reasons["validation_groups"], reasons["holds_for_groups"]) == (44, False)
+
+
 def test_the_measured_bound_says_whether_it_holds_for_groups():
     network, X, y = sampled_case(0, 2000)
     few, many = (choose_widths(network, X, y, groups=np.arange(2000) % count) for count in (4, 500))

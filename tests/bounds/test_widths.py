@@ -86,10 +86,11 @@ def test_the_confidence_holds_in_its_hardest_case_and_little_of_it_is_wasted(mon
     """Every width below 12 bits is just over the budget, and each has its own chance to look fine."""
     rng, rows, max_loss, risk, trials = np.random.default_rng(0), 4000, 0.05, 0.2, 1500
 
-    def lost_rows(bounds):
-        return 0 if bounds.number_format.bits >= 12 else rng.binomial(rows, 1.0001 * max_loss)
+    def lost(bounds):
+        count = 0 if bounds.number_format.bits >= 12 else rng.binomial(rows, 1.0001 * max_loss)
+        return np.arange(rows) < count
 
-    monkeypatch.setattr(Bounds, "lost_rows", property(lost_rows))
+    monkeypatch.setattr(Bounds, "lost", lost)
     analysis = Analysis(*sampled_case(0, rows, features=3))
     budget = {"max_loss": max_loss, "confidence": 1 - risk, "sum_bits": "narrowest"}
     picks = [width_search.narrowest_measured(analysis, **budget) for _ in range(trials)]
@@ -181,7 +182,7 @@ def test_degenerate_models_still_get_widths(network):
     with pytest.warns(BncWarning):
         model = choose_widths(network, X, network.predict(X), fall_back=True)
     assert np.array_equal(model.predict(X), network.predict(X))
-    assert model.bits <= 3
+    assert model.bits <= 6
 
 
 def test_a_few_rows_that_are_all_wrong_do_not_pass_the_coarsest_width():
@@ -191,6 +192,15 @@ def test_a_few_rows_that_are_all_wrong_do_not_pass_the_coarsest_width():
     assert model.bits > 2
     assert np.array_equal(model.predict(X), network.predict(X))
     assert model.provenance["widths"]["float_error"] == 1
+
+
+@pytest.mark.filterwarnings("ignore:the measured bound needs")
+@pytest.mark.parametrize("options", [{"fall_back": True}, {"bound": "worst"}])
+def test_a_few_easy_rows_do_not_pass_widths_that_ruin_the_model(options):
+    network, X, y = sampled_case(0, 3000)
+    easy = np.argsort(Analysis(network, X, y).margins)[-11:]
+    model = choose_widths(network, X[easy], y[easy], **options)
+    assert np.mean(model.predict(X) != network.predict(X)) < 0.03
 
 
 def test_an_unmeetable_budget_says_what_to_change():
