@@ -41,6 +41,7 @@ class Population:
         answered = np.isin(given, CLASSES)
         right = joint[given[:, np.newaxis] == np.array(CLASSES)].sum()
         return {
+            "accuracy": right,
             "answered": joint[answered].sum(),
             "answered_accuracy": right / joint[answered].sum(),
             "false_alarms": joint[answered & (given != CLASSES[0]), 0].sum() / PRIORS[0],

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from bnc_hw.errors import InputError
-from bnc_hw.learn.calibration import calibrate
+from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.learn.training import refit, train_held_out
@@ -126,6 +126,6 @@ def _fit(learner: Learner, kept: TrainingRows, held_out: TrainingRows, is_draft:
         return error
     assert isinstance(model, QuantizedNetwork)
     # Brier scores compare only between calibrated models.
-    unit = (model if learner.CALIBRATED else calibrate(model, held_out)).unit
+    unit = (model if takes_unit_from_validation(learner, kept) else calibrate(model, held_out)).unit
     sums = model.sums_of_bins(model.encoding.bins_of_codes(held_out.codes))
     return _Fold(model, softmax(-unit * sums, axis=1), sums)

@@ -29,22 +29,23 @@ def reasons_of(model: QuantizedNetwork) -> dict[str, Reasons]:
 
 
 def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
-    """The guarantee, what it rests on, and for which rows it holds. None of it is a user's text."""
+    """The guarantee or estimate, what it rests on, and for which rows. None of it is a user's text."""
     level, errors = f"At {100 * reasons['confidence']:g}% confidence", reasons["errors"]
-    if reasons["holds_for_groups"] is False:
-        level += ", and only if rows are independent"
-    rows = f"{reasons['rows']:,} held-out"
+    if is_estimate := reasons["holds_for_groups"] is False:
+        level = "An estimate, and no guarantee"
+    level += ":" if is_estimate else ","
+    rows = f"{reasons['rows']:,} {'cross-validated' if reasons.get('folds') else 'held-out'}"
     if rule == "reject":
         lead = f"a lead of {reasons['threshold']:.15g} or more" if reasons["threshold"] else "no lead at all"
         lead += " (one over a later class counts a half more)" * bool(reasons["threshold"] % 1)
         lines = [
-            f"{level}, at least {100 * (1 - reasons['allowed']):g}% of the answers are right.",
+            f"{level} at least {100 * (1 - reasons['allowed']):g}% of the answers are right.",
             f"That takes {lead}: of {rows} rows, {reasons['gain']:.2%} got an answer, {1 - errors:.2%} of "
             "them right.",
         ]
     else:
         lines = [
-            f"{level}, at most {100 * reasons['allowed']:g}% of the normal rows get another class.",
+            f"{level} at most {100 * reasons['allowed']:g}% of the normal rows get another class.",
             f"That takes a bias of {reasons['threshold']:.4g}: of {rows} normal rows, "
             f"{round(errors * reasons['rows']):,} did ({errors:.2%}).",
         ]
@@ -53,8 +54,13 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
             f"It is taken over {reasons['groups']:,} groups, recordings or blocks of rows, as the split has "
             "them, and holds for new ones of that kind."
         )
-    elif reasons["holds_for_groups"] is not None:
-        lines.append("It does NOT hold for new groups or later rows: too few groups were held out.")
+    elif is_estimate:
+        if reasons.get("folds"):
+            lines.append(
+                f"Each of {reasons['groups']:,} groups was judged by a model that was trained without it, "
+                f"in {reasons['folds']:d} folds."
+            )
+        lines.append("The groups or blocks are too few for a guarantee: new ones may do worse.")
     return lines
 
 
@@ -72,7 +78,9 @@ def trade_off_svg(model: QuantizedNetwork) -> str:
         axes = figure.add_subplot(len(rules), 1, place, ylabel=error_name)
         across, errors, limits = _curve(reasons)
         axes.plot(across, errors, "o-", markersize=3, label=f"on {reasons['rows']:,} held-out rows")
-        axes.plot(across, limits, "--", label=f"upper limit, at {100 * reasons['confidence']:g}% confidence")
+        limit_name = f"upper limit, at {100 * reasons['confidence']:g}% confidence"
+        is_estimate = reasons["holds_for_groups"] is False
+        axes.plot(across, limits, "--", label="with a margin (an estimate)" if is_estimate else limit_name)
         axes.axhline(reasons["allowed"], color="grey", linewidth=1, label="allowed")
         label = f"chosen: {threshold_name} {reasons['threshold']:.4g}"
         axes.plot(_across(reasons), reasons["errors"], "k*", markersize=12, label=label)

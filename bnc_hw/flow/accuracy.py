@@ -12,7 +12,7 @@ from bnc_hw.data.names import listed
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import CompileRows
-from bnc_hw.flow.training import retrain
+from bnc_hw.flow.training import check_on_folds, retrain
 from bnc_hw.metrics import Evaluation, evaluate
 from bnc_hw.metrics.evaluation import hash_of
 from bnc_hw.model import Network, QuantizedNetwork
@@ -69,6 +69,7 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
     evaluation = Evaluation.of(
         model, np.concatenate(decisions), np.concatenate(labels), groups=pd.concat(groups)
     )
+    check_on_folds(model, evaluation)
     if float_right:
         report.add_accuracy("float accuracy", "float_accuracy", float(np.concatenate(float_right).mean()))
     origin = (

@@ -2,22 +2,29 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
 from bnc_hw.data.splits import Splitter
+from bnc_hw.errors import CheckError
 from bnc_hw.explore import BudgetResult, fit_budget
 from bnc_hw.explore.budget.forecast import SearchForecast, forecast_search
+from bnc_hw.explore.budget.goal import Goal
+from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.learn.estimator import classifier_for
+from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.narrowing import narrower_models
 from bnc_hw.learn.registry import gives_quantized, make_learner
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.training import at_operating_point, refit
+from bnc_hw.metrics import Evaluation
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.operating_point import Guarantee
+from bnc_hw.operating_point.evidence import lead_ratio
 
 logger = logging.getLogger(__name__)
 
@@ -45,11 +52,18 @@ def train(
     if given.point is None:
         return _train(layout, rows, splitter, given)
     guarantee, kept = Guarantee.reserve(given.point, layout, layout.codes(rows.X), splitter)
-    training = {"class_weight": guarantee.class_weight(layout, splitter.targets[kept]), **given.training}
+    class_weight = guarantee.class_weight(layout, splitter.targets[kept])
+    network, model = _train(layout, rows.take(kept), splitter.take(kept), _for_point(given, class_weight))
+    if is_fold:
+        return network, with_folds(guarantee, model).set_for_measuring(model)
+    return network, at_operating_point(model, guarantee)
+
+
+def _for_point(given: CompileOptions, class_weight: Any) -> CompileOptions:
+    assert given.point is not None
+    training = {"class_weight": class_weight, **given.training}
     widths = given.widths if gives_quantized(training) else widths_for(given.point, given.widths)
-    steps = replace(given, training=training, widths=widths)
-    network, model = _train(layout, rows.take(kept), splitter.take(kept), steps)
-    return network, guarantee.set_for_measuring(model) if is_fold else at_operating_point(model, guarantee)
+    return replace(given, training=training, widths=widths)
 
 
 def _train(
@@ -88,10 +102,51 @@ def retrain(
     model: QuantizedNetwork, rows: CompileRows, given: CompileOptions
 ) -> tuple[Network | None, QuantizedNetwork]:
     """As `train`, a model like this one from other rows. A search is not run again: its pick is trained."""
+    if any(reasons.get("folds") for reasons in reasons_of(model).values()):
+        return _retrain_with_thresholds_of(model, rows, given)
     if not given.searching:
         return train(rows.layout, rows.training, rows.splitter, given, is_fold=True)
     training = _training_rows(rows.layout, rows.training, rows.splitter, given)
+    if goal := Goal.of(given.limits.get("min_accuracy"), given.limits.get("confidence")):
+        training = goal.reserve(training)[0]
     training, guarantee = training.reserve(given.point) if given.point else (training, None)
-    retrained = refit(make_learner(model.provenance["training"]), training, model)
+    retrained = _refit(model, training)
+    return None, with_folds(guarantee, retrained).set_for_measuring(retrained) if guarantee else retrained
+
+
+def _refit(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:
+    retrained = refit(make_learner(model.provenance["training"]), rows, model)
     assert isinstance(retrained, QuantizedNetwork)
-    return None, guarantee.set_for_measuring(retrained) if guarantee else retrained
+    return retrained
+
+
+def _retrain_with_thresholds_of(
+    model: QuantizedNetwork, rows: CompileRows, given: CompileOptions
+) -> tuple[Network | None, QuantizedNetwork]:
+    """Folds within folds would take five times as long, so a fold takes the core's thresholds, to scale."""
+    assert given.point is not None
+    steps, network = _for_point(given, model.provenance["training"]["class_weight"]), None
+    if given.searching:
+        retrained = _refit(model, _training_rows(rows.layout, rows.training, rows.splitter, steps))
+    else:
+        network, retrained = _train(rows.layout, rows.training, rows.splitter, steps)
+    scale, reasons = lead_ratio(retrained, model, rows.layout.codes(rows.training.X)), reasons_of(model)
+    for rule in given.point.rules(rows.layout):
+        retrained = rule.applied(retrained, rule.steps(scale * reasons[rule.name]["threshold"]))
+    return network, retrained
+
+
+def check_on_folds(model: QuantizedNetwork, evaluation: Evaluation) -> None:
+    """An estimate that the cross-validation of the whole flow belies is not delivered."""
+    figures = evaluation.to_json()
+    for rule, reasons in reasons_of(model).items():
+        if rule == "reject":
+            errors, what = 1 - (figures["answered_accuracy"] or 0), "of the answers were wrong"
+        else:
+            errors, what = figures["false_alarms"], "of the normal rows got another class"
+        if reasons["estimate"] and errors > reasons["allowed"]:
+            raise CheckError(
+                f"the operating point misses its target: in groups that training never saw, {errors:.2%} "
+                f"{what}, and {100 * reasons['allowed']:g}% may. "
+                "Ask for less, or give more groups or a larger model"
+            )

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from bnc_hw.learn.calibration import calibrate
+from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
+from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.registry import idle_options
 from bnc_hw.learn.rows import TrainingRows
@@ -18,14 +19,18 @@ def train(learner: Learner, rows: TrainingRows, holdout: str) -> Model:
     if holdout == "validation":
         return train_held_out(learner, *rows.validation_split())
     if holdout == "refit":
-        return refit(learner, rows, train(learner, rows, "validation") if learner.CALIBRATED else None)
+        return refit(
+            learner,
+            rows,
+            train(learner, rows, "validation") if takes_unit_from_validation(learner, rows) else None,
+        )
     return _with_provenance(learner.fit(rows, calibrate=True), learner, rows, holdout)
 
 
 def train_held_out(learner: Learner, kept: TrainingRows, validation: TrainingRows) -> Model:
     """A model whose decisions owe nothing to the validation rows. They only calibrate it."""
     model = learner.fit(kept, calibrate=False)
-    if learner.CALIBRATED:
+    if takes_unit_from_validation(learner, kept):
         assert isinstance(model, QuantizedNetwork)
         model = calibrate(model, validation)
     return _with_provenance(model, learner, kept, "validation")
@@ -34,7 +39,7 @@ def train_held_out(learner: Learner, kept: TrainingRows, validation: TrainingRow
 def refit(learner: Learner, rows: TrainingRows, held_out_model: Model | None) -> Model:
     """A model of all the rows. That leaves none to calibrate it, so it takes the other model's scale."""
     model = learner.fit(rows, calibrate=False)
-    if learner.CALIBRATED:
+    if takes_unit_from_validation(learner, rows):
         assert isinstance(model, QuantizedNetwork)
         assert isinstance(held_out_model, QuantizedNetwork)
         model = replace(model, unit=held_out_model.unit)
@@ -46,7 +51,7 @@ def at_operating_point(model: Model, guarantee: Guarantee, *, risk_share: float 
     quantized = model if isinstance(model, QuantizedNetwork) else model.quantize(bits=RULE_BITS)
     keywords = model.provenance["training"] | guarantee.point.keywords
     quantized = replace(quantized, provenance={**quantized.provenance, "training": keywords})
-    return guarantee.set_on(quantized, risk_share=risk_share)
+    return with_folds(guarantee, quantized).set_on(quantized, risk_share=risk_share)
 
 
 def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout: str) -> Model:

@@ -58,6 +58,10 @@ class FalseAlarmRule:
             prior -= prior.min()
         return replace(model, prior=prior, decision=replace(model.decision, normal=self.normal))
 
+    def steps(self, threshold: float) -> int:
+        """What `applied` takes, for an outcome's threshold."""
+        return round(threshold * (self.classes - 1))
+
     def choose(
         self, model: QuantizedNetwork, unseen: Sample, others: Sample, risk: float
     ) -> tuple[QuantizedNetwork, Outcome, list[Outcome]]:

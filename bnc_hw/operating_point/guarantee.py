@@ -1,4 +1,7 @@
-"""Rows set aside for an operating point, and the thresholds that they show to meet it."""
+"""Rows set aside for an operating point, and the thresholds that they show to meet it.
+
+Rows of too few groups guarantee nothing. Their thresholds are an estimate, from folds where that can be.
+"""
 
 import math
 import warnings
@@ -12,12 +15,14 @@ from numpy.typing import NDArray
 from bnc_hw.data.splits import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Decision, Layout, QuantizedNetwork
-from bnc_hw.operating_point.evidence import Sample, rows_needed
+from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of
 from bnc_hw.operating_point.false_alarms import FalseAlarmRule
 from bnc_hw.operating_point.point import OperatingPoint, Rule
 
 MAX_SHARE = 0.5  # of the rows; training keeps the rest
 MAX_OTHER_ROWS = 20_000
+FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +40,27 @@ class Forecast:
 
 
 @dataclass(frozen=True, eq=False)
+class Folds:
+    """Every row, and the splits that hold each group out once."""
+
+    rows: Sample
+    splitter: Splitter
+    splits: list[Split]
+
+
+@dataclass(frozen=True, eq=False)
 class Guarantee:
     """Each rule has `unseen` rows of its own, which nothing else may learn from or choose on.
 
-    `others` are some of the remaining rows. `is_grouped` says that the rows are not independent.
+    `others` are some of the remaining rows. With `folds`, training keeps every row, and the thresholds can
+    be set only `with_fold_sums`.
     """
 
     point: OperatingPoint
     unseen: dict[Rule, Sample]
     others: Sample
-    is_grouped: bool
     risk: float
+    folds: Folds | None = None
 
     @classmethod
     def reserve(
@@ -60,27 +75,46 @@ class Guarantee:
     ) -> tuple[Self, Indices]:
         """Set rows aside, and give those that are left. By default it takes what the rules have use for.
 
-        A caller that sets thresholds on several models gives each only a `risk_share`.
+        A caller that sets thresholds on several models gives each only a `risk_share`. One that gives a
+        `share` has its model already, and can train no folds.
         """
         rules, risk = point.rules(layout), (1 - point.confidence) * risk_share
-        rows = Sample(codes, splitter.targets, _groups(splitter))
-        most = share or MAX_SHARE
-        for rule in rules:
-            _check_enough(rule, int(rule.counts(rows.targets).sum()), risk, most / len(rules))
-        share = share or min(most, len(rules) * max(_wanted_share(rule, rows, risk) for rule in rules))
-        held_out = hold_out(splitter, share)[1]
-        parts = [held_out]
-        if len(rules) > 1:
-            halves = Splitter(rows.targets[held_out], splitter.seed, rows.take(held_out).groups).hold_out(0.5)
-            parts = [held_out[half] for half in halves]
-        parts = [part[rule.counts(rows.targets[part])] for rule, part in zip(rules, parts, strict=True)]
+        rows = Sample(codes, splitter.targets, units_of(splitter))
+        # A stream's rows hold noisy copies, and its front end has seen all but those that it kept aside.
+        is_stream = isinstance(layout, FeatureLayout)
+        if splitter.n_groups == 1:
+            raise InputError(
+                f"all the rows are one group, which says nothing of {rules[0]} for another. "
+                "Give more groups, or --ordered in place of --group"
+            )
+        for rule in () if is_stream else rules:
+            _check_enough(rule, int(rule.counts(rows.targets).sum()), risk, (share or MAX_SHARE) / len(rules))
+        wanted = min(MAX_SHARE, len(rules) * max(_wanted_share(rule, rows, risk) for rule in rules))
+        held_out = hold_out(splitter, share or wanted)[1]
+        parts, folds = _parts(rules, rows, held_out, splitter.seed), None
+        unseen = {rule: rows.take(part) for rule, part in parts.items()}
         # Rare classes keep all their rows for training, unless those would give away their group.
-        kept = np.setdiff1d(np.arange(len(rows)), np.concatenate(parts) if rows.groups is None else held_out)
-        unseen = {
-            rule: _evidence(rule, rows.take(part), risk) for rule, part in zip(rules, parts, strict=True)
-        }
+        taken = np.concatenate(list(parts.values())) if rows.groups is None else held_out
+        kept = np.setdiff1d(np.arange(len(rows)), taken)
+
+        if short := [rule for rule in rules if not _can_guarantee(rule, unseen[rule], risk)]:
+            if share is None and splitter.groups is not None and not (splitter.ordered or is_stream):
+                folds = Folds(replace(rows, is_estimate=True), splitter, list(splitter.folds(FOLDS)))
+                kept = held_out = np.arange(len(rows))
+            unseen = _for_each(rules, replace(rows, is_estimate=True).take(held_out))
+            risk = 1 - point.confidence
+        for rule in rules:
+            _check_held_out(rule, len(unseen[rule]), risk)
+        if short:
+            _warn_of_estimate(short[0], unseen[short[0]], (1 - point.confidence) * risk_share)
         others = rows.take(kept[splitter.take(kept).sample(MAX_OTHER_ROWS)])
-        return cls(point, unseen, others, rows.groups is not None, risk), kept
+        return cls(point, unseen, others, risk, folds), kept
+
+    def with_fold_sums(self, sums: NDArray[np.int64]) -> Self:
+        """`sums` are the `Sample.fold_sums` of all the rows."""
+        assert self.folds is not None
+        rows = replace(self.folds.rows, fold_sums=sums)
+        return replace(self, unseen=_for_each(list(self.unseen), rows))
 
     def class_weight(self, layout: Layout, targets: NDArray[np.integer]) -> dict[str, float] | None:
         """What to train these rows with, if the user gives no class weights."""
@@ -119,14 +153,18 @@ class Guarantee:
         """The model with its thresholds, and the reasons in its provenance. May raise `CheckError`."""
         model, reasons = replace(model, decision=Decision()), {}
         for rule, rows in self.unseen.items():
-            _check_held_out(rule, len(rows), self.risk * risk_share)
-            model, chosen, curve = rule.choose(model, rows, self.others, self.risk * risk_share)
+            assert self.folds is None or rows.fold_sums is not None, "the model has seen these rows"
+            risk = self.risk * (1 if rows.is_estimate else risk_share)
+            _check_held_out(rule, len(rows), risk)
+            model, chosen, curve = rule.choose(model, rows, self.others, risk)
             reasons[rule.name] = {
                 "allowed": rule.allowed,
                 "confidence": self.point.confidence,
                 "rows": len(rows),
                 "groups": rows.n_groups,
-                "holds_for_groups": rows.groups is not None if self.is_grouped else None,
+                "holds_for_groups": None if rows.groups is None else not rows.is_estimate,
+                "estimate": rows.is_estimate,
+                "folds": len(self.folds.splits) if self.folds else None,
                 **asdict(chosen),
                 "curve": [asdict(each) for each in curve],
             }
@@ -136,16 +174,18 @@ class Guarantee:
         )
 
 
-def hold_out(splitter: Splitter, share: float) -> Split:
-    """At least one group, if there are two."""
-    return splitter.hold_out(max(share, 1 / max(2, splitter.n_groups or len(splitter))))
+def _parts(rules: list[Rule], rows: Sample, held_out: Indices, seed: int | None) -> dict[Rule, Indices]:
+    """Of the held-out rows, those that are each rule's own."""
+    parts = [held_out] * len(rules)
+    if len(rules) > 1 and len(held_out):
+        halves = Splitter(rows.targets[held_out], seed, rows.take(held_out).groups).hold_out(0.5)
+        parts = [held_out[half] for half in halves]
+    return {rule: part[rule.counts(rows.targets[part])] for rule, part in zip(rules, parts, strict=True)}
 
 
-def _groups(splitter: Splitter) -> NDArray[np.integer] | None:
-    """Rows in the order of time resemble their neighbours, so blocks of them stand in for groups."""
-    if splitter.groups is None and splitter.ordered:
-        return np.arange(len(splitter)) * math.isqrt(len(splitter)) // len(splitter)
-    return splitter.groups
+def _for_each(rules: list[Rule], rows: Sample) -> dict[Rule, Sample]:
+    """An estimate has no risk to keep apart, so its rules share the rows."""
+    return {rule: rows.take(rule.counts(rows.targets)) for rule in rules}
 
 
 def _wanted_share(rule: Rule, rows: Sample, risk: float) -> float:
@@ -178,15 +218,18 @@ def _check_held_out(rule: Rule, rows: int, risk: float) -> None:
         )
 
 
-def _evidence(rule: Rule, rows: Sample, risk: float) -> Sample:
-    """The rows in their groups, if there are enough of those. That is decided before any error is seen."""
-    _check_held_out(rule, len(rows), risk)
-    if rows.n_groups in (None, len(rows)) or rows.least_limit(risk) <= rule.allowed / 2:
-        return rows
+def _can_guarantee(rule: Rule, rows: Sample, risk: float) -> bool:
+    """Whether the rows are independent, or of enough groups. That is decided before any error is seen."""
+    return rows.groups is None or 0 < len(rows) == rows.n_groups or rows.least_limit(risk) <= rule.allowed / 2
+
+
+def _warn_of_estimate(rule: Rule, rows: Sample, risk: float) -> None:
     message = (
-        f"the guarantee of {rule} does NOT hold for new groups or later rows: it takes the {len(rows):,} "
-        f"held-out {rule.rows_name} as independent, though they are {rows.n_groups:,} groups or blocks. "
-        f"To hold for those, it takes {_groups_needed(rule, risk):,} or more of like size, held out"
+        f"{rule} gets an estimate and no guarantee: its {len(rows):,} {rule.rows_name} come from "
+        f"{rows.n_groups:,} groups or blocks. "
     )
-    warnings.warn(message, BncWarning, stacklevel=2)
-    return replace(rows, groups=None)
+    if (rows.n_groups or 0) < (needed := _groups_needed(rule, risk)):
+        message += f"A guarantee takes {needed:,} or more, set aside from training"
+    else:
+        message += "Of those, too few can be set aside for a guarantee, or they differ too much in size"
+    warnings.warn(message, BncWarning, stacklevel=3)

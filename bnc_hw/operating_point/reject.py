@@ -43,6 +43,10 @@ class RejectRule:
         decision = replace(model.decision, min_lead=_min_lead(halves), for_accuracy=self.accuracy)
         return replace(model, decision=decision)
 
+    def steps(self, threshold: float) -> int:
+        """What `applied` takes, for an outcome's threshold."""
+        return round(2 * threshold)
+
     def choose(
         self, model: QuantizedNetwork, unseen: Sample, others: Sample, risk: float
     ) -> tuple[QuantizedNetwork, Outcome, list[Outcome]]:
@@ -62,7 +66,8 @@ class RejectRule:
             return Outcome(_min_lead(halves), float(errors), limit, float(answered.mean()))
 
         usual_leads = half_leads(others.sums(model))
-        starts = [int(np.quantile(usual_leads, 1 - share)) for share in self._start_shares(len(unseen), risk)]
+        shares = self._start_shares(unseen.independent_rows(risk), risk)
+        starts = [int(np.quantile(usual_leads, 1 - share)) for share in shares]
         starts[1:] = [*starts[1:-1], 0] if starts[1:] else []
         chosen, risk_at_hand = None, 0.0
         for halves in sorted({*_thresholds(usual_leads, starts[0]), *starts}, reverse=True):
@@ -75,8 +80,8 @@ class RejectRule:
         shown = np.quantile(lead, np.linspace(0, 0.95, MAX_CURVE_POINTS) ** 2, method="lower").tolist()
         curve = [outcome(halves, risk) for halves in sorted({1, *shown})]
         if chosen is None:
-            raise CheckError(self._failure(min(curve, key=lambda each: each.limit), len(unseen)))
-        return self.applied(model, round(2 * chosen.threshold)), chosen, curve
+            raise CheckError(self._failure(min(curve, key=lambda each: each.limit), unseen))
+        return self.applied(model, self.steps(chosen.threshold)), chosen, curve
 
     def _start_shares(self, rows: int, risk: float) -> list[float]:
         """The share of rows that each start should answer, rising. The first can afford an error or two."""
@@ -84,11 +89,13 @@ class RejectRule:
         needed = rows_needed(self.allowed, risk / count) / rows
         return list(np.geomspace(min(2 * needed, (1 + needed) / 2, 1), 1, count))
 
-    def _failure(self, best: Outcome, rows: int) -> str:
+    def _failure(self, best: Outcome, unseen: Sample) -> str:
+        in_groups = f" in {unseen.n_groups:,} groups or blocks" if unseen.n_groups else ""
         return (
             f"no threshold can be shown to meet {self}. At best, the model answers {best.gain:.1%} of "
-            f"{rows:,} held-out rows, and {1 - best.errors:.2%} of those right. That is not enough "
-            "to be sure: ask for less accuracy, or give more rows or a larger model"
+            f"{len(unseen):,} held-out rows{in_groups}, and {1 - best.errors:.2%} of those right. "
+            "That is not enough to be sure: ask for less accuracy, or give more "
+            f"{'groups' if in_groups else 'rows'} or a larger model"
         )
 
     def forecast(

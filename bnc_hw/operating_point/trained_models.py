@@ -7,7 +7,8 @@ from bnc_hw.data.splits import Indices, Splitter
 from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import Model, QuantizedNetwork
-from bnc_hw.operating_point.guarantee import Guarantee, hold_out
+from bnc_hw.operating_point.evidence import hold_out
+from bnc_hw.operating_point.guarantee import Guarantee
 from bnc_hw.operating_point.point import OperatingPoint
 
 SHARE = 0.9  # of the rows, which set the thresholds. The rest plan the tests

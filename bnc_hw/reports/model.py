@@ -48,7 +48,7 @@ def report_search(report: Report, result: "BudgetResult") -> None:
     report.add("validation accuracy", text, validation_accuracy=result.validation_accuracy)
     report["accuracy_bound"] = result.accuracy_bound
     if result.accuracy_bound is not None:
-        text = f"at least {result.accuracy_bound:.2%} on the validation rows, at the given confidence"
+        text = f"{result.accuracy_bound:.2%} at the given confidence, from rows that the search never saw"
         report.add("accuracy bound", text)
     report.update(estimated_luts=result.estimated_luts, tried=list(result.tried))
 
@@ -95,15 +95,16 @@ def _promise(reasons: Mapping[str, Any]) -> str:
         "probabilistic": f"the probabilistic bound, an estimate: at the {level} level, a rise of {rise}",
         "worst": f"the worst-case bound: on the validation rows, the error rises by at most {rise}",
     }[reasons["bound"]]
+    if is_estimate := reasons["bound"] == "measured" and reasons.get("holds_for_groups") is False:
+        claim = f"the measured loss, an estimate and no bound: the error rises by at most {rise}"
     lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation rows"
     lines = [claim, f"the budget is {100 * reasons['max_loss']:.2f} points; {lost} went from right to wrong"]
     if "won_rows" in reasons:
         lines[-1] += f", and {reasons['won_rows']:,} from wrong to right"
     if "weighted_loss" in reasons:
         lines.append(f"the weighted error rose by {100 * max(reasons['weighted_loss'], 0):.2f} points")
-    if reasons["bound"] == "measured" and reasons.get("holds_for_groups") is False:
-        groups = f"{reasons['validation_groups']:,}"
-        lines.append(f"the bound does not hold for new groups: it takes the rows of {groups} as independent")
+    if is_estimate:
+        lines.append(f"a bound takes more groups or blocks of rows than {reasons['validation_groups']:,}")
     if reasons["note"]:
         lines.append("there are too few validation rows for the measured bound")
     return "\n".join(lines)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from bnc_hw.metrics.limits import interval
+from benchmarks.confidence import ERROR_RATES, limits_over_groups
+from bnc_hw.metrics.limits import estimated_limit, interval, upper_limit
 
 
 @pytest.mark.parametrize("count", [0, 1, 37, 99, 100])
@@ -31,3 +32,17 @@ def test_the_interval_over_groups_holds_where_that_over_rows_fails(a, b):
     over_groups, over_rows = np.mean(held, axis=0)
     assert over_groups >= 0.95
     assert over_rows < 0.6
+
+
+@pytest.mark.parametrize("errors", ERROR_RATES)
+def test_the_limit_holds_where_long_groups_err_more(errors):
+    truth, limits = limits_over_groups(errors, groups=1000, sigma=1.5, draws=100)
+    assert np.mean(limits < truth) <= 0.05
+    assert limits.mean() < truth + 0.25
+
+
+def test_an_estimate_counts_rows_that_err_together_as_one():
+    hits, groups = np.arange(1000) < 100, np.arange(1000) // 100
+    as_rows = upper_limit(hits, risk=0.05)
+    assert estimated_limit(hits, np.arange(1000) % 10, risk=0.05) == pytest.approx(as_rows)
+    assert estimated_limit(hits, groups, risk=0.05) > 0.35

@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from benchmarks.known_truth import Population
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, set_operating_point
-from bnc_hw.export.operating_point import reasons_of
+from bnc_hw.export.operating_point import guarantee_lines, reasons_of
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.operating_point import OperatingPoint
 from tests.recordings import tones
@@ -92,13 +92,57 @@ def test_a_model_that_is_accurate_enough_rejects_nothing_and_keeps_the_index():
     assert (network.decision.min_lead, network.reject_index) == (0, 3)
 
 
-def test_with_enough_groups_it_holds_for_them_and_with_few_it_says_so():
-    assert reasons_of(fitted(8000, 10, **REJECT).network_)["reject"]["holds_for_groups"]
-    with pytest.warns(BncWarning, match="does NOT hold for new groups"):
-        assert (
-            reasons_of(fitted(8000, 400, reject_for_accuracy=0.8).network_)["reject"]["holds_for_groups"]
-            is False
-        )
+def test_with_enough_groups_it_holds_for_them():
+    reasons = reasons_of(fitted(8000, 10, reject_for_accuracy=0.9).network_)["reject"]
+    assert (reasons["holds_for_groups"], reasons["estimate"], reasons["folds"]) == (True, False, None)
+
+
+@pytest.mark.parametrize(
+    "rule", [{"reject_for_accuracy": 0.9}, ALARMS, {"reject_for_accuracy": 0.9, **ALARMS}], ids=str
+)
+def test_few_groups_give_an_estimate_from_folds_and_training_keeps_them_all(rule):
+    with pytest.warns(BncWarning, match="an estimate and no guarantee: .* come from 20 groups"):
+        network = fitted(8000, 400, **rule).network_
+    assert network.provenance["training_rows"] == 8000
+    for name, reasons in reasons_of(network).items():
+        assert (reasons["estimate"], reasons["groups"], reasons["folds"]) == (True, 20, 5)
+        text = " ".join(guarantee_lines(name, reasons))
+        assert text.startswith("An estimate") and "confidence" not in text
+    true = POPULATION.figures(network)
+    assert true["answered_accuracy"] >= rule.get("reject_for_accuracy", 0)
+    assert true["false_alarms"] <= rule.get("max_false_alarms", 1)
+    assert true["answered"] > 0.5
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+@pytest.mark.parametrize("rule", [REJECT, {"normal": 0, "max_false_alarms": 0.05}], ids=str)
+def test_it_fails_if_some_groups_miss_the_target_whichever_a_seed_would_hold_out(rule):
+    people = np.repeat(np.arange(9), 200)
+    y = np.arange(len(people)) % 2
+    X = (y ^ (people < 2))[:, np.newaxis]  # two people in nine have the classes swapped
+    for seed in range(4):
+        classifier = BayesNetClassifier(structure="naive", objective="likelihood", random_state=seed, **rule)
+        with pytest.raises(CheckError, match="can be shown to meet"):
+            classifier.fit(X, y, groups=people)
+
+
+def test_a_trained_model_gets_an_estimate_from_few_groups_or_ordered_rows(model):
+    X, y, groups = POPULATION.draw(0, 4000, group_rows=500)
+    for split in {"groups": groups}, {"ordered": True}:
+        with pytest.warns(BncWarning, match="an estimate and no guarantee"):
+            ruled = set_operating_point(model, X, y, **ALARMS, **split)
+        assert reasons_of(ruled)["false_alarms"]["estimate"]
+
+
+def test_the_warning_never_asks_for_groups_that_there_are(model):
+    X, y, _ = POPULATION.draw(0, 2000)
+    with pytest.warns(BncWarning, match="differ too much in size"):
+        set_operating_point(model, X, y, reject_for_accuracy=0.6, groups=np.log2(1 + np.arange(2000)) // 0.3)
+
+
+def test_one_group_is_refused():
+    with pytest.raises(InputError, match="all the rows are one group"):
+        fitted(3000, 3000, **REJECT)
 
 
 def test_the_estimator_scores_a_rejected_row_as_wrong_and_its_provenance_makes_it_again():
@@ -115,12 +159,20 @@ def test_a_model_made_from_another_has_no_guarantee():
     assert not reasons_of(replace(network, provenance={"operating_point": {"reject": 3}}))
 
 
-@pytest.mark.filterwarnings("ignore:the guarantee")
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
 def test_a_stream_sets_its_threshold_on_windows_that_the_front_end_never_saw():
     cube, labels = tones(each=12)
     classifier = BayesNetClassifier(structure="naive", window=32, reject_for_accuracy=0.8).fit(cube, labels)
     windows = len(classifier.predict(cube))
     assert reasons_of(classifier.network_)["reject"]["rows"] == pytest.approx(windows / 4, abs=5)
+
+
+def test_too_few_windows_are_counted_without_their_noisy_copies():
+    cube, labels = tones(each=12)
+    classifier = BayesNetClassifier(structure="naive", window=32, normal=labels[0], max_false_alarms=0.001)
+    with pytest.raises(InputError, match="normal rows could be set aside") as refusal:
+        classifier.fit(cube, labels)
+    assert int(str(refusal.value).split()[0]) <= 12 * cube.shape[2] // 16 / 4
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from typing import Any
 from bnc_hw.boards import Board, find_board
 from bnc_hw.core import Core
 from bnc_hw.errors import InputError
-from bnc_hw.explore.budget.accuracy_search import MAX_GOAL_LUTS, Goal, smallest_core
+from bnc_hw.explore.budget.accuracy_search import MAX_GOAL_LUTS, smallest_core
 from bnc_hw.explore.budget.candidate_search import Search
 from bnc_hw.explore.budget.candidates import Trials, first_candidates
+from bnc_hw.explore.budget.goal import Goal
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.timing import Timing
@@ -35,7 +36,7 @@ class BudgetResult:
     estimated_luts: int
     description: str
     tried: tuple[dict[str, Any], ...]
-    accuracy_bound: float | None = None  # with `min_accuracy`: what the validation rows show at `confidence`
+    accuracy_bound: float | None = None  # with `min_accuracy`: the lower limit from the rows set aside
 
 
 def fit_budget(
@@ -67,9 +68,9 @@ def fit_budget(
     placing to `Core.build`. `training` holds parameters of `BayesNetClassifier`, and `core_options` those
     of `Core`; what they name stays fixed. Raises `CheckError`, with the smallest size, if nothing fits.
 
-    With `min_accuracy`, search instead for the smallest core whose validation rows show that accuracy at
-    `confidence`, by default 0.95. With an operating point, search for the most answers or the highest mean
-    recall of the classes but `normal`, which `validation_accuracy` then estimates.
+    With `min_accuracy`, search instead for the smallest core that has that accuracy at `confidence`, by
+    default 0.95, on rows that are set aside first. With an operating point, search for the most answers or
+    the highest mean recall of the classes but `normal`, which `validation_accuracy` then estimates.
 
     The rows that it chooses on are whole `groups`, if those are given, or with `ordered` the last rows.
     """
@@ -97,18 +98,19 @@ def fit_budget(
     of_rows = {name: training[name] for name in ROW_OPTIONS if name in training}
     rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
     rows, guarantee = rows.reserve(point, risk_share=RISK_SHARES[0]) if point else (rows, None)
+    rows, unseen = goal.reserve(rows) if goal else (rows, None)
     trainer = Trainer(rows, fixed=training, guarantee=guarantee)
     trials = Trials(trainer, budget.device, core_options, budget.timing)
     search = Search(trials, budget, starts, fixed=set(training))
-    if goal:
-        pick = smallest_core(search, goal, place_and_route=place_and_route)
+    bound = None
+    if goal and unseen is not None:
+        pick, bound = smallest_core(search, goal, unseen, place_and_route=place_and_route)
     else:
         pick = search.run(place_and_route=place_and_route)
     if guarantee:
         pick = with_thresholds(search, pick, guarantee, place_and_route=place_and_route)
     assert pick.synthesis is not None
     tried = tuple(trial.to_json() for trial in trials.tried.values())
-    bound = goal.bound(pick.trained.is_right, search) if goal else None
     return BudgetResult(
         pick.core,
         pick.synthesis,

@@ -20,6 +20,7 @@ from bnc_hw.learn.bayes.structure import (
     within_limits,
 )
 from bnc_hw.learn.bayes.tuning import StructureLearner, counting_settings, fit_tables, search_settings
+from bnc_hw.learn.calibration import calibrate_by_folds, is_stream
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model
 
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def learn_network(given: TrainingRows, options: BayesNet, *, calibrate: bool) -> Model:
-    """Naive Bayes or a TAN, which is never calibrated. Its provenance holds the hyperparameters chosen."""
+    """Naive Bayes or a TAN, calibrated only for a stream. Its provenance holds the hyperparameters chosen."""
     codes, targets, weights, seed = given.codes, given.targets, given.weights, given.seed
     binning: dict[str, Any] = {"bins": options.bins, "binning": options.binning}
     encoding = learn_encoding(given.layout, codes, targets, weights=weights, **binning)
@@ -53,6 +54,10 @@ def learn_network(given: TrainingRows, options: BayesNet, *, calibrate: bool) ->
             f"{settings.steps:,}",
         )
     model = without_idle_halves(fit_tables(rows, families, settings, seed, "training"))
+    if calibrate and is_stream(given) and options.objective != "likelihood":  # counts stay counts
+        model = calibrate_by_folds(
+            model, given, lambda kept: fit_tables(rows.take(kept), families, settings, seed, "calibrating")
+        )
     facts: dict[str, Any] = {**binning, "objective": options.objective, "hyperparameters": settings.to_json()}
     if options.objective != "likelihood":
         facts["hyperparameters"]["size_penalty"] = options.size_penalty

@@ -4,8 +4,11 @@ import joblib
 import numpy as np
 import pytest
 
+from benchmarks.confidence import true_accuracies
 from bnc_hw import BncWarning, CheckError, InputError
 from bnc_hw.explore import costing, fit_budget, trainer
+from bnc_hw.explore.budget.goal import Goal
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import limits
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs, made_again, mixed_frame, planted_tree
@@ -103,8 +106,31 @@ def test_min_accuracy_gives_a_small_core_that_reaches_it_on_new_rows(synthesis):
     low, high = (fit_budget(*train, min_accuracy=goal, training=FERNS) for goal in (0.5, 0.65))
     assert low.synthesis.luts < high.synthesis.luts
     for result, goal in (low, 0.5), (high, 0.65):
-        assert goal <= result.accuracy_bound < result.validation_accuracy
-        assert result.core.model.accuracy(*test) > goal - 0.02
+        assert goal <= result.accuracy_bound < result.core.model.accuracy(*test)
+        assert result.core.model.provenance["training_rows"] <= 480
+
+
+def test_min_accuracy_is_missed_no_more_often_than_its_confidence_allows():
+    delivered = true_accuracies(range(3), rows=300, goal=0.7)
+    assert len(delivered) >= 2
+    assert min(delivered) >= 0.7
+
+
+@pytest.mark.filterwarnings("ignore:column")
+def test_min_accuracy_is_judged_on_rows_that_the_search_never_saw():
+    X, y = correlated_blobs(600)
+    rows = TrainingRows.of(np.column_stack([X, np.random.default_rng(0).permutation(600) / 2]), y, seed=0)
+    kept, unseen = Goal(0.5, 0.95).reserve(rows)
+    assert len({*kept.codes[:, -1], *unseen.codes[:, -1]}) == len(kept) + len(unseen) == 600
+    assert len(unseen) == 120
+
+
+@pytest.mark.parametrize(
+    "split", [{"groups": np.arange(600) // 60}, {"ordered": True}], ids=["groups", "ordered"]
+)
+def test_min_accuracy_does_not_take_dependent_rows_as_independent(split):
+    with pytest.raises(InputError, match=r"groups or blocks, cannot show 90%.* at least 29 groups"):
+        fit_budget(*correlated_blobs(600), min_accuracy=0.9, **split)
 
 
 def test_an_accuracy_out_of_reach_names_the_best(synthesis):
