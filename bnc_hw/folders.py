@@ -1,21 +1,20 @@
 """Output folders: one command writes a folder at a time, and a file that the user edited is never lost."""
 
 import hashlib
-import os
-import sys
-import tempfile
-import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import write_files
 
 CHECKSUMS_FILE = ".bnc-hw-checksums"  # of the files as we wrote them
+LOCK_FILE = ".bnc-hw-lock"
 MAX_WAIT_SECONDS = 10  # enough for another command to write its files, but not to search
 _claimed: ContextVar[tuple[Path, ...]] = ContextVar("claimed", default=())
 
@@ -32,48 +31,23 @@ def claim(folder: Path) -> Iterator[None]:
     with ExitStack() as cleanup:
         try:
             for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
-                cleanup.callback(_remove_if_empty, missing)
+                cleanup.callback(_if_possible, missing.rmdir)
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            cleanup.callback(os.close, _wait_for_lock(folder))
+            cleanup.enter_context(FileLock(folder / LOCK_FILE, timeout=MAX_WAIT_SECONDS))
+        except Timeout:
+            raise InputError(
+                f"another command is writing {folder}: wait for it, or name another folder"
+            ) from None
         except OSError as error:
             raise InputError(f"cannot write {folder}: {error.strerror}") from error
+        cleanup.callback(_if_possible, (folder / LOCK_FILE).unlink)  # on Windows, the release does that
         cleanup.callback(_claimed.reset, _claimed.set((*_claimed.get(), folder.resolve())))
         yield
 
 
-def _remove_if_empty(folder: Path) -> None:
+def _if_possible(remove: Callable[[], None]) -> None:
     with suppress(OSError):
-        folder.rmdir()
-
-
-def _wait_for_lock(folder: Path) -> int:
-    deadline = time.monotonic() + MAX_WAIT_SECONDS
-    while (lock := _try_lock(folder)) is None:
-        if time.monotonic() > deadline:
-            raise InputError(f"another command is writing {folder}: wait for it, or name another folder")
-        time.sleep(0.05)
-    return lock
-
-
-def _try_lock(folder: Path) -> int | None:
-    """A descriptor that holds the lock until it is closed. It leaves no file, even if we are killed."""
-    if sys.platform == "win32":
-        with suppress(FileExistsError, PermissionError):  # the second while the last one is being deleted
-            return os.open(folder / ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
-        return None
-
-    import fcntl
-
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        return None
-    except OSError:
-        pass  # some network file systems lock no folder, and must still be written
-    return lock
+        remove()
 
 
 def write_generated(
