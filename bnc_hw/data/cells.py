@@ -19,6 +19,7 @@ from bnc_hw.model.columns import (
     CODE_WITH_E,
     HEXADECIMAL,
     TRUTH,
+    loose_finder,
     positions_by_number,
     spelled_number,
     spelling,
@@ -108,6 +109,11 @@ class Cells:
         rows = np.bincount(self.places[self.places >= 0])
         return bool(numeric.any() and (numeric.mean() >= 0.5 or 2 * rows[numeric].sum() >= rows.sum()))
 
+    def are_quantities(self) -> bool:
+        """Whether the values differ only in a number, which leads or follows a name: 3.3 V, or ax:3."""
+        shapes = {re.sub(r"[-+]?\d[\d.,]*", "0", str(value)) for value in self.values}
+        return len(shapes) == 1 and bool(re.match(r"0|.*[:=]\s*0", shapes.pop()))
+
     def respell_numbers(self) -> None:
         """Write every number as Python does, and leave the words."""
         pairs = [(value, self.notation.number(value)) for value in self.values]
@@ -155,7 +161,7 @@ class Cells:
     def matched(self, known: Sequence[Label], *, missing: frozenset[str]) -> NDArray[np.object_]:
         """Each cell as the `known` category or label that it spells, so 3.0 finds 3 and TRUE finds true."""
         by_spelling = {tidy(spelling(label)): label for label in known}
-        by_number = positions_by_number(known)
+        by_number, find_loosely = positions_by_number(known), loose_finder(known)
 
         def match(value: Any) -> Any:
             if spelling(value) in by_spelling:
@@ -165,7 +171,8 @@ class Cells:
             number = spelled_number(value)
             if self.notation != Notation() and isinstance(value, str) and not CODE_WITH_E.fullmatch(value):
                 number = self.notation.number(value)
-            return known[by_number[number]] if number in by_number else value
+            found = by_number[number] if number in by_number else find_loosely(value)
+            return value if found is None else known[found]
 
         return self.spread([match(value) for value in self.values])
 

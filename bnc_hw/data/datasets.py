@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from bnc_hw.data import file_labels, interpret, suspects
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.files.folders import Paths, as_paths, describe, list_files, naming, read_sheets
-from bnc_hw.data.files.sheets import Dialect, Sheet
+from bnc_hw.data.files.sheets import Audio, Dialect, Sheet
+from bnc_hw.data.group_names import group_names
 from bnc_hw.data.groups import read_groups
-from bnc_hw.data.layouts import read_layout
+from bnc_hw.data.layouts import as_frame, read_layout
 from bnc_hw.data.matching import match_columns, required_label
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
+from bnc_hw.data.screening import check_default_label, is_screened, kept_names, screen
 from bnc_hw.data.stream_rows import as_windows
 from bnc_hw.errors import InputError
-from bnc_hw.model import CategoryColumn, Layout
+from bnc_hw.model import CategoryColumn, Layout, NumericColumn
+from bnc_hw.model.scale import check_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,10 @@ class Dataset:
     rate: int | None = None
     aside: pd.DataFrame | None = None
     groups: pd.Series | None = None
+    audio: Audio | None = None
+    row_numbers: pd.Index | None = None  # in each row's file; a blank line is a gap
+    dropped: frozenset[str] = frozenset()  # the columns that --drop left out
+    spare: pd.DataFrame | None = None  # for a stream model: the files' other columns, as they were read
 
     def take(self, rows: Any) -> Self:
         """The rows at these positions, with all that is known of each."""
@@ -47,6 +54,20 @@ class Dataset:
             name: getattr(value, "iloc", value)[rows] for name, value in values.items() if np.ndim(value)
         }
         return replace(self, **taken)
+
+    def screened(self, *, keep: ColumnNames = (), categorical: ColumnNames = ()) -> Self:
+        """A table in memory, checked as `read_dataset` checks a file's. Its own rows stay as they are."""
+        if self.y is None or is_screened(self.X):
+            return self
+        X, label = as_frame(self.X), self.label or "label"
+        X, y = screen(
+            X,
+            self.y,
+            label,
+            keep=kept_names(list(X), label, keep),
+            categorical=select(list(X), categorical, "--categorical"),
+        )
+        return replace(self, X=X, y=y)
 
 
 def read_dataset(
@@ -57,7 +78,7 @@ def read_dataset(
     group: str | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
-    aside: ColumnNames = (),
+    aside: ColumnNames | None = None,
     categorical: ColumnNames | None = None,
     layout: Layout | str | Path | None = None,
     **dialect: Any,
@@ -68,14 +89,17 @@ def read_dataset(
     it is the name of each file or of its folder, and `label` can say which part of the path. The column
     `group` is no input, and goes to `Dataset.groups`. Without a column of that name, "file" means the files.
 
-    A column of IDs is left out with a warning, unless it is in `keep`. The columns in `aside` go to
-    `Dataset.aside`, and those in `categorical` keep codes such as 02e0 as they are spelled. With a pinned
-    `layout`, the files are read as `read_rows` reads them. The other options are `delimiter`, `decimal`,
-    `header_row`, `encoding` and `sheet`.
+    IDs, counters, time stamps, recordings' numbers and copies of the label are left out with a warning,
+    unless they are in `keep`. With the label in `keep`, its classes are taken as they are. The columns in
+    `categorical` keep codes such as 02e0 as they are spelled. With a pinned `layout`, the files are read as
+    `read_rows` reads them. The other options are `delimiter`, `decimal`, `header_row`, `encoding` and
+    `sheet`.
+
+    `aside`, even if empty, says that the rows are a stream's steps. Its columns go to `Dataset.aside`.
     """
     paths = as_paths(path)
     request = _Request(
-        paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
+        paths, list_files(paths), label, label_from_file, group, drop, aside or (), Dialect(**dialect)
     )
     if layout is not None:
         return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout))
@@ -95,12 +119,22 @@ def read_dataset(
         request.require_groups(sheet)
         if sheet.audio and label is None and not label_from_file:
             raise InputError("WAV files hold no labels. Take them from the names with --label-from-file")
+        if sheet.weighted_rows:
+            raise InputError(
+                f"row {sheet.weighted_rows[0]} has a weight, and training from a file counts each row once. "
+                "Remove the weights in braces. In Python, the estimator takes them as sample_weight"
+            )
         inputs, label_column = request.training_columns(names)
         if label_column is None:
             y = _for_each_row(labels, sheet)
         else:
             if label is None:  # first, as the wrong column may well fail to be read as labels
-                suspects.check_default_label(label_column, inputs)
+                if sheet.spare_arrays:
+                    raise InputError(
+                        f"it has no array y, so the labels could be {listed(sheet.spare_arrays)} or the last "
+                        f"column of X. Save the labels as y, or pass --label {label_column}"
+                    )
+                check_default_label(sheet.cells, label_column, inputs)
             y = interpret.training_labels(sheet, label_column)
         as_categories = set(select(names, categorical, "--categorical"))
         X = interpret.as_table(
@@ -109,10 +143,17 @@ def read_dataset(
                 for name in inputs
             }
         )
-        X = suspects.without_ids(X, select(names, keep, "--keep"))
+        target = source or label_column or ""
+        X, y = screen(
+            X,
+            y,
+            target,
+            keep=kept_names(names, target, keep),
+            categorical=as_categories,
+            stream=aside is not None,
+        )
         if categorical is not None:  # else the learner may yet be told of categories, and is left to judge
-            interpret.refuse_stray_words(sheet, X, without(X.columns, as_categories))
-    suspects.check_labels(y, source or label_column or "", by_default=label is None and not label_from_file)
+            interpret.refuse_stray_words(sheet, X, without(X.columns, [*as_categories, *group_names(X)]))
     return request.dataset(sheet, X, y, source or label_column)
 
 
@@ -150,8 +191,8 @@ def read_rows(
         return replace(rows, y=None, label=None)
     if group is not None and rows.groups is None:
         suspects.warn(
-            f"{describe(request.given)} has no column {group!r} for the groups, so its rows count as "
-            "independent. If they are not, the accuracy's interval is too narrow"
+            f"{describe(request.given)} has no column {group!r} for the groups, which the accuracy's "
+            "interval needs. Add it, or name another with --group"
         )
     if unknown.any():
         suspects.warn(
@@ -228,10 +269,23 @@ class _Request:
         return sources, None if self.label_from_file else label
 
     def dataset(self, sheet: Sheet, X: pd.DataFrame, y: NDArray[Any] | None, label: str | None) -> Dataset:
-        aside = {name: interpret.training_column(sheet, name) for name in self.set_aside(list(sheet.cells))}
-        rate = sheet.audio.rate if sheet.audio else None
-        table = interpret.as_table(aside) if aside else None
-        return Dataset(X, y, label, sheet.files, rate, table, self.groups(sheet))
+        names = list(sheet.cells)
+        aside = {name: interpret.training_column(sheet, name) for name in self.set_aside(names)}
+        # A column that is named like a group tells the groups even where it is no input.
+        for name in without(group_names(names), [*aside, *X, label, *self.group_column(names)]):
+            aside[name] = Cells(sheet.cells[name], sheet.notation).labels()
+        return Dataset(
+            X,
+            y,
+            label,
+            sheet.files,
+            rate=sheet.audio.rate if sheet.audio else None,
+            aside=interpret.as_table(aside) if aside else None,
+            groups=self.groups(sheet),
+            audio=sheet.audio,
+            row_numbers=sheet.cells.index,
+            dropped=frozenset(select(names, self.drop, "--drop")),
+        )
 
 
 def _for_each_row(labels: Any, sheet: Sheet) -> NDArray[Any]:
@@ -262,7 +316,10 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
             y = _for_each_row(labels, sheet)
         elif label is not None:
             y = Cells(sheet.cells[label], sheet.notation).matched(layout.classes, missing=frozenset({""}))
-        return request.dataset(sheet, X, y, label), sheet, sources
+        rows = request.dataset(sheet, X, y, label)
+    if layout.framing is not None:
+        rows = replace(rows, spare=sheet.cells.drop(columns=sources))
+    return rows, sheet, sources
 
 
 def _read_pinned(request: _Request, layout: Layout) -> Dataset:
@@ -278,6 +335,9 @@ def _read_pinned(request: _Request, layout: Layout) -> Dataset:
                 raise InputError(f"{option} names {listed(pinned)}, which the pinned layout takes as input")
         if rows.y is None or rows.label is None:
             raise InputError("it lacks the label column of the pinned layout: name one with --label")
-        if unused := without(names, [*sources, rows.label, *request.left_out(names)]):
+        if unused := without(names, [*sources, rows.label, *request.left_out(names), *group_names(names)]):
             suspects.warn(f"left out {listed(unused)}: not in the pinned layout")
+        for column in layout.columns:
+            if isinstance(column, NumericColumn) and layout.framing is None:
+                check_scale(column, rows.X[column.name], reach=column.max_code)
         return replace(rows, y=interpret.complete_labels(rows.y, sheet, rows.label))

@@ -50,7 +50,7 @@ def chosen_column(name: str, values: Values, *, nullable: bool) -> NumericColumn
     if (values == np.rint(values)).all():
         for size in range(1, MAX_COLUMN_BYTES + 1):
             column = NumericColumn(name=name, bytes=size, signed=signed, nullable=nullable)
-            if not saturates(column, values).any():
+            if not column.saturates(values).any():
                 return column
     values = _without_float_noise(values)
     best, best_codes = None, 0
@@ -71,13 +71,6 @@ def chosen_column(name: str, values: Values, *, nullable: bool) -> NumericColumn
         stacklevel=2,
     )
     return best
-
-
-def saturates(column: NumericColumn, values: Values) -> NDArray[np.bool_]:
-    """Which values lie outside the column's range."""
-    with np.errstate(over="ignore"):
-        codes = np.rint(values * 2.0**column.fraction_bits)
-    return (codes < column.min_code) | (codes > column.max_value_code)
 
 
 def _without_float_noise(values: Values) -> Values:

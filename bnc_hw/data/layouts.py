@@ -12,8 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells, looks_numeric
-from bnc_hw.data.formats import chosen_column, format_text, saturates, stated_column
+from bnc_hw.data.formats import chosen_column, format_text, stated_column
+from bnc_hw.data.giveaways import label_copies, row_markers
 from bnc_hw.data.names import ColumnNames, listed, positional_names, refuse_repeats, select, without
+from bnc_hw.data.screening import is_screened
+from bnc_hw.data.targets import refuse_measurement
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
 from bnc_hw.model import CategoryColumn, Column, Label, Layout, NumericColumn, limits
@@ -61,15 +64,29 @@ def learn_layout(
     with_missing = set(select(names, nullable, "--nullable"))
     as_categories = set(select(names, categorical, "--categorical"))
     classes = _sorted_labels(labels, limits.CLASSES, "the label column", "Is it the right one (--label)?")
+    if len(classes) == 1:
+        raise InputError(
+            f"there is only one class, {classes[0]!r}, and a model would give it whatever the input. "
+            "Add rows of the other classes, or name the right column with --label"
+        )
+    suspects.check_spellings(classes, "the label column", confirmed=is_screened(X))
     columns = [
         _learn_column(frame[name], stated.get(name), name in with_missing, name in as_categories)
         for name in names
     ]
-    if len(classes) == 1:
-        suspects.warn(f"there is only one class, {classes[0]!r}, so the model gives it whatever the input")
-    else:
-        suspects.check_for_copies(frame, labels)
+    if not is_screened(X):
+        _check_as_given(frame, labels, label or "y", confirmed={*stated, *as_categories})
     return Layout(tuple(columns), classes, label)
+
+
+def _check_as_given(frame: pd.DataFrame, labels: pd.Series, label: str, confirmed: set[str]) -> None:
+    """An estimator must take the columns that it is given, so it can only warn of them."""
+    if labels.dtype.kind in "iuf":
+        refuse_measurement(labels.value_counts(), label, "If these are the classes, give them as text")
+    y = labels.to_numpy()
+    found = dict(row_markers(frame[without(frame, confirmed)], y))
+    for name, kind in (found | dict.fromkeys(label_copies(frame, y), "a copy of the label")).items():
+        suspects.warn(f"column {name!r} looks like {kind}, and is used as an input. If it is none, drop it")
 
 
 def read_layout(path: str | Path) -> Layout:
@@ -131,7 +148,6 @@ def _learn_column(column: pd.Series, stated: str | None, nullable: bool, categor
         return numeric
     if np.isnan(distinct[0]):
         suspects.warn(f"column {name!r} is empty in every row")
-    suspects.check_for_id(name, numbers, len(values), len(numbers))
     return chosen_column(name, values, nullable=nullable)
 
 
@@ -162,9 +178,9 @@ def _learn_categories(column: pd.Series, nullable: bool, *, confirmed: bool) -> 
     name, nullable = str(column.name), nullable or column.hasnans
     owner = f"column {name!r}"
     categories = _sorted_labels(column, limits.CATEGORIES, owner, "If it is an ID, leave it out with --drop")
+    suspects.check_spellings(categories, owner, confirmed=confirmed)
     if not confirmed:
-        suspects.check_for_id(name, None, len(categories), len(column))
-        suspects.check_for_quantities(name, categories)
+        suspects.check_for_quantities(column)
     return category_column(name, categories, nullable=nullable)
 
 
@@ -175,13 +191,12 @@ def _sorted_labels(column: pd.Series, limit: limits.Limit, owner: str, remedy: s
     values = plain_labels(
         {spelling(value): value for value in distinct.tolist()}.values(), f"the values of {owner}"
     )
-    suspects.check_spellings(values, owner)
     return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
 
 
 def _check_format(column: NumericColumn, values: NDArray[np.float64], source: str) -> None:
     """Warn if a format that the data did not choose loses much of these distinct values."""
-    outside = values[saturates(column, values)]
+    outside = values[column.saturates(values)]
     text = f"{source}, {format_text(column)}"
     if len(outside):
         farthest = outside[np.abs(outside).argmax()]

@@ -45,7 +45,9 @@ def _match_by_position(
     kept = without(names, select(names, drop, "--drop"))
     if label is not None:
         label = required_label(kept, label)
-    elif len(kept) == len(layout.columns) + 1:
+    if _is_like_training_file(layout, names, without(kept, [label])):
+        return layout.names, label or (layout.label if layout.label in kept else None)
+    if label is None and len(kept) == len(layout.columns) + 1:
         # A model trained on a file like this one knows its columns, and so the spare one, by their places.
         spare = without(kept, layout.names)
         label = spare[0] if len(spare) == 1 else kept[-1]
@@ -56,3 +58,15 @@ def _match_by_position(
             "Leave out others by their place, as in --drop x0"
         )
     return sources, label
+
+
+def _is_like_training_file(layout: Layout, names: Sequence[str], kept: Sequence[str]) -> bool:
+    """Whether a file has just the places that the model knows, with the columns that training left out."""
+    known = {*layout.names, layout.label}
+    spare = without(kept, [*layout.names, layout.label])
+    return (
+        bool(spare)
+        and len(kept) > len(layout.names) + 1
+        and set(layout.names) <= set(kept)
+        and (names[-1] in known or layout.label == f"x{len(names)}")
+    )

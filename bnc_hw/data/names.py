@@ -52,7 +52,7 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
         taken.add(unique)
         numbered.append(unique)
     if renamed := without(numbered, names):
-        message = f"the header names more than one column alike. The later ones are now {listed(renamed)}"
+        message = f"the header names more than one column alike. The later ones are called {listed(renamed)}"
         warnings.warn(message, BncWarning, stacklevel=2)
     return numbered
 

@@ -12,6 +12,7 @@ from bnc_hw.model.columns import MAX_COLUMN_BYTES
 
 _REAL_BYTES = 4
 _CODES_PER_BIN = 2**20  # so about one new value in a million is rounded across a cut
+_MAX_WHOLE_CUT = 2**46  # the widest column holds it
 _HEADROOM = 16  # without rows, the range reaches this far past the outermost cut
 # s32.24: at a single cut at 0, saturation is harmless, and rounding tiny values is not.
 _MAGNITUDE_AROUND_ZERO = 2.0**6
@@ -22,7 +23,9 @@ Reals = NDArray[np.float64]
 def column_for_cuts(name: str, cuts: Sequence[float], seen: Reals | None, *, nullable: bool) -> NumericColumn:
     """An integer column if the values `seen` are whole, and else a real one of 32 bits or more."""
     if seen is not None and not (seen % 1).any():
-        return chosen_column(name, seen, nullable=nullable)
+        # With a code on both sides of each cut, a value that saturates stays in its interval.
+        above = np.ceil([cut for cut in cuts if abs(cut) < _MAX_WHOLE_CUT])
+        return chosen_column(name, np.unique([*seen, *above, *above - 1]), nullable=nullable)
     edges = np.unique([cut for cut in cuts if abs(cut) < 1e200])  # a clipping scaler may never reach an edge
     magnitude = float(np.abs(edges).max(initial=0))
     if seen is not None:

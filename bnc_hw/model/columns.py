@@ -1,9 +1,10 @@
 """Raw inputs as the wire carries them. A column turns values into codes: the integers in its bytes."""
 
 import re
+import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,6 +55,28 @@ def positions_by_number(labels: Sequence[Label]) -> dict[float | None, int]:
     return {number: at for at, number in enumerate(numbers) if number is not None and counts[number] == 1}
 
 
+def trimmed(text: str) -> str:
+    """Without outer or doubled spaces and a final period. A label of nothing else stays as it is."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".").rstrip() or text
+
+
+def folded(text: str) -> str:
+    return trimmed(text).casefold()
+
+
+def loose_finder(labels: Sequence[Label]) -> Callable[[object], int | None]:
+    """Finds the one label that a word spells but for spaces, a final period or letter case.
+
+    Where the labels themselves differ by case alone, as an alphabet's do, case counts.
+    """
+    words = {at: label for at, label in enumerate(labels) if isinstance(label, str)}
+    case_counts = len(set(map(folded, words.values()))) < len(set(map(trimmed, words.values())))
+    key = trimmed if case_counts else folded
+    counts = Counter(map(key, words.values()))
+    places = {key(word): at for at, word in words.items() if counts[key(word)] == 1}
+    return lambda value: places.get(key(value)) if isinstance(value, str) else None
+
+
 def _is_interval(value: object) -> bool:
     return type(value).__name__ == "Interval"  # from pandas' cut and qcut
 
@@ -83,8 +106,8 @@ def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
 def positions(
     values: Iterable[Any], labels: Sequence[Label], *, unknown: int, missing: int
 ) -> NDArray[np.int64]:
-    """Where each value stands among `labels`: by its spelling, or else by the number that it stands for."""
-    by_number = positions_by_number(labels)
+    """Where each value stands among `labels`: by its spelling, the number that it stands for, or loosely."""
+    by_number, find_loosely = positions_by_number(labels), loose_finder(labels)
     index = {spelling(label): position for position, label in enumerate(labels)}
     values = values.tolist() if hasattr(values, "tolist") else list(values)
 
@@ -95,7 +118,9 @@ def positions(
         if found is None and _is_interval(value):
             text = _interval_text(value)
             return next((at for at, label in enumerate(labels) if _interval_text(label) == text), unknown)
-        return by_number.get(spelled_number(value), unknown) if found is None else found
+        if found is None:
+            found = by_number.get(spelled_number(value), find_loosely(value))
+        return unknown if found is None else found
 
     found = {value: position(value) for value in set(values)}
     # A set takes True for 1 and False for 0, though they are spelled differently.
@@ -156,7 +181,7 @@ class NumericColumn(_WireColumn):
             values.dtype, np.int64
         ):  # nothing to round, and no missing value
             return values.astype(np.int64).clip(self.min_code, self.max_value_code)
-        numbers = self._numbers(values)
+        numbers = self.numbers(values)
         with np.errstate(over="ignore"):  # an overflow to infinity saturates like any large value
             codes = np.rint(numbers * 2.0**self.fraction_bits).clip(self.min_code, self.max_value_code)
         missing = np.isnan(codes)
@@ -169,7 +194,13 @@ class NumericColumn(_WireColumn):
             codes[missing] = self.max_code
         return codes.astype(np.int64)
 
-    def _numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def saturates(self, numbers: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which numbers lie outside the column's range."""
+        with np.errstate(over="ignore"):
+            codes = np.rint(numbers * 2.0**self.fraction_bits)
+        return (codes < self.min_code) | (codes > self.max_value_code)
+
+    def numbers(self, values: NDArray[Any]) -> NDArray[np.float64]:
         if values.dtype.kind in "biuf":
             return values.astype(np.float64)
         try:
@@ -203,6 +234,7 @@ class CategoryColumn(_WireColumn):
         values = values.tolist() if hasattr(values, "tolist") else list(values)
         codes = positions(values, self.categories, unknown=self.unknown_code, missing=-1)
         if unknown := sorted({f"{values[row]!r:.60}" for row in np.flatnonzero(codes == self.unknown_code)}):
+            self._refuse_numbers({values[row] for row in np.flatnonzero(codes >= 0)})
             more = f" and {len(unknown) - _MAX_LISTED:,} more" if len(unknown) > _MAX_LISTED else ""
             warnings.warn(
                 f"column {self.name!r} has categories unknown to the model: "
@@ -212,6 +244,18 @@ class CategoryColumn(_WireColumn):
             )
         codes[codes < 0] = self.max_code if self.nullable else self.unknown_code
         return codes
+
+    def _refuse_numbers(self, given: set[Any]) -> None:
+        """Measurements for a column of ranges, or codes for one of words, would all count for nothing."""
+        names = [str(category) for category in self.categories]
+        if any(spelled_number(name) is not None for name in names) or None in map(spelled_number, given):
+            return
+        are_ranges = all(re.search(r"[<>(\[].*\d|\d.*[<>]", name) for name in names)
+        if len(names) > 1 and (are_ranges or len(given) > 1):
+            raise InputError(
+                f"column {self.name!r} takes the names of its categories, such as {names[0]!r:.60}, "
+                f"not numbers such as {min(map(spelling, given))}. Write the names"
+            )
 
 
 Column = NumericColumn | CategoryColumn

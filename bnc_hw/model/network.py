@@ -14,11 +14,12 @@ from numpy.typing import DTypeLike, NDArray
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import write_files
 from bnc_hw.model import limits, storage
-from bnc_hw.model.columns import Label
+from bnc_hw.model.columns import Label, NumericColumn
 from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
+from bnc_hw.model.scale import check_scale, spaced_rows
 from bnc_hw.model.windows import FeatureLayout, Windows
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
@@ -149,13 +150,36 @@ class _TableSum:
             return self.layout.labels(results)
         return np.array([*self.classes, None], dtype=object)[results]
 
+    def check_rows(self, X: Any) -> None:
+        """Refuse a table's raw rows if a column that the model reads is in another unit or scale."""
+        if self.windows is not None or isinstance(self.layout, FeatureLayout):
+            return
+        reach: dict[int, int] = {}
+        for index in {index for table in self.tables for index in table.variables}:
+            variable = self.encoding.variables[index]
+            column = self.layout.columns[variable.column]
+            for threshold in variable.thresholds:
+                if threshold != column.missing_code:
+                    reach[variable.column] = max(reach.get(variable.column, 0), abs(threshold))
+        floors = self.provenance.get("input_floors") or [0] * len(self.layout.columns)
+        for index, values in enumerate(self.layout._raw_columns(X)):
+            column = self.layout.columns[index]
+            # With one cut at zero only the sign counts, which no unit changes.
+            if isinstance(column, NumericColumn) and reach.get(index, 0) > 1:
+                sample = np.asarray(values)[spaced_rows(len(values))]
+                check_scale(column, sample, reach=reach[index], floor=floors[index])
+
+    def _bins(self, X: Any) -> NDArray[np.unsignedinteger]:
+        self.check_rows(X)
+        return self.encoding.bins(X)
+
     def predict(self, X: Any) -> NDArray[Any]:
         """The label for each raw row, or for each window of a stream. A rejected one gets None."""
-        return self.labels(self.decide(self.encoding.bins(X)))
+        return self.labels(self.decide(self._bins(X)))
 
     def accuracy(self, X: Any, y: Any) -> float:
         """The share of rows predicted right. A rejected row, or a label that the model lacks, is wrong."""
-        decisions = self.decide(self.encoding.bins(X))
+        decisions = self.decide(self._bins(X))
         truth = self.layout.class_indices(self.layout.result_labels(X, y))
         if len(decisions) != len(truth) or not len(truth):
             raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
@@ -192,7 +216,7 @@ class Network(_TableSum):
 
     def scores(self, X: Any) -> NDArray[np.float64]:
         """log p(x, c) for each raw row and class."""
-        return self.scores_of_bins(self.encoding.bins(X))
+        return self.scores_of_bins(self._bins(X))
 
     def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
         return self.scores_of_bins(bins).argmax(axis=1)
@@ -308,7 +332,7 @@ class QuantizedNetwork(_TableSum):
 
     def sums(self, X: Any) -> NDArray[np.int64]:
         """The sum for each raw row and class, as a core with `scores` gives it."""
-        return self.sums_of_bins(self.encoding.bins(X))
+        return self.sums_of_bins(self._bins(X))
 
     @property
     def reject_index(self) -> int | None:

@@ -10,11 +10,11 @@ from bnc_hw import BncWarning, InputError
 from bnc_hw.data import BINNINGS, learn_encoding, learn_layout, split_rows
 from bnc_hw.data.formats import format_text
 
-pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning", "ignore:there is only one class")
+pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning", "ignore:.*is used as an input")
 
 
 def encode(values, y=None, *, bins=8, binning="quantile", weights=None, **options):
-    X, y = [[value] for value in values], np.zeros(len(values), int) if y is None else y
+    X, y = [[value] for value in values], np.arange(len(values)) % 2 if y is None else y
     layout = learn_layout(X, y, weights=weights, **options)
     codes, targets = layout.codes(X), layout.class_indices(y)
     return learn_encoding(layout, codes, targets, bins=bins, binning=binning, weights=weights)

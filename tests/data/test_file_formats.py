@@ -62,9 +62,9 @@ def test_a_faulty_arff_row_is_named(save, row, message):
         read_dataset(save(ARFF + row, "pumps.arff"))
 
 
-def test_arff_weights_are_named(save):
-    with pytest.warns(BncWarning, match="ignored the weights of 1 of 4 rows, first in row 10"):
-        assert len(read_dataset(save(ARFF + "2,shut,ok, {8}", "pumps.arff")).X) == 4
+def test_arff_weights_are_refused_for_training(save):
+    with pytest.raises(InputError, match="row 10 has a weight"):
+        read_dataset(save(ARFF + "2,shut,ok, {8}", "pumps.arff"))
 
 
 X = np.array([[0.5, 2], [1.5, 3], [2.5, 7]])
@@ -90,7 +90,9 @@ def test_a_matlab_cell_array_of_labels(tmp_path):
 def test_arrays_in_doubt_are_named(tmp_path):
     np.savez(tmp_path / "rows.npz", X=X, truth=[1, 0, 1])
     with pytest.warns(BncWarning, match="left out the arrays 'truth'.*name it y"):
-        read_dataset(tmp_path / "rows.npz")
+        with pytest.raises(InputError, match=r"labels could be 'truth'.*--label x1"):
+            read_dataset(tmp_path / "rows.npz")
+        assert read_dataset(tmp_path / "rows.npz", label="x1").label == "x1"
     np.savez(tmp_path / "rows.npz", X=X, y=[[1, 0], [1, 1], [0, 1]])
     with pytest.raises(InputError, match="row 2 is not one-hot"):
         read_dataset(tmp_path / "rows.npz")

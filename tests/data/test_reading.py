@@ -136,24 +136,14 @@ def test_ids_are_never_silent(save):
         with pytest.warns(BncWarning, match="left out.*--keep"):
             assert list(read_dataset(save(f"{name},a,class\n{rows}")).X) == ["a"]
     assert list(read_dataset(save(f"ID,a,class\n{rows}"), keep="id").X) == ["ID", "a"]
-    with pytest.warns(BncWarning, match="counts the rows.*--drop"):
-        layout_of(read_dataset(save(f"n,a,class\n{rows}")))
-    with pytest.warns(BncWarning, match="30 different words"):
-        learn_layout([[f"unit-{i}"] for i in range(30)], [0, 1] * 15)
 
 
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
         (lambda row: f"{row % 9} V", "such as '0 V'.*in no order"),
-        (lambda row: f"2024-01-01 10:00:{row // 3:02}", "such as '2024.*--drop"),
-        (lambda row: row / 100, "time stamp"),
-        (lambda row: row // 2, "only rises, through 30 values in 60 rows"),
-        (lambda row: f"ax:{row % 9 - 4}", "such as 'ax:-1'.*in no order"),
-        (lambda row: 7 - row % 2, "equals the label in every row, under another coding"),
-        (lambda row: ("0002", "02e0", "0130")[row % 3], "'02e0'.*number 2.*--categorical"),
-        (lambda row: 1000 - 2 * row, "counts the rows"),
-        (lambda row: '"red' if row in (3, 9) else "red", "line break.*quote"),
+        (lambda row: f"ax:{row % 9 - 4}", "such as 'ax:-4'.*in no order"),
+        (lambda row: 7 - row % 2, "only looks the label up"),
     ],
     ids=lambda value: value[:16] if isinstance(value, str) else "",
 )
@@ -163,14 +153,16 @@ def test_a_doubtful_column_gets_a_warning(save, cell, message):
         layout_of(read_dataset(path))
 
 
-def test_a_measurement_as_the_label_gets_a_warning(save):
-    path = save("a,volts\n" + "".join(f"{row % 2},{row % 25}.5\n" for row in range(100)))
-    with pytest.warns(BncWarning, match="25 classes.*--label"):
-        read_dataset(path, label="volts")
-    path = save("a,volts\n1,0.5\n2,1.5\n")
-    read_dataset(path, label="volts")
-    with pytest.warns(BncWarning, match="'volts'.*holds fractions.*--label-from-file"):
-        read_dataset(path)
+def test_what_would_spoil_a_column_is_refused_or_mended(save):
+    def table(cell):
+        return save("a,class\n" + "".join(f"{cell(row)},{'xy'[row % 2]}\n" for row in range(60)))
+
+    with pytest.raises(InputError, match=r"60 values such as '0.0 V'.*--categorical a"):
+        layout_of(read_dataset(table(lambda row: f"{row / 10} V")))
+    with pytest.raises(InputError, match="quotation mark in row 5 makes one cell of several rows"):
+        read_dataset(table(lambda row: '"red' if row in (3, 9) else "red"))
+    codes = read_dataset(table(lambda row: ("0002", "02e0", "0130")[row % 3]))
+    assert layout_of(codes).columns[0].categories == ("0002", "0130", "02e0")
 
 
 @pytest.mark.parametrize(
@@ -178,7 +170,7 @@ def test_a_measurement_as_the_label_gets_a_warning(save):
     [
         (HEADER + "m/s,rpm,,\n" + BODY, "skipped row 2, which looks like units"),
         (HEADER + "".join(f'"{n}",{row}\n' for n, row in enumerate(BODY.split())), "left out.*'Unnamed: 0'"),
-        (CLEAN.replace("count", "speed"), "later ones are now 'speed.1'"),
+        (CLEAN.replace("count", "speed"), "later ones are called 'speed.1'"),
         (CLEAN.replace(",", ";").replace("speed", "speed, m/s").replace(".", ","), None),
     ],
     ids=["units", "R's row names", "repeated name", "comma in a name"],
@@ -200,10 +192,11 @@ def test_cells_that_start_with_a_hash_are_no_comments(save):
     assert dataset.X["#rgb"].tolist() == ["#ff0000", "#00ff00"]
 
 
-def test_a_file_that_reads_both_ways_takes_the_more_columns(save):
+def test_a_file_that_reads_both_ways_needs_its_delimiter(save):
     path = save("in|out,n,class\na|b,1,x\nb|a,2,y\n")
-    with pytest.warns(BncWarning, match="reads both ways.*--delimiter"):
-        assert list(read_dataset(path).X) == ["in|out", "n"]
+    with pytest.raises(InputError, match=r"reads both ways.*--delimiter"):
+        read_dataset(path)
+    assert list(read_dataset(path, delimiter=",").X) == ["in|out", "n"]
     assert list(read_dataset(path, delimiter="|").X) == ["in"]
 
 
@@ -238,10 +231,8 @@ def test_hexadecimal_cells_are_numbers_and_underscores_make_none(save):
 def test_a_label_in_the_first_column(save):
     path = save("class,a,b\nx,1,2\ny,3,4\n")
     assert read_dataset(path, label="Class").y.tolist() == ["x", "y"]
-    with pytest.warns(BncWarning, match="--label class"):
-        read_dataset(path)
-    with pytest.warns(BncWarning, match="--label class"), pytest.raises(InputError, match="no label in 'b'"):
-        read_dataset(save("class,a,b\nx,1,2\ny,3,\n"))
+    with pytest.raises(InputError, match="--label class or --label b"):
+        read_dataset(save("class,a,b\nx,1,2\ny,3,2\n"))
 
 
 def test_a_no_break_space_is_a_space(save):
@@ -281,8 +272,8 @@ def test_rows_for_a_model(save):
     assert rows.X.to_dict("records") == [{"speed": 0.5, "count": 7, "colour": "red"}]
     with pytest.warns(BncWarning, match="'colour' has categories unknown.*'blue'"):
         read_rows(save(HEADER + "1,1,blue,go\n"), layout)
-    with pytest.warns(BncWarning, match="1 of 1 rows.*'go.'"):
-        read_rows(save(HEADER + "1,1,red,go.\n"), layout)
+    with pytest.warns(BncWarning, match="1 of 1 rows.*'gone'"):
+        read_rows(save(HEADER + "1,1,red,gone\n"), layout)
     with pytest.warns(BncWarning, match="'colour' are empty in every row"):
         read_rows(save(HEADER + "1,1,,go\n" * 10), layout)
     with pytest.raises(InputError, match=r"row 3 has a missing value.*--nullable"):

@@ -27,7 +27,7 @@ def separable(user, labels, counts=None):
 
 
 def bins_for(learner):
-    return learner if "ferns" in learner else f"{learner} --bins 16"
+    return f"{learner} --keep a" + ("" if "ferns" in learner else " --bins 16")
 
 
 @every_learner
@@ -64,16 +64,10 @@ def test_a_class_with_one_row_is_kept_and_learned(user, learner):
     assert rare > usual
 
 
-@pytest.mark.parametrize("options", [*LEARNERS.values(), "--arch serial"], ids=[*LEARNERS, "serial"])
-def test_one_class_gives_a_constant_core_and_says_so(user, options):
+@pytest.mark.parametrize("command", ["train", "compile", "sweep"])
+def test_one_class_is_refused(user, command):
     user.save("train.csv", ["a", "class"], [[level % 7, "only"] for level in range(20)])
-    user.save("test.csv", ["a", "class"], [[0, "only"], [200, "only"]])
-    with pytest.warns(UserWarning, match="one class"):
-        assert user.compile(options)["classes"] == ["only"]
-    assert user.predict("out/model.json test.csv --probabilities") == [
-        ["predicted", "p(only)"],
-        *[["only", "1"]] * 2,
-    ]
+    assert "only one class, 'only'" in user.refusal(f"{command} train.csv -o out")
 
 
 @every_learner
@@ -81,8 +75,7 @@ def test_a_feature_that_copies_the_label(user, learner):
     rows = [[label, index % 4, label, label] for index, label in enumerate([-1, 3, 10] * 16)]
     for name in ("train.csv", "test.csv"):
         user.save(name, ["copy", "noise", "twin", "class"], rows)
-    with pytest.warns(UserWarning, match="'copy' equals the label"):
-        assert user.compile(learner)["classes"] == [-1, 3, 10]
+    assert user.compile(f"{learner} --keep copy --keep twin")["classes"] == [-1, 3, 10]
 
 
 def test_the_label_as_the_first_column(user):

@@ -145,12 +145,16 @@ def test_a_deterministic_genie_node(saved):
     ]
 
 
-def test_xdsl_has_genies_order_of_parents_and_pyagrums_files_are_warned_of(saved):
+def test_xdsl_has_genies_order_of_parents_and_pyagrums_files_are_refused(saved):
     node = """<cpt id="lamp"><state id="lit"/><state id="dark"/><parents>pump flow</parents>
         <probabilities>1 0  1 0  1 0  0 1  0 1  0 1</probabilities></cpt></nodes>
         <extensions><genie app="aGrUM 3.3.1"/></extensions>"""
-    with pytest.warns(BncWarning, match="pyAgrum wrote this XDSL"):
-        nodes = read_network(saved("n.xdsl", XDSL.replace("</nodes>", node)))
+    with pytest.raises(InputError, match=r"pyAgrum wrote this XDSL.*bifxml"):
+        read_network(saved("n.xdsl", XDSL.replace("</nodes>", node)))
+    dynamic = '</nodes><dynamic numslices="5"><cpt id="pump" order="1"/></dynamic>'
+    with pytest.raises(InputError, match=r"dynamic network.*Unroll"):
+        read_network(saved("n.xdsl", XDSL.replace("</nodes>", dynamic)))
+    nodes = read_network(saved("n.xdsl", XDSL.replace("</nodes>", node.replace("aGrUM 3.3.1", "GeNIe 4"))))
     assert nodes["lamp"].table[..., 0].tolist() == [[1, 1, 1], [0, 0, 0]]
 
 

@@ -21,7 +21,6 @@ RECIPES = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:there is only one class")
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # from scikit-learn's own cast of an infinite label
 @pytest.mark.parametrize("options", [{"objective": "likelihood"}, {}], ids=["counts", "descent"])
 def test_scikit_learns_checks(options):
@@ -46,7 +45,6 @@ def test_a_frame_with_categories_and_missing_keeps_its_names(tmp_path):
     assert "steps" in model.provenance["hyperparameters"]
 
 
-@pytest.mark.filterwarnings("ignore:there is only one class")
 @pytest.mark.parametrize("options", RECIPES, ids=str)
 def test_degenerate_tables(options):
     def fit(X, y):
@@ -54,8 +52,8 @@ def test_degenerate_tables(options):
 
     ramp = np.arange(40)[:, np.newaxis] // 10
     halves = np.arange(40) // 20
-    assert list(fit(ramp, ["only"] * 40).predict([[1], [9]])) == ["only", "only"]
-    assert list(fit([[1, 2]], ["only"]).predict([[0, 0]])) == ["only"]
+    with pytest.raises(ValueError, match="only one class"):
+        fit(ramp, ["only"] * 40)
     assert fit(ramp, halves).score(ramp, halves) == 1
 
     lonely = fit(ramp, [*halves[:-1], 2])

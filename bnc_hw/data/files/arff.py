@@ -5,9 +5,8 @@ tabs, and truncates `integer` columns. So the format's few rules are written out
 """
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +14,7 @@ import pandas as pd
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.files.sheets import Sheet, check_width, open_text, typed_sheet
 from bnc_hw.data.names import listed, tidy
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import InputError
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w+))", re.IGNORECASE)
@@ -47,15 +46,10 @@ def read_arff(path: Path, encoding: str | None) -> Sheet:
                 line = line[: weight.start()].rstrip(", \t")
                 weighted += [number] if float(weight[1]) != 1 else []
             rows[number] = _row(number, line, attributes)
-    if weighted:
-        message = (
-            f"{path}: ignored the weights of {len(weighted):,} of {len(rows):,} rows, first in row "
-            f"{weighted[0]}. To weight a row, repeat it, or pass sample_weight= in Python"
-        )
-        warnings.warn(message, BncWarning, stacklevel=2)
     cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=range(len(attributes)), dtype=object)
     columns = pd.DataFrame({index: _column(cells[index], each) for index, each in enumerate(attributes)})
-    return typed_sheet(columns, [attribute.name for attribute in attributes], row_numbers=list(rows))
+    sheet = typed_sheet(columns, [attribute.name for attribute in attributes], row_numbers=list(rows))
+    return replace(sheet, weighted_rows=tuple(weighted))
 
 
 def _without_comments(text: Iterable[str]) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,8 @@ def _named_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
         hint = ". If one holds the labels, name it y" if labels is None else ""
         message = f"{path}: read {listed(used)}, and left out the arrays {listed(unused)}{hint}"
         warnings.warn(message, BncWarning, stacklevel=2)
-    return _table(inputs, labels)
+    spare = [name for name in unused if labels is None and len(inputs) in arrays[name].shape]
+    return replace(_table(inputs, labels), spare_arrays=tuple(spare))
 
 
 def _labels(array: NDArray[Any], name: str, rows: int) -> NDArray[Any]:

@@ -24,7 +24,7 @@ from bnc_hw.data.files.sheets import (
     without_blank_rows,
 )
 from bnc_hw.data.names import listed, tidy
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CODE_WITH_E
 
@@ -86,13 +86,15 @@ def read_delimited(
 
     verbatim = set(text_columns([name for name in names if name], dialect.header_row != 0))
     as_text = {index for index, name in enumerate(names) if name in verbatim}
+    codes = _code_columns(head[skipped:], {i: name for i, name in enumerate(names) if i not in as_text})
+    as_text |= codes
     cells = parse(as_text)
     # A column whose first word comes late has had its earlier cells turned into numbers: 007 into 7.
     mixed = {index for index in cells if pd.api.types.infer_dtype(cells[index]).startswith("mixed")}
     if mixed:
         cells = parse(as_text | mixed)
-    _check_for_codes(head[skipped:], {i: name for i, name in enumerate(names) if i not in as_text})
-    cells = without_blank_rows(cells)
+    _refuse_swallowed_rows(cells, delimiter, len(names), skipped)
+    cells = without_blank_rows(cells).astype(dict.fromkeys(codes, "category"))
     if cells[len(names) - 1].hasnans:  # pandas fills up a row that is cut short
         check_row_lengths(range(len(names), width + 1))
     return Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
@@ -126,15 +128,25 @@ def _check_row_lengths(rows: Iterator[delimiters.Row], skipped: int, allowed: ra
         raise InputError(f"a quotation mark is never closed: {error}") from error
 
 
-def _check_for_codes(rows: Sequence[delimiters.Row], names: dict[int, str]) -> None:
-    """Warn of hexadecimal codes that all pass for numbers, as 0130 and 13e1 do."""
+def _refuse_swallowed_rows(cells: pd.DataFrame, delimiter: str, width: int, skipped: int) -> None:
+    """A stray quotation mark makes one cell of all the rows up to the next."""
+    for _, column in cells.select_dtypes(exclude=["number", "bool"]).items():
+        for cell in column.unique():
+            breaks = cell.count("\n") if isinstance(cell, str) and delimiter != " " else 0
+            # Its first line and its last are the two ends of a row, and any between are whole rows.
+            if breaks and cell.count(delimiter) == breaks * (width - 1):
+                raise InputError(
+                    f"a quotation mark in row {(column == cell).argmax() + skipped + 1} makes one cell of "
+                    f"several rows, {cell!r:.60}. Remove the mark, or close it in that row"
+                )
+
+
+def _code_columns(rows: Sequence[delimiters.Row], names: dict[int, str]) -> set[int]:
+    """Columns of hexadecimal codes that all pass for numbers, as 0130 and 13e1 do, and would merge."""
+    found = set()
     for index, cells in enumerate(zip(*filter(any, rows), strict=False)):
         text = " ".join(cells)
         padded_digits = re.fullmatch(r"[\deE ]+", text) and re.search(r"\b0\d", text)
-        if index in names and padded_digits and (code := CODE_WITH_E.search(text)):
-            warnings.warn(
-                f"column {names[index]!r} has {code[0]!r}, which is read as the number "
-                f"{float(code[0]):g}. If these are codes, pass --categorical {names[index]!r}",
-                BncWarning,
-                stacklevel=2,
-            )
+        if index in names and padded_digits and CODE_WITH_E.search(text):
+            found.add(index)
+    return found

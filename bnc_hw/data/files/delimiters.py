@@ -2,12 +2,11 @@
 
 import csv
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from bnc_hw.data.cells import Notation
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import InputError
 
 Row = list[str]
 
@@ -65,14 +64,10 @@ def find_delimiter(lines: Sequence[str]) -> str:
     comma_agreeing, comma_width = fits.get(",", (0, 0))
     if best in ",\t" or comma_agreeing < agreeing or _commas_are_in_numbers(lines, best):
         return best
-    taken, other = (",", best) if comma_width > width else (best, ",")
-    warnings.warn(
-        f"the file reads both ways: {width} columns with {best!r} between cells, and {comma_width} with ','. "
-        f"Took {taken!r}. Confirm it with --delimiter {taken!r}, or pass --delimiter {other!r}",
-        BncWarning,
-        stacklevel=2,
+    raise InputError(
+        f"it reads both ways: {width} columns with {best!r} between cells, and {comma_width} with ','. "
+        f"Pass --delimiter {best!r} or --delimiter ','"
     )
-    return taken
 
 
 def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int]:

@@ -41,6 +41,8 @@ class Dialect:
 class Audio:
     rate: int  # in Hz
     bits: int
+    channels: int = field(default=1, compare=False)
+    stored_bits: int = field(default=0, compare=False)  # of the container, of which `bits` are valid
 
     def __str__(self) -> str:
         return f"{self.bits}-bit audio at {self.rate:,} Hz"
@@ -55,6 +57,8 @@ class Sheet:
     named: bool = True
     audio: Audio | None = None
     files: pd.Categorical | None = None  # each row's file, where there are several
+    spare_arrays: tuple[str, ...] = ()  # unread ones with a value for each row, in a file without labels
+    weighted_rows: tuple[int, ...] = ()
 
     def place(self, position: int) -> str:
         """Where the user finds a row."""

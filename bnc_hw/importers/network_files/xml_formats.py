@@ -1,9 +1,8 @@
 """XMLBIF, as Weka and pyAgrum write it, and GeNIe's XDSL."""
 
-import warnings
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import InputError
 from bnc_hw.importers.nodes import Nodes, States, parse_node
 
 
@@ -15,7 +14,12 @@ def read_xml(text: str) -> tuple[States, Nodes]:
     if (network := root.find("NETWORK")) is not None:
         return _xmlbif(network)
     if (nodes := root.find("nodes")) is not None:
-        _warn_of_pyagrums_order(root)
+        _refuse_pyagrums_order(root)
+        if root.find("dynamic/*") is not None:
+            raise InputError(
+                "it is a dynamic network, whose tables for later time steps would be lost. "
+                "Unroll it in GeNIe, and import that"
+            )
         return _xdsl(nodes)
     raise InputError(f"<{root.tag}> holds neither XMLBIF's <NETWORK> nor XDSL's <nodes>")
 
@@ -36,15 +40,14 @@ def _xmlbif(network: Element) -> tuple[States, Nodes]:
     return states, nodes
 
 
-def _warn_of_pyagrums_order(root: Element) -> None:
+def _refuse_pyagrums_order(root: Element) -> None:
     """In GeNIe's tables the last parent changes fastest. In those of pyAgrum 3.3 the first one does."""
     from_pyagrum = any(each.get("app", "").startswith("aGrUM") for each in root.iterfind("extensions/genie"))
     if from_pyagrum and any(len(parents.split()) > 1 for parents in _texts(root, "nodes/*/parents")):
-        message = (
+        raise InputError(
             "pyAgrum wrote this XDSL file, and may have ordered its tables differently from GeNIe. Nodes "
             "with several parents would then be wrong: save the network as .bifxml, and import that"
         )
-        warnings.warn(message, BncWarning, stacklevel=5)
 
 
 def _xdsl(elements: Element) -> tuple[States, Nodes]:

@@ -1,0 +1,77 @@
+"""The one check of a table before training: its labels, and the columns that would give them away."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.giveaways import is_named_id, label_copies, row_markers
+from bnc_hw.data.group_names import is_group_name
+from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
+from bnc_hw.data.suspects import warn
+from bnc_hw.data.targets import checked_labels, same_groups
+from bnc_hw.errors import InputError
+from bnc_hw.shell import command_line
+
+_SCREENED = "bnc_hw_screened"  # in `DataFrame.attrs`, so that what --keep confirmed is not asked again
+_LABEL_NAMES = ("class", "label", "target")
+_LIKE_A_LABEL = re.compile(r".*(class|label|target).*|y|outcome|result", re.IGNORECASE)
+
+
+def is_screened(X: Any) -> bool:
+    return bool(getattr(X, "attrs", {}).get(_SCREENED))
+
+
+def screen(
+    X: pd.DataFrame,
+    y: NDArray[Any],
+    label: str,
+    *,
+    keep: Sequence[str] = (),
+    categorical: ColumnNames = (),
+    stream: bool = False,
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The inputs and the labels to train on. `keep` has the names of confirmed columns, the label's too.
+
+    A stream's time stamps and recordings' numbers stay, as they tell where its windows may lie.
+    So does a column that is named like a group, to become the group.
+    """
+    y = checked_labels(y, label, confirmed=label in keep)
+    doubted = X.drop(columns=[name for name in X if name in keep or is_group_name(name)])
+    if stream:
+        found = {name: "an ID" for name in doubted if is_named_id(doubted[name])}
+    else:
+        found = dict(row_markers(doubted, y, categorical=set(categorical)))
+    copies = label_copies(doubted, y)
+    if len(copies) == X.shape[1]:  # a look-up table: there is nothing else that the user could mean
+        warn(f"each class has one value of {listed(copies)}, so the model only looks the label up")
+    else:
+        found |= dict.fromkeys(copies, "a copy of the label")
+    for name, kind in found.items():
+        remedy = f"If it is an input, pass {command_line('--keep', name)}"
+        if len(found) == X.shape[1]:
+            raise InputError(f"column {name!r} looks like {kind}, and no other column is an input. {remedy}")
+        warn(f"left out column {name!r}, which looks like {kind}. {remedy}")
+    X = X.drop(columns=list(found))
+    X.attrs[_SCREENED] = True
+    return X, y
+
+
+def kept_names(names: Sequence[str], label: str, keep: ColumnNames) -> list[str]:
+    """What --keep means. Only its own name confirms the label, which need not be a column."""
+    names = [*without(names, [label]), label]
+    keys = [keep] if isinstance(keep, str) else list(keep or ())
+    by_name = any(isinstance(key, str) and NameFinder(names)(key) == label for key in keys)
+    return without(select(names, keys, "--keep"), [] if by_name else [label])
+
+
+def check_default_label(cells: pd.DataFrame, last: str, others: Sequence[str]) -> None:
+    """Refuse to take the last column as the label where another, with other classes, is named like one."""
+    for other in [] if _LIKE_A_LABEL.fullmatch(last) else others:
+        if other.casefold() in _LABEL_NAMES and not same_groups(cells[other], pd.factorize(cells[last])[0]):
+            raise InputError(
+                f"the label could be the last column, {last!r}, or the column {other!r}. "
+                f"Pass {command_line('--label', other)} or {command_line('--label', last)}"
+            )
