@@ -25,7 +25,7 @@ from benchmarks.commands import train_and_test
 from bnc_hw import BayesNetClassifier, BncError, CheckError, Core
 from bnc_hw.data import read_dataset, read_rows
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.tools.proofs import each_proof, provers, read_design
+from bnc_hw.tools.proofs import each_proof, provers
 from bnc_hw.tools.simulation import close_calls, loads, stimulus
 from bnc_hw.tools.simulation.simulate import COMPILED_STRESS_CYCLES, close_call_limit, simulate
 from tests.front_ends import SHAPES, random_stream_model
@@ -51,8 +51,8 @@ def cpu_seconds() -> float:
 @cache  # two seeds may give one edit
 def proof_outcome(core: Core, verilog: str) -> str:
     try:
-        proofs = each_proof(core.spec, read_design(core.spec.name, verilog))
-        return "prove fails" if any(proof.status == "failed" for proof in proofs) else SURVIVES
+        proofs = each_proof(core.spec, verilog)
+        return SURVIVES if all(proof.status == "proved" for proof in proofs) else "prove fails"
     except BncError:
         return "refused by Yosys"
 
@@ -142,7 +142,8 @@ def flips(folder: Path, names: list[str]) -> None:
 def times(folders: list[Path]) -> None:
     for folder in folders:
         core, start = Core.open(folder), cpu_seconds()
-        open_ones = [name for name, proof in core.prove().proofs.items() if proof.status != "proved"]
+        proofs = core.prove(allow_unproved=True).proofs
+        open_ones = [name for name, proof in proofs.items() if proof.status != "proved"]
         seconds, luts = cpu_seconds() - start, core.spec.estimate_area().luts
         size = f"{core.spec.arch}, {core.model.table_bits:,} table bits, an estimated {luts:,} LUTs"
         print(f"{folder}: {size}: not proved: {open_ones or 'none'}, in {seconds:.1f} s of CPU", flush=True)

@@ -15,7 +15,7 @@ from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.large_tables import warn_of_large_tables
 from bnc_hw.rtl.spec import CoreSpec, default_arch
-from bnc_hw.tools import MAX_STATES
+from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.proofs import ProofReport, prove
 from bnc_hw.tools.simulation.netlist import simulate_netlist
@@ -157,12 +157,17 @@ class Core:
             )
         return simulate(self.spec, self.verilog, codes, simulator=simulator, waves=waves, seed=seed)
 
-    def prove(self, *, max_states: int = MAX_STATES) -> ProofReport:
-        """Prove that the Verilog is the model, and keeps AXI4-Stream's rules. A failure raises `CheckError`.
+    def prove(
+        self, *, allow_unproved: bool = False, max_states: int = MAX_STATES, timeout: float = PROOF_SECONDS
+    ) -> ProofReport:
+        """Prove that the Verilog is the model, and keeps AXI4-Stream's rules, or raise `CheckError`.
 
-        A serial core whose control logic has more than `max_states` states is proved only to a depth.
+        The proofs give up after `timeout` seconds, or `max_states` states of the control logic. With
+        `allow_unproved`, a property that is left open is only reported. One that fails always raises.
         """
-        return prove(self.spec, self.verilog, max_states=max_states)
+        return prove(
+            self.spec, self.verilog, allow_unproved=allow_unproved, max_states=max_states, timeout=timeout
+        )
 
     def synthesize(
         self, *, device: str = "xc7", place_and_route: bool = True, seed: int = 1

@@ -65,7 +65,9 @@ _ACCURACY = {
     **dict.fromkeys(("accuracy", "quantized_accuracy", "float_accuracy", "balanced_accuracy"), _SHARE),
     **dict.fromkeys(("answered", "answered_accuracy", "false_alarms"), _SHARE),
     "accuracy_interval": _list_of(_SHARE),
-    **dict.fromkeys(("samples", "groups", "repeated_rows"), _COUNT),
+    **dict.fromkeys(("samples", "groups", "repeated_rows", "left_out_rows"), _COUNT),
+    "unknown_labels": _list_of(_TEXT),
+    "unknown_rows": _list_of(_COUNT),
     **dict.fromkeys(("split", "data_hash", "version"), _TEXT),
     **_BY_CLASS,
 }
@@ -100,14 +102,28 @@ def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:
     if not isinstance(facts, Mapping | None):
         raise InputError(f"facts must be a dictionary, as a command's --json prints, not {facts!r}")
     facts = dict(facts or {})
-    if len(model.classes) > MAX_MATRIX_CLASSES:
+    if facts.get("unseen") is False:  # training saw the rows, or may have
+        facts = dict(_without(facts, _ACCURACY))
+    if len(model.classes) + len(facts.get("unknown_labels") or ()) > MAX_MATRIX_CLASSES:
         facts.pop("confusion", None)
     seed = {"seed": model.provenance["seed"]} if _COUNT.admits(model.provenance.get("seed")) else {}
     known = _checked({**seed, **_bound_that_chose(model), **_bounds_at_width(model, facts), **facts})
-    for key, length in {**dict.fromkeys(_BY_CLASS, len(model.classes)), "accuracy_interval": 2}.items():
+    unknown = len(known.get("unknown_labels", ()))
+    lengths = dict.fromkeys(_BY_CLASS, len(model.classes))
+    lengths |= {"confusion": len(model.classes) + unknown, "unknown_rows": unknown, "accuracy_interval": 2}
+    for key, length in lengths.items():
         if key in known and len(known[key]) != length:
             raise InputError(f"the fact {key} must be a list of {length}, not of {len(known[key])}")
+    if simulation_failed(known) and "proofs" in known:  # a fault that was seen outweighs any proof
+        known["proofs"] = {
+            name: status if status == "failed" else "unproved" for name, status in known["proofs"].items()
+        }
     return known
+
+
+def simulation_failed(facts: Facts) -> bool:
+    """`prove` prints a key `passed` too, so only one beside `mismatches` is a simulation's."""
+    return "mismatches" in facts and bool(facts["mismatches"] or not facts.get("passed", True))
 
 
 def _checked(facts: Facts) -> dict[str, Any]:
@@ -168,11 +184,17 @@ def with_new_area(stored: Facts, area: Facts) -> Facts:
 
 def with_new_simulation(stored: Facts, simulation: Facts) -> Facts:
     """The new verdict, and the new accuracy unless it is of rows that the data sheet knows more about."""
+    if simulation_failed(stored) and simulation["passed"]:
+        warnings.warn(
+            "this Verilog failed an earlier simulation, and other rows do not undo that: the data sheet "
+            "keeps that verdict until the Verilog is mended or written again",
+            BncWarning,
+            stacklevel=2,
+        )
+        return stored
     verdict = {key: simulation[key] for key in _SIMULATION if key in simulation}
     rows = simulation.get("data_hash")
-    if rows is not None and rows == stored.get("training_data_hash"):
-        message = "the core was trained on these rows, so their accuracy stays out of the data sheet"
-        warnings.warn(message, BncWarning, stacklevel=2)
+    if simulation.get("unseen") is False or (rows is not None and rows == stored.get("training_data_hash")):
         return {**stored, **verdict}
     same_rows = rows == stored.get("data_hash") and simulation.get("groups") in (None, stored.get("groups"))
     if rows is None or same_rows or not simulation["passed"]:

@@ -2,3 +2,4 @@
 
 SIMULATORS = ("auto", "cxxrtl", "icarus", "icarus-2005", "verilator", "amaranth")
 MAX_STATES = 500_000  # how many states of a serial core `prove` visits, unless told otherwise
+PROOF_SECONDS = 300  # after which it gives up

@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_dir
 
 from bnc_hw.errors import BncWarning, ToolError
+from bnc_hw.tools.time_limit import check_time, seconds_left
 
 logger = logging.getLogger(__name__)
 
@@ -122,7 +123,7 @@ def run_program(
             )
         except OSError as error:
             raise ToolError(f"cannot start {name}: {error.strerror}") from error
-        with process, _heartbeat(name):
+        with process, _watched(process, name):
             try:
                 for line in process.stdout or ():
                     if line.startswith("Preparing to run"):
@@ -139,22 +140,26 @@ def run_program(
             raise _scratch_is_full()
     output = "".join(lines)
     if process.returncode != 0:
+        check_time()
         raise ProgramFailed(f"{name} {_ending(process.returncode)}:\n{relevant_tail(output)}", output)
     return output
 
 
 @contextmanager
-def _heartbeat(name: str) -> Iterator[None]:
-    """Our tools work in silence, and silence for minutes looks like a hang."""
-    ended = threading.Event()
+def _watched(process: "subprocess.Popen[str]", name: str) -> Iterator[None]:
+    """Kills it at a `time_limit`, and says until then that it runs: minutes of silence look like a hang."""
+    ended, limit = threading.Event(), seconds_left()
 
-    def beat() -> None:
-        for beats in itertools.count(1):
-            if ended.wait(HEARTBEAT_SECONDS):
+    def watch() -> None:
+        for seconds in itertools.count(0, HEARTBEAT_SECONDS):
+            if ended.wait(min(HEARTBEAT_SECONDS, limit - seconds)):
                 return
-            logger.info("%s is still running, after %d s", name, beats * HEARTBEAT_SECONDS)
+            if seconds + HEARTBEAT_SECONDS >= limit:
+                process.kill()
+                return
+            logger.info("%s is still running, after %d s", name, seconds + HEARTBEAT_SECONDS)
 
-    threading.Thread(target=beat, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:

@@ -1,21 +1,23 @@
 """Formal proofs about a core's Verilog text: it keeps the rules of AXI4-Stream, and computes its model."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from bnc_hw.errors import CheckError, InputError
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.tools import MAX_STATES
+from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.proofs.clocks import prove_one_clock
-from bnc_hw.tools.proofs.design import Design, read_design
+from bnc_hw.tools.proofs.design import read_design
 from bnc_hw.tools.proofs.front_end import prove_stream
-from bnc_hw.tools.proofs.partial import prove_reloadable
-from bnc_hw.tools.proofs.results import CLAIMS, Proof, ProofFailed
+from bnc_hw.tools.proofs.reloadable import prove_reloadable
+from bnc_hw.tools.proofs.results import CLAIMS, GaveUp, Proof, ProofFailed
+from bnc_hw.tools.proofs.subset import check_subset
+from bnc_hw.tools.time_limit import OutOfTime, time_limit
 
-__all__ = ["Proof", "ProofError", "ProofReport", "is_quick", "prove"]
+__all__ = ["Proof", "ProofError", "ProofReport", "by_text", "is_quick", "prove"]
 
 MAX_QUICK_CLASSES, MAX_QUICK_ENTRIES, MAX_QUICK_CYCLES = 32, 60_000, 250
 MAX_QUICK_RAM_BITS = 1 << 16  # of a reloadable core's tables
@@ -36,9 +38,23 @@ class ProofReport:
         """Whether every property is proved for all time."""
         return all(proof.status == "proved" for proof in self.proofs.values())
 
+    @property
+    def problems(self) -> str:
+        """Why properties are left open: each reason, with their names."""
+        left_open = (proof for proof in self.proofs.values() if proof.status in ("bounded", "unproved"))
+        return by_text(left_open, "problem")
+
+
+def by_text(proofs: Iterable[Proof], key: str) -> str:
+    """Each distinct text, with the properties that have it."""
+    names: dict[str, list[str]] = {}
+    for proof in proofs:
+        names.setdefault(getattr(proof, key), []).append(proof.name)
+    return "\n".join(f"{text} ({', '.join(own)})" for text, own in names.items() if text)
+
 
 class ProofError(CheckError):
-    """A property does not hold, or its proof does not go through. `report` holds all the proofs."""
+    """A property does not hold, or is not proved for all time. `report` holds all the proofs."""
 
     def __init__(self, message: str, report: ProofReport | None = None) -> None:
         super().__init__(message)
@@ -47,7 +63,7 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
-    if spec.reloadable:  # only its clock and its handshake are proved, but Yosys reads all of its RAM
+    if spec.reloadable:  # only its clock and its handshakes are proved, but Yosys reads all of its RAM
         return (
             len(spec.model.classes) <= MAX_QUICK_CLASSES and spec.capacity["table_bits"] <= MAX_QUICK_RAM_BITS
         )
@@ -62,18 +78,24 @@ def is_quick(spec: CoreSpec) -> bool:
     )
 
 
-def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> ProofReport:
-    """Raises `ProofError` if a proof fails. A serial core with more states is proved only to a depth."""
+def prove(
+    spec: CoreSpec,
+    verilog: str,
+    *,
+    allow_unproved: bool = False,
+    max_states: int = MAX_STATES,
+    timeout: float = PROOF_SECONDS,
+) -> ProofReport:
+    """Raises `ProofError` if a proof fails, or without `allow_unproved` if one is left open."""
     if spec.architecture.proofs is None and not spec.reloadable:
         raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
     if max_states < 1:
         raise InputError(f"max_states must be 1 or more, not {max_states!r}")
+    if not timeout > 0:
+        raise InputError(f"timeout must be more than 0 seconds, not {timeout!r}")
     logger.info("Proving")
-    design, wrapper = (
-        read_design(spec.name, verilog),
-        read_design(spec.top_name, verilog) if spec.bus else None,
-    )
-    proofs = {proof.name: proof for proof in each_proof(spec, design, max_states, wrapper)}
+    with time_limit(timeout):
+        proofs = {proof.name: proof for proof in each_proof(spec, verilog, max_states)}
     failures = [proof for proof in proofs.values() if proof.status == "failed"]
     for name in CLAIMS.keys() - proofs.keys():
         proofs[name] = Proof(name, "failed", "", problem=f"its proof ended when {failures[-1].name} failed")
@@ -81,15 +103,19 @@ def prove(spec: CoreSpec, verilog: str, *, max_states: int = MAX_STATES) -> Proo
     if failures:
         lines = [f"{proof.name}: {proof.problem}" for proof in failures]
         raise ProofError("\n  ".join(["a proof failed:", *lines]), report)
+    if not (report.complete or allow_unproved):
+        lines = ["not every property is proved for all time:", *report.problems.splitlines()]
+        raise ProofError("\n  ".join(lines) + "\n--allow-unproved accepts what is proved", report)
     return report
 
 
-def each_proof(
-    spec: CoreSpec, design: Design, max_states: int = MAX_STATES, wrapper: Design | None = None
-) -> Iterator[Proof]:
+def each_proof(spec: CoreSpec, verilog: str, max_states: int = MAX_STATES) -> Iterator[Proof]:
     """The proofs as they end. A failure on which the others rest is the last."""
     remaining = list(CLAIMS)
     try:
+        check_subset(verilog, f"{spec.name}.v")
+        design = read_design(spec.name, verilog)
+        wrapper = read_design(spec.top_name, verilog) if spec.bus else None
         yield prove_one_clock(spec, design, wrapper)
         remaining.remove("one_clock")
         partial = prove_reloadable if spec.reloadable else prove_stream if spec.model.windows else None
@@ -98,3 +124,8 @@ def each_proof(
             yield proof
     except ProofFailed as failure:
         yield Proof(failure.name or remaining[0], "failed", "", problem=str(failure))
+    except GaveUp as reason:
+        yield from (Proof(name, "unproved", "", problem=str(reason)) for name in remaining)
+    except OutOfTime as limit:
+        problem = f"the proofs gave up after {limit.seconds:g} s: `bnc-hw prove --timeout` gives them longer"
+        yield from (Proof(name, "unproved", "", problem=problem) for name in remaining)

@@ -11,6 +11,7 @@ from bnc_hw.tools.proofs.stalls import OUTPUTS, Stalls
 
 METHOD = "property-directed reachability, by the ABC in Yosys"
 ASSUMPTION = "the source holds s_axis_tvalid until its beat is taken"
+_NO_ANSWER = f"ABC found no answer in {provers.MAX_SECONDS} s"
 
 
 def prove_rules(
@@ -38,10 +39,10 @@ def prove_rules(
         if status == "UNSAT":
             yield Proof(rule, "proved", METHOD, assumes=ASSUMPTION)
         elif status == "UNK" and cycle > 0:
-            yield Proof(rule, "bounded", METHOD, cycle, ASSUMPTION)
+            yield Proof(rule, "bounded", METHOD, cycle, ASSUMPTION, _NO_ANSWER)
         else:
             broken = f"some inputs break the rule in cycle {cycle} after a reset"
-            yield Proof(rule, "failed", METHOD, problem=broken if status == "SAT" else "ABC found no answer")
+            yield Proof(rule, "failed", METHOD, problem=broken if status == "SAT" else _NO_ANSWER)
     if stalls_as_a_whole:
         if answers["stalls"].status != "UNSAT":
             raise ProofFailed("the core does not stall exactly while a result waits to be taken")

@@ -1,4 +1,4 @@
-"""The rules that the registers at a core's ports keep by themselves. A reloadable core gets no others."""
+"""The rules that the registers at a core's ports keep by themselves."""
 
 from collections.abc import Iterator
 
@@ -11,13 +11,6 @@ from bnc_hw.tools.proofs.symbolic.terms import Terms
 
 LOCAL_RULES = ("reset", "valid_holds")  # they need only the registers at the ports, and those before them
 OTHERS = [name for name in CLAIMS if name not in ("one_clock", *LOCAL_RULES)]
-
-_RELOADABLE = "the core runs whatever program was loaded; only simulation checks that, and the load port"
-
-
-def prove_reloadable(spec: CoreSpec, design: Design, _max_states: int) -> Iterator[Proof]:
-    yield from prove_local_rules(spec, design)
-    yield from (Proof(name, "unproved", "", problem=_RELOADABLE) for name in OTHERS)
 
 
 def prove_local_rules(spec: CoreSpec, design: Design) -> Iterator[Proof]:

@@ -20,7 +20,7 @@ class Proof:
     """`status` is "proved" (for all time), "bounded" (for `depth` cycles after a reset), "failed", or
     "unproved" (no proof was tried, or it was cut off).
 
-    `method` says how it was proved, `assumes` what it rests on, and `problem` why it is failed or unproved.
+    `method` says how it was proved, `assumes` what it rests on, and `problem` why it is not proved.
     """
 
     name: str
@@ -29,10 +29,11 @@ class Proof:
     depth: int | None = None
     assumes: str | None = None
     problem: str | None = None
+    own_claim: str | None = None  # where the kind of core changes the wording
 
     @property
     def claim(self) -> str:
-        return CLAIMS[self.name]
+        return self.own_claim or CLAIMS[self.name]
 
 
 class ProofFailed(Exception):
@@ -41,3 +42,7 @@ class ProofFailed(Exception):
     def __init__(self, problem: str, name: str | None = None) -> None:
         super().__init__(problem)
         self.name = name
+
+
+class GaveUp(Exception):
+    """The properties that are still open cannot be decided. The message says why."""

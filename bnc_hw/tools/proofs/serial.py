@@ -7,12 +7,14 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.design import Design
 from bnc_hw.tools.proofs.handshake import ASSUMPTION, prove_rules
 from bnc_hw.tools.proofs.matching import prove_outcome
-from bnc_hw.tools.proofs.results import Proof, ProofFailed
-from bnc_hw.tools.proofs.samples import ENTRIES, Outcome, Sample, is_cut_short, output_ports
+from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
+from bnc_hw.tools.proofs.samples import ENTRIES, Outcome, Sample, input_ports, is_cut_short, output_ports
 from bnc_hw.tools.proofs.serial_input import InputHalf
 from bnc_hw.tools.proofs.stalls import Stalls
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X
+
+MAX_SAMPLES_TO_REPEAT = 32  # a sound core takes a few
 
 Ages = tuple[int, ...]  # of the samples that still matter, in cycles since their `finishing`
 
@@ -21,6 +23,7 @@ def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     terms = Terms()
     stalls, sample = Stalls(design, terms), Sample(spec, terms)
     yield from prove_rules(spec, stalls, ("reset", "valid_holds"), ())
+    _check_for_counters(spec, stalls)
     first = InputHalf(spec, stalls, sample, max_states)
     first.check_progress()
     second = _TablesHalf(spec, stalls, first, max_states)
@@ -28,17 +31,40 @@ def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     depth = min((half.depth for half in (first, second) if half.depth is not None), default=None)
     states = len(first.states) + len(second.states)
     method = f"a visit to {'all ' * (depth is None)}{states:,} states of the control logic's two halves"
-    proof = partial(
-        Proof, status="proved" if depth is None else "bounded", method=method, depth=depth, assumes=ASSUMPTION
-    )
+    problem = f"the control logic has more than {max_states:,} states: raise --max-states"
+    proof = partial(Proof, status="proved", method=method, assumes=ASSUMPTION)
+    if depth is not None:
+        proof = partial(proof, status="bounded", depth=depth, problem=problem)
     yield from map(proof, ("none_lost", "none_made_up", "no_hang"))
     second.check_data_holds()
     yield proof("data_holds")
-    if depth is None:
-        yield from prove_outcome(spec, terms, second.run(sample))
-    else:
-        problem = f"the control logic has more than {max_states:,} states: raise --max-states"
-        yield from (Proof(name, "unproved", "", problem=problem) for name in ("no_overflow", "matches_model"))
+    if depth is not None:
+        raise GaveUp(problem)
+    yield from prove_outcome(spec, terms, second.run(sample))
+
+
+def _check_for_counters(spec: CoreSpec, stalls: Stalls) -> None:
+    """At full rate, a sound core's control soon repeats itself. With a long counter, no visit would end."""
+    design, control = stalls.design, stalls.control()
+    ready = {"ready": design.port_nets("s_axis_tready")}
+    machine = Machine(
+        design, stalls.terms, control, fixed=stalls.moving, forced=input_ports(design), watched=ready
+    )
+    state, beats = machine.state(stalls.after_reset(control)), 0
+    ends: list[State] = []
+    for _ in range(spec.latency_cycles + (MAX_SAMPLES_TO_REPEAT + 2) * spec.interval_cycles):
+        state, seen = machine.step(state, valid=(1,), last=(0,))
+        beats += seen["ready"] == (1,)
+        if beats == spec.beats:
+            if state in ends:
+                return
+            beats, ends = 0, [*ends, state]
+    if len(ends) > MAX_SAMPLES_TO_REPEAT:
+        counting = (net for net, a, b in zip(machine.registers, *ends[-2:], strict=True) if a != b)
+        raise GaveUp(
+            f"{design.name_of(next(counting))} keeps counting for over {MAX_SAMPLES_TO_REPEAT} samples, so "
+            "the control logic has too many states to visit: keep it from steering the result"
+        )
 
 
 class _TablesHalf:

@@ -13,6 +13,7 @@ from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Word, number
 
 ARRIVING = -1
+TIMER = r"(?:u_input|intake)\.timer"
 
 
 class Place(NamedTuple):
@@ -38,7 +39,7 @@ class InputHalf:
         self._spec, self._sample, self._terms, design = spec, sample, stalls.terms, stalls.design
         self.finishing = design.wire("finishing|finishing_line", "the start of the tables")[-1:]
         self.cut_short = design.wire("cut_short", "the mark of a sample cut short")[:1]
-        timer = design.wire(r"(?:u_input|intake)\.timer", "the timer that paces samples")
+        timer = design.wire(TIMER, "the timer that paces samples")
         if not stalls.others.issuperset(timer) or stalls.after_reset(timer)[timer[-1]] != 1:
             raise ProofFailed("the timer that paces samples is no register, or a reset does not end it")
         rams = [net for net in stalls.others if isinstance(net, tuple)]

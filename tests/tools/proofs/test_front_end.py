@@ -10,8 +10,6 @@ from bnc_hw.tools.proofs import is_quick
 from tests.front_ends import SHAPES, random_stream_model
 from tests.tools.planted import edited, failures
 
-TIMED = ["none_lost", "no_hang"]
-
 
 @pytest.fixture(scope="module")
 def core():
@@ -22,14 +20,22 @@ def not_proved(report):
     return {name: proof.problem for name, proof in report.proofs.items() if proof.status != "proved"}
 
 
-def test_all_but_the_counts_of_cycles_is_proved(core):
+def test_a_sound_core_is_proved_with_its_counts_of_cycles(core):
     report = core.prove()
-    assert (list(not_proved(report)), report.complete) == (TIMED, False)
-    assert "only simulation checks after how many cycles" in report.proofs["none_lost"].problem
+    assert report.complete
+    assert "plus at most the stalled cycles" in report.proofs["none_lost"].claim
 
 
 def test_clips_before_parallel_tables():
-    assert list(not_proved(Core(random_stream_model(1, **SHAPES["clips"])).prove())) == TIMED
+    report = Core(random_stream_model(1, **SHAPES["clips"]), arch="parallel").prove()
+    assert "a short clip's padding" in report.proofs["no_hang"].claim
+
+
+@pytest.mark.parametrize(("count", "broken"), [("latency_cycles", "none_lost"), ("step_cycles", "no_hang")])
+def test_a_count_of_cycles_that_the_verilog_does_not_keep(core, monkeypatch, count, broken):
+    assert core.verilog
+    monkeypatch.setitem(core.spec.timing, count, core.spec.timing[count] + 1)
+    assert "core.json states" in failures(core)[broken]
 
 
 def test_tables_that_read_no_feature():
@@ -37,11 +43,11 @@ def test_tables_that_read_no_feature():
     tables = model.table_model
     encoding = Encoding(tables.layout, [Variable(0, [], [0])])
     constant = replace(tables, encoding=encoding, tables=[replace(tables.tables[0], entries=[[1, 0, 2]])])
-    assert list(not_proved(Core(constant.behind(model.windows)).prove())) == TIMED
+    assert Core(constant.behind(model.windows)).prove().complete
 
 
 def test_a_visit_that_is_cut_off_proves_nothing(core):
-    problems = not_proved(core.prove(max_states=100))
+    problems = not_proved(core.prove(max_states=100, allow_unproved=True))
     assert len(problems) == 6
     assert "front end has more than 100 states" in problems["matches_model"]
 

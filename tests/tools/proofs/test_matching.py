@@ -10,7 +10,7 @@ import pytest
 from bnc_hw import Core, ToolError
 from bnc_hw.model import Decision
 from bnc_hw.rtl.parallel import table_plan
-from bnc_hw.tools.proofs import each_proof, provers, read_design
+from bnc_hw.tools.proofs import each_proof, provers
 from bnc_hw.tools.proofs.matching.decision import result_index
 from bnc_hw.tools.proofs.symbolic.terms import Terms, constant, number
 from tests.tools.edits import KINDS, random_edit
@@ -154,7 +154,7 @@ def test_a_sample_of_seeded_edits(cores, arch):
     core = cores[arch]
     for seed in range(len(KINDS)):
         edit = random_edit(core.verilog, seed)
-        proofs = each_proof(core.spec, read_design(core.spec.name, edit.verilog))
+        proofs = each_proof(core.spec, edit.verilog)
         assert any(proof.status == "failed" for proof in proofs), edit[:4]
 
 

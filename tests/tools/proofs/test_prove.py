@@ -3,14 +3,18 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
 from bnc_hw import CheckError, Core
+from bnc_hw.cli import cli
+from bnc_hw.errors import BncWarning
+from bnc_hw.export.folder import renew_proofs, renew_simulation
 from bnc_hw.reports import Report
 from bnc_hw.reports.proofs import prove_for_report
 from bnc_hw.tools import proofs
 from bnc_hw.tools.proofs.results import CLAIMS
 from tests.networks import random_quantized
-from tests.tools.planted import failures, rewired
+from tests.tools.planted import edited, failures, rewired
 
 ARCHITECTURES = ("parallel", "serial")
 
@@ -85,7 +89,10 @@ def test_a_failure_exits_with_1_and_tells_the_rest(command, cores):
 
 def test_a_search_that_is_cut_off_claims_its_depth_and_no_more(command, cores):
     result = command("prove", cores["serial"], "--max-states", 20)
-    assert result.exit_code == 0
+    assert result.exit_code == 1
+    assert re.search(
+        r"(?s)more than 20 states: raise --max-states .*matches_model.*--allow-unproved", result.stderr
+    )
     assert len(re.findall(r"proved only for \d+ cycles after a reset", result.stdout)) == 4
     assert re.search(r"matches_model +NOT PROVED", result.stdout)
     assert "and a whole sample's result takes" in result.stdout
@@ -99,11 +106,78 @@ def test_the_data_sheet_states_what_was_proved_of_this_verilog(command, cores, t
     assert "| `matches_model` | FAILED |" in sheet.read_text()
 
 
-def test_what_is_left_to_simulation_is_never_called_proved(model):
-    report = Core(model, arch="serial", reloadable=True).prove()
-    proved = [name for name, proof in report.proofs.items() if proof.status == "proved"]
-    assert (proved, report.complete) == (["one_clock", "reset", "valid_holds"], False)
-    assert "only simulation checks" in report.proofs["matches_model"].problem
+def test_a_failed_simulation_takes_every_proof_out_of_the_data_sheet(cores, tmp_path):
+    core, statuses = cores["parallel"], dict.fromkeys(CLAIMS, "proved")
+    core.write(tmp_path, facts={"proofs": statuses})
+
+    def claims_a_proof():
+        sheet, facts = ((tmp_path / name).read_text() for name in ("datasheet.md", "facts.json"))
+        return "proved" in sheet.partition("## Proofs")[2].partition("\n## ")[0] or '"proved"' in facts
+
+    assert claims_a_proof()
+    renew_simulation(tmp_path, core.spec, core.verilog, {"passed": False, "mismatches": 0})
+    assert not claims_a_proof()
+    with pytest.warns(BncWarning, match="failed an earlier simulation"):
+        renew_simulation(tmp_path, core.spec, core.verilog, {"passed": True, "mismatches": 0})
+    renew_proofs(tmp_path, core.spec, core.verilog, statuses)
+    assert not claims_a_proof()
+    assert "FAILED its simulation" in (tmp_path / "datasheet.md").read_text()
+    renew_proofs(tmp_path, core.spec, core.verilog + "// mended\n", statuses)
+    assert claims_a_proof()
+
+
+def test_a_proof_that_runs_out_of_time_fails_and_replaces_the_earlier_verdict(cores, tmp_path):
+    cores["serial"].write(tmp_path, facts={"proofs": dict.fromkeys(CLAIMS, "proved")})
+    result = CliRunner().invoke(cli, ["prove", str(tmp_path), "--timeout", "0.001"])
+    assert result.exit_code == 1
+    assert "gave up after 0.001 s" in result.stderr
+    assert "proved for all time" not in (tmp_path / "datasheet.md").read_text()
+
+
+def test_a_fault_that_a_long_counter_hides_is_not_passed(cores):
+    counter = (
+        "reg [31:0] n; always @(posedge aclk) if (!aresetn) n <= 0; else if (advance && taken) n <= n + 1;"
+    )
+    faulty = edited(
+        cores["serial"], "assign o_data = i_data;", f"{counter} assign o_data = i_data ^ n[20];", 1
+    )
+    with pytest.raises(CheckError, match=r"\.n keeps counting.*matches_model"):
+        faulty.prove()
+
+
+@pytest.fixture(scope="module")
+def reloadable(model):
+    return Core(model, reloadable=True, scores=True)
+
+
+def test_what_is_left_to_simulation_passes_only_if_that_is_allowed(command, reloadable):
+    result = command("prove", reloadable, "--json")
+    assert (result.exit_code, result.report["passed"], result.report["complete"]) == (1, False, False)
+    assert re.search(r"(?s)whatever image.*\(no_overflow, matches_model\).*--allow-unproved", result.stderr)
+    result = command("prove", reloadable, "--json", "--allow-unproved")
+    assert (result.exit_code, result.report["complete"]) == (0, False)
+    assert list(result.report["proofs"].values()) == ["proved"] * 7 + ["unproved"] * 2
+
+
+def test_compile_names_what_is_left_open_and_refuses_it_if_asked_to_prove(reloadable, tmp_path):
+    prove_for_report(report := Report(), reloadable, tmp_path, None)
+    assert re.search(r"(?s)only 7 of 9 .*NOT PROVED.*matches_model", str(report))
+    with pytest.raises(CheckError, match=r"(?s)--prove asks for every property.*No core was written"):
+        prove_for_report(Report(), reloadable, tmp_path, True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "broken"),
+    [
+        (r"timer\} - ", "timer} - 1'b1 - ", "none_made_up"),
+        (r"(u_argmin \([^;]*?\.advance\()", r"\1s_load_tvalid | ", "data_holds"),
+    ],
+)
+def test_a_bug_in_a_reloadable_cores_handshake_fails_whatever_is_allowed(
+    reloadable, pattern, replacement, broken
+):
+    with pytest.raises(CheckError, match=f"a proof failed:\\s+{broken}"):
+        edited(reloadable, pattern, replacement).prove(allow_unproved=True)
 
 
 def test_compile_proves_where_that_is_quick_and_says_where_it_does_not(cores, tmp_path, monkeypatch):

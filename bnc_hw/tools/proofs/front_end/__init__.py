@@ -5,6 +5,7 @@
     framing.py    each step is counted into the right part of the right windows
     datapath.py   each instruction and term does what its word says
     handover.py   the table core gets the features, and its results reach the output
+    timing.py     all that takes the cycles that core.json states
 
 By induction over the steps of a recording, the RAMs then hold the model's signals and totals.
 """
@@ -16,22 +17,17 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.windows.plan import StreamPlan
 from bnc_hw.tools.proofs.clocks import check_ports
 from bnc_hw.tools.proofs.design import Design
-from bnc_hw.tools.proofs.front_end.contracts import TooManyStates
 from bnc_hw.tools.proofs.front_end.datapath import Datapath
 from bnc_hw.tools.proofs.front_end.framing import Framing
 from bnc_hw.tools.proofs.front_end.handover import check_handover
 from bnc_hw.tools.proofs.front_end.roms import check_program
 from bnc_hw.tools.proofs.front_end.schedule import Schedule
+from bnc_hw.tools.proofs.front_end.timing import check_timing, timed_claims
 from bnc_hw.tools.proofs.front_end.wires import Wires
 from bnc_hw.tools.proofs.partial import OTHERS, prove_local_rules
-from bnc_hw.tools.proofs.results import Proof, ProofFailed
+from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Terms
 
-# They count cycles, and no proof says when exactly the table core takes each feature.
-_TIMED = ("none_lost", "no_hang")
-_CYCLES_UNPROVED = (
-    "every result that is due comes and every beat is taken, but only simulation checks after how many cycles"
-)
 _INDUCTION = "the front end's parts add up to the model, by an induction over the steps that no solver checks"
 
 
@@ -45,41 +41,41 @@ def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     # Without a reader, the features and all that makes them are left out of the Verilog.
     with_datapath = not tables.readers.keys().isdisjoint(tables.port_nets("s_axis_tdata"))
     try:
-        method, problem = _check_front_end(spec, wires, max_states, with_datapath=with_datapath), None
+        method, schedule = _check_front_end(spec, wires, max_states, with_datapath=with_datapath)
     except ProofFailed as failure:
         raise ProofFailed(f"in the front end, {failure}", failure.name or "matches_model") from failure
-    except TooManyStates:
-        method, problem = "", f"the front end has more than {max_states:,} states: raise --max-states"
 
     proofs = []
     for proof in resolve_name(str(spec.architecture.proofs))(spec.tables, tables, max_states):
         if proof.status == "failed":
             raise ProofFailed(f"in the table core, {proof.problem}", proof.name)
         if proof.status != "proved":  # each property of the whole rests on all of them
-            problem = problem or proof.problem or f"the proof of {proof.name} was cut off in the table core"
+            raise GaveUp(f"in the table core, {proof.problem}")
         proofs.append(proof)
+    check_timing(spec, schedule, tables)
+    claims = timed_claims(spec)
     for proof in proofs:
-        if proof.name in OTHERS and (problem or proof.name in _TIMED):
-            yield Proof(proof.name, "unproved", "", problem=problem or _CYCLES_UNPROVED)
-        elif proof.name in OTHERS:
+        if proof.name in OTHERS:
             both = f"{method}; in the table core, {proof.method}"
-            yield Proof(proof.name, "proved", both, assumes=_INDUCTION)
+            yield Proof(proof.name, "proved", both, assumes=_INDUCTION, own_claim=claims.get(proof.name))
 
 
-def _check_front_end(spec: CoreSpec, wires: Wires, max_states: int, *, with_datapath: bool) -> str:
-    """Returns the method."""
+def _check_front_end(
+    spec: CoreSpec, wires: Wires, max_states: int, *, with_datapath: bool
+) -> tuple[str, Schedule]:
+    """Returns the method, and the schedule that the front end keeps."""
     assert isinstance(spec.plan, StreamPlan)
     terms = Terms()
     instructions = check_program(wires) if with_datapath else wires.program.instructions.rows
     states = check_handover(wires, terms, max_states)
     operations = [row["operation"] for row in instructions]
-    states += Schedule(spec, wires, terms, operations).check(max_states, with_datapath=with_datapath)
+    schedule = Schedule(spec, wires, terms, operations)
+    states += schedule.check(max_states, with_datapath=with_datapath)
     states += Framing(wires, terms, with_datapath=with_datapath).check(max_states)
     if with_datapath:
         Datapath(wires, terms, spec.plan.statistic_cycles).check()
-    return f"a visit to all {states:,} states of the front end's control" + (
-        ", and ABC's SAT solver on its datapath" * with_datapath
-    )
+    method = f"a visit to all {states:,} states of the front end's control"
+    return method + ", and ABC's SAT solver on its datapath" * with_datapath, schedule
 
 
 def _table_core(wires: Wires) -> Design:

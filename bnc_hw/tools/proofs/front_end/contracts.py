@@ -4,16 +4,12 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from bnc_hw.tools.proofs.front_end.wires import Wires
-from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.proofs.results import GaveUp, ProofFailed
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X, constant, number, resized
 
 Place = TypeVar("Place", bound=Hashable)
 Values = dict[str, int | Word]
-
-
-class TooManyStates(Exception):
-    """The visit was cut off."""
 
 
 class Cycle(NamedTuple, Generic[Place]):
@@ -57,7 +53,7 @@ def visit(
     states: States[Place] = States(machine, set())
     after_reset, _ = machine.step(machine.state({}), aresetn=(0,))
     if states.explore((start, after_reset), follow, max_states) is not None:
-        raise TooManyStates
+        raise GaveUp(f"the front end has more than {max_states:,} states: raise --max-states")
     return len(states)
 
 

@@ -65,6 +65,7 @@ class Schedule:
         self._operations, self._first_reduction = operations, len(operations) - len(windows.reductions)
         reductions = range(self._first_reduction, len(operations))
         self._rows = [*range(self._first_reduction), *[*reductions] * windows.framing.open_windows]
+        self.run_cycles, self.rest_cycles = len(self._rows) + EXECUTES + 1, spec.plan.rest_cycles
         self._bits = terms.variables(8 * spec.beats * spec.beat_bytes)
         self._codes: dict[int, Word] = {}  # by the row that takes it
 
@@ -87,6 +88,17 @@ class Schedule:
             max_states=max_states,
             remembers=True,
         )
+
+    def feature_gaps(self) -> list[int]:
+        """The cycles to each feature's first offer, from the run's end or from when the one before went."""
+        gaps, step = [], Step("send")
+        while step.phase != "offer the last":
+            start = step.number
+            step = step._replace(phase="send")
+            while step.phase == "send":
+                step = self._send(step).after
+            gaps.append(step.number - start + 1)
+        return gaps
 
     def _lay_out_codes(self) -> None:
         rows = [row for row, operation in enumerate(self._operations) if operation == Operation.INPUT]
@@ -113,7 +125,7 @@ class Schedule:
         elif step.phase == "send":
             yield self._send(step)
         elif step.phase == "rest":
-            ends = step.number == self._plan.rest_cycles - 1
+            ends = step.number == self.rest_cycles - 1
             yield self._end(step, _MOVING) if ends else Cycle(_MOVING, _QUIET, _next(step))
         else:
             yield from self._offer(step)
@@ -136,7 +148,7 @@ class Schedule:
             due["instructions_rom_address"] = self._rows[step.number]
         if 0 <= executed < len(self._rows):
             due |= self._execute(self._rows[executed], step)
-        if executed < len(self._rows):
+        if step.number < self.run_cycles - 1:
             yield Cycle(_MOVING, due, _next(step))
             return
         clips = self._windows.framing.clips
@@ -195,7 +207,7 @@ class Schedule:
             return
         given = given | {"sent": 1}
         due = due | {"tlast": step.tlast, "no_window": int(step.cut_short or not step.has_window)}
-        if self._plan.rest_cycles:
+        if self.rest_cycles:
             yield Cycle(given, due, Step("rest", 0, step.tlast))
         else:
             yield self._end(step, given, due)

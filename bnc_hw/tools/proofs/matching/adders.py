@@ -17,6 +17,7 @@ from bnc_hw.tools.proofs.matching.columns import Axes, Columns
 from bnc_hw.tools.proofs.matching.table_sums import TableSum
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import OR, Term, Terms, Word
+from bnc_hw.tools.time_limit import check_time
 
 MAX_PRODUCTS = 5_000  # with one bit in common. A sound tree stays far below, and a lost carry explodes
 MAX_GATE_INPUTS = 12
@@ -85,6 +86,7 @@ class Adders:
         products: dict[Term, Counter[frozenset[Term]]] = defaultdict(Counter)
 
         def add(coefficient: int, bits: Sequence[Term], others: frozenset[Term] = frozenset()) -> None:
+            check_time()
             if zeros.isdisjoint(bits):
                 product = others.union(bits) - {1}
                 products[max(product, default=1)][product] += coefficient

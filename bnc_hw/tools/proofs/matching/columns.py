@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from bnc_hw.model import Encoding
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Term, Terms, Word
+from bnc_hw.tools.time_limit import check_time
 
 MAX_CELLS = 1 << 24
 SEVERAL = -1  # in place of a column
@@ -139,6 +140,7 @@ class _Diagrams:
         return self._nodes[node][1:] if self._nodes[node][0] == bit else (node, node)
 
     def _chosen(self, select: int, low: int, high: int) -> int:
+        check_time()
         if select <= 1 or low == high:
             return high if select else low
         bit = max(self._nodes[node][0] for node in (select, low, high))
@@ -154,6 +156,7 @@ class _Diagrams:
 
     def runs(self, node: int, bit: int, code: int) -> Iterator[tuple[int, int]]:
         """The first code and the value of each stretch in which the function is constant, in rising order."""
+        check_time()
         if node <= 1:
             yield code, node
             return

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from bnc_hw.tools.proofs.matching.columns import MAX_CELLS, Axes
 from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.time_limit import check_time
 
 Point = tuple[tuple[int, int], ...]  # columns, each with one of its intervals. All others are in their first
 
 
 class TableSum:
     def __init__(self, constant: int = 0, tables: Iterable[tuple[Axes, NDArray[Any]]] = ()) -> None:
+        check_time()
         self.constant = constant
         self.tables: dict[Axes, NDArray[Any]] = {}
         for axes, values in tables:
@@ -35,6 +37,7 @@ class TableSum:
         return self.constant + sum(int(values.max()) for values in self.tables.values())
 
     def at(self, point: Point) -> int:
+        check_time()
         intervals = dict(point)
         return self.constant + sum(
             int(values[tuple(indices[intervals.get(column, 0)] for column, indices in axes)])

@@ -9,6 +9,7 @@ from bnc_hw.tools.proofs.design import Design, Net
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.operators import Operator, operator_of, write_port
 from bnc_hw.tools.proofs.symbolic.terms import Term, Terms, Word, X
+from bnc_hw.tools.time_limit import check_time
 
 State = Word  # a value for each of a machine's registers
 Nets = Mapping[str, Sequence[Net]]
@@ -92,6 +93,7 @@ class Machine:
 
     def step(self, state: State, **forced: Word) -> tuple[State, dict[str, Word]]:
         """The state after the next edge, and the watched nets before it. What is not forced is X."""
+        check_time()
         values, size = self._values, len(self._values)
         values[X + 1 : X + 1 + len(state)] = state
         for name, slots in self._forced.items():

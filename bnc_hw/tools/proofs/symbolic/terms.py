@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.time_limit import check_time
 
 Term = int
 Word = tuple[Term, ...]  # the lowest bit first
@@ -72,6 +73,7 @@ class Terms:
         return tuple(self.variable() for _ in range(count))
 
     def _new(self, table: bytes, inputs: Word) -> Term:
+        check_time()
         self.tables.append(table)
         self.inputs.append(inputs)
         return len(self.tables) - 1
@@ -165,6 +167,7 @@ class Terms:
 
     def value(self, term: Term, values: Mapping[Term, NDArray[np.uint8]]) -> NDArray[np.uint8]:
         """A gate's values, from arrays of those of its inputs."""
+        check_time()
         index = sum(values[bit].astype(np.intp) << place for place, bit in enumerate(self.inputs[term]))
         found = np.frombuffer(self.tables[term], dtype=np.uint8)[index]
         if (found == X).any():

@@ -1,0 +1,94 @@
+"""Verilog that tools read differently is never proved, and nothing that we write is refused."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bnc_hw import Core
+from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.proofs.subset import check_subset
+from tests.tools.planted import edited
+
+MODULE = """// {name}: a serial classifier core
+module {name}(input aclk, input [1:0] a, output y);
+  reg r = 1'b0; wire w; reg [1:0] rom [0:1];
+  initial begin rom[0] = 2'h1; end
+  {item}
+endmodule
+"""
+# Each with a part of its message.
+REFUSED = {
+    "`ifdef YOSYS assign y = 0; `endif": "`ifdef",
+    "`ifdef BNC_HW_WAIVE_PROCASSINIT assign y = 0; `endif": "`ifdef",
+    '`include "other.v"': "`include",
+    "`define ONE 1": "`define",
+    "// synthesis translate_off": "pragma",
+    "/*synopsys translate_off*/": "pragma",
+    "// PRAGMA translate_off": "pragma",
+    "// anyone synthesis_off": "pragma",
+    "/* verilator public_flat_rw */": "pragma",
+    "// a line that only some tools end here\rassign y = 0;": r"'\r'",
+    "assign #1 y = 0;": "delay",
+    "always @(posedge aclk) r <= #1 w;": "delay",
+    "always @(posedge aclk) r = w;": "blocking",
+    "always @(posedge aclk) begin r <= w; r = a[0] <= w; end": "blocking",
+    "always @(posedge aclk) if (w) r <= w; else r = w;": "blocking",
+    "always @(a) r <= a[0] & w;": "without a clock edge",
+    "always @(*) r <= w;": "without a clock edge",
+    "always @(posedge aclk or w) r <= w;": "'w'",
+    "assign w = aclk; always @(posedge w) r <= a[0];": "a clock other than",
+    "assign w = aclk; stage s(.aclk(w));": "a clock other than",
+    "always @(posedge aclk) force r = 1;": "'force'",
+    "always @(posedge aclk) release r;": "'release'",
+    "always @(posedge aclk) casex (a) 2'b10: r <= 1; endcase": "'casex'",
+    "always @(posedge aclk) (* full_case *) case (a) 0: r <= 1; endcase": "'(*'",
+    "always @(posedge aclk) $finish;": "system task",
+    "assign y = $random;": "system task",
+    "assign y = 1'bx;": "1'bx",
+    "assign y = a == 2'b1?;": "2'b1?",
+    "assign y = 'hz;": '"\'"',
+    "assign y = a === 0;": "'==='",
+    "assign y = a / a;": "'/'",
+    "assign y = 4294967296 > a;": "4294967296",
+    "assign y = other.r;": "undeclared",
+    "assign y = implicit;": "undeclared",
+    "assign (weak0, weak1) y = 0;": "'weak0'",
+    "initial r = 1;": "fills no memory",
+    "initial begin r = 1; end": "fills no memory",
+    "initial begin rom[0] = 2'h2; end": "second initial value",
+    "initial begin rom[1] = a; end": "'a'",
+    'initial begin $readmemh("rom.hex", rom); end': "system task",
+    "reg s = w;": "'w'",
+    "(* init = 1 *) reg s;": "attribute 'init'",
+    "wand both;": "'wand'",
+    "defparam s.P = 1;": "'defparam'",
+    "stage #(1) s(.a(a));": "parameter",
+}
+
+
+@pytest.mark.parametrize("item", REFUSED)
+def test_what_tools_read_differently_is_refused_with_its_line(item):
+    with pytest.raises(ProofFailed, match=rf"^core\.v, line 5: .*{re.escape(REFUSED[item])}.* is outside"):
+        check_subset(MODULE.format(name="core", item=item), "core.v")
+
+
+@pytest.mark.parametrize("name", ["synthesis", "verilator_core", "translate_off", "full_case"])
+def test_a_name_in_a_comment_is_no_pragma(name):
+    item = "assign y = w; // for #1, `ifdef and $finish in synthesis translate_off"
+    check_subset(MODULE.format(name=name, item=item), "core.v")
+
+
+def test_a_branch_that_yosys_does_not_read_fails_every_property(command, cores):
+    branches = r"`ifdef YOSYS\n\g<0>\n`else\n  assign \1 = 1'b0;\n`endif"
+    faulty = edited(cores["parallel"], r"assign (\w+) = [^;]*;", branches, count=1)
+    result = command("prove", faulty, "--json", "--allow-unproved")
+    assert (result.exit_code, set(result.report["proofs"].values())) == (1, {"failed"})
+    assert re.search(r"bnc\.v, line \d+: the directive '`ifdef'", result.stderr)
+
+
+def test_every_stored_core_is_within_the_subset():
+    folders = [path.parent for path in (Path(__file__).parents[2] / "fixtures").rglob("core.json")]
+    assert folders
+    for folder in folders:
+        check_subset(Core.open(folder).verilog, folder.name)
