@@ -10,7 +10,7 @@ from bnc_hw.export.c_header import header_text
 from bnc_hw.export.folder import data_sheet_text
 from bnc_hw.export.processors import driver_text, processor_files
 from bnc_hw.rtl.bus.wrapper import ports_of
-from tests.export.cases import STRICT, run, run_icarus
+from tests.export.cases import RV32I, STRICT, run, run_icarus
 from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
 
@@ -96,6 +96,17 @@ def test_drivers_of_every_kind_share_a_program_without_warnings(compiler, tmp_pa
         (tmp_path / f"{spec.name}_bus.h").write_text(driver_text(spec))
     (tmp_path / "user.c").write_text("".join(f'#include "{core.spec.name}_bus.h"\n' for core in cores))
     run(*compiler, *STRICT, "-c", "user.c", cwd=tmp_path)
+
+
+def test_a_barrier_follows_every_access(folder, tmp_path):
+    call = "int get(struct bnc_bus *bus, const uint8_t *sample) { return bnc_bus_classify(bus, sample); }"
+    (tmp_path / "user.c").write_text(f'#include "bnc_bus.h"\n{call}\n')
+    mark = '__asm__ __volatile__("#access")'
+    accesses = [f"-DBNC_BUS_WRITE{kind}(address,data)={mark}" for kind in ("", "_BYTE")]
+    accesses.append(f"-DBNC_BUS_READ(address)=({{{mark}; *(volatile uint32_t *)(address);}})")
+    assembly = run(*RV32I, *accesses, f"-I{folder}", "-S", "-o-", "user.c", cwd=tmp_path).stdout
+    events = "".join(word[0] for word in re.findall(r"(?<=#)access|fence iorw", assembly))
+    assert re.fullmatch("(a+f){3}", events)  # a read, a write, and either of the queue's writes
 
 
 def test_a_c_file_of_the_users_stays(serial_core, tmp_path):
