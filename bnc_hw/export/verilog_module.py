@@ -14,6 +14,8 @@ from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 MAX_COLUMNS = 110
 MAX_REGISTERS_IN_A_BLOCK = 16  # Yosys takes quadratic time to read an always block
 MAX_ROWS_IN_A_BLOCK = 512  # and likewise an initial block
+KEEP = '(* keep = "true", preserve *) '  # for Vivado and Yosys, and for Quartus
+_MEMORY_STYLE = re.compile(r"(syn_)?r[ao]m_?(style|block)")
 
 Case = tuple[tuple[str, ...], Bits]  # the conditions on which a register takes these bits
 
@@ -123,7 +125,7 @@ class ModuleWriter:
         return kind, name
 
     def _keep(self, name: str) -> str:
-        return "" if self._kept.isdisjoint(self._registers.get(name, ())) else "(* keep = 1 *) "
+        return "" if self._kept.isdisjoint(self._registers.get(name, ())) else KEEP
 
     def _port(self, name: str) -> str:
         attributes = self._netlist["netnames"][name]["attributes"].items()
@@ -145,7 +147,8 @@ class ModuleWriter:
         width, depth, bits = int(parameters["WIDTH"], 2), int(parameters["SIZE"], 2), parameters["INIT"][::-1]
         assert int(parameters["RD_PORTS"], 2) == 1 and len(set(pin(cell, "WR_EN"))) <= 1
         assert "1" not in parameters["RD_TRANSPARENCY_MASK"]
-        styles = [f'{key} = "{value}"' for key, value in cell["attributes"].items() if key.startswith("rom_")]
+        attributes = cell["attributes"].items()
+        styles = [f'{key} = "{value}"' for key, value in attributes if _MEMORY_STYLE.fullmatch(key)]
         styles += ["no_rw_check"] * ("no_rw_check" in cell["attributes"])
         if styles:
             yield f"  (* {', '.join(styles)} *)"

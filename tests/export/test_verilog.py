@@ -69,8 +69,10 @@ def test_a_core_named_like_anothers_stage_does_not_clash(parallel_core, tmp_path
     run("iverilog", "-o", "both.vvp", "a/fast.v", "b/fast_sums.v", cwd=tmp_path)
 
 
-def test_a_rom_in_luts_says_so_to_vivado_and_to_yosys(parallel_core):
-    assert '(* rom_block = "logic", rom_style = "distributed" *)' in parallel_core.verilog
+def test_a_rom_in_luts_says_so_to_each_vendor(parallel_core):
+    styles = 'rom_block = "logic", rom_style = "distributed", romstyle = "logic", syn_romstyle = "logic"'
+    assert f"(* {styles} *)" in parallel_core.verilog
+    assert set(re.findall(r"\(\* keep.*?\*\)", parallel_core.verilog)) == {'(* keep = "true", preserve *)'}
     assert parallel_core.synthesize(device="ice40hx8k", place_and_route=False).brams == 0
 
 

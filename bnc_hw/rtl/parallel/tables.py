@@ -8,7 +8,8 @@ from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, truth_table
 from bnc_hw.rtl.parallel.table_plan import Rom
 
 # Vivado's word for a ROM in LUTs means LUT RAM to Yosys, which heeds `rom_block` first.
-_IN_LUTS = {"rom_block": "logic", "rom_style": "distributed"}
+# In the words of Yosys, Vivado, Quartus and Lattice's tools.
+_IN_LUTS = {"rom_block": "logic", "rom_style": "distributed", "romstyle": "logic", "syn_romstyle": "logic"}
 
 
 class Tables(Pipeline):

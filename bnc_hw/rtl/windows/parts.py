@@ -8,6 +8,9 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.windows.program import Program, Rom
 
+# In the words of Yosys, Quartus and Lattice's tools.
+_NO_BYPASS = {"no_rw_check": 1, "ramstyle": "no_rw_check", "syn_ramstyle": "no_rw_check"}
+
 
 def extended(value: Value, width: int) -> Value:
     """A two's complement value at another width."""
@@ -45,8 +48,8 @@ def read_rom(m: Module, stage: Stage, rom: Rom, address: Value) -> dict[str, Val
 
 
 def ram(m: Module, name: str, address_bits: int, width: int) -> tuple[ReadPort, WritePort]:
-    """A word that is read while it is written must go unused. Yosys is told so, or it would add a bypass."""
-    memory = Memory(shape=width, depth=2**address_bits, init=[], attrs={"no_rw_check": 1})
+    """A word that is read while it is written must go unused. Synthesis is told so, or it adds a bypass."""
+    memory = Memory(shape=width, depth=2**address_bits, init=[], attrs=_NO_BYPASS)
     m.submodules[f"{name}_ram"] = memory
     return memory.read_port(), memory.write_port()
 
