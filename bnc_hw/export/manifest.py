@@ -33,6 +33,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         "result_bytes": spec.result_bytes,
         "class_bytes": spec.class_bytes,
         **spec.timing,
+        **({"startup_cycles": spec.startup_cycles} if spec.startup_cycles else {}),
         **version_2_keys,
         **spec.model.layout.to_json(),
     }
@@ -77,7 +78,8 @@ def read_spec(folder: Path) -> CoreSpec:
     try:
         options = {option: stored[option] for option in CoreSpec.OPTIONS if option in stored}
         spec = CoreSpec(model, **options, updated_from=first)
-        spec = replace(spec, stored_timing=tuple(stored[key] for key in spec.timing_keys))
+        timing = tuple(stored[key] for key in spec.timing_keys)
+        spec = replace(spec, stored_timing=timing, stored_startup=stored.get("startup_cycles", 0))
         edited = [key for key, value in manifest(spec).items() if stored[key] != value]
     except KeyError as error:
         raise InputError(f"{path} is not a valid core manifest: it lacks the key {error}") from error

@@ -41,7 +41,8 @@ def driver_text(spec: CoreSpec) -> str:
     # A poll takes at least a cycle, so this many outlast the longest wait for a core that works.
     framing = spec.model.layout.framing
     padding = spec.padding_cycles * framing.window if framing else 0
-    polls = min(2 * (spec.latency_cycles + spec.interval_cycles + padding) + 100, 2**32 - 1)
+    longest_wait = spec.startup_cycles + 2 * (spec.latency_cycles + spec.interval_cycles + padding)
+    polls = min(longest_wait + 100, 2**32 - 1)
     return render(
         "driver.h", spec=spec, framing=framing, polls=polls, statuses=ModelStatus, **integration_values(spec)
     )

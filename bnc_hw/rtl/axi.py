@@ -2,12 +2,13 @@
 
 from pkgutil import resolve_name
 
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, DomainRenamer, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.startup import Startup
 from bnc_hw.rtl.windows.core import StreamCore
 
 
@@ -46,7 +47,8 @@ class AxiCore(wiring.Component):
     """The top module: `s_axis_*` is the core's stream `i` and `m_axis_*` its `o`. It adds no latency.
 
     A reloadable core's stream `load` is `s_load_*`.
-    Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset.
+    Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset. It also stays in
+    reset for the spec's `startup_cycles` after power-up.
     """
 
     def __init__(self, spec: CoreSpec) -> None:
@@ -74,10 +76,17 @@ class AxiCore(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.domains.sync = sync = ClockDomain(local=True)
+        resetn = self.aresetn
+        if self._spec.startup_cycles:
+            m.domains.pins = pins = ClockDomain(local=True)
+            m.d.comb += [pins.clk.eq(self.aclk), pins.rst.eq(~self.aresetn)]
+            startup = Startup(self._spec.startup_cycles)
+            m.submodules.startup = DomainRenamer("pins")(startup)
+            resetn = startup.core_resetn
         m.submodules.core = core = build_core(self._spec)
         m.d.comb += [
             sync.clk.eq(self.aclk),
-            sync.rst.eq(~self.aresetn),
+            sync.rst.eq(~resetn),
             core.i.payload.data.eq(self.s_axis_tdata),
             core.i.payload.last.eq(self.s_axis_tlast),
             core.i.valid.eq(self.s_axis_tvalid),

@@ -18,12 +18,12 @@ from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl import ARCHITECTURES, BUSES, RELOADABLE
 from bnc_hw.rtl.architecture import Architecture, Plan, PlanForCapacity
-from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.area import Area, Cost
 from bnc_hw.rtl.capacity import check_capacity, check_fit
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 from bnc_hw.rtl.result import bytes_for
-from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
+from bnc_hw.rtl.target import BY_LUT_INPUTS, ICE40, Target
 
 Samples = NDArray[np.integer] | Recordings
 
@@ -31,6 +31,8 @@ STREAM_PLAN = "bnc_hw.rtl.windows.plan:StreamPlan"  # by name, as an architectur
 IMAGE = "bnc_hw.rtl.reloadable.image:image_of"
 WRAPPER_COST = "bnc_hw.rtl.bus.plan:wrapper_cost"
 MAX_LANES = 256
+STARTUP_CYCLES = 1024  # an iCE40's block RAM reads zeros for 3 us: this outlasts that up to 340 MHz
+STARTUP_COST = {4: Cost(12, 11), 6: Cost(2, 11)}  # by LUT inputs
 _RANGES = {
     "lanes": (1, MAX_LANES),
     "beat_bytes": (1, 8_000),  # Verilog tools need not take a vector of more than 65,536 bits
@@ -103,6 +105,7 @@ class CoreSpec(CoreConfig):
 
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
+    stored_startup: int | None = None  # and its `startup_cycles`
     updated_from: QuantizedNetwork | None = None  # the `first_model`, if that is not `model`
     stored_image: StoredImage | None = None  # which is the `image`, if it is a whole one of `model`
 
@@ -129,6 +132,7 @@ class CoreSpec(CoreConfig):
             object.__setattr__(self, option, int(getattr(self, option)))
         for cycles in self.stored_timing or ():
             check_width("a count of cycles", cycles, least=1, most=2**31)
+        check_width("startup_cycles", self.stored_startup or 0, least=0, most=2**16)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -227,6 +231,21 @@ class CoreSpec(CoreConfig):
         """What each step that a clip lacks adds to the latency and the interval."""
         return self.timing.get("padding_cycles", 0)
 
+    @cached_property
+    def startup_cycles(self) -> int:
+        """For how long after power-up the Verilog holds itself in reset.
+
+        Any core works on any chip, so it waits if an iCE40 would give it block RAM, whatever `lut_inputs` is.
+        """
+        if self.stored_startup is not None:
+            return self.stored_startup
+        return STARTUP_CYCLES if self.uses_ice40_block_ram else 0
+
+    @property
+    def uses_ice40_block_ram(self) -> bool:
+        has_memories = self.architecture.tables_in_ram or self.model.windows is not None
+        return has_memories and self.plan.cost(ICE40).brams > 0
+
     def samples(self, X: Any) -> Samples:
         """Raw rows, or a stream's recordings, as wire codes."""
         return self.model.layout.recordings(X) if self.model.windows else self.model.layout.codes(X)
@@ -259,6 +278,8 @@ class CoreSpec(CoreConfig):
         """In the LUTs and block RAMs of `target`: by default, the one that the core is planned for."""
         target = target or self.target
         cost = self.plan.cost(target)
+        if self.startup_cycles:
+            cost += STARTUP_COST[target.lut_inputs]
         if self.bus:
             cost += resolve_name(WRAPPER_COST)(self, target)
         return Area(round(cost.luts + cost.lut_rams * target.lut_ram_luts), round(cost.ffs), cost.brams)

@@ -23,7 +23,8 @@ class Loader(Stage):
     name = "loader"
     description = (
         "writes an image into the settings and the memories, and checks its core hash, length and CRC-32. "
-        "The status leaves 0 before the first write. A reset keeps the model and the status."
+        "The status leaves 0 before the first write. A reset keeps the model and the status. "
+        "`verdict` is the status XOR 5, so that a power-up with all registers at zero gives 5: no model."
     )
     latency = 3
 
@@ -110,14 +111,25 @@ class Loader(Stage):
     def _keep_status(
         self, m: Module, taken: Value, judging: Value, is_foreign: Value, is_intact: Value
     ) -> None:
-        """A reset clears `in_image` alone, which is how an interrupted load shows."""
-        status = Signal(STATUS_BITS, name="verdict", init=ModelStatus.READY, reset_less=True)
+        """A reset clears `in_image` alone, which is how an interrupted load shows.
+
+        Some tools drop initial values, and with them the first model's settings. So the register holds the
+        status in a code in which zero is NO_MODEL.
+        """
+
+        def coded(status: ModelStatus) -> int:
+            return status ^ ModelStatus.NO_MODEL
+
+        verdict = Signal(STATUS_BITS, init=coded(ModelStatus.READY), reset_less=True)
         in_image = Signal()
-        if_own = Mux(is_intact, int(ModelStatus.READY), int(ModelStatus.CORRUPT))
+        if_own = Mux(is_intact, coded(ModelStatus.READY), coded(ModelStatus.CORRUPT))
         with m.If(taken):
-            m.d.sync += [status.eq(int(ModelStatus.LOADING)), in_image.eq(1)]
+            m.d.sync += [verdict.eq(coded(ModelStatus.LOADING)), in_image.eq(1)]
         with m.Elif(judging):
-            m.d.sync += [status.eq(Mux(is_foreign, int(ModelStatus.WRONG_CORE), if_own)), in_image.eq(0)]
-        with m.Elif(~in_image & (status == int(ModelStatus.LOADING))):
-            m.d.sync += status.eq(int(ModelStatus.INTERRUPTED))
-        m.d.comb += [self.status.eq(status), self.has_model.eq(status == int(ModelStatus.READY))]
+            m.d.sync += [verdict.eq(Mux(is_foreign, coded(ModelStatus.WRONG_CORE), if_own)), in_image.eq(0)]
+        with m.Elif(~in_image & (verdict == coded(ModelStatus.LOADING))):
+            m.d.sync += verdict.eq(coded(ModelStatus.INTERRUPTED))
+        m.d.comb += [
+            self.status.eq(verdict ^ int(ModelStatus.NO_MODEL)),
+            self.has_model.eq(verdict == coded(ModelStatus.READY)),
+        ]

@@ -14,6 +14,7 @@ class ModelStatus(IntEnum):
     WRONG_CORE = 2
     CORRUPT = 3
     INTERRUPTED = 4
+    NO_MODEL = 5
 
     @property
     def meaning(self) -> str:
@@ -23,6 +24,7 @@ class ModelStatus(IntEnum):
             "the image is for another capacity or layout",
             "the image's CRC or length is wrong",
             "a reset came during the load",
+            "synthesis dropped the registers' initial values, and with them the first model: load an image",
         )[self]
 
 

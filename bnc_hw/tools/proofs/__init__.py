@@ -14,6 +14,7 @@ from bnc_hw.tools.proofs.design import read_design
 from bnc_hw.tools.proofs.front_end import prove_stream
 from bnc_hw.tools.proofs.reloadable import prove_reloadable
 from bnc_hw.tools.proofs.results import CLAIMS, GaveUp, Proof, ProofFailed
+from bnc_hw.tools.proofs.startup import after_startup
 from bnc_hw.tools.proofs.subset import check_subset
 from bnc_hw.tools.time_limit import OutOfTime, time_limit
 
@@ -118,6 +119,7 @@ def each_proof(spec: CoreSpec, verilog: str, max_states: int = MAX_STATES) -> It
         wrapper = read_design(spec.top_name, verilog) if spec.bus else None
         yield prove_one_clock(spec, design, wrapper)
         remaining.remove("one_clock")
+        design = after_startup(spec, design)
         partial = prove_reloadable if spec.reloadable else prove_stream if spec.model.windows else None
         for proof in (partial or resolve_name(str(spec.architecture.proofs)))(spec, design, max_states):
             remaining.remove(proof.name)

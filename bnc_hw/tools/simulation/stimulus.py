@@ -237,7 +237,7 @@ def _scenario(
         - (int(rng.integers(lengths[-1] > 1, lengths[-1])) if ends_in_reset else 0),
         results_to_take=0 if ends_in_reset else len(due.samples),
         tail_cycles=tail_cycles,
-        patience=2 * len(pauses) + 4 * round_trip + int(due.intervals.max()) + 100,
+        patience=spec.startup_cycles + 2 * len(pauses) + 4 * round_trip + int(due.intervals.max()) + 100,
         pauses=pauses,
         lasts=beat_lasts.tobytes(),
         data=beats[np.arange(spec.beats) < lengths[:, np.newaxis]].tobytes(),

@@ -1,0 +1,34 @@
+"""The wait after power-up, in a core that has block RAM."""
+
+from amaranth import Module, ResetSignal, Signal
+from amaranth.lib.wiring import Out
+
+from bnc_hw.rtl.stage import Stage
+
+
+class Startup(Stage):
+    """`core_resetn` is low during a reset, and for the first `cycles` after power-up: a power of two.
+
+    The counter has no reset, so later resets do not wait. It starts at 0, as every iCE40 register does
+    whatever the tools make of initial values.
+    """
+
+    name = "startup"
+    description = (
+        "holds the other stages in reset for the first cycles after power-up, because an iCE40's block RAM "
+        "reads zeros until about 3 us after configuration. A later reset does not start the wait again."
+    )
+    latency = 0
+
+    def __init__(self, cycles: int) -> None:
+        assert cycles.bit_count() == 1
+        self._cycles = cycles
+        super().__init__({"core_resetn": Out(1)})
+
+    def circuit(self) -> Module:
+        m = Module()
+        waited = Signal(self._cycles.bit_length(), reset_less=True)
+        with m.If(~waited[-1]):
+            m.d.sync += waited.eq(waited + 1)
+        m.d.comb += self.core_resetn.eq(waited[-1] & ~ResetSignal())
+        return m
