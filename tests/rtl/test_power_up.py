@@ -64,11 +64,12 @@ def test_block_ram_that_reads_zeros_at_first_changes_no_class(core):
         mismatches(with_blank_ram(impatient))
 
 
-def test_only_a_core_with_block_ram_waits_whichever_chip_it_is_planned_for(core):
-    waiting = [core, Core(MODEL, arch="serial", lut_inputs=4), Core(MODEL, reloadable=True)]
-    waiting.append(Core(random_stream_model(0), arch="parallel"))
+def test_only_a_core_with_block_ram_waits_whichever_chip_it_is_planned_for():
+    large = random_quantized(1, structure="tan", columns=24, bits=6)
+    waiting = [Core(large, arch="serial", lut_inputs=lut_inputs) for lut_inputs in (4, 6)]
+    waiting += [Core(MODEL, reloadable=True), Core(random_stream_model(0), arch="parallel")]
     assert {each.spec.startup_cycles for each in waiting} == {STARTUP_CYCLES}
-    for other in Core(MODEL), Core(FIRST, arch="serial"):
+    for other in Core(large), Core(FIRST, arch="serial"):
         assert other.spec.startup_cycles == 0 and "startup_cycles" not in other.manifest
 
 
