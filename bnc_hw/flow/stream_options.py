@@ -8,6 +8,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.learn.windows import with_default_tables
 from bnc_hw.learn.windows.allowance import FULL_BRAMS
 from bnc_hw.model.recordings import Framing
+from bnc_hw.rtl.spec import default_arch
 from bnc_hw.tools.synthesis.devices import find_device
 
 Options = dict[str, Any]
@@ -24,9 +25,7 @@ def with_stream_defaults(
     steps: dict[str, Options], framing: Framing, board: Board | None, clock_mhz: float | None
 ) -> Framing:
     """Fill in the options of the `steps`, and give the framing with the board's clock."""
-    steps["core"].setdefault(
-        "arch", "serial"
-    )  # a window comes seldom, so a parallel core would only be larger
+    steps["core"].setdefault("arch", default_arch(steps["core"], stream=True))
     if not searches(steps["limits"], board, stream=True):
         rounds = set(steps["widths"]) - {"sum_bits", "exact_sums"}
         steps["training"] = with_default_tables(steps["training"], quantized=not rounds)

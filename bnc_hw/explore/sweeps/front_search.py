@@ -33,7 +33,7 @@ from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.rtl.spec import idle_options
+from bnc_hw.rtl.spec import default_arch, idle_options
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, find_device
@@ -105,7 +105,7 @@ def sweep(
     if framing := framing_of(layout, **stream | array_options(X, window, layout)):
         X = read_segments((X, y), framing, reading={}, columns=columns, groups=groups, ordered=ordered)
     if isinstance(X, Segments):
-        grid = {"arch": ("serial",), **grid}  # a window comes seldom, so a parallel core would only be larger
+        grid = {"arch": (default_arch({}, stream=True),), **grid}
         brams = chip.brams if max_brams is None else max_brams
         problem = Problem.of_stream(
             X, test, as_seed(seed), max_brams=brams, class_weight=class_weight, reserve=bool(rule)
@@ -289,6 +289,6 @@ def _shared_core_options(given: Mapping[str, Any], layout: Layout, chip: Device)
     if unknown := sorted(set(given) - set(_SHARED_CORE_OPTIONS)):
         raise InputError(f"core_options takes {', '.join(_SHARED_CORE_OPTIONS)}, not {unknown[0]!r}")
     empty = QuantizedNetwork(Encoding(layout, ()), [0] * len(layout.classes), (), bits=1, unit=1)  # type: ignore[arg-type]
-    checked = Core(empty, **given, lut_inputs=chip.lut_inputs).spec.options
+    checked = Core(empty, **given, arch="parallel", lut_inputs=chip.lut_inputs).spec.options
     shared = {name: checked[name] for name in (*_SHARED_CORE_OPTIONS, "lut_inputs")}
     return shared if given.get("beat_bytes") else shared | {"beat_bytes": None}
