@@ -54,6 +54,7 @@ def test_other_shapes_pass(model, options):
         ("axi-lite", "(write_at_queue & word_ready)", "write_at_queue"),
         ("axi-lite", "assign core_rst = rst | restart", "assign core_rst = rst"),
         ("wishbone", "wb_cyc_i & wb_stb_i", "wb_stb_i"),
+        ("wishbone", "wb_cyc_i & wb_stb_i", "wb_cyc_i"),
         ("wishbone", "assign write_lanes = wb_sel_i", "assign write_lanes = 4'hf"),
         ("wishbone", "command_next_result & result_valid", "command_next_result"),
         ("wishbone", "& enabled)", ")"),
