@@ -150,6 +150,7 @@ class Core:
 
         `netlist` names a device, xc7 or an iCE40: then what synthesis makes of the Verilog is checked.
         """
+        self.model.check_rows(X)
         codes = self.spec.samples(X)
         if netlist is not None:
             return simulate_netlist(
