@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from bnc_hw.data.streams import framing_of, read_segments
+
 PITCHES = {"low": 0.06, "middle": 0.15, "high": 0.33}  # cycles a step
 
 
@@ -22,3 +24,8 @@ def long_table(cube, labels):
     table = pd.DataFrame(np.concatenate(cube, axis=1).T).add_prefix("x")
     table.insert(0, "take", np.arange(len(cube)).repeat(cube.shape[2]))
     return table.assign(**{"class": labels.repeat(cube.shape[2])})
+
+
+def segments_of(source, *, reading=None, groups=None, ordered=False, window=32, **options):
+    framing = framing_of(window=window, **options)
+    return read_segments(source, framing, reading=reading or {}, columns={}, groups=groups, ordered=ordered)

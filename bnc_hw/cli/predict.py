@@ -29,6 +29,7 @@ def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: 
 
     model = load(model_file)
     X = read_rows(data, model.layout, **reading).X
+    model.check_rows(X)
     if model.windows is not None:
         X = pd.DataFrame(model.encoding.codes(X), columns=model.table_model.layout.names)
     cells = [_cell(spreadsheet_text(label)) for label in model.classes]

@@ -17,7 +17,6 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.files.sources import bare_name
 from bnc_hw.data.names import listed, tidy
@@ -28,6 +27,8 @@ Sources = dict[str, list[str]]  # what each source gives for each file
 
 _SEPARATORS = r"[-_.\s]+"
 _TRAILING_NUMBERS = re.compile(r"(?<=[^-_.\s\d(])[-_.\s\d()]*\d\)?$")
+_SPLIT_NAME = re.compile(r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?)([-_ ]?set)?", re.I)
+_RANDOM_ID = re.compile(r"(?=.*\d[a-z]+\d|[\da-f]*\d[\da-f]*$)[\da-z]{6,}", re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
 
@@ -90,6 +91,7 @@ def _evident_source(files: Sequence[Path], sources: Sources) -> str:
             f"--label-from-file makes one class of {files[0]}. Give the other classes' files too"
         )
     folders = [source for source in sources if source.startswith("folder") and _varies(sources[source])]
+    folders = [source for source in folders if not all(map(_SPLIT_NAME.fullmatch, sources[source]))]
     if not folders:
         return _source_in_names(sources)
     if len({len(file.absolute().parts) for file in files}) > 1:
@@ -118,6 +120,18 @@ def _source_in_names(sources: Sources) -> str:
             raise InputError("--label-from-file makes one class of these files, as they all have one name")
         return "filename"
 
+    if ids := [part for part in parts if _are_ids(sources[part])]:
+        # In on.8e56764f.wav, the label comes before an ID. After one, it may be anything.
+        before = parts[: parts.index(ids[0])]
+        if len(before) != 1:
+            raise _ambiguous(parts, sources)
+        return before[0]
+    # In B007_0.csv and B021_0.csv, the last number counts the takes, and 007 may be part of the class.
+    first = sources["part1"]
+    finer = len(set(first)) > len(set(sources["prefix"])) and not _are_numbers(first)
+    if "part2" in sources and finer and _repeats(first):
+        raise _ambiguous(["part1", "prefix"], sources)
+
     # Numbers at the end count the takes. Without them, a number that no two files share does: 01_walk.csv.
     numbered = sources["prefix"] != sources["filename"]
     length = min(len(re.split(_SEPARATORS, prefix)) for prefix in sources["prefix"])
@@ -132,12 +146,6 @@ def _source_in_names(sources: Sources) -> str:
         return parts[0]
     # Where anna and ben both walk and run, the names hold two things, and only one is the class.
     crossed = [part for part in parts[1:] if _repeats_across(sources[part], sources[parts[0]])]
-    if crossed and _are_numbers(sources[parts[0]]) and numbered:
-        suspects.warn(  # digit_speaker_take, as sets of spoken digits have it
-            f"took the first number in each file's name as its label. "
-            f"If the label is {listed(dict.fromkeys(sources[crossed[0]]), 3)}, pass --label {crossed[0]}"
-        )
-        return parts[0]
     if crossed or counters:
         raise _ambiguous([*parts, "prefix"], sources)
     return "prefix" if numbered else "filename"
@@ -153,6 +161,11 @@ def _repeats(values: Sequence[str]) -> bool:
 
 def _are_numbers(values: Sequence[str]) -> bool:
     return all(value.isdecimal() for value in values)
+
+
+def _are_ids(values: Sequence[str]) -> bool:
+    random = [value for value in values if _RANDOM_ID.fullmatch(value)]
+    return 2 * len(random) > len(values) and not _are_numbers(random)
 
 
 def _same_length(names: Sequence[str]) -> bool:

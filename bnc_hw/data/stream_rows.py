@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.names import NameFinder
 from bnc_hw.data.splits import ENOUGH_GROUPS
+from bnc_hw.data.stream_sources import clip_numbers, model_recordings
 from bnc_hw.data.suspects import warn
-from bnc_hw.data.time_stamps import warn_of_dropped_steps
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing, Recordings, run_lengths
@@ -20,9 +20,13 @@ from bnc_hw.model.recordings import Framing, Recordings, run_lengths
 def recording_lengths(
     steps: Any, framing: Framing, known: NDArray[np.intp] | None = None
 ) -> NDArray[np.intp]:
-    """For a `Dataset` of steps. A recording ends with its file, its group, or its value in its column."""
+    """For a `Dataset` of steps. A recording ends with its file, its group, or its value in its column.
+
+    A clip also ends at a blank line.
+    """
     recording = None if known is None else np.repeat(np.arange(len(known)), known)
     marks = [recording, steps.files, steps.groups, *(aside_column(steps, name) for name in framing.marks)]
+    marks.append(clip_numbers(steps) if framing.clips else None)
     return run_lengths(len(steps.X), [pd.factorize(mark)[0] for mark in marks if mark is not None])
 
 
@@ -40,13 +44,9 @@ def require_a_window(framing: Framing, lengths: NDArray[np.intp]) -> None:
         )
 
 
-def warn_of_other_rate(rate: float | None, framing: Framing) -> None:
-    """`rate` is what the files say of themselves, as WAV files do."""
-    if rate is not None and framing.rate is not None and rate != framing.rate:
-        warn(
-            f"the files have {rate:,g} steps a second, and the model is for {framing.rate:,g}. "
-            "Steps are taken as they are, so resample the files first"
-        )
+def unused_steps(framing: Framing, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Of each clip, those after its window."""
+    return (lengths - framing.window).clip(0) * framing.clips
 
 
 def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
@@ -59,13 +59,16 @@ def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
     lengths = recording_lengths(steps, framing)
     if framing.marks and aside_column(steps, framing.marks[0]) is None and len(lengths) == 1:
         warn(f"there is no column {framing.marks[0]!r}, so all the steps count as one recording")
-    warn_of_other_rate(steps.rate, framing)
-    if (stamps := aside_column(steps, framing.time)) is not None:
-        warn_of_dropped_steps(stamps, lengths)
     require_a_window(framing, lengths)
+    recordings = model_recordings(steps, layout, lengths)[1]
+    if 2 * (unused := unused_steps(framing, lengths).sum()) > lengths.sum():
+        warn(
+            f"the model answers once a recording, for its first {framing.window:,} steps, so {unused:,} of "
+            f"{lengths.sum():,} steps go unused. Cut the recordings into clips"
+        )
     at_ends = vars(steps.take(framing.spans(lengths)[1]))
     groups = related_windows(framing, lengths) if steps.groups is None else at_ends["groups"]
-    return at_ends | {"X": Recordings(layout.codes(steps.X), lengths), "groups": groups}
+    return at_ends | {"X": recordings, "groups": groups}
 
 
 def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:

@@ -20,6 +20,15 @@ def describe_framing(framing: Framing) -> str:
     return f"{text} ({framing.window / framing.rate:.3g} s at {framing.rate:,g} Hz)"
 
 
+def describe_rate(framing: Framing) -> str:
+    """What the model knows of its sensor's rate."""
+    if framing.rate is not None:
+        return f"{framing.rate:,.10g} steps a second"
+    if framing.sensor and framing.sensor.stamp_interval:
+        return f"steps {framing.sensor.stamp_interval:g} apart, in the unit of the column {framing.time!r}"
+    return "that of the training data, which did not state it"
+
+
 def describe_size(windows: Windows) -> str:
     parts = f" in each of {windows.parts} parts of the window" if windows.parts > 1 else ""
     return f"{len(windows.features)} weighted sums of {len(windows.reductions)} statistics{parts}"

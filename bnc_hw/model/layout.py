@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
@@ -16,6 +16,8 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
 from bnc_hw.model.recordings import Framing, Recordings, steps_and_lengths
+from bnc_hw.model.sensor import check_channel_scale, warn_of_short_recordings
+from bnc_hw.model.stamps import TIME_NAME, Stamps
 from bnc_hw.model.window_program import FEATURE_NAME
 
 
@@ -46,6 +48,8 @@ class Layout:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
         if repeated:
             raise InputError(f"more than one column is named {repeated[0]!r}")
+        if self.framing and self.framing.sensor and len(self.framing.sensor.ranges) != len(self.columns):
+            raise InputError(f"the sensor needs a range for each of the {len(self.columns)} channels")
 
     @property
     def names(self) -> list[str]:
@@ -84,8 +88,27 @@ class Layout:
         """A stream's raw values as wire codes. `steps_and_lengths` lists the shapes that `X` may have."""
         if isinstance(X, Recordings):
             return X
-        steps, lengths = steps_and_lengths(X, self.framing.marks if self.framing else ())
-        return Recordings(self.codes(steps), lengths)
+        assert self.framing is not None
+        steps, lengths = steps_and_lengths(X, self.framing.marks)
+        for name in set(map(str, getattr(steps, "columns", ()))) - set(self.names):
+            is_time = name == self.framing.time or TIME_NAME.fullmatch(name)
+            if is_time and (stamps := Stamps.of(name, steps[name])):
+                self.framing.check_stamps(stamps, lengths, None)
+        return self.checked_recordings(steps, lengths, None)
+
+    def checked_recordings(
+        self, steps: Any, lengths: NDArray[np.intp], names: Sequence[str] | None
+    ) -> Recordings:
+        """A table of steps as codes, unless it is on another scale. `names` are the recordings'."""
+        assert self.framing is not None
+        recordings, sensor = Recordings(self.codes(steps), lengths), self.framing.sensor
+        for index, (column, values) in enumerate(zip(self.columns, self._raw_columns(steps), strict=True)):
+            assert isinstance(column, NumericColumn)
+            check_channel_scale(
+                column, sensor.ranges[index] if sensor else None, np.asarray(values), lengths, names
+            )
+        warn_of_short_recordings(self.framing.counts(lengths), self.framing.window, names)
+        return recordings
 
     def recording_lengths(self, X: Any) -> NDArray[np.intp] | None:
         """None for a table, or a stream's features: there each row has a result."""
@@ -116,6 +139,11 @@ class Layout:
             return [X[present[name]] for name in self.names]
         # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
+        if self.framing and (sensor := self.framing.sensor) and rows.shape[1:] == (sensor.columns,):
+            # Training on such an array named its columns by their places, and may have left some out.
+            by_place = {f"x{place}": values for place, values in enumerate(rows.T)}
+            if set(self.names) <= set(by_place):
+                return [by_place[name] for name in self.names]
         if rows.ndim != 2 or rows.shape[1] != len(self.columns):
             raise InputError(
                 f"the model takes rows of {len(self.columns)} columns, not the shape {rows.shape}"
@@ -144,13 +172,13 @@ class Layout:
     def to_json(self) -> dict[str, Any]:
         """The keys that a model file and a core's manifest share."""
         columns = [_column_to_json(*placed) for placed in zip(self.columns, self.offsets, strict=True)]
-        stream = {"stream": asdict(self.framing)} if self.framing else {}
+        stream = self.framing.to_json() if self.framing else {}
         return {"label": self.label, "classes": list(self.classes), "columns": columns, **stream}
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         columns = tuple(_column_from_json(entry) for entry in document["columns"])
-        framing = Framing(**document["stream"]) if "stream" in document else None
+        framing = Framing.from_json(document) if "stream" in document else None
         layout = cls(columns, document["classes"], document.get("label"), framing)
         for column, offset, entry in zip(columns, layout.offsets, document["columns"], strict=True):
             for key, expected in (("offset", offset), ("missing_code", column.missing_code)):

@@ -1,10 +1,10 @@
 """Recordings of time steps, and where their windows lie."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.number_format import check_width
+from bnc_hw.model.sensor import Sensor, check_rate
+from bnc_hw.model.stamps import Stamps
 
 MAX_HOP = 2**24
 DEFAULT_CLOCK_MHZ = 12.0  # that of most small iCE40 boards
@@ -45,13 +47,15 @@ class Recordings:
 def steps_and_lengths(X: Any, marks: Iterable[str] = ()) -> tuple[Any, NDArray[np.intp]]:
     """A table with a row for each step, and the length of each recording in it.
 
-    `X` is `(recordings, channels, steps)`, a list of `(channels, steps)` arrays, or a table of steps.
-    A table is one recording, but a new one starts wherever one of the columns `marks` changes.
+    `X` is `(recordings, channels, steps)`, a list of `(channels, steps)` arrays, a table of steps, or a
+    list of DataFrames of steps. A table is one recording, but a new one starts where one of `marks` changes.
     """
     if hasattr(X, "columns"):
         return X, run_lengths(len(X), [X[name] for name in marks if name in X.columns])
     if not len(X):
         raise InputError("there is no recording: the array is empty")
+    if hasattr(X[0], "columns"):
+        return _joined_frames(X), np.concatenate([steps_and_lengths(frame, marks)[1] for frame in X])
     if np.ndim(X[0]) < 2:
         steps = np.asarray(X)
         return steps.reshape(len(steps), -1), np.array([len(steps)])
@@ -62,6 +66,15 @@ def steps_and_lengths(X: Any, marks: Iterable[str] = ()) -> tuple[Any, NDArray[n
                 f"recording {index} has the shape {array.shape}, not ({len(arrays[0])} channels, steps)"
             )
     return np.concatenate(arrays, axis=1).T, np.array([array.shape[1] for array in arrays])
+
+
+def _joined_frames(frames: Sequence[Any]) -> Any:
+    """One DataFrame, made without importing pandas."""
+    names = list(frames[0].columns)
+    for index, frame in enumerate(frames):
+        if set(getattr(frame, "columns", ())) != set(names):
+            raise InputError(f"recording {index} must be a DataFrame with the first one's columns, {names}")
+    return type(frames[0])({name: np.concatenate([frame[name] for frame in frames]) for name in names})
 
 
 def run_lengths(steps: int, marks: Iterable[Any]) -> NDArray[np.intp]:
@@ -80,6 +93,7 @@ class Framing:
 
     The rest changes no window. `rate` is the sensor's steps a second, which the core must keep up with at
     `clock_mhz`. The data's columns `recording` and `group` tell recordings apart, and `time` stamps steps.
+    `sensor` describes the training data, where the model's file does.
     """
 
     window: int
@@ -90,6 +104,7 @@ class Framing:
     recording: str | None = None
     group: str | None = None
     time: str | None = None
+    sensor: Sensor | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.window, int | np.integer):
@@ -120,6 +135,23 @@ class Framing:
     def open_windows(self) -> int:
         """How many windows one step can lie in."""
         return -(-self.window // self.hop)
+
+    def check_stamps(self, stamps: Stamps, lengths: NDArray[np.intp], names: Sequence[str] | None) -> None:
+        """Refuse new recordings whose time stamps show another rate."""
+        same_column = self.sensor and stamps.name.casefold() == (self.time or "").casefold()
+        interval = self.sensor.stamp_interval if self.sensor and same_column else None
+        check_rate(stamps, lengths, names, rate=self.rate, interval=interval, owner="the model is for")
+
+    def to_json(self) -> dict[str, Any]:
+        stream = asdict(self)
+        if (sensor := stream.pop("sensor")) is None:
+            return {"stream": stream}
+        return {"stream": stream, "sensor": sensor | {"ranges": list(sensor["ranges"])}}
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        sensor = Sensor.from_json(document["sensor"]) if "sensor" in document else None
+        return cls(**document["stream"], sensor=sensor)
 
     def starts(self, length: int) -> NDArray[np.intp]:
         """The first step of each window of one recording."""

@@ -77,6 +77,9 @@ def labels_of(save):
         ("01_walk 02_run 03_walk", "walk run walk"),
         ("3_anna_0 3_anna_1 7_anna_0", "3 3 7"),
         ("0 1 2", "0 1 2"),
+        ("training/on.8e56764f training/off.31303ade testing/on.f565a1e0", "on off on"),
+        ("on.2ce5f994 on.7773c3ef off.34fc953e", "on on off"),
+        ("train/walk/1 train/run/1 test/walk/1", "walk run walk"),
         ("gesture_1 gesture_2", "gesture_1 gesture_2"),
     ],
 )
@@ -93,6 +96,8 @@ def test_labels_from_paths(labels_of, names, expected, caplog):
         ("walk/day1/1 walk/day2/1 run/day1/1", "folder2", "walk walk run"),
         ("anna_walk_1 ben_walk_1 ben_run_1", "part2", "walk walk run"),
         ("3_anna_12 7_ben_0", "part1", "3 7"),
+        ("3_anna_0 3_anna_1 3_ben_0 7_anna_0", "part1", "3 3 3 7"),
+        ("B007_0 B007_1 B021_0 IR007_0", "part1", "B007 B007 B021 IR007"),
         ("1_1 1_2 2_1", "part1", "1 1 2"),
         ("walk/1 run/1 run/old/1", "folder", "walk run old"),
     ],
@@ -103,9 +108,7 @@ def test_ambiguous_paths_are_refused_with_the_choices(labels_of, names, choice, 
     assert labels_of(names, label=choice) == expected
 
 
-def test_spoken_digits_are_labelled_by_the_digit(labels_of):
-    with pytest.warns(BncWarning, match="'anna', 'ben', pass --label part2"):
-        assert labels_of("3_anna_0 3_anna_1 3_ben_0 7_anna_0") == "3 3 3 7"
+def test_one_file_is_no_set_of_classes(labels_of):
     with pytest.raises(InputError, match="one class"):
         labels_of("3_anna_0")
 

@@ -1,5 +1,6 @@
 """Reading recordings, and splitting them so that no step is on both sides."""
 
+import warnings
 import wave
 from dataclasses import replace
 
@@ -9,16 +10,11 @@ import pytest
 
 from bnc_hw.data import read_rows
 from bnc_hw.data.labelled import labelled_rows
-from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.data.streams import framing_of
 from bnc_hw.errors import BncWarning, InputError
-from tests.recordings import long_table, tones
+from tests.recordings import long_table, segments_of, tones
 
 pytestmark = pytest.mark.filterwarnings("error::bnc_hw.errors.BncWarning")
-
-
-def segments_of(source, *, reading=None, groups=None, ordered=False, window=32, **options):
-    framing = framing_of(window=window, **options)
-    return read_segments(source, framing, reading=reading or {}, columns={}, groups=groups, ordered=ordered)
 
 
 def saved(table, folder):
@@ -54,9 +50,6 @@ def test_wav_files_are_clips_with_their_own_rate(tmp_path):
     segments = segments_of(tmp_path, reading={"label_from_file": True}, window=128, clips=True)
     assert segments.framing.rate == 8000
     assert sorted(segments.whole().recordings.lengths) == [100, 110, 120, 128, 128, 128]
-    slower = replace(segments.layout, framing=replace(segments.framing, rate=4000))
-    with pytest.warns(BncWarning, match="8,000 steps a second, and the model is for 4,000"):
-        read_rows(tmp_path, slower, label_from_file=True)
 
 
 def test_training_leaves_out_windows_of_two_labels_and_testing_takes_the_last_label(tmp_path):
@@ -127,11 +120,11 @@ def test_a_window_never_crosses_groups_in_rows_read_without_the_flag(tmp_path):
     assert layout.recordings(table).lengths.tolist() == [48] * 10
 
 
-def test_a_channel_named_like_a_group_is_warned_of(tmp_path):
+def test_a_column_named_like_a_group_is_no_channel(tmp_path):
     table = long_table(*tones(each=1))
     table.insert(0, "subject", table["take"] // 2)
-    with pytest.warns(BncWarning, match="--group subject"):
-        segments_of(saved(table, tmp_path), recording="take")
+    with warnings.catch_warnings(action="ignore"):
+        assert segments_of(saved(table, tmp_path), recording="take").layout.names == ["x0", "x1"]
 
 
 def test_a_sample_keeps_a_rare_class_whole():
@@ -185,6 +178,11 @@ def test_rows_without_the_recording_column_are_warned_of(tmp_path):
         (lambda table: table.assign(x1="left"), {}, "'x1' has text or missing"),
         (lambda table: table.assign(x1=table.x1 * 2**20), {}, "limit is 3"),
         (lambda table: table.assign(**{"class": table.index // 8 % 2}), {}, "no label lasts"),
+        (
+            lambda table: table.assign(**{"class": table["class"].mask(table.index < 9, "tap")}),
+            {},
+            "'tap' never",
+        ),
     ],
 )
 def test_what_is_no_stream_is_refused(change, options, message, tmp_path):

@@ -1,0 +1,155 @@
+"""What a stream model knows of the data that it learned from, and the checks that new data is like it."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.model.columns import NumericColumn
+from bnc_hw.model.stamps import Stamps, same_rate
+
+Lengths = NDArray[np.intp]
+
+_LISTED = 8
+_FAR_BEYOND = 4  # times the largest magnitude in training
+# Values between two codes are in a larger unit if they are this many times smaller than training's:
+_BELOW_COUNTS = 32  # than its peak, where it had whole counts
+_BELOW_REALS = 256  # than its peak, where it had real numbers,
+_BELOW_QUIETEST = 8  # and then also than its quietest window
+
+
+@dataclass(frozen=True)
+class ChannelRange:
+    """Of the training values. `quietest` is the lowest peak magnitude of a window that is not all zeros."""
+
+    low: float
+    high: float
+    quietest: float
+    whole: bool
+
+    @classmethod
+    def of(cls, values: NDArray[Any], window: int) -> Self:
+        values = values[np.isfinite(values)].astype(np.float64)
+        peaks = np.maximum.reduceat(np.abs(values), np.arange(0, max(1, len(values) - window + 1), window))
+        quietest = peaks[peaks > 0].min(initial=peaks.max())
+        return cls(float(values.min()), float(values.max()), float(quietest), not (values % 1).any())
+
+    @property
+    def peak(self) -> float:
+        return max(-self.low, self.high)
+
+    @property
+    def too_small(self) -> float:
+        if self.whole:
+            return self.peak / _BELOW_COUNTS
+        return min(self.peak / _BELOW_REALS, self.quietest / _BELOW_QUIETEST)
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """`ranges` are those of the model's channels. The data had `columns` in all, with any that were left out.
+
+    `stamp_interval` is from step to step, in the unit of the time stamps. `sample_bits` is for WAV files.
+    """
+
+    ranges: tuple[ChannelRange, ...]
+    columns: int
+    stamp_interval: float | None = None
+    sample_bits: int | None = None
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        return cls(**{**document, "ranges": tuple(ChannelRange(**each) for each in document["ranges"])})
+
+
+def recording_name(number: int, names: Sequence[str] | None) -> str:
+    return f"recording {number + 1:,}" if names is None else names[number]
+
+
+def warn_of_short_recordings(windows: NDArray[np.intp], window: int, names: Sequence[str] | None) -> None:
+    """`windows` counts those of each recording. Where none has any, the caller decides."""
+    short = np.flatnonzero(windows == 0).tolist()
+    if 0 < len(short) < len(windows):
+        more = f" and {len(short) - _LISTED:,} more" if len(short) > _LISTED else ""
+        warnings.warn(
+            f"{len(short):,} of {len(windows):,} recordings are shorter than a window of {window:,} steps, "
+            f"and give none: {', '.join(recording_name(each, names) for each in short[:_LISTED])}{more}",
+            BncWarning,
+            stacklevel=2,
+        )
+
+
+def check_channel_scale(
+    column: NumericColumn,
+    trained: ChannelRange | None,
+    values: NDArray[Any],
+    lengths: Lengths,
+    names: Sequence[str] | None,
+) -> None:
+    """Refuse a recording in which this channel mostly saturates, or rounds away."""
+    values, firsts, step = values.astype(np.float64), np.cumsum(lengths) - lengths, 2.0**-column.fraction_bits
+    low, high = column.min_code * step, column.max_code * step
+    learned = f" Training had {trained.low:,.6g} to {trained.high:,.6g}." if trained else ""
+
+    def most(steps: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.asarray(2 * np.add.reduceat(steps, firsts, dtype=np.intp) > lengths)
+
+    def describe(recordings: NDArray[np.bool_]) -> str:
+        number = int(recordings.argmax())
+        own = values[firsts[number] :][: lengths[number]]
+        where = recording_name(number, names)
+        return f"channel {column.name!r} runs from {own.min():,.6g} to {own.max():,.6g} in {where}"
+
+    outside = (values < low - step) | (values > high + step)
+    if (saturated := most(outside)).any():
+        raise InputError(
+            f"{describe(saturated)}, and mostly saturates: its format holds {low:,.6g} to {high:,.6g}."
+            f"{learned} Convert the data to the unit of training, or train with a wider --format"
+        )
+    small = np.maximum.reduceat(np.abs(values), firsts) < (trained.too_small if trained else 2 * step)
+    if small.any() and (lost := small & most(values % step != 0)).any():
+        raise InputError(
+            f"{describe(lost)}, and rounds away: its format has steps of {step:g}.{learned} "
+            "Convert the data to the unit of training. If it is in that unit, round it to those steps"
+        )
+    if outside.any():
+        message = (
+            f"channel {column.name!r} saturates in {outside.sum():,} of {len(values):,} steps, as it will in "
+            f"the core: its format holds {low:,.6g} to {high:,.6g}. Train with a wider --format"
+        )
+        warnings.warn(message, BncWarning, stacklevel=2)
+    elif trained and (far := most(np.abs(values) > _FAR_BEYOND * trained.peak)).any():
+        message = f"{describe(far)}, far beyond what the model knows.{learned} Is it in the same unit?"
+        warnings.warn(message, BncWarning, stacklevel=2)
+
+
+def check_rate(
+    stamps: Stamps,
+    lengths: Lengths,
+    names: Sequence[str] | None,
+    *,
+    rate: float | None,
+    interval: float | None,
+    owner: str,
+) -> None:
+    """Refuse a recording whose stamps show another `rate`, or else another `interval`, than `owner` has."""
+    for number, found in enumerate([] if stamps.counts_steps else stamps.intervals(lengths).tolist()):
+        if np.isnan(found):
+            continue
+        found_rate = stamps.rate(found, rate)
+        if rate is not None and found_rate is not None:
+            if same_rate(found_rate, rate):
+                continue
+            fault = f"{float(f'{found_rate:.3g}'):,.10g} steps a second, and {owner} {rate:,.10g}"
+        elif interval is not None and not same_rate(found, interval):
+            fault = f"steps {found:.4g} apart, and {owner} steps {interval:.4g} apart"
+        else:
+            continue
+        raise InputError(
+            f"the time in {stamps.name!r} of {recording_name(number, names)} shows {fault}. Record or "
+            f"resample at one rate. If the stamps are wrong, leave them out with --drop {stamps.name!r}"
+        )
