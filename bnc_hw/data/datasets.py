@@ -19,7 +19,7 @@ from bnc_hw.data.groups import read_groups
 from bnc_hw.data.layouts import as_frame, read_layout
 from bnc_hw.data.matching import match_columns, required_label
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
-from bnc_hw.data.screening import check_default_label, is_screened, kept_names, screen
+from bnc_hw.data.screening import check_default_label, check_training_rows, is_screened, kept_names, screen
 from bnc_hw.data.stream_rows import as_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import CategoryColumn, Layout, NumericColumn
@@ -119,22 +119,13 @@ def read_dataset(
         request.require_groups(sheet)
         if sheet.audio and label is None and not label_from_file:
             raise InputError("WAV files hold no labels. Take them from the names with --label-from-file")
-        if sheet.weighted_rows:
-            raise InputError(
-                f"row {sheet.weighted_rows[0]} has a weight, and training from a file counts each row once. "
-                "Remove the weights in braces. In Python, the estimator takes them as sample_weight"
-            )
         inputs, label_column = request.training_columns(names)
+        check_training_rows(sheet, label_column)
         if label_column is None:
             y = _for_each_row(labels, sheet)
         else:
             if label is None:  # first, as the wrong column may well fail to be read as labels
-                if sheet.spare_arrays:
-                    raise InputError(
-                        f"it has no array y, so the labels could be {listed(sheet.spare_arrays)} or the last "
-                        f"column of X. Save the labels as y, or pass --label {label_column}"
-                    )
-                check_default_label(sheet.cells, label_column, inputs)
+                check_default_label(sheet, label_column, inputs)
             y = interpret.training_labels(sheet, label_column)
         as_categories = set(select(names, categorical, "--categorical"))
         X = interpret.as_table(
@@ -329,6 +320,7 @@ def _read_pinned(request: _Request, layout: Layout) -> Dataset:
     names = list(sheet.cells.columns)
     with request.naming():
         request.require_groups(sheet)
+        check_training_rows(sheet, None)
         left_out = {"--drop": select(names, request.drop, "--drop"), "--group": request.group_column(names)}
         for option, columns in left_out.items():
             if pinned := [name for name in columns if name in sources]:

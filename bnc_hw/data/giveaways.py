@@ -21,6 +21,7 @@ from bnc_hw.model.columns import folded
 _FEW_ROWS = 10  # fewer can all differ, count up or match the label by chance
 _MANY_VALUES = 20
 _HEAD_ROWS = 256
+_MISSING_TIES = 12  # by chance, once in 160,000 times
 
 _CLOCK_NAME = re.compile(
     r"(time|t|ts|millis|micros|ticks?|uptime|elapsed|seconds?|secs?|[mµu]s|epoch)"
@@ -124,6 +125,14 @@ def is_named_id(column: pd.Series) -> bool:
     return named and column.is_unique and (column.dtype.kind != "f" or bool((column % 1 == 0).all()))
 
 
+def orders_rows(column: pd.Series) -> bool:
+    """Whether it runs one way through many values: a feature that sorts the table does, and a coarse clock."""
+    one_way = column.dtype.kind in "iuf" and (
+        column.is_monotonic_increasing or column.is_monotonic_decreasing
+    )
+    return one_way and column.nunique() > _MANY_VALUES
+
+
 class _Column:
     def __init__(self, column: pd.Series) -> None:
         self.column, self.name = column, str(column.name)
@@ -164,6 +173,9 @@ class _Column:
     def is_id(self) -> bool:
         """Whether most rows have a value of their own: a word, or a whole number under an ID's name."""
         named = is_id_name(self.name)
+        if self.numbers is not None and self.is_whole and self.distinct == len(self.numbers) > 0:
+            # So many measurements in so narrow a range would have about this many ties, and these have none.
+            return named or self.distinct**2 / (2 * np.ptp(self.numbers) + 2) > _MISSING_TIES
         if not (self.is_whole if named else self.numbers is None):
             return False
         many = self.distinct == len(self.column) or self.distinct > max(_MANY_VALUES, len(self.column) // 2)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.giveaways import is_named_id, label_copies, row_markers
+from bnc_hw.data.cells import Cells
+from bnc_hw.data.files.sheets import Sheet
+from bnc_hw.data.giveaways import is_named_id, label_copies, orders_rows, row_markers
 from bnc_hw.data.group_names import is_group_name
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
 from bnc_hw.data.suspects import warn
@@ -54,6 +57,12 @@ def screen(
         if len(found) == X.shape[1]:
             raise InputError(f"column {name!r} looks like {kind}, and no other column is an input. {remedy}")
         warn(f"left out column {name!r}, which looks like {kind}. {remedy}")
+    for name in [] if stream else without(doubted, found):
+        if orders_rows(doubted[name]):
+            warn(
+                f"the rows are sorted by column {name!r}, which is an input. If it is a time or an ID, pass "
+                f"{command_line('--drop', name)}. {command_line('--keep', name)} confirms it"
+            )
     X = X.drop(columns=list(found))
     X.attrs[_SCREENED] = True
     return X, y
@@ -67,11 +76,41 @@ def kept_names(names: Sequence[str], label: str, keep: ColumnNames) -> list[str]
     return without(select(names, keys, "--keep"), [] if by_name else [label])
 
 
-def check_default_label(cells: pd.DataFrame, last: str, others: Sequence[str]) -> None:
-    """Refuse to take the last column as the label where another, with other classes, is named like one."""
-    for other in [] if _LIKE_A_LABEL.fullmatch(last) else others:
-        if other.casefold() in _LABEL_NAMES and not same_groups(cells[other], pd.factorize(cells[last])[0]):
+def check_default_label(sheet: Sheet, last: str, others: Sequence[str]) -> None:
+    """Refuse to take the last column as the label where the file suggests otherwise."""
+    confirm, column = command_line("--label", last), sheet.cells[last]
+    if sheet.spare_arrays:
+        raise InputError(
+            f"it has no array y, so the labels could be {listed(sheet.spare_arrays)} or the last column of X. "
+            f"Save the labels as y, or pass {confirm}"
+        )
+    if _LIKE_A_LABEL.fullmatch(last):
+        return
+    for other in others:
+        if other.casefold() in _LABEL_NAMES and not same_groups(sheet.cells[other], pd.factorize(column)[0]):
             raise InputError(
                 f"the label could be the last column, {last!r}, or the column {other!r}. "
-                f"Pass {command_line('--label', other)} or {command_line('--label', last)}"
+                f"Pass {command_line('--label', other)} or {confirm}"
             )
+    labels = pd.unique(Cells(column, sheet.notation).labels())
+    if fractions := [label for label in labels if isinstance(label, float)]:
+        raise InputError(
+            f"the last column, {last!r}, holds fractions such as {fractions[0]:g}, like a measurement. Name the "
+            "label with --label or, if each file is one class, give them all with --label-from-file"
+        )
+
+
+def check_training_rows(sheet: Sheet, label: str | None) -> None:
+    """Refuse rows that would be learned as something that they are not."""
+    if sheet.weighted_rows:
+        raise InputError(
+            f"row {sheet.weighted_rows[0]} has a weight, and training from a file counts each row once. "
+            "Remove the weights in braces. In Python, the estimator takes them as sample_weight"
+        )
+    if label is not None and sheet.cells[label].dtype == object:
+        places = np.flatnonzero(sheet.cells[label].to_numpy() == label)
+        headers = (sheet.cells.iloc[places].to_numpy(object) == sheet.cells.columns.to_numpy(object)).all(
+            axis=1
+        )
+        if headers.any():
+            raise InputError(f"{sheet.place(places[headers][0])} repeats the header: delete it")

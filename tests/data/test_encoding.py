@@ -71,7 +71,7 @@ def test_stated_formats():
     with pytest.warns(BncWarning, match="round to only 1"):
         encode([0.1, 0.2], formats={"x0": "u8"})
     with pytest.raises(InputError, match="'s12' is no format"):
-        encode([1], formats={"x0": "s12"})
+        encode([1, 2], formats={"x0": "s12"})
     with pytest.raises(InputError, match="--format names 'speed'"):
         encode([1], formats={"speed": "u8"})
 
