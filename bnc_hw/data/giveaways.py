@@ -126,7 +126,7 @@ def is_named_id(column: pd.Series) -> bool:
 
 
 def orders_rows(column: pd.Series) -> bool:
-    """Whether it runs one way through many values: a feature that sorts the table does, and a coarse clock."""
+    """Whether it runs one way through many values: a coarse clock does, or a feature in order."""
     one_way = column.dtype.kind in "iuf" and (
         column.is_monotonic_increasing or column.is_monotonic_decreasing
     )

@@ -95,8 +95,8 @@ def check_default_label(sheet: Sheet, last: str, others: Sequence[str]) -> None:
     labels = pd.unique(Cells(column, sheet.notation).labels())
     if fractions := [label for label in labels if isinstance(label, float)]:
         raise InputError(
-            f"the last column, {last!r}, holds fractions such as {fractions[0]:g}, like a measurement. Name the "
-            "label with --label or, if each file is one class, give them all with --label-from-file"
+            f"the last column, {last!r}, holds fractions such as {fractions[0]:g}, like a measurement. "
+            "Name the label with --label or, if each file is one class, give them all with --label-from-file"
         )
 
 
@@ -109,8 +109,7 @@ def check_training_rows(sheet: Sheet, label: str | None) -> None:
         )
     if label is not None and sheet.cells[label].dtype == object:
         places = np.flatnonzero(sheet.cells[label].to_numpy() == label)
-        headers = (sheet.cells.iloc[places].to_numpy(object) == sheet.cells.columns.to_numpy(object)).all(
-            axis=1
-        )
+        rows = sheet.cells.iloc[places]
+        headers = (rows.to_numpy(object) == rows.columns.to_numpy(object)).all(axis=1)
         if headers.any():
             raise InputError(f"{sheet.place(places[headers][0])} repeats the header: delete it")

@@ -66,7 +66,6 @@ def test_one_hot_columns_of_the_label_are_left_out(save):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:the rows are sorted")
 @pytest.mark.parametrize("name", ["a", "reaction_time"])
 @pytest.mark.parametrize("decimals", [0, 1, 6])
 @pytest.mark.parametrize("seed", range(3))
@@ -75,7 +74,8 @@ def test_a_perfect_feature_stays_though_it_sorts_the_rows(name, decimals, seed):
     for values in (rng.normal(40, 8, 300), rng.uniform(20, 60, 300)):
         values = np.sort(values).round(decimals)
         X = pd.DataFrame({name: values, "level": LEVEL})
-        assert list(Dataset(X, np.digitize(values, [35, 45]), "class").screened().X) == [name, "level"]
+        with pytest.warns(BncWarning, match="sorted by column"):
+            assert list(Dataset(X, np.digitize(values, [35, 45]), "class").screened().X) == [name, "level"]
 
 
 def test_a_table_of_nothing_but_a_counter_is_refused(save):

@@ -168,7 +168,7 @@ def test_a_stopped_command_leaves_the_earlier_core_and_no_tool(project, simulato
         command.send_signal(stop)
         messages = command.communicate()[1].decode()
         assert select.select([pipe], [], [], 30)[0], "the tool still runs"
-    assert project.files() == before
+    assert project.files() == before | ({"out/.bnc-hw-lock": b""} if stop == signal.SIGKILL else {})
     if stop != signal.SIGKILL:
         assert (command.returncode, messages.splitlines()[-1]) == (130, "interrupted")
         assert not list(scratch.iterdir())
