@@ -17,7 +17,8 @@ import pandas as pd
 from sklearn import datasets
 
 from bnc_hw import InputError
-from bnc_hw.data import Dataset, learn_encoding, learn_layout, read_dataset, read_rows
+from bnc_hw.data import Dataset, learn_encoding, learn_layout, read_rows
+from bnc_hw.data.labelled import training_rows
 from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.model import Network, Table
 from bnc_hw.model.scale import input_floors
@@ -50,7 +51,7 @@ def check_scale(rows: Dataset, test: Path | None = None) -> None:
 
 
 def table(train: Path, test: Path) -> list[str]:
-    rows = read_dataset(train, categorical=())
+    rows = training_rows(train)
     assert rows.y is not None
     if len(pd.unique(rows.y)) == 1:  # a set for novelty detection: only its test rows have two classes
         return lost_inputs(train, list(rows.X)) + table(test, train)

@@ -19,11 +19,18 @@ from bnc_hw.data.groups import read_groups
 from bnc_hw.data.layouts import as_frame, read_layout
 from bnc_hw.data.matching import match_columns, required_label
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
-from bnc_hw.data.screening import check_default_label, check_training_rows, is_screened, kept_names, screen
+from bnc_hw.data.screening import (
+    check_default_label,
+    check_training_rows,
+    confirm_scales,
+    is_screened,
+    kept_names,
+    screen,
+)
 from bnc_hw.data.stream_rows import as_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import CategoryColumn, Layout, NumericColumn
-from bnc_hw.model.scale import check_scale
+from bnc_hw.model.scale import KEPT, check_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +109,7 @@ def read_dataset(
         paths, list_files(paths), label, label_from_file, group, drop, aside or (), Dialect(**dialect)
     )
     if layout is not None:
-        return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout))
+        return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout), keep)
 
     def text_columns(names: Sequence[str], _named: bool) -> list[str]:
         label_column = request.training_columns(names)[1]
@@ -164,8 +171,10 @@ def read_rows(
     """Rows for an existing model, with or without labels. It takes the options of `read_dataset`.
 
     `X` has the model's columns, in the model's order and spelling, and so do the categories and labels.
-    The model settles the columns, so `keep` and `categorical` change nothing, and `drop` only helps to
-    find them. For a stream model, `X` is the recordings, and there is a label for each window.
+    The model settles the columns, so `categorical` changes nothing, `drop` only helps to find them, and
+    `keep` confirms that their values are in the model's unit.
+
+    For a stream model, `X` is the recordings, and there is a label for each window.
     """
     paths = as_paths(path)
     request = _Request(
@@ -173,6 +182,7 @@ def read_rows(
     )
     rows, _, _ = _read_for(request.for_model(layout), layout)
     suspects.check_for_empty_columns(rows.X)
+    confirm_scales(rows.X, keep)
     if layout.framing is not None:
         rows = Dataset(**as_windows(rows, layout))
     if rows.y is None or pd.isna(rows.y).all():
@@ -313,7 +323,7 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
     return rows, sheet, sources
 
 
-def _read_pinned(request: _Request, layout: Layout) -> Dataset:
+def _read_pinned(request: _Request, layout: Layout, keep: ColumnNames) -> Dataset:
     """Rows to train on, in the columns of a pinned layout."""
     request = request.for_model(layout)
     rows, sheet, sources = _read_for(request, layout)
@@ -329,7 +339,8 @@ def _read_pinned(request: _Request, layout: Layout) -> Dataset:
             raise InputError("it lacks the label column of the pinned layout: name one with --label")
         if unused := without(names, [*sources, rows.label, *request.left_out(names), *group_names(names)]):
             suspects.warn(f"left out {listed(unused)}: not in the pinned layout")
-        for column in layout.columns:
-            if isinstance(column, NumericColumn) and layout.framing is None:
+        confirm_scales(rows.X, keep)
+        for column in layout.columns if layout.framing is None else ():
+            if isinstance(column, NumericColumn) and column.name not in rows.X.attrs[KEPT]:
                 check_scale(column, rows.X[column.name], reach=column.max_code)
         return replace(rows, y=interpret.complete_labels(rows.y, sheet, rows.label))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
 from bnc_hw.data.suspects import warn
 from bnc_hw.data.targets import checked_labels, same_groups
 from bnc_hw.errors import InputError
+from bnc_hw.model.scale import KEPT
 from bnc_hw.shell import command_line
 
 _SCREENED = "bnc_hw_screened"  # in `DataFrame.attrs`, so that what --keep confirmed is not asked again
@@ -64,7 +66,7 @@ def screen(
                 f"{command_line('--drop', name)}. {command_line('--keep', name)} confirms it"
             )
     X = X.drop(columns=list(found))
-    X.attrs[_SCREENED] = True
+    X.attrs |= {_SCREENED: True, KEPT: tuple(keep)}
     return X, y
 
 
@@ -76,12 +78,21 @@ def kept_names(names: Sequence[str], label: str, keep: ColumnNames) -> list[str]
     return without(select(names, keys, "--keep"), [] if by_name else [label])
 
 
+def confirm_scales(X: pd.DataFrame, keep: ColumnNames) -> None:
+    """Spare the columns in `keep` a model's check of their scale. It may also name columns that X lacks."""
+    kept: list[str] = []
+    for key in [keep] if isinstance(keep, str) else keep or ():
+        with suppress(InputError):
+            kept += select(list(X), [key], "--keep")
+    X.attrs[KEPT] = tuple(kept)
+
+
 def check_default_label(sheet: Sheet, last: str, others: Sequence[str]) -> None:
     """Refuse to take the last column as the label where the file suggests otherwise."""
     confirm, column = command_line("--label", last), sheet.cells[last]
     if sheet.spare_arrays:
         raise InputError(
-            f"it has no array y, so the labels could be {listed(sheet.spare_arrays)} or the last column of X. "
+            f"it has no array y, so the labels could be {listed(sheet.spare_arrays)} or the last column. "
             f"Save the labels as y, or pass {confirm}"
         )
     if _LIKE_A_LABEL.fullmatch(last):

@@ -19,7 +19,7 @@ from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
-from bnc_hw.model.scale import check_scale, spaced_rows
+from bnc_hw.model.scale import KEPT, check_scale, spaced_rows
 from bnc_hw.model.windows import FeatureLayout, Windows
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
@@ -162,10 +162,11 @@ class _TableSum:
                 if threshold != column.missing_code:
                     reach[variable.column] = max(reach.get(variable.column, 0), abs(threshold))
         floors = self.provenance.get("input_floors") or [0] * len(self.layout.columns)
+        kept = getattr(X, "attrs", {}).get(KEPT, ())
         for index, values in enumerate(self.layout._raw_columns(X)):
             column = self.layout.columns[index]
             # With one cut at zero only the sign counts, which no unit changes.
-            if isinstance(column, NumericColumn) and reach.get(index, 0) > 1:
+            if isinstance(column, NumericColumn) and reach.get(index, 0) > 1 and column.name not in kept:
                 sample = np.asarray(values)[spaced_rows(len(values))]
                 check_scale(column, sample, reach=reach[index], floor=floors[index])
 

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
 from bnc_hw.model.columns import NumericColumn
+from bnc_hw.shell import command_line
 
+KEPT = "bnc_hw_kept"  # in `DataFrame.attrs`: the columns that --keep confirms, whatever their scale
 FEW_VALUES = 10  # fewer may all be outliers
 MAX_ROWS = 2048  # evenly spaced; enough to tell what most rows do
 _ROUNDED_AWAY = 4  # codes; below this, rounding changes a value by a tenth or more
@@ -67,5 +69,6 @@ def check_scale(column: NumericColumn, values: Any, *, reach: float, floor: floa
         return
     raise InputError(
         f"{odd.mean():.0%} of the values of column {column.name!r}, such as {numbers[odd][0]:g}, {fault}. "
-        "Convert them to the unit and scale of the training rows, or train a new model on rows like these"
+        "Convert them to the unit and scale of the training rows, or train on rows like these. If they are "
+        f"in that unit, pass {command_line('--keep', column.name)} (in Python, keep= to read_rows)"
     )

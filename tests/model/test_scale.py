@@ -6,7 +6,7 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB
 
 from bnc_hw import BayesNetClassifier, InputError, from_sklearn
-from bnc_hw.data import read_dataset
+from bnc_hw.data import read_dataset, read_rows
 from bnc_hw.data.layouts import category_column
 from bnc_hw.metrics import evaluate
 
@@ -42,6 +42,14 @@ def test_another_unit_is_refused(model, name, factor, fault):
     for use in (model.predict, model.quantize(bits=4).predict_proba, lambda rows: evaluate(model, rows, Y)):
         with pytest.raises(InputError, match=f"'{name}'.*{fault}.*Convert"):
             use(rows)
+
+
+def test_keep_confirms_the_unit(model, tmp_path):
+    X.assign(level=10**6).to_csv(tmp_path / "far.csv", index=False)
+    with pytest.raises(InputError, match="--keep level"):
+        model.predict(read_rows(tmp_path / "far.csv", model.layout).X)
+    rows = read_rows(tmp_path / "far.csv", model.layout, keep=["level", "class"])
+    assert (model.predict(rows.X) == model.predict(X.assign(level=255))).all()
 
 
 def test_harmless_saturation_gives_the_outermost_bin(model):
