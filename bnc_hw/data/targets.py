@@ -41,6 +41,7 @@ def refuse_measurement(counts: pd.Series, name: str, overrule: str) -> None:
         fractions = any(label % 1 for label in counts.index)
         # In many rows, the tails of a measurement still give values that come only once.
         thin = rows < _ROWS_OF_A_CLASS * classes or (classes > 50 and (counts == 1).mean() > 0.05)
+        thin = thin and not 1 < counts.min() == counts.max()  # equal shares are by design
         wrong = (fractions or thin) if classes > _FEW_CLASSES else (fractions and 2 * classes > rows >= 10)
         kind, remedy = "a measurement", "cut it into a few ranges, as pandas.cut does"
     else:

@@ -154,6 +154,8 @@ class _TableSum:
         """Refuse a table's raw rows if a column that the model reads is in another unit or scale."""
         if self.windows is not None or isinstance(self.layout, FeatureLayout):
             return
+        if "imported_from" in self.provenance and self.provenance.get("agreement_rows") != "given":
+            return  # its formats were chosen without rows, and say nothing of their scale
         reach: dict[int, int] = {}
         for index in {index for table in self.tables for index in table.variables}:
             variable = self.encoding.variables[index]

@@ -56,9 +56,9 @@ def test_columns(user):
 def test_classes_and_categories(user, row, message):
     user.save("rows.csv", ["a", "class"], map(row, range(4097)))
     with within_mebibytes(20):
-        assert message in user.refusal(TRAIN)
+        assert message in user.refusal(f"{TRAIN} --keep a")
     user.save("rows.csv", ["a", "class"], map(row, range(4096)))
-    user.run(f"{TRAIN} --objective likelihood --structure naive")
+    user.run(f"{TRAIN} --keep a --keep class --objective likelihood --structure naive")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_tables(user, columns, classes, options, message):
     rows = np.column_stack([*(rng.permutation(6000) for _ in range(columns)), np.arange(6000) % classes])
     user.save("rows.csv", [*"abcde"[:columns], "class"], rows.tolist())
     with within_mebibytes(20):
-        assert message in user.refusal(f"{TRAIN} {options}")
+        assert message in user.refusal(f"{TRAIN} {options} --keep '*'")
     assert not Path("model.json").exists()
 
 
