@@ -1,20 +1,22 @@
-"""Whether the reported accuracy can be signed: its interval on new people, the warnings, and coverage.
+"""Whether the reported accuracy can be signed: its interval on new people, the default splits, and coverage.
 
-python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg warnings coverage folds] [--seeds 0 1 2]
+python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg splits coverage folds] [--seeds 0 1 2]
 """
 
 import argparse
+import json
 import tempfile
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
 import bnc_hw
 from bnc_hw.data import read_rows
+from bnc_hw.data.seen import SeenRows
 from bnc_hw.data.splits import Splitter
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import FOLDS, read
@@ -24,17 +26,17 @@ DRAWS = 200
 
 
 def emg(folder: Path, seeds: list[int]) -> None:
+    """No flag says what the groups are. The figures are those that the data sheet has."""
     print("| Seed | Reported | 95% interval | On 17 other people | Held |\n|---|---|---|---|---|")
     figures = []
     for seed in seeds:
         with tempfile.TemporaryDirectory() as output:
-            report = bnc_hw.compile(
-                folder / "emg-train.csv.gz", output, group="subject", seed=seed, synth=False
-            )
+            bnc_hw.compile(folder / "emg-train.csv.gz", output, seed=seed, synth=False, prove=False)
+            sheet = json.loads((Path(output) / "facts.json").read_text(encoding="utf-8"))
             model = bnc_hw.Core.open(output).model
         others = read_rows(folder / "emg-test.csv.gz", model.layout)
         figures.append(
-            [report["accuracy"], *report["accuracy_interval"], evaluate(model, others.X, others.y).accuracy]
+            [sheet["accuracy"], *sheet["accuracy_interval"], evaluate(model, others.X, others.y).accuracy]
         )
         print_emg(str(seed), *figures[-1])
     print_emg("mean", *np.mean(figures, axis=0))
@@ -45,17 +47,20 @@ def print_emg(seed: str, reported: float, low: float, high: float, truth: float)
     print(f"| {seed} | {reported:.1%} | {low:.1%} to {high:.1%} | {truth:.1%} | {held} |", flush=True)
 
 
-def leak_warnings(folder: Path, seeds: list[int]) -> None:
-    """Only the first step of `compile` is run, which reads the rows and splits them."""
-    print("| Data, without --group | Seeds that warn of a leak |\n|---|---|")
-    for name in ("emg", "letter", "pendigits", "adult"):
-        warned = 0
-        for seed in seeds:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                read(folder / f"{name}-train.csv.gz", None, CompileOptions.of({"seed": seed}))
-            warned += any("--group" in str(each.message) for each in caught)
-        print(f"| {name} | {warned} of {len(seeds)} |", flush=True)
+def splits(folder: Path, _seeds: list[int]) -> None:
+    """Only the first step of `compile` is run, which reads the rows of both files and chooses the split."""
+    print(
+        "| Data | Held out by default | Training rows left out | Test rows taken as seen |\n|---|---|---|---|"
+    )
+    for path in sorted(folder.glob("*-train.csv.gz")):
+        name = path.name.removesuffix("-train.csv.gz")
+        rows = read(path, folder / f"{name}-test.csv.gz", CompileOptions.of({}))
+        splitter = rows.splitter
+        how = "the last rows" if splitter.ordered else "at random"
+        how = how if splitter.groups is None else f"groups by {splitter.group_name}"
+        left_out = len(pd.read_csv(path, usecols=[0])) - len(splitter)
+        seen = SeenRows(**splitter.seen).overlap(rows.layout, rows.test).count
+        print(f"| {name} | {how} | {left_out} | {seen} |", flush=True)
 
 
 def interval_of(right: NDArray[np.bool_], groups: NDArray[np.integer] | None) -> tuple[float, float]:
@@ -127,7 +132,7 @@ def folds(_folder: Path, seeds: list[int]) -> None:
         print_coverage(f"Trained, {FOLDS} folds over {count} groups", draw, seeds)
 
 
-ROWS = {"emg": emg, "warnings": leak_warnings, "coverage": coverage, "folds": folds}
+ROWS = {"emg": emg, "splits": splits, "coverage": coverage, "folds": folds}
 
 
 def main() -> None:

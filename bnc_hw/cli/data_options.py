@@ -61,7 +61,11 @@ reader_options = option_group(
     ),
     click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this column out."),
     click.option(
-        "--keep", metavar="COLUMN", multiple=True, help="Use this column although it looks like an ID."
+        "--keep",
+        metavar="COLUMN",
+        multiple=True,
+        help="Use this column although it looks like a group, an ID, a counter or a copy of the label. "
+        "For the label column: take its classes as they are.",
     ),
     click.option(
         "--header-row",
@@ -99,11 +103,15 @@ group_option = click.option(
     "--group",
     metavar="COLUMN",
     help="Rows with the same value here, such as one person's, belong together. It is no input. "
-    "With several files, `file` makes each a group.",
+    "With several files, `file` makes each a group.  [default: a column named like subject or session]",
 )
 split_options = option_group(
     group_option,
-    click.option("--ordered", is_flag=True, help="The rows are in order of time: hold out the last ones."),
+    click.option(
+        "--ordered/--no-ordered",
+        default=None,
+        help="The rows are in order of time: hold out the last ones.  [default: if neighbours are alike]",
+    ),
 )
 
 

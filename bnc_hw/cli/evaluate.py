@@ -15,15 +15,19 @@ from bnc_hw.reports import Report
 @data_argument()
 @click.option("--plot", type=OUTPUT_FILE, help="Draw the confusion matrix in this .png, .svg or .pdf file.")
 @group_option
-@click.option("--ordered", is_flag=True, help="The rows are in order of time, so neighbours err together.")
+@click.option(
+    "--ordered/--no-ordered",
+    default=None,
+    help="The rows are in order of time, so neighbours err together.  [default: if they are alike]",
+)
 @reader_options
 @json_option
 def evaluate(
-    model_file: Path, data: list[Path], plot: Path | None, ordered: bool, as_json: bool, **reading: Any
+    model_file: Path, data: list[Path], plot: Path | None, ordered: bool | None, as_json: bool, **reading: Any
 ) -> None:
     """Measure a model on labelled rows: accuracy and its interval, recall, precision and confusion.
 
-    MODEL may be a core's model.json. The rows should be ones that training never saw.
+    MODEL may be a core's model.json. Rows that training saw are left out.
     """
     from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import load

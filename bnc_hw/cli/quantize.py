@@ -61,7 +61,7 @@ def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, *
     """
     from bnc_hw.bounds.quantize import quantize_network
     from bnc_hw.data.labelled import labelled_rows
-    from bnc_hw.flow.quantize import quantize_for
+    from bnc_hw.flow.quantize import chosen_on, quantize_for
     from bnc_hw.model import Network, load
     from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
@@ -98,6 +98,9 @@ def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, *
         origin = "as given" if options["int_bits"] is not None else "on which the widths were chosen"
         origin = "on which the thresholds were set" if point else origin
         report_on_rows(report, "accuracy", model, dataset, origin)
+        if point or options["int_bits"] is None:
+            report["unseen"] = False
+            model = chosen_on(model, dataset)
     model.save(output)
     report.add("written", str(output))
     report.print(as_json)

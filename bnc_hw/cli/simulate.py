@@ -37,18 +37,30 @@ simulation_options = option_group(
     help="What --netlist synthesizes for.  [default: xc7]",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the stress pass.")
+@click.option(
+    "--unseen",
+    is_flag=True,
+    help="Training never saw these rows. Needed if the model has no record of its training rows.",
+)
 @group_option
 @reader_options
 @json_option
 def simulate(
-    folder: Path, data: list[Path], netlist: bool, device: str | None, as_json: bool, **options: Any
+    folder: Path,
+    data: list[Path],
+    netlist: bool,
+    device: str | None,
+    unseen: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Check a core's Verilog against the golden model, on every row of DATA.
 
-    The verdict goes into the core's data sheet, and so does the accuracy if the rows have labels.
+    The verdict goes into the core's data sheet, and so does the accuracy on rows that training never saw.
     """
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
+    from bnc_hw.data.seen import has_record
     from bnc_hw.export.folder import check_image, renew_simulation
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.reports.hardware import report_simulation
@@ -63,6 +75,7 @@ def simulate(
     rows = read_rows(
         data, model.layout, **with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
     )
+    model.check_rows(rows.X)
     failure = None
     try:
         result = core.simulate(rows.X, **options)
@@ -75,7 +88,13 @@ def simulate(
     report_simulation(report, result, is_stream=bool(model.windows))
     if rows.y is not None:
         origin = "as given to simulate"
-        report_on_rows(report, "hardware accuracy", model, rows, origin, decisions=result.class_indices)
+        report_on_rows(
+            report, "hardware accuracy", model, rows, origin, decisions=result.class_indices, unseen=unseen
+        )
+        if not report["unseen"]:
+            no_record = "the model has no record of its training rows. If none of these is one, pass --unseen"
+            reason = "training saw these rows" if has_record(model) else no_record
+            report.add("data sheet", f"takes no accuracy, as {reason}")
     report.print(as_json)
     if not netlist:  # the data sheet's verdict is on the Verilog
         with unless_read_only():

@@ -31,7 +31,7 @@ from bnc_hw.cli.data_options import (
 from bnc_hw.cli.generate import folder_option
 from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.cli.train import class_weight_option
-from bnc_hw.errors import BncWarning, CheckError, InputError, flag
+from bnc_hw.errors import BncWarning, CheckError, flag
 from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
 from bnc_hw.reports import Report
@@ -129,9 +129,8 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     import pandas as pd
 
     from bnc_hw import explore
-    from bnc_hw.data import read_dataset
-    from bnc_hw.data.labelled import labelled_rows
-    from bnc_hw.data.leaks import warn_of_leaks
+    from bnc_hw.data import learn_layout
+    from bnc_hw.data.labelled import labelled_rows, reading_like, training_rows
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.explore.sweeps.axes import overridden, read_axes
     from bnc_hw.explore.sweeps.results import TABLE_FILE
@@ -141,23 +140,21 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)
     options["core_options"] = take(options, _CORE_OPTIONS)
     reading = take(options, (*READER_OPTIONS, "group"))
-    split = {"ordered": options["ordered"], "has_test": test is not None}
-    if framing := framing_of(options["layout"], **take(options, STREAM_OPTIONS)):
-        columns = take(options, LAYOUT_OPTIONS)
-        segments = read_segments(data, framing, reading=reading, columns=columns, **split)
-        if test:
-            rows = labelled_rows(test, segments.layout, **reading)
-            options["test"] = rows.X, rows.y, rows.groups
-        result = explore.sweep(segments, None, output, data_name=data_name(data), **options)
+    columns = take(options, LAYOUT_OPTIONS)
+    X: Any
+    if framing := framing_of(columns["layout"], **take(options, STREAM_OPTIONS)):
+        X = read_segments(data, framing, reading=reading, columns=columns, ordered=bool(options["ordered"]))
+        labels, layout, groups = None, X.layout, X.group_values
     else:
-        rows = read_dataset(data, layout=options["layout"], categorical=options["categorical"], **reading)
-        warn_of_leaks(rows, reading=reading, **split)
-        labels = pd.Series(rows.y, name=rows.label)
-        if test:
-            options["test"] = _read_test(test, rows.X, labels, options, reading)
-        result = explore.sweep(
-            rows.X, labels, output, groups=rows.groups, data_name=data_name(data), **options
-        )
+        rows = training_rows(data, columns, **reading)
+        X, labels, groups = rows.X, pd.Series(rows.y, name=rows.label), rows.groups
+        layout = learn_layout(X, labels, **columns)
+        # The user's own file may tell more than its layout: whether the core gives scores.
+        options |= {"layout": columns["layout"] or layout, "groups": groups}
+    if test:
+        rows = labelled_rows(test, layout, **reading_like(reading, groups))
+        options["test"] = rows.X, rows.y, rows.groups
+    result = explore.sweep(X, labels, output, data_name=data_name(data), **options)
 
     click.echo(json.dumps(result.document) if as_json else _tables(result))
     failed = [point for point in result.points if point["status"] in ("failed", "timed out")]
@@ -170,17 +167,6 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
         warnings.warn(f"{text}, and --retry runs them again", BncWarning, stacklevel=1)
     if not as_json:
         _print_summary(result)
-
-
-def _read_test(path: Path, X: Any, y: Any, options: dict[str, Any], reading: Any) -> tuple[Any, ...]:
-    """A test file is read by the layout, which therefore takes the place of the options that make it."""
-    from bnc_hw.data import learn_layout, read_rows
-
-    options["layout"] = learn_layout(X, y, **take(options, LAYOUT_OPTIONS))
-    rows = read_rows(path, options["layout"], **reading)
-    if rows.y is None:
-        raise InputError(f"{path} has no column {y.name!r}, and --test needs labels")
-    return rows.X, rows.y, rows.groups
 
 
 def _tables(result: "SweepResult") -> str:
@@ -208,13 +194,14 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 def _print_summary(result: "SweepResult") -> None:
     from bnc_hw.explore.sweeps.results import REPORT_FILE, RESULTS_FILE, TABLE_FILE
     from bnc_hw.operating_point.point import score_meaning
-    from bnc_hw.reports.accuracy import report_figures
+    from bnc_hw.reports.accuracy import report_figures, report_split
 
     report, document = Report(), result.document
     report.add("area", f"LUTs on {document['device']}, with a block RAM counted as {document['bram_luts']}")
     if "operating_point" in document:
         report.add("validation", score_meaning(document["operating_point"]))
     report.add("pick", f"{document['pick']}, the smallest within one standard error of the best")
+    report_split(report, result.core().model)
     report_figures(report, "its accuracy", result.evaluation(document["pick"]))
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
     report.add("next", command_line("bnc-hw", "pick", result.folder, document["pick"], "-o", "core"))

@@ -1,6 +1,7 @@
 """Labelled rows as a caller gives them: a file, a `Dataset`, or a pair `(X, y)`."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +10,29 @@ import pandas as pd
 
 from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
 from bnc_hw.data.files.folders import describe
+from bnc_hw.data.group_names import is_group_name
+from bnc_hw.data.groups import group_name
 from bnc_hw.data.layouts import as_frame
+from bnc_hw.data.named_groups import with_named_group
 from bnc_hw.data.names import select
 from bnc_hw.data.stream_rows import require_a_window, result_rows
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
 
 
-def training_rows(source: Any, *, layout: Any = None, **reading: Any) -> Dataset:
-    """Rows to learn from. `layout` and `reading` are the options of `read_dataset`."""
+def training_rows(source: Any, columns: Mapping[str, Any], groups: Any = None, **reading: Any) -> Dataset:
+    """Rows to learn from, and their groups. `columns` is for `learn_layout`, `reading` for `read_dataset`."""
     if is_file(source):
-        return read_dataset(source, layout=layout, **{"categorical": (), **reading})
-    rows = _in_memory(source)
-    rows = replace(rows, X=as_frame(rows.X))
-    group = reading.get("group")
-    return rows if group is None or rows.groups is not None else _grouped(rows, group)
+        categorical = columns.get("categorical", ())
+        rows = read_dataset(source, layout=columns.get("layout"), **{"categorical": categorical, **reading})
+    else:
+        rows = _in_memory(source)
+        rows = replace(rows, X=as_frame(rows.X))
+        if reading.get("group") is not None and rows.groups is None:
+            rows = _grouped(rows, reading["group"])
+        if columns.get("layout") is None:
+            rows = rows.screened(keep=reading.get("keep", ()), categorical=columns.get("categorical", ()))
+    return with_named_group(rows if groups is None else replace(rows, groups=groups), {**columns, **reading})
 
 
 def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
@@ -45,9 +54,27 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     return rows
 
 
+def by_name(test: Any, data: Any) -> Any:
+    """Test rows in a bare array like that of `data` get its names, as training may leave columns out."""
+    if not all(
+        isinstance(each, tuple | list) and len(each) > 1 and not is_file(each) for each in (test, data)
+    ):
+        return test
+    X, *labels_and_groups = test
+    if hasattr(X, "columns") or np.ndim(X) != 2 or np.shape(X)[1:] != np.shape(data[0])[1:]:
+        return test
+    return as_frame(X).set_axis(as_frame(data[0]).columns, axis="columns"), *labels_and_groups
+
+
+def reading_like(reading: Mapping[str, Any], groups: Any) -> dict[str, Any]:
+    """The options to read test rows with, which are grouped by the column that gave training its `groups`."""
+    name = group_name(groups)
+    return {**reading, "group": reading.get("group") or (name if name and is_group_name(name) else None)}
+
+
 def warn_of_unread(reading: dict[str, Any], *sources: Any) -> None:
     """The options for reading files would do nothing if no source is one."""
-    also_in_memory = ("categorical", "group")
+    also_in_memory = ("categorical", "group", "keep")
     unread = ", ".join(flag(name) for name in reading if name not in also_in_memory)
     if unread and not any(map(is_file, sources)):
         warnings.warn(f"no data file is read, so {unread} changes nothing", BncWarning, stacklevel=2)

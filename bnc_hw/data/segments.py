@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.seen import OTHER_TEST_ROWS, SeenRuns
 from bnc_hw.data.splits import Splitter
 from bnc_hw.data.stream_rows import related_windows
 from bnc_hw.errors import InputError
@@ -68,9 +69,13 @@ class Segments:
         lengths = self.recordings.lengths[usable]
         return self.cut(usable, 0, np.minimum(lengths, self.framing.window) if self.framing.clips else None)
 
+    def joined(self) -> Recordings:
+        """The recordings that the segments make, where one follows the other."""
+        return Recordings(self.recordings.codes, self._joined_lengths())
+
     def windows(self) -> Dataset:
         """As rows to judge a model on: every window that the core answers for, across two labels too."""
-        recordings = Recordings(self.recordings.codes, self._joined_lengths())
+        recordings = self.joined()
         last_steps = self.framing.spans(recordings.lengths)[1]
         segments = np.searchsorted(self.recordings.firsts, last_steps, side="right") - 1
         groups = related_windows(self.framing, recordings.lengths)
@@ -79,6 +84,14 @@ class Segments:
         return Dataset(
             recordings, self.layout.labels(self.targets[segments]), self.layout.label, groups=groups
         )
+
+    def seen(self) -> SeenRuns:
+        """What a model of these segments remembers of them."""
+        return SeenRuns.of(self.joined(), self.framing.window)
+
+    def refuse_as_test(self, test: Dataset) -> None:
+        """Test windows must share no steps with these segments."""
+        self.seen().overlap(self.layout, test).refuse(self.layout, OTHER_TEST_ROWS)
 
     def with_hop(self, hop: int) -> Self:
         return replace(self, layout=replace(self.layout, framing=replace(self.framing, hop=hop)))

@@ -1,8 +1,8 @@
 """The one place that splits rows: test rows, validation rows, samples and folds."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +34,8 @@ class Splitter:
     groups: NDArray[np.integer] | None = None  # each row's group
     ordered: bool = False
     group_name: str | None = None  # of the groups' column, for reports
+    # The record of all the rows that training was given, even if only to choose on: see seen.py.
+    seen: Mapping[str, Any] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -62,7 +64,9 @@ class Splitter:
         """The rows to learn from, and those that only report."""
         split = self._a_group_at_least(TEST_SHARE)
         if self.groups is not None and not len(split[1]):
-            raise InputError(f"{self._why_no_group}. Give more groups, or --test, or use --ordered instead")
+            raise InputError(
+                f"{self._why_no_group}. Give more groups, or --test, or --drop the column and use --ordered"
+            )
         return self._required(split, "give test rows with --test")
 
     def validation(self, remedy: str) -> Split:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import channels
 from bnc_hw.data.datasets import Dataset, read_dataset
+from bnc_hw.data.group_names import is_group_name
 from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.labelled import is_file
 from bnc_hw.data.layouts import as_frame, learn_layout, read_layout, stated_formats
-from bnc_hw.data.leaks import warn_of_group_column
+from bnc_hw.data.named_groups import with_named_group
 from bnc_hw.data.names import listed, select
 from bnc_hw.data.screening import is_screened, kept_names, screen
 from bnc_hw.data.segments import Segments
@@ -101,7 +102,6 @@ def read_segments(
     columns: Mapping[str, Any],
     groups: Any = None,
     ordered: bool = False,
-    has_test: bool = False,
 ) -> Segments:
     """`source` is files, a `Dataset`, or a pair `(X, y)` with labels for each step or each recording.
 
@@ -114,7 +114,8 @@ def read_segments(
         rows, lengths = _from_memory(source, framing, reading.get("group"))
     if groups is not None:
         rows = replace(rows, groups=_for_each_step(groups, lengths, "group"))
-        lengths = recording_lengths(rows, framing, lengths)
+    rows = with_named_group(rows, {**columns, **reading}, stream=True)
+    lengths = recording_lengths(rows, framing, lengths)
     # Windows never cross groups either, and the model must know that when it reads rows without --group.
     framing = replace(framing, group=_group_column(rows, reading) or framing.group)
     if (pinned := columns.get("layout")) is not None:
@@ -139,8 +140,6 @@ def read_segments(
         with_measured_rate(framing, rows, stamps, lengths), time=stamps.name if stamps else None
     )
     steps = rows.X.drop(columns=[each.name for each in times])
-    if rows.groups is None and not ordered:
-        warn_of_group_column(steps.columns, has_test=has_test, reading=reading)
     steps = channels.without_false_channels(steps, np.asarray(rows.y), lengths, keep)
     layout = _channel_layout(steps, rows, columns)
     sensor = Sensor(
@@ -269,7 +268,8 @@ def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Data
 
 
 def _group_column(rows: Dataset, reading: Mapping[str, Any]) -> str | None:
-    return group_name(rows.groups) if reading.get("group") not in (None, "file") else None
+    name = group_name(rows.groups)
+    return name if reading.get("group") not in (None, "file") or is_group_name(name or "") else None
 
 
 def _segments(layout: Layout, recordings: Recordings, rows: Dataset, ordered: bool) -> Segments:

@@ -7,32 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnc_hw.data.leaks import repeated_rows
+from bnc_hw.data.copies import repeated_rows
 from bnc_hw.data.names import listed
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import CompileRows
 from bnc_hw.flow.training import check_on_folds, retrain
-from bnc_hw.metrics import Evaluation, evaluate
+from bnc_hw.metrics import Evaluation
 from bnc_hw.metrics.evaluation import hash_of
-from bnc_hw.model import Network, QuantizedNetwork
+from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.reports import Report
-from bnc_hw.reports.accuracy import report_accuracy, report_on_rows, report_repeats
+from bnc_hw.reports.accuracy import report_accuracy, report_on_rows, report_repeats, report_split
 
 logger = logging.getLogger(__name__)
 
 
 def report_test(
     report: Report, rows: CompileRows, network: Network | None, model: QuantizedNetwork, decisions: Any
-) -> None:
+) -> Evaluation:
     """`decisions` are the simulated core's, for the test rows."""
+    if rows.is_test_given:
+        model.check_rows(rows.test.X)
+    evaluation = report_on_rows(
+        report, "hardware accuracy", model, rows.test, rows.origin, decisions=decisions, ordered=rows.ordered
+    )
     for name, each in ("float", network), ("quantized", model):
         if each is not None:
-            accuracy = evaluate(each, rows.test.X, rows.test.y).accuracy
-            report.add_accuracy(f"{name} accuracy", f"{name}_accuracy", accuracy)
-    evaluation = report_on_rows(
-        report, "hardware accuracy", model, rows.test, rows.origin, decisions=decisions
-    )
+            right = _on_test_rows(each, rows).right[evaluation.places]
+            report.add_accuracy(f"{name} accuracy", f"{name}_accuracy", float(right.mean()))
     learned = np.unique(rows.splitter.targets)
     if unmeasured := [model.classes[index] for index in learned if not evaluation.class_rows[index]]:
         warnings.warn(
@@ -41,9 +43,12 @@ def report_test(
             BncWarning,
             stacklevel=2,
         )
+    return evaluation
 
 
-def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, given: CompileOptions) -> None:
+def report_folds(
+    report: Report, rows: CompileRows, model: QuantizedNetwork, given: CompileOptions
+) -> Evaluation:
     """Each group is judged by a model that is trained as `model` was, but without that group's fold."""
     assert rows.folds is not None
     decisions, labels, groups, float_right, repeated = [], [], [], [], 0
@@ -59,12 +64,12 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
                     f"a fold of the cross-validation has only {share:.0%} of the rows, and there {error}. "
                     "With --test, no folds are needed"
                 ) from error
-        decisions.append(evaluate(fold_model, fold.test.X, fold.test.y).decisions)
+        decisions.append(_on_test_rows(fold_model, fold).decisions)
         labels.append(np.asarray(fold.test.y))
         groups.append(fold.test.groups)
         repeated += _repeated(fold, fold_model)
         if network is not None:
-            float_right.append(evaluate(network, fold.test.X, fold.test.y).right)
+            float_right.append(_on_test_rows(network, fold).right)
 
     evaluation = Evaluation.of(
         model, np.concatenate(decisions), np.concatenate(labels), groups=pd.concat(groups)
@@ -82,12 +87,19 @@ def report_folds(report: Report, rows: CompileRows, model: QuantizedNetwork, giv
         folds=len(decisions),
         data_hash=hash_of(model.layout, rows.test),
     )
-    report_repeats(report, repeated, len(evaluation))
+    report_repeats(report, repeated)
+    report_split(report, model)
+    return evaluation
 
 
 def report_overlap(report: Report, rows: CompileRows, model: QuantizedNetwork) -> None:
     if model.windows is None:  # two windows can have the same features, and be no copies
-        report_repeats(report, _repeated(rows, model), len(np.asarray(rows.test.y)))
+        report_repeats(report, _repeated(rows, model))
+    report_split(report, model)
+
+
+def _on_test_rows(model: Model, rows: CompileRows) -> Evaluation:
+    return Evaluation.of(model, model.decide(model.encoding.bins(rows.test.X)), rows.test.y)
 
 
 def _repeated(rows: CompileRows, model: QuantizedNetwork) -> int:

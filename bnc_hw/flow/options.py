@@ -58,7 +58,7 @@ class CompileOptions:
     prove: bool | None = None  # by default, where that is quick
     seed: int = 0
     groups: Any = None
-    ordered: bool = False
+    ordered: bool | None = None  # by default, if the rows resemble their neighbours
     point: OperatingPoint | None = None
     framing: Framing | None = None  # of a stream
 
@@ -71,7 +71,9 @@ class CompileOptions:
         names = {
             "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
             "columns": columns,
-            "training": _keywords(BayesNetClassifier, but=(*columns, *STREAM_OPTIONS, "random_state")),
+            "training": _keywords(
+                BayesNetClassifier, but=(*columns, *STREAM_OPTIONS, "keep", "random_state")
+            ),
             "widths": _keywords(quantize_network, but=("bits", "fall_back")),
             "limits": _keywords(
                 fit_budget, but=(*synthesis, *of_flow, *TIMING_LIMITS, "training", "core_options")

@@ -1,10 +1,13 @@
 """`quantize`: widths for a float model, and an operating point for any model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
+from bnc_hw.data.seen import remembering, require_unseen, training_overlap
+from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
@@ -18,6 +21,7 @@ def quantize_for(
     point: OperatingPoint, model: Model, rows: Dataset, options: Mapping[str, Any]
 ) -> QuantizedNetwork:
     """`options` are those of `quantize_network` that the user gave."""
+    require_unseen(model, rows, "An operating point needs --data that training never saw")
     chooses_widths = isinstance(model, Network) and "int_bits" not in options
     share = SHARE_BESIDE_WIDTHS if chooses_widths else SHARE
     ordered = trained_split(model).get("ordered") is True
@@ -35,6 +39,14 @@ def quantize_for(
             f"{flag(*next(iter(options.items())))} is for a float model, and this one is quantized"
         )
     return guarantee.set_on(model)
+
+
+def chosen_on(model: QuantizedNetwork, rows: Dataset) -> QuantizedNetwork:
+    """The model, whose widths or thresholds these rows chose. They give its data sheet no accuracy."""
+    if "widths" in model.provenance and (overlap := training_overlap(model, rows)) and overlap.count:
+        warn(f"training saw {overlap.count:,} rows of --data, so the data sheet gives no bound for new rows")
+        model = replace(model, provenance={**model.provenance, "widths_on_training_rows": True})
+    return remembering(model, rows)
 
 
 def widths_for(point: OperatingPoint, options: Mapping[str, Any]) -> dict[str, Any]:

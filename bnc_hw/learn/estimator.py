@@ -28,6 +28,7 @@ _DEFAULTS = {
     "formats": None,
     "nullable": (),
     "categorical": (),
+    "keep": (),
     **dict.fromkeys(STREAM_OPTIONS),
     "clips": False,
     **dict.fromkeys((*POINT_OPTIONS, "confidence")),
@@ -60,11 +61,12 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
     __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, ordered: bool = False
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, ordered: bool | None = None
     ) -> Self:
         """Learn the columns' formats, their bins and the network. A named `y` Series names the label.
 
         Where training holds rows out, it keeps each of `groups` whole, or with `ordered` takes the last.
+        By default, a column that is named like a group gives the groups, and alike neighbours mean `ordered`.
         With `window`, or with `(recordings, channels, steps)`, `X` is a stream: see docs/streams.md.
         """
         options = self.get_params(deep=False)
@@ -82,8 +84,8 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         if framing := framing_of(options["layout"], **of_stream):
             if sample_weight is not None:
                 raise InputError("a stream takes no sample_weight: use class_weight")
-            class_weight = of_rows.pop("class_weight")
-            segments = read_segments((X, y), framing, reading={}, columns=of_rows, **split)
+            class_weight, reading = of_rows.pop("class_weight"), {"keep": of_rows.pop("keep")}
+            segments = read_segments((X, y), framing, reading=reading, columns=of_rows, **split)
             layout, table, splitter = feature_rows(
                 segments, seed=seed, validation=holdout != "auto", reserve=point is not None
             )

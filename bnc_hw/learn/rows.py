@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.data import learn_layout
+from bnc_hw.data.leaks import for_training, safe_splitter
+from bnc_hw.data.named_groups import without_named_group
 from bnc_hw.data.splits import Indices, Splitter
 from bnc_hw.data.weights import class_factors
 from bnc_hw.learn import inputs
 from bnc_hw.model import Layout
 from bnc_hw.operating_point import Guarantee, OperatingPoint
 
-ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical")  # for every learner
+ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical", "keep")  # for every learner
 NO_VALIDATION_ROWS = "give more, as a search chooses on validation rows"
 
 
@@ -42,25 +44,29 @@ class TrainingRows:
         sample_weight: Any = None,
         class_weight: Any = None,
         groups: Any = None,
-        ordered: bool = False,
+        ordered: bool | None = None,
+        keep: Any = (),
         **columns: Any,
     ) -> Self:
         """From a user's table, without the rows of no weight. `columns` go to `learn_layout`."""
         label = y.name if isinstance(getattr(y, "name", None), str) else None
         X, seed = inputs.as_table(X), inputs.as_seed(seed)
         labels = inputs.as_labels(y, X)
+        if not isinstance(groups, Splitter):  # else the caller has seen to the columns
+            X, groups = without_named_group(X, labels, groups, {**columns, "keep": keep})
         weights = inputs.as_weights(sample_weight, len(labels))
         n_given, used = len(labels), np.flatnonzero(weights)
         if len(used) < n_given:
             X, labels, weights = X[weights > 0], labels[weights > 0], weights[weights > 0]
         layout = learn_layout(X, labels, label=label, **columns)
         targets = layout.class_indices(labels)
-        given_targets = np.zeros(n_given, dtype=targets.dtype)
-        given_targets[used] = targets
-        splitter = Splitter.of(given_targets, seed, groups, ordered)
-        if len(used) < n_given:
-            splitter = splitter.take(used)
-        return cls(layout, layout.codes(X), targets, weights, splitter, seed).weighted(class_weight)
+        codes = layout.codes(X)
+        if len(used) < n_given and groups is not None:
+            given_targets = np.zeros(n_given, dtype=targets.dtype)
+            given_targets[used] = targets
+            groups = Splitter.of(given_targets, seed, groups, bool(ordered)).take(used)
+        splitter = for_training(safe_splitter(codes, targets, seed, groups, ordered), codes)
+        return cls(layout, codes, targets, weights, splitter, seed).weighted(class_weight)
 
     def weighted(self, class_weight: Any) -> Self:
         """With a user's `class_weight` in the weights."""

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
 from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.registry import idle_options
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.model.scale import input_floors
 from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.operating_point import Guarantee
 
@@ -63,6 +66,11 @@ def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout
     facts: dict[str, object] = {"structure": learner.structure, "seed": rows.seed, "training_rows": len(rows)}
     if rows.splitter.groups is not None or rows.splitter.ordered:  # later commands measure in the same way
         facts["split"] = {"group": rows.splitter.group_name, "ordered": rows.splitter.ordered}
+    facts["class_rows"] = np.bincount(rows.targets, minlength=len(rows.layout.classes)).tolist()
+    if rows.splitter.seen:
+        facts["seen"] = [rows.splitter.seen]
     if isinstance(rows.layout, FeatureLayout):
         model = model.behind(rows.layout.windows)
+    else:
+        facts["input_floors"] = input_floors(rows.codes, rows.targets)
     return replace(model, provenance={**facts, **model.provenance, "training": keywords})

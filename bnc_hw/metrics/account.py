@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import warn_of_seen_groups
+from bnc_hw.data.leaks import seen_groups
 from bnc_hw.data.names import listed
 from bnc_hw.data.splits import Splitter
 from bnc_hw.data.suspects import warn
@@ -22,8 +22,10 @@ def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
 
 def origin_of_given(training_groups: Any, test: Dataset) -> str:
     """Of the user's test rows. A file's name stays out, as the data sheet has the rows' hash."""
-    seen = warn_of_seen_groups(training_groups, test.groups)
-    return GIVEN + f"; training saw {seen:,} of the groups" * bool(seen)
+    seen = seen_groups(training_groups, test.groups)
+    return GIVEN + f"; training saw {seen:,} of the groups, so the figure is not one for new groups" * bool(
+        seen
+    )
 
 
 def origin_of(splitter: Splitter) -> str:

@@ -1,21 +1,25 @@
 """Decisions held against labels: accuracy and its interval, recall, precision and the confusion matrix."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from types import EllipsisType
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
 from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.data.leaks import resemble_neighbours
 from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
 from bnc_hw.model import Layout, Model, QuantizedNetwork
 
 CONFIDENCE = 0.95
+NO_LABEL = "(no label)"
 HARDLY_EVER = 0.2  # a class is predicted hardly ever if that is less than this share of how often it occurs
 
 
@@ -23,6 +27,7 @@ HARDLY_EVER = 0.2  # a class is predicted hardly ever if that is less than this 
 class Evaluation:
     """`truth` and `decisions` are class indices. An index that is no class counts as wrong.
 
+    A `truth` of -1 is the first of the `unknown_labels`, which the model lacks, -2 the second, and so on.
     The interval is over `groups`, or with `ordered` over blocks of consecutive rows, or else over rows.
     """
 
@@ -34,18 +39,40 @@ class Evaluation:
     ordered: bool = False
     reject_index: int | None = None  # the decision for a row that the model declines to answer
     normal_index: int | None = None  # the class whose rows give false alarms
+    unknown_labels: tuple[str, ...] = ()
+    places: NDArray[np.intp] | EllipsisType = ...  # of these rows among those that were given
 
     @classmethod
-    def of(cls, model: Model, decisions: Any, y: Any, *, groups: Any = None, ordered: bool = False) -> Self:
-        """`decisions` are the model's, or those of its hardware. `y` holds labels."""
+    def of(
+        cls,
+        model: Model,
+        decisions: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        ordered: bool = False,
+        places: Any = ...,
+    ) -> Self:
+        """`decisions` are the model's, or those of its hardware. `y` holds labels. Only `places` count."""
         truth = model.layout.class_indices(y)
         if len(decisions) != len(truth) or not len(truth):
             raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
-        numbers = None if groups is None else group_numbers(groups, len(truth))
-        normal_index = model.decision.normal if isinstance(model, QuantizedNetwork) else None
-        split = numbers, group_name(groups), ordered
+        numbers = None if groups is None else group_numbers(groups, len(truth))[places]
+        truth = truth[places]
+        lacked = pd.Series(np.asarray(y, dtype=object)[places][truth < 0], dtype=object)
+        lacked_indices, unknown_labels = pd.factorize(lacked.fillna(NO_LABEL).map(str))
+        truth[truth < 0] = -1 - lacked_indices
         return cls(
-            tuple(model.classes), truth, np.asarray(decisions), *split, model.reject_index, normal_index
+            tuple(model.classes),
+            truth,
+            np.asarray(decisions)[places],
+            numbers,
+            group_name(groups),
+            ordered,
+            model.reject_index,
+            model.decision.normal if isinstance(model, QuantizedNetwork) else None,
+            tuple(unknown_labels),
+            places,
         )
 
     def __len__(self) -> int:
@@ -85,16 +112,24 @@ class Evaluation:
         return list(map(_share, self._by_class(self.truth[self.right]), self._by_class(self.decisions)))
 
     @property
+    def unknown_rows(self) -> list[int]:
+        """How many rows each of the `unknown_labels` has."""
+        counts = np.bincount(-1 - self.truth[self.truth < 0], minlength=len(self.unknown_labels))
+        return list(map(int, counts))
+
+    @property
     def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that have rows."""
-        return float(np.mean([recall for recall in self.recall if recall is not None] or [0.0]))
+        """The mean recall of the labels that have rows. One that the model lacks has a recall of 0."""
+        recalls = [recall for recall in self.recall if recall is not None]
+        return sum(recalls) / (len(recalls) + len(self.unknown_rows))
 
     @property
     def confusion(self) -> NDArray[np.int64]:
-        """`confusion[true class, predicted class]` counts rows."""
-        counted = self._is_class(self.truth) & self._is_class(self.decisions)
-        counts = np.zeros((len(self.classes),) * 2, dtype=np.int64)
-        np.add.at(counts, (self.truth[counted], self.decisions[counted]), 1)
+        """`confusion[true class, predicted class]` counts rows. The `unknown_labels` have the last lines."""
+        n_classes, counted = len(self.classes), self._is_class(self.decisions)
+        lines = np.where(self.truth < 0, n_classes - 1 - self.truth, self.truth)
+        counts = np.zeros((n_classes + len(self.unknown_rows), n_classes), dtype=np.int64)
+        np.add.at(counts, (lines[counted], self.decisions[counted]), 1)
         return counts
 
     @property
@@ -116,6 +151,8 @@ class Evaluation:
             "precision": self.precision,
             "confusion": self.confusion.tolist(),
         }
+        if self.unknown_labels:
+            figures |= {"unknown_labels": list(self.unknown_labels), "unknown_rows": self.unknown_rows}
         if self.reject_index is not None:
             answered = int((self.decisions != self.reject_index).sum())
             figures["answered"] = answered / len(self)
@@ -138,13 +175,28 @@ def _share(count: int, rows: int) -> float | None:
     return count / rows if rows else None
 
 
-def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool = False) -> Evaluation:
+def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool | None = None) -> Evaluation:
     """The model on labelled rows. `groups` names each row's group, and `ordered` says they are in time.
 
+    By default they are, if they resemble their neighbours.
     For a stream, `y` and `groups` have a value for each step, recording or window.
     """
     X, labels, groups = result_rows(model.layout, X, y, groups)
-    return Evaluation.of(model, model.decide(model.encoding.bins(X)), labels, groups=groups, ordered=ordered)
+    model.check_rows(X)
+    decisions = model.decide(model.encoding.bins(X))
+    return evaluate_decisions(model, decisions, Dataset(X, labels, None, groups=groups), ordered)
+
+
+def evaluate_decisions(
+    model: Model, decisions: Any, rows: Dataset, ordered: bool | None, places: Any = ...
+) -> Evaluation:
+    """With `ordered` None, a table's rows count as in order of time if they resemble their neighbours."""
+    evaluation = Evaluation.of(
+        model, decisions, rows.y, groups=rows.groups, ordered=bool(ordered), places=places
+    )
+    if ordered is None and rows.groups is None and model.windows is None:
+        ordered = resemble_neighbours(model.layout.codes(rows.X)[places], evaluation.truth)
+    return replace(evaluation, ordered=bool(ordered))
 
 
 def hash_of(layout: Layout, rows: Dataset) -> str:

@@ -1,13 +1,18 @@
 """The report's lines on accuracy. Every command that measures one reports it through here."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import warn_of_repeats
+from bnc_hw.data.group_names import is_group_name
+from bnc_hw.data.named_groups import keep_flag
 from bnc_hw.data.names import listed
+from bnc_hw.data.seen import seen_by
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
-from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, evaluate, hash_of
+from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, evaluate_decisions, hash_of
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
 from bnc_hw.reports.operating_point import report_rule_figures
@@ -39,24 +44,62 @@ def report_on_rows(
     origin: str,
     *,
     decisions: Any = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
+    unseen: bool = False,
 ) -> Evaluation:
-    """Measure and report. `decisions` are the hardware's, if it is not the model itself that is measured."""
-    ordered = ordered or trained_split(model).get("ordered") is True
+    """Measure and report, without the rows that training saw. `decisions` may be the hardware's.
+
+    The key `unseen` lets the figures into a data sheet. Of a model with no record of its training rows, only
+    the user can say that these are `unseen`.
+    """
     if decisions is None:
-        evaluation = evaluate(model, rows.X, rows.y, groups=rows.groups, ordered=ordered)
-    else:
-        evaluation = Evaluation.of(model, decisions, rows.y, groups=rows.groups, ordered=ordered)
+        model.check_rows(rows.X)
+        decisions = model.decide(model.encoding.bins(rows.X))
+    split, overlap = trained_split(model), seen_by(model, rows)
+    if rows.groups is None and ordered is None and split.get("group") and model.windows is None:
+        rows = replace(rows, groups=np.zeros(len(decisions)))  # type: ignore[arg-type]
+        origin += f"; they lack the column {split['group']!r}, so they may all be of one group"
+    if ordered is None and split.get("ordered") is True:
+        ordered = True
+    places: Any = ...
+    if overlap is not None:
+        unseen = not overlap.count or overlap.separable
+        if not unseen:
+            origin += f". Training saw {overlap.count:,} of them, so this is no accuracy on new rows"
+        elif overlap.count:
+            places, report["left_out_rows"] = np.flatnonzero(~overlap.rows), overlap.count
+            origin += f", without {overlap.count:,} more that training saw"
+    evaluation = evaluate_decisions(model, decisions, rows, ordered, places)
     report_accuracy(report, heading, evaluation, origin)
-    report["data_hash"] = hash_of(model.layout, rows)
+    report.update(data_hash=hash_of(model.layout, rows), unseen=unseen)
+    _report_short_recordings(report, model, rows)
     return evaluation
 
 
-def report_repeats(report: Report, repeated: int, test_rows: int) -> None:
+def _report_short_recordings(report: Report, model: Model, rows: Dataset) -> None:
+    if (framing := model.layout.framing) is not None:
+        counts = framing.counts(model.layout.recordings(rows.X).lengths)
+        report["short_recordings"] = short = int((counts == 0).sum())
+        if short:
+            report.add(
+                "too short", f"{short:,} of {len(counts):,} recordings hold no window, and give no result"
+            )
+
+
+def report_repeats(report: Report, repeated: int) -> None:
     report["repeated_rows"] = repeated
     if repeated:
         report.add("repeated rows", f"{repeated:,} of the test rows have the very inputs of a training row")
-    warn_of_repeats(repeated, test_rows)
+
+
+def report_split(report: Report, model: Model) -> None:
+    """How training held rows out, unless it drew them at random."""
+    split = trained_split(model)
+    if group := split.get("group"):
+        overrule = f" ({keep_flag(group)} makes it one)" * is_group_name(group)
+        report.add("held out", f"whole groups by {group!r}, which is no input{overrule}")
+    elif split.get("ordered"):
+        report.add("held out", "the last rows, as neighbours are alike (--no-ordered draws them at random)")
 
 
 def trained_split(model: Model) -> dict[str, Any]:
@@ -76,10 +119,17 @@ def report_classes(report: Report, evaluation: Evaluation) -> None:
     names = [repr(label) for label in evaluation.classes]
     each = zip(names, evaluation.class_rows, evaluation.recall, evaluation.precision, strict=True)
     lines = [[name, f"{rows:,}", *map(_percent, shares)] for name, rows, *shares in each]
+    lacked = [f"{label!r} (no class)" for label in evaluation.unknown_labels]
+    lines += [
+        [name, f"{rows:,}", _percent(0), "-"]
+        for name, rows in zip(lacked, evaluation.unknown_rows, strict=True)
+    ]
     report.add("", "")
     report.add("each class", _table([["", "rows", "recall", "precision"], *lines]))
     if len(names) <= MAX_MATRIX_CLASSES:
-        lines = [[name, *map(str, row)] for name, row in zip(names, evaluation.confusion, strict=True)]
+        lines = [
+            [name, *map(str, row)] for name, row in zip(names + lacked, evaluation.confusion, strict=True)
+        ]
         report.add("", "")
         report.add("confusion", _table([["true \\ predicted", *names], *lines]))
 
@@ -99,6 +149,8 @@ def _worst_classes(figures: Mapping[str, Any]) -> str:
     text = f"balanced accuracy {figures['balanced_accuracy']:.2%}"
     if worst := sorted(missed, key=missed.__getitem__)[:WORST_CLASSES]:
         text += "; lowest recall " + ", ".join(f"{label!r:.40} {missed[label]:.1%}" for label in worst)
+    if lacked := figures.get("unknown_labels"):
+        text += f"\nnever right, as the model has no such class: {listed(lacked)}"
     if absent := [label for label, recall in recalls.items() if recall is None]:
         text += f"\nnot measured, for lack of rows: {listed(absent)}"
     return text

@@ -45,10 +45,11 @@ def facts():
     return json.loads(Path("out/facts.json").read_text(encoding="utf-8"))
 
 
-def test_groups_stop_the_leak_that_a_random_split_is_warned_of():
-    with pytest.warns(BncWarning, match="--group subject"):
-        assert report_of(f"compile train.csv --drop subject {QUICK} -o out")["accuracy"] > 0.95
-    report = report_of(f"compile train.csv --group subject {QUICK} -o out")
+def test_a_column_named_like_a_group_stops_the_leak_of_a_random_split():
+    leaky = report_of(f"compile train.csv --keep subject --no-ordered {QUICK} -o out")
+    assert leaky["accuracy"] > 0.95
+    assert "subject" in load("out/model.json").layout.names
+    report = report_of(f"compile train.csv {QUICK} -o out")
     low, high = report["accuracy_interval"]
     assert low < 0.5 < high < 0.9
     assert (report["groups"], report["folds"], report["samples"]) == (20, 5, 300)
@@ -63,7 +64,7 @@ def test_groups_stop_the_leak_that_a_random_split_is_warned_of():
 
 
 def test_every_command_gives_the_same_figures():
-    compiled = report_of(f"compile train.csv --group subject --test test.csv {QUICK} -o out")
+    compiled = report_of(f"compile train.csv --test test.csv {QUICK} -o out")
     for command in "evaluate out/model.json test.csv", "simulate out test.csv --simulator icarus":
         report = report_of(command)  # the model knows its groups' column
         assert all(report[key] == compiled[key] == facts()[key] for key in (*FIGURES, "groups", "data_hash"))
@@ -75,8 +76,7 @@ def test_every_command_gives_the_same_figures():
 
 def test_simulate_fills_the_data_sheet_in_but_not_from_the_training_rows():
     folded = report_of(f"compile train.csv --group subject {QUICK} -o out")
-    with pytest.warns(BncWarning, match="trained on these rows"):
-        assert report_of("simulate out train.csv --simulator icarus")["accuracy"] > folded["accuracy"]
+    assert report_of("simulate out train.csv --simulator icarus")["accuracy"] > folded["accuracy"]
     assert facts()["accuracy"] == folded["accuracy"]
     fresh = report_of("simulate out test.csv --simulator icarus")
     assert (facts()["data_hash"], facts()["confusion"]) == (fresh["data_hash"], fresh["confusion"])
@@ -85,9 +85,38 @@ def test_simulate_fills_the_data_sheet_in_but_not_from_the_training_rows():
 
 
 def test_test_rows_that_training_saw_are_counted():
-    with pytest.warns(BncWarning, match="300 of 300 test rows repeat"):
-        report = report_of(f"train train.csv --group subject --test train.csv {COUNTS} -o m.json")
-    assert report["repeated_rows"] == 300
+    report = report_of(f"train train.csv --test train.csv {COUNTS} -o m.json")
+    assert (report["repeated_rows"], report["unseen"]) == (300, False)
+    assert "no accuracy on new rows" in report["split"]
+
+
+def test_the_report_says_how_rows_were_held_out():
+    assert "--keep subject makes it one" in run(f"train train.csv {COUNTS} -o m.json").stdout
+    people(0).drop(columns="subject").to_csv("log.csv", index=False)
+    assert "--no-ordered" in run(f"train log.csv {COUNTS} -o m.json").stdout
+    assert "held out" not in run(f"train log.csv --no-ordered {COUNTS} -o m.json").stdout
+
+
+def test_rows_without_the_groups_column_may_be_of_one_group():
+    run(f"train train.csv {COUNTS} -o m.json")
+    people(1).drop(columns="subject").to_csv("log.csv", index=False)
+    with pytest.warns(BncWarning, match="no column 'subject'"):
+        assert report_of("evaluate m.json log.csv")["groups"] == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*model lacks")
+def test_labels_that_the_model_lacks_count_in_every_figure():
+    rng = np.random.default_rng(0)
+    for name, states in ("known", ["off", "on"]), ("more", ["off", "on", "idle", "fault"]):
+        state = np.resize(states, 80)
+        table = pd.DataFrame({"a": 100 * (state != "off") + rng.integers(0, 9, 80)})
+        table.assign(state=state).to_csv(f"{name}.csv", index=False)
+    report = report_of(f"compile known.csv --test more.csv {QUICK} -o out")
+    assert report["balanced_accuracy"] == report["accuracy"] == 0.5
+    assert report["confusion"] == [[20, 0], [0, 20], [0, 20], [0, 20]]
+    assert (report["unknown_labels"], report["unknown_rows"]) == (["idle", "fault"], [20, 20])
+    assert "| fault | 0 | 20 |" in Path("out/datasheet.md").read_text(encoding="utf-8")
+    assert run("evaluate out/model.json more.csv --plot c.svg").stdout.count("'fault' (no class)") == 2
 
 
 def test_a_class_that_is_never_predicted_is_warned_of_with_the_remedy():
@@ -114,7 +143,7 @@ def test_files_can_be_the_groups():
 
 def test_a_sweep_measures_its_front_on_whole_groups_and_hands_that_to_the_data_sheet():
     axes = "--structure naive --bins 4 --bits 2 --arch parallel --no-synth -j 1"
-    sweep = report_of(f"sweep train.csv --group subject --class-weight on=3 {axes} -o sweep")
+    sweep = report_of(f"sweep train.csv --class-weight on=3 {axes} -o sweep")
     figures = sweep["evaluations"][sweep["pick"]]
     assert (figures["samples"], figures["groups"], sweep["class_weight"]) == (60, 4, {"on": 3})
     assert figures["accuracy"] == sweep["points"][0]["accuracy"]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import bnc_hw
 from bnc_hw.cli import cli
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import InputError
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import load
 from tests.recordings import long_table, tones
@@ -81,8 +81,8 @@ def test_compile_takes_arrays_and_simulates_every_window_that_it_set_aside(tmp_p
     assert report["accuracy"] > 0.9 and report["interval_cycles"] <= 12e6 / 50_000
     assert any(" Hz" in words for words in report["window_statistics"])
     long_table(*tones(each=5)).to_csv(tmp_path / "seen.csv", index=False)
-    with pytest.warns(BncWarning, match="trained on these rows"):
-        run("simulate", tmp_path, tmp_path / "seen.csv", "--group", "take")
+    run("simulate", tmp_path, tmp_path / "seen.csv", "--group", "take")
+    assert json.loads((tmp_path / "facts.json").read_text(encoding="utf-8"))["samples"] == report["samples"]
 
 
 @pytest.mark.parametrize(

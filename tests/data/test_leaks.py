@@ -1,61 +1,55 @@
-"""Warnings of splits that probably leak."""
+"""The default split keeps near copies on one side, and leaves independent rows alone."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from bnc_hw import BncWarning
-from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import repeated_rows, warn_of_leaks, warn_of_seen_groups
+from bnc_hw.data.copies import repeated_rows
+from bnc_hw.data.leaks import safe_splitter, seen_groups
 
-pytestmark = pytest.mark.filterwarnings("error")
 CLASSES = np.arange(600) % 3
 
 
 def independent():
-    return pd.DataFrame(np.random.default_rng(0).normal(CLASSES[:, None], size=(600, 3)), columns=[*"abc"])
+    return np.random.default_rng(0).normal(100 * CLASSES[:, None], 100, (600, 3)).astype(int)
 
 
 def in_blocks():
-    return independent() + np.random.default_rng(1).normal(0, 3, (20, 3)).repeat(30, axis=0)
+    return independent() + np.random.default_rng(1).integers(-500, 500, (20, 3)).repeat(30, axis=0)
 
 
-def check(X, y=CLASSES, *, has_test=False, ordered=False, **reading):
-    warn_of_leaks(Dataset(X, y, "class"), ordered=ordered, has_test=has_test, reading=reading)
+def test_independent_rows_are_drawn_at_random_however_they_are_sorted():
+    codes = independent()
+    for order in np.arange(600), np.argsort(CLASSES), np.argsort(codes[:, 0]):
+        splitter = safe_splitter(codes[order], CLASSES[order], 0, None, None)
+        assert not splitter.ordered and splitter.groups is None
 
 
-def test_independent_rows_give_no_warning_however_they_are_sorted():
-    X = independent().assign(gear=np.random.default_rng(2).choice(["low", "high", None], 600))
-    for order in np.arange(600), np.argsort(CLASSES), np.argsort(X["a"]):
-        check(X.iloc[order], CLASSES[order])
+def test_rows_that_resemble_their_neighbours_are_held_out_in_a_block_unless_overruled():
+    assert safe_splitter(in_blocks(), CLASSES, 0, None, None).test()[1].tolist() == [*range(480, 600)]
+    assert not safe_splitter(in_blocks(), CLASSES, 0, None, False).ordered
+    assert not safe_splitter(in_blocks(), CLASSES, 0, np.arange(600) // 30, None).ordered
 
 
-def test_rows_in_blocks_are_warned_of_unless_the_user_has_seen_to_it():
-    with pytest.warns(BncWarning, match="resemble their neighbours.*--group"):
-        check(in_blocks())
-    check(in_blocks(), ordered=True)
-    check(in_blocks(), has_test=True)
+def test_the_copies_of_an_oversampled_class_stay_on_one_side():
+    rare = np.random.default_rng(2).choice(np.flatnonzero(CLASSES == 0)[:40], 200)
+    rows = np.concatenate([np.flatnonzero(CLASSES), rare])
+    kept, held_out = safe_splitter(independent()[rows], CLASSES[rows], 0, None, None).test()
+    assert not set(rows[kept]) & set(rows[held_out])
+    assert 0.1 < np.mean(CLASSES[rows][held_out] == 0) < 0.5
 
 
-@pytest.mark.parametrize("name", ["subject", "Session No", "recording", "DeviceName"])
-def test_a_column_named_like_a_group_is_warned_of_even_if_dropped(name):
-    X = independent().assign(**{name: np.arange(600) % 7})
-    with pytest.warns(BncWarning, match=f"--group '?{name}"):
-        check(X)
-    with pytest.warns(BncWarning, match="--group"):
-        check(independent(), drop=[name])
-    check(X, keep=[name])
-
-
-def test_a_measurement_of_a_device_is_no_group():
-    check(independent().rename(columns={"a": "device_temperature", "b": "session length"}))
+@pytest.mark.parametrize("columns", [2, 12])
+def test_discrete_rows_that_repeat_by_nature_are_no_copies(columns):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 4, (30, columns))[rng.integers(0, 30, 600)]
+    assert safe_splitter(codes, CLASSES, 0, None, None).groups is None
 
 
 def test_test_groups_that_training_saw_are_counted_unless_they_are_files():
-    assert warn_of_seen_groups(["ann", "bob"], ["cy", "cy"]) == 0
-    assert warn_of_seen_groups([0, 1], pd.Series([0, 1], name="file")) == 0
-    with pytest.warns(BncWarning, match="1 of the 2 groups .*'bob'"):
-        assert warn_of_seen_groups(["ann", "bob"], pd.Series(["bob", "cy", "bob"], dtype="category")) == 1
+    assert seen_groups(["ann", "bob"], ["cy", "cy"]) == 0
+    assert seen_groups([0, 1], pd.Series([0, 1], name="file")) == 0
+    assert seen_groups(["ann", "bob"], pd.Series(["bob", "cy", "bob"], dtype="category")) == 1
 
 
 def test_repeats_are_whole_rows():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bnc_hw.data.leaks import repeated_rows, warn_of_repeats
+from bnc_hw.data.copies import repeated_rows
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
 from bnc_hw.metrics.evaluation import Evaluation, data_hash
@@ -12,18 +12,19 @@ from bnc_hw.model import QuantizedNetwork
 
 
 def evaluate_front(
-    problem: Problem, models: Mapping[str, QuantizedNetwork], pick: str | None, origin: str
+    problem: Problem, models: Mapping[str, QuantizedNetwork], pick: str | None
 ) -> dict[str, dict[str, Any]]:
     """The figures of each point, by its id. Warnings are of the `pick`."""
     test, splitter = problem.test, problem.splitter
     repeated = repeated_rows(problem.rows.codes, test.codes)
-    warn_of_repeats(repeated, len(test.y))
     of_rows = {"data_hash": data_hash(test.codes, test.targets), "repeated_rows": repeated}
     figures = {}
     for point, model in models.items():
         decisions = model.decide(model.encoding.bins_of_codes(test.codes))
         evaluation = Evaluation.of(model, decisions, test.y, groups=test.groups, ordered=splitter.ordered)
-        figures[point] = figures_of(replace(evaluation, group_name=splitter.group_name), origin) | of_rows
+        figures[point] = (
+            figures_of(replace(evaluation, group_name=splitter.group_name), problem.origin) | of_rows
+        )
         if point == pick:
             warn_of_missed_classes(evaluation)
     return figures

@@ -28,7 +28,6 @@ from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.windows import STREAM_OPTIONS
-from bnc_hw.metrics.account import GIVEN, origin_of
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
@@ -50,7 +49,7 @@ def sweep(
     *,
     test: tuple[Any, ...] | None = None,
     groups: Any = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
     class_weight: Any = None,
     reject_for_accuracy: float | None = None,
     normal: Any = None,
@@ -75,6 +74,7 @@ def sweep(
     formats: Mapping[str, str] | None = None,
     nullable: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    keep: Sequence[str] = (),
     window: int | None = None,
     hop: int | None = None,
     recording: str | None = None,
@@ -103,7 +103,9 @@ def sweep(
     values: tuple[Any, ...] = window, hop, recording, clips, rate, clock_mhz
     stream = dict(zip(STREAM_OPTIONS, values, strict=True))
     if framing := framing_of(layout, **stream | array_options(X, window, layout)):
-        X = read_segments((X, y), framing, reading={}, columns=columns, groups=groups, ordered=ordered)
+        X = read_segments(
+            (X, y), framing, reading={"keep": keep}, columns=columns, groups=groups, ordered=bool(ordered)
+        )
     if isinstance(X, Segments):
         grid = {"arch": (default_arch({}, stream=True),), **grid}
         brams = chip.brams if max_brams is None else max_brams
@@ -112,7 +114,15 @@ def sweep(
         )
     else:
         problem = Problem.of(
-            X, y, test, columns, as_seed(seed), groups=groups, ordered=ordered, class_weight=class_weight
+            X,
+            y,
+            test,
+            columns,
+            as_seed(seed),
+            groups=groups,
+            ordered=ordered,
+            keep=keep,
+            class_weight=class_weight,
         )
     problem = problem.reserve(rule) if rule else problem
     kept, validation = problem.split
@@ -155,12 +165,7 @@ def sweep(
         "versions": runner.versions,
         "pick": pick and pick.design.id,
         "points": described,
-        "evaluations": evaluate_front(
-            problem,
-            front_models,
-            pick.design.id if pick else None,
-            origin_of(problem.splitter) if test is None else GIVEN,
-        ),
+        "evaluations": evaluate_front(problem, front_models, pick.design.id if pick else None),
         "baselines": nets,
         "comparison": comparison.compare(described, nets),
     }

@@ -9,10 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data import learn_layout
-from bnc_hw.data.groups import group_numbers
-from bnc_hw.data.labelled import labelled_rows
-from bnc_hw.data.leaks import warn_of_seen_groups
+from bnc_hw.data import Dataset, learn_layout
+from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.data.labelled import by_name, labelled_rows
+from bnc_hw.data.leaks import for_training, safe_splitter
+from bnc_hw.data.named_groups import without_named_group
+from bnc_hw.data.seen import apart_from
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import TEST_SHARE, Split, Splitter
 from bnc_hw.errors import InputError
@@ -20,6 +22,7 @@ from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.learn.windows.rows import feature_rows
+from bnc_hw.metrics.account import origin_of, origin_of_given
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout
 from bnc_hw.model.layout import digest
@@ -75,6 +78,7 @@ class Problem:
     seed: int
     class_weight: Any = None
     guarantee: Guarantee | None = None  # with rows of its own
+    origin: str = ""  # of the test rows, in words
 
     @classmethod
     def of(
@@ -86,24 +90,36 @@ class Problem:
         seed: int,
         *,
         groups: Any = None,
-        ordered: bool = False,
+        ordered: bool | None = None,
+        keep: Any = (),
         class_weight: Any = None,
     ) -> Self:
         label = y.name if isinstance(getattr(y, "name", None), str) else None
         X, y = _checked(X, y)
+        test = by_name(test, (X, y))
+        if columns.get("layout") is None:
+            screened = Dataset(X, y, label).screened(keep=keep, categorical=columns.get("categorical", ()))
+            X, y = screened.X, screened.y
+        X, groups = without_named_group(X, y, groups, {**columns, "keep": keep})
         # Formats come from every row, so that the rows set aside have codes for labels and missing values.
         layout = learn_layout(X, y, label=label, **columns)
-        splitter = Splitter.of(layout.class_indices(y), seed, groups, ordered)
+        splitter = safe_splitter(layout.codes(X), layout.class_indices(y), seed, groups, ordered)
         rows = Rows(X, y, layout, splitter.groups)
-        if test is not None:
-            if not isinstance(test, tuple | list) or len(test) not in (2, 3):
-                raise InputError("test must be a pair: the rows, and their labels. Their groups may follow")
-            test_X, test_y, test_groups = (*_checked(*test[:2]), test[2] if len(test) == 3 else None)
-            numbers = None if test_groups is None else group_numbers(test_groups, len(test_y))
-            warn_of_seen_groups(groups, test_groups)
-            return cls(rows, Rows(test_X, test_y, layout, numbers), splitter, seed, class_weight)
-        kept, held_out = splitter.test()
-        return cls(rows.take(kept), rows.take(held_out), splitter.take(kept), seed, class_weight)
+        if test is None:
+            kept, held_out = splitter.test()
+            tested, origin = rows.take(held_out), origin_of(splitter)
+        else:
+            given = _given_test(test, group_name(groups))
+            numbers = None if given.groups is None else group_numbers(given.groups, len(given.X))
+            tested, origin = (
+                Rows(given.X, np.asarray(given.y), layout, numbers),
+                origin_of_given(groups, given),
+            )
+            kept = apart_from(given, Dataset(X, y, label), layout)
+        rows = rows if len(kept) == len(y) else rows.take(kept)
+        return cls(
+            rows, tested, for_training(splitter.take(kept), rows.codes), seed, class_weight, origin=origin
+        )
 
     @classmethod
     def of_stream(
@@ -119,11 +135,12 @@ class Problem:
         """All points share one front end, which never sees the validation windows."""
         if test is None:
             segments, held_out = segments.required_split(TEST_SHARE, seed, "give test rows with --test")
-            tested = held_out.windows()
+            tested, origin = held_out.windows(), "set aside before training"
         else:
             tested = labelled_rows(test[:2], segments.layout)
             tested = replace(tested, groups=test[2]) if len(test) == 3 else tested
-            warn_of_seen_groups(segments.group_values, tested.groups)
+            segments.refuse_as_test(tested)
+            origin = origin_of_given(segments.group_values, tested)
         layout, table, splitter = feature_rows(
             segments,
             seed=seed,
@@ -134,7 +151,9 @@ class Problem:
         assert table.y is not None and tested.y is not None
         rows = Rows(table.X, table.y, layout, splitter.groups)
         groups = None if tested.groups is None else group_numbers(tested.groups, len(tested.y))
-        return cls(rows, Rows(tested.X, tested.y, layout, groups), splitter, seed, class_weight)
+        return cls(
+            rows, Rows(tested.X, tested.y, layout, groups), splitter, seed, class_weight, origin=origin
+        )
 
     def reserve(self, point: OperatingPoint) -> Self:
         """With rows set aside for an operating point, and the others weighted for it."""
@@ -167,6 +186,16 @@ class Problem:
     def split(self) -> Split:
         """Which of `rows` every model learns from, and which validate it."""
         return self.splitter.validation(NO_VALIDATION_ROWS)
+
+
+def _given_test(test: Any, group: str | None) -> Dataset:
+    """Without groups of their own, the rows may have the column that gave training its groups."""
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise InputError("test must be a pair: the rows, and their labels. Their groups may follow")
+    X, y = _checked(*test[:2])
+    if len(test) == 3:
+        return Dataset(X, y, None, groups=test[2])
+    return Dataset(X, y, None, groups=X[group] if group in getattr(X, "columns", ()) else None)
 
 
 def _checked(X: Any, y: Any) -> tuple[Any, NDArray[Any]]:

@@ -1,7 +1,7 @@
 """A stream as a table of features, which the table learners, searches and bounds take like any other."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -60,7 +60,7 @@ def feature_rows(
 
     With `reserve`, others are kept from it likewise, to set an operating point on.
     """
-    aside = {}
+    aside, seen = {}, asdict(segments.seen())
     if reserve:
         segments, aside["reserved"] = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
     if validation:
@@ -82,6 +82,7 @@ def feature_rows(
         np.concatenate(groups),
         segments.ordered,
         group_name(segments.group_values),
+        seen=seen,
         unseen=part == "unseen",
         reserved=part == "reserved",
     )

@@ -1,0 +1,56 @@
+"""Rows that equal other rows: by nature, as few discrete columns make them, or because they were copied."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+MIN_ROWS = 40  # of a class; fewer can repeat by chance
+MOSTLY = 0.6
+MEASUREMENT_VALUES = 16  # a column with so many values is a measurement, and no setting
+
+Hashes = NDArray[np.uint64]
+
+
+def mixed(hashes: Hashes) -> Hashes:
+    """A step of SplitMix64. Stored models hold these hashes, so it must never change."""
+    hashes = hashes + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        hashes ^= hashes >> np.uint64(shift)
+        hashes *= np.uint64(factor)
+    return hashes ^ (hashes >> np.uint64(31))
+
+
+def row_hashes(codes: NDArray[np.integer], *more_columns: NDArray[np.integer]) -> Hashes:
+    hashes = np.zeros(len(codes), dtype=np.uint64)
+    for column in (*codes.T, *more_columns):
+        hashes = mixed(hashes ^ column.astype(np.uint64))
+    return hashes
+
+
+def repeats(hashes: Hashes) -> NDArray[np.bool_]:
+    """Whether each has an equal among the others."""
+    return pd.Series(hashes).duplicated(keep=False).to_numpy()
+
+
+def repeated_rows(training_codes: NDArray[np.integer], test_codes: NDArray[np.integer]) -> int:
+    """How many test rows have the very inputs of a training row."""
+    return int(np.isin(row_hashes(test_codes), row_hashes(training_codes)).sum())
+
+
+def copied_rows(
+    codes: NDArray[np.integer], targets: NDArray[np.integer], hashes: Hashes
+) -> NDArray[np.bool_]:
+    """The rows of each class that is mostly copies, as after oversampling or reading a file twice.
+
+    Its measurements repeat, though they vary so much that rows made of shuffled columns do not.
+    """
+    rng, is_repeat = np.random.default_rng(0), repeats(hashes)
+    classes = pd.Series(is_repeat).groupby(targets).agg(["mean", "size"])
+    copied = np.zeros(len(targets), dtype=bool)
+    for target in classes.index[(classes["mean"] > MOSTLY) & (classes["size"] >= MIN_ROWS)]:
+        own = codes[targets == target]
+        is_measured = any(len(np.unique(column)) >= MEASUREMENT_VALUES for column in own.T)
+        copied[targets == target] = (
+            is_measured and repeats(row_hashes(rng.permuted(own, axis=0))).mean() < 0.01
+        )
+    return copied

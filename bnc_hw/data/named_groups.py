@@ -1,0 +1,108 @@
+"""A column that is named like a group is the group, and no input."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.giveaways import label_copies
+from bnc_hw.data.group_names import group_names, is_recording_name
+from bnc_hw.data.groups import Groups
+from bnc_hw.data.layouts import read_layout
+from bnc_hw.data.names import select
+from bnc_hw.data.suspects import warn
+from bnc_hw.errors import InputError
+from bnc_hw.model import Layout
+from bnc_hw.shell import command_line
+
+MAX_NUMBERED_KINDS = 4  # of a `device` that is a feature
+MAX_NAMED_KINDS = 12
+
+
+def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool = False) -> Dataset:
+    """The rows without such columns. The widest that can split them gives `groups`, if there are none.
+
+    Of the user's `options`, `keep` makes a column an input, and so does one that says how it is sent.
+    """
+    tables = [rows.X] if rows.aside is None else [rows.aside, rows.X]
+    table = {name: each[name] for each in tables for name in group_names(map(str, each.columns))}
+    if not table:
+        return rows
+    inputs = _confirmed_inputs(list(table), options)
+    names = [
+        name
+        for name in group_names(table)
+        if name not in inputs
+        and not (stream and is_recording_name(name))
+        and (not _is_feature(table[name]) or label_copies(table[name].to_frame(), np.asarray(rows.y)))
+    ]
+    targets, groups = pd.factorize(pd.Series(rows.y))[0], rows.groups
+    for name in names:
+        reason = "is named like a group" if groups is not None else _why_no_group(table[name], targets)
+        if reason is None:
+            groups = _as_groups(table[name])
+        elif name in rows.X:
+            warn(f"left out column {name!r}, which {reason}. If it is an input, pass {keep_flag(name)}")
+    return replace(rows, X=rows.X.drop(columns=names, errors="ignore"), groups=groups)
+
+
+def without_named_group(X: Any, y: Any, groups: Any, options: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The inputs and the groups, for a caller that has no report to name the column in."""
+    if not isinstance(X, pd.DataFrame) or len(X) != len(y):
+        return X, groups
+    rows = with_named_group(Dataset(X, y, None, groups=groups), options)
+    if groups is None and rows.groups is not None:
+        name = rows.groups.name
+        warn(f"column {name!r} is taken as the rows' groups. If it is an input, pass keep=[{name!r}]")
+    return rows.X, rows.groups
+
+
+def keep_flag(name: str) -> str:
+    return command_line("--keep", name)
+
+
+def _confirmed_inputs(names: list[str], options: Mapping[str, Any]) -> list[str]:
+    if (layout := options.get("layout")) is not None:
+        return (layout if isinstance(layout, Layout) else read_layout(layout)).names
+    confirmed = []
+    for option in "keep", "formats", "nullable", "categorical":
+        keys = options.get(option) or ()
+        for key in [keys] if isinstance(keys, str) else keys:
+            with suppress(InputError):  # it means another column
+                confirmed += select(names, [key], option) if isinstance(key, str) else []
+    return confirmed
+
+
+def _is_feature(column: pd.Series) -> bool:
+    """Fractions are measurements. A few values of `device` that take turns are kinds, as phone and watch."""
+    values = column.dropna().unique()
+    if pd.api.types.is_float_dtype(column) and (np.asarray(values, dtype=float) % 1).any():
+        return True
+    if str(column.name).casefold() != "device" or len(values) > MAX_NAMED_KINDS:
+        return False
+    takes_turns = np.count_nonzero(np.diff(pd.factorize(column)[0])) > len(column) / 10 + len(values)
+    is_numbered = any(character.isdigit() for value in values for character in str(value))
+    return takes_turns and (len(values) <= MAX_NUMBERED_KINDS or not is_numbered)
+
+
+def _why_no_group(column: pd.Series, targets: Any) -> str | None:
+    numbers = pd.factorize(column, use_na_sentinel=False)[0]
+    if not numbers.any():
+        return "has only one value"
+    if numbers.max() + 1 == len(numbers):
+        return "has another value in every row"
+    pairs = pd.DataFrame({"group": numbers, "target": targets}).drop_duplicates().to_numpy()
+    if not Groups(pairs[:, 0], pairs[:, 1], 0, False).held_out(0.5).any():
+        return "gives the class away: each of its values is the only one of some class"
+    return None
+
+
+def _as_groups(column: pd.Series) -> pd.Series:
+    """Rows without a value may well be of one group, so they stay together."""
+    numbers, values = pd.factorize(column, use_na_sentinel=False)
+    names = pd.Series(np.asarray(values)).convert_dtypes().astype(object).where(pd.notna(values), "")
+    return pd.Series(pd.Categorical.from_codes(numbers, pd.Index(names)), name=column.name)

@@ -1,0 +1,246 @@
+"""What a model remembers of its training rows, so that they never pass for test rows.
+
+It keeps a Bloom filter of their hashes, from which no row can be read. The filter only says whether a row
+that is shown to it is, very likely, one of them.
+"""
+
+import base64
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import binom
+
+from bnc_hw.data.copies import Hashes, copied_rows, mixed, repeats, row_hashes
+from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.suspects import warn
+from bnc_hw.errors import InputError
+from bnc_hw.model import Layout, Model, Network, QuantizedNetwork
+from bnc_hw.model.recordings import Recordings
+
+ROW_BITS = 16  # of the filter, for each row: one new row in 2,000 passes for a seen one
+RUN_BITS = 40  # for each run of steps, as a stream is looked up at every step
+RISK = 1e-4  # that new rows are taken for seen ones
+RARELY = 0.02  # if no more rows repeat by nature, leaving out all repeats hardly moves an accuracy
+MAX_RUN = 512  # steps, unless the window is longer
+MAX_COPIES = 3  # a run that comes more often is the signal's nature, as silence is
+OTHER_TEST_ROWS = "Give others with --test, or leave --test out to have some of the data set aside"
+
+Mask = NDArray[np.bool_]
+AnyModel = TypeVar("AnyModel", Network, QuantizedNetwork)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """`rows` marks those that training saw. If `separable`, the others give a fair accuracy."""
+
+    rows: Mask
+    separable: bool
+
+    @property
+    def count(self) -> int:
+        return int(self.rows.sum())
+
+    def refuse(self, layout: Layout, remedy: str) -> None:
+        """If there is any."""
+        if self.count:
+            unit = "windows" if layout.framing else "rows"
+            raise InputError(
+                f"{self.count:,} of the {len(self.rows):,} {unit} given are in the training data too, so "
+                f"they say nothing of new ones. {remedy}"
+            )
+
+
+@dataclass(frozen=True)
+class SeenRows:
+    """A table's rows, with their labels. `repeats` is the share of each class that repeats by nature."""
+
+    filter: str
+    checksum: str
+    rows: int
+    repeats: list[float]
+
+    @classmethod
+    def of(cls, codes: NDArray[np.integer], targets: NDArray[np.integer]) -> Self:
+        hashes = row_hashes(codes, targets)
+        by_nature = repeats(hashes) & ~copied_rows(codes, targets, hashes)
+        known = targets >= 0
+        shares = np.bincount(targets[known], by_nature[known]) / np.bincount(targets[known]).clip(1)
+        return cls(_filter(hashes, ROW_BITS), _checksum(hashes), len(hashes), shares.round(5).tolist())
+
+    def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
+        """Rows count as seen only if clearly more of them repeat than training's own rows would suggest."""
+        targets = layout.class_indices(rows.y)
+        hashes = row_hashes(layout.codes(rows.X), targets)
+        if _checksum(hashes) == self.checksum:
+            return Overlap(np.ones(len(hashes), dtype=bool), False)
+        found = _found(self.filter, hashes, ROW_BITS)
+        # The added 0 is for a class that training lacked.
+        natural = float(np.append(self.repeats, 0)[np.where(targets < len(self.repeats), targets, -1)].mean())
+        variance = natural * (1 - natural)
+        # Room for the error of `natural`, whose rows come in pairs, and for a little drift.
+        most = natural + 3 * math.sqrt(2 * variance / self.rows) + variance / 10 + 0.5 ** _probes(ROW_BITS)
+        is_chance = found.sum() <= binom.isf(RISK, len(found), min(most, 1))
+        if found.all() and not natural:  # even of a few rows
+            is_chance = False
+        return Overlap(found & (not is_chance), natural <= RARELY)
+
+
+@dataclass(frozen=True)
+class SeenRuns:
+    """A stream, cut into runs of `steps` steps. They are found again however the windows are shifted."""
+
+    filter: str
+    checksum: str
+    steps: int
+
+    @classmethod
+    def of(cls, recordings: Recordings, window: int) -> Self:
+        """Runs are up to half a window long, or longer if a coarse signal would repeat them by chance."""
+        hashes = row_hashes(recordings.codes)
+        steps, runs = 1 << max(2, window.bit_length() - 2), {}
+        while not runs or steps <= MAX_RUN:
+            runs[steps] = _telling_runs(hashes, recordings, steps)
+            if len(runs[steps]) >= 0.8 * (recordings.lengths // steps).sum():
+                break
+            steps *= 2
+        steps = max(runs, key=lambda steps: steps * len(runs[steps]))
+        return cls(_filter(runs[steps], RUN_BITS), _checksum(hashes), steps)
+
+    def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
+        """The windows that share steps with training, and all of a recording in which most do."""
+        recordings, framing = layout.recordings(rows.X), layout.framing
+        assert framing is not None
+        hashes, counts = row_hashes(recordings.codes), framing.counts(recordings.lengths)
+        if _checksum(hashes) == self.checksum:
+            return Overlap(np.ones(counts.sum(), dtype=bool), False)
+        for doubling in range(self.steps.bit_length() - 1):
+            hashes = _joined(hashes[: -(1 << doubling)], hashes[1 << doubling :])
+        starts = np.flatnonzero(_found(self.filter, hashes, RUN_BITS))
+        firsts, lasts = framing.spans(recordings.lengths)
+        recording = np.repeat(np.arange(len(counts)), counts)
+        # Training may have gone on for almost another run after its last whole one.
+        earliest = np.maximum(firsts - 2 * (self.steps - 1), recordings.firsts[recording])
+        seen = starts.searchsorted(lasts, side="right") > starts.searchsorted(earliest)
+        return Overlap(seen | (2 * np.bincount(recording, seen, len(counts)) > counts)[recording], True)
+
+
+Seen = SeenRows | SeenRuns
+
+
+def remembering(model: AnyModel, rows: Dataset) -> AnyModel:
+    """The model, which knows that these rows chose its widths or thresholds too."""
+    if not (records := _records(model)):  # a record of these alone would vouch for the training rows
+        return model
+    layout = model.layout
+    if layout.framing is None:
+        records.append(SeenRows.of(layout.codes(rows.X), layout.class_indices(rows.y)))
+    else:
+        records.append(SeenRuns.of(layout.recordings(rows.X), layout.framing.window))
+    return replace(model, provenance={**model.provenance, "seen": list(map(asdict, records))})
+
+
+def seen_by(model: Model, rows: Dataset) -> Overlap | None:
+    """The labelled rows that made the model. None if it has no record of them, as an imported one."""
+    overlaps = [record.overlap(model.layout, rows) for record in _records(model)]
+    if not overlaps:
+        return None
+    seen = np.any([overlap.rows for overlap in overlaps], axis=0)
+    return Overlap(seen, all(overlap.separable for overlap in overlaps if overlap.count) and not seen.all())
+
+
+def has_record(model: Model) -> bool:
+    return bool(_records(model))
+
+
+def training_overlap(model: Model, rows: Dataset) -> Overlap | None:
+    """As `seen_by`, but rows that only chose widths or thresholds afterwards do not count."""
+    return next((record.overlap(model.layout, rows) for record in _records(model)), None)
+
+
+def require_unseen(model: Model, rows: Dataset, remedy: str) -> None:
+    if overlap := training_overlap(model, rows):
+        overlap.refuse(model.layout, remedy)
+
+
+def apart_from(test: Dataset, rows: Dataset, layout: Layout) -> NDArray[np.intp]:
+    """The places of the `rows` to learn from, which leave out those that are the `test` rows too."""
+    codes, targets = layout.codes(rows.X), layout.class_indices(rows.y)
+    overlap = SeenRows.of(codes, targets).overlap(layout, test)
+    if not overlap.count:
+        return np.arange(len(targets))
+    hashes = pd.Series(row_hashes(codes, targets))
+    tested = pd.Series(row_hashes(layout.codes(test.X), layout.class_indices(test.y))).value_counts()
+    # Of rows that repeat by nature, a test row takes only one away. New rows would have their twins too.
+    earlier_twins = 0 if overlap.separable else hashes.groupby(hashes).cumcount()
+    kept = np.flatnonzero(hashes.map(tested).fillna(0) <= earlier_twins)
+    if 2 * len(kept) < len(targets) or len(np.unique(targets[kept])) < len(np.unique(targets)):
+        overlap.refuse(layout, OTHER_TEST_ROWS)
+    warn(f"{len(targets) - len(kept):,} rows of the data are test rows too, so training leaves them out")
+    return kept
+
+
+def _records(model: Model) -> list[Seen]:
+    kind = SeenRows if model.layout.framing is None else SeenRuns
+    with suppress(KeyError, TypeError, ValueError):  # no checksum covers a provenance
+        return [kind(**_undamaged(record)) for record in model.provenance["seen"]]
+    return []
+
+
+def _undamaged(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    size = record["rows"] if "rows" in record else record["steps"]
+    shares = np.array(record.get("repeats", ()), dtype=float, ndmin=1)
+    is_sound = isinstance(size, int) and size > 0 and ((shares >= 0) & (shares <= 1)).all()
+    if not is_sound or not base64.b64decode(record["filter"], validate=True):
+        raise ValueError("a damaged record")
+    return record
+
+
+def _telling_runs(hashes: Hashes, recordings: Recordings, steps: int) -> Hashes:
+    """The runs whose halves come nowhere else, so that no other recording has them by chance."""
+    counts = recordings.lengths // steps
+    starts = np.repeat(recordings.firsts - steps * (np.cumsum(counts) - counts), counts)
+    halves = hashes[(starts + steps * np.arange(len(starts)))[:, np.newaxis] + np.arange(steps)]
+    while halves.shape[1] > 2:
+        halves = _joined(halves[:, ::2], halves[:, 1::2])
+    runs, firsts, copies = np.unique(_joined(*halves.T), return_index=True, return_counts=True)
+    is_common = repeats(halves[firsts].ravel()).reshape(-1, 2).any(axis=1)
+    return runs[~is_common & (copies <= MAX_COPIES)]
+
+
+def _joined(first: Hashes, second: Hashes) -> Hashes:
+    return mixed(first) + second
+
+
+def _checksum(hashes: Hashes) -> str:
+    """Equal for the same rows in any order, even where every row repeats by nature."""
+    return f"{int(hashes.sum()):016x}"
+
+
+def _probes(bits_each: int) -> int:
+    return round(bits_each * math.log(2))
+
+
+def _filter(hashes: Hashes, bits_each: int) -> str:
+    hashes = np.unique(hashes)
+    bits = np.zeros(bits_each * max(len(hashes), 16), dtype=bool)
+    for _ in range(_probes(bits_each)):
+        hashes = mixed(hashes)
+        bits[hashes % np.uint64(len(bits))] = True
+    return base64.b64encode(np.packbits(bits).tobytes()).decode()
+
+
+def _found(text: str, hashes: Hashes, bits_each: int) -> Mask:
+    bits = np.unpackbits(np.frombuffer(base64.b64decode(text), dtype=np.uint8)).astype(bool)
+    found, places = np.zeros(len(hashes), dtype=bool), np.arange(len(hashes))
+    for _ in range(_probes(bits_each)):
+        hashes = mixed(hashes)
+        is_set = bits[hashes % np.uint64(len(bits))]
+        hashes, places = hashes[is_set], places[is_set]
+    found[places] = True
+    return found
