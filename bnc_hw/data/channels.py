@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,14 @@ from bnc_hw.model.recordings import run_lengths
 Lengths = NDArray[np.intp]
 
 _COUNTER_NAME = re.compile(r"(.*[ _.-])?(index|idx|counter|seq(uence)?|packet|frame)([ _.-].*)?", re.I)
-_AXIS_NAME = re.compile(r"(.*[ _.-])?(a|g|m|acc.*|grav.*|mag.*)?[xyz]([ _.(\[-].*)?", re.IGNORECASE)
+_AXIS_NAME = re.compile(
+    r"(?P<before>(.*[ _.-])?(a|g|m|(acc|grav|gyr|mag).*)?)[xyz](?P<after>[ _.(\[-].*)?", re.IGNORECASE
+)
 _AMBIENT_NAME = re.compile(r"t([ _(\[].*)?|.*(temp|batt|humid|baro|rssi).*", re.IGNORECASE)
 
 _SHORTEST_RUN = 8  # steps, of one recording's number
 _STILL = 0.25  # the spread within a recording, over that between recordings
+_TURN = 0.03  # of gravity, which is a tilt of two degrees
 _CHANCE = 1e-4  # that levels which have nothing to do with the class follow it as closely
 _CLOSE = 0.05  # the variance of the levels within a class, over that of all
 _HEADROOM_BITS = 2  # a real channel may reach at least four times its peak in training
@@ -93,13 +96,20 @@ def _telltales(steps: pd.DataFrame, labels: NDArray[Any], lengths: Lengths) -> l
     still = [name for name in steps if within[name] < _STILL * between[name]]
     if len(still) in (0, steps.shape[1]):  # where no channel moves, the levels are what was measured
         return []
-    levels = steps[still].groupby([recording, pd.factorize(labels)[0]]).mean()
-    # Gravity turns between axes and keeps its size, which one recording of each posture already shows.
-    sizes = np.linalg.norm(levels, axis=1)
-    turns = np.ptp(sizes) < 0.1 * np.linalg.norm(np.ptp(levels.to_numpy(), axis=0))
-    if turns:
-        return []
-    return [name for name in still if not _AXIS_NAME.fullmatch(name) and not _follows_class(levels[name])]
+    levels = steps.groupby([recording, pd.factorize(labels)[0]]).mean()
+    axes = {*filter(_AXIS_NAME.fullmatch, still), *_turning_axes(levels)}
+    return [name for name in still if name not in axes and not _follows_class(levels[name])]
+
+
+def _turning_axes(levels: pd.DataFrame) -> Iterator[str]:
+    """Gravity moves between neighbouring channels and keeps its size, whatever their names."""
+    for count in (2, 3):
+        for first in range(levels.shape[1] - count + 1):
+            vector = levels.iloc[:, first : first + count]
+            sizes, changes = np.linalg.norm(vector, axis=1), vector.max() - vector.min()
+            turning = changes.index[changes > _TURN * sizes.mean()]
+            if len(turning) > 1 and np.ptp(sizes) < _STILL * np.linalg.norm(changes):
+                yield from turning
 
 
 def _follows_class(levels: pd.Series) -> bool:
@@ -118,14 +128,29 @@ def _follows_class(levels: pd.Series) -> bool:
     return bool(within < _CLOSE * levels.var() or fdtrc(classes - 1, repeats, between / within) < _CHANCE)
 
 
-def channel_format(column: pd.Series, audio: Audio | None) -> str | None:
-    """A signed format with room for what the sensor may do later. None leaves it to the rule for tables."""
-    if column.dtype.kind not in "iuf" or column.hasnans:
-        return None
-    values = pd.unique(column).astype(np.float64)
-    if not len(values := values[np.isfinite(values)]):
-        return None
-    low, high, whole = values.min(), values.max(), not (values % 1).any()
+def default_formats(steps: pd.DataFrame, audio: Audio | None) -> dict[str, str]:
+    """Signed formats with room for what the sensor may do later. A column that none suits is left out."""
+    numeric = [name for name in steps if steps[name].dtype.kind in "iuf" and not steps[name].hasnans]
+    distinct = {name: pd.unique(steps[name]).astype(np.float64) for name in numeric}
+    finite = {name: values[np.isfinite(values)] for name, values in distinct.items()}
+    sensors = {name: _sensor_of(name) for name, values in finite.items() if len(values)}
+    formats = {}
+    for name, sensor in sensors.items():
+        # When a sensor turns, each of its axes may read what another did.
+        axes = np.concatenate([finite[other] for other in sensors if sensors[other] == sensor])
+        if text := _format(finite[name], axes.min(), axes.max(), audio):
+            formats[name] = text
+    return formats
+
+
+def _sensor_of(name: str) -> object:
+    """The same for ax, ay and az."""
+    axis = _AXIS_NAME.fullmatch(name)
+    return axis.group("before", "after") if axis else name
+
+
+def _format(values: NDArray[np.float64], low: float, high: float, audio: Audio | None) -> str | None:
+    whole = not (values % 1).any() and low % 1 == high % 1 == 0
     spread = np.median(np.abs(values - np.median(values)))
     widest = limits.CHANNEL_BYTES.most
 

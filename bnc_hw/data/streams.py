@@ -210,17 +210,17 @@ def _check_lengths(rows: Dataset, framing: Framing, lengths: NDArray[np.intp]) -
 def _channel_layout(steps: pd.DataFrame, rows: Dataset, columns: Mapping[str, Any]) -> Layout:
     limits.CHANNELS.check(steps.shape[1], "the stream", "Leave some out with --drop")
     stated = stated_formats(list(rows.X), columns.get("formats"))
-    formats = {name: stated.get(name) or channels.channel_format(steps[name], rows.audio) for name in steps}
-    options = {**columns, "formats": {name: text for name, text in formats.items() if text}}
+    formats = channels.default_formats(steps, rows.audio) | {
+        name: stated[name] for name in steps if name in stated
+    }
+    options = {**columns, "formats": formats}
     layout = learn_layout(steps, rows.y, label=rows.label, **options)
     check_channels(layout.columns)
     return layout
 
 
 def _ranges(steps: pd.DataFrame, layout: Layout, framing: Framing) -> tuple[ChannelRange, ...]:
-    named = set(layout.names) <= set(steps)
-    table = steps[layout.names] if named else steps
-    return tuple(ChannelRange.of(values.to_numpy(np.float64), framing.window) for _, values in table.items())
+    return tuple(ChannelRange.of(steps[name].to_numpy(np.float64), framing.window) for name in layout.names)
 
 
 def _for_each_step(values: Any, lengths: NDArray[np.intp], what: str) -> pd.Series:

@@ -104,9 +104,7 @@ class Layout:
         recordings, sensor = Recordings(self.codes(steps), lengths), self.framing.sensor
         for index, (column, values) in enumerate(zip(self.columns, self._raw_columns(steps), strict=True)):
             assert isinstance(column, NumericColumn)
-            check_channel_scale(
-                column, sensor.ranges[index] if sensor else None, np.asarray(values), lengths, names
-            )
+            check_channel_scale(column, sensor, index, np.asarray(values), lengths, names)
         warn_of_short_recordings(self.framing.counts(lengths), self.framing.window, names)
         return recordings
 

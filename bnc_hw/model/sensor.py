@@ -15,11 +15,13 @@ from bnc_hw.model.stamps import Stamps, same_rate
 Lengths = NDArray[np.intp]
 
 _LISTED = 8
-_FAR_BEYOND = 4  # times the largest magnitude in training
-# Values between two codes are in a larger unit if they are this many times smaller than training's:
-_BELOW_COUNTS = 32  # than its peak, where it had whole counts
-_BELOW_REALS = 256  # than its peak, where it had real numbers,
-_BELOW_QUIETEST = 8  # and then also than its quietest window
+_FAR_BEYOND = 4  # times a channel's peak in training
+_OTHER_UNIT = 32  # times the peak of all channels, as a sensor that turns moves gravity into a quiet one
+# Values between two codes are in a larger unit if they are far below training's peak and its quietest window.
+_BELOW_COUNTS = 32  # times, where training had whole counts
+_FEW_COUNTS = 4  # rounding loses much of a signal below this, however quiet training was
+_BELOW_REALS = 256  # times, where it had real numbers
+_BELOW_QUIETEST = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class ChannelRange:
     @property
     def too_small(self) -> float:
         if self.whole:
-            return self.peak / _BELOW_COUNTS
+            return min(self.peak / _BELOW_COUNTS, max(self.quietest / 2, _FEW_COUNTS))
         return min(self.peak / _BELOW_REALS, self.quietest / _BELOW_QUIETEST)
 
 
@@ -85,12 +87,14 @@ def warn_of_short_recordings(windows: NDArray[np.intp], window: int, names: Sequ
 
 def check_channel_scale(
     column: NumericColumn,
-    trained: ChannelRange | None,
+    sensor: Sensor | None,
+    index: int,
     values: NDArray[Any],
     lengths: Lengths,
     names: Sequence[str] | None,
 ) -> None:
-    """Refuse a recording in which this channel mostly saturates, or rounds away."""
+    """Refuse a recording in which the channel at `index` mostly saturates, or is in another unit."""
+    trained = sensor.ranges[index] if sensor else None
     values, firsts, step = values.astype(np.float64), np.cumsum(lengths) - lengths, 2.0**-column.fraction_bits
     low, high = column.min_code * step, column.max_code * step
     learned = f" Training had {trained.low:,.6g} to {trained.high:,.6g}." if trained else ""
@@ -115,6 +119,13 @@ def check_channel_scale(
         raise InputError(
             f"{describe(lost)}, and rounds away: its format has steps of {step:g}.{learned} "
             "Convert the data to the unit of training. If it is in that unit, round it to those steps"
+        )
+    # Sound may be any times louder than in training, and its header has told its scale.
+    peak = max(each.peak for each in sensor.ranges) if sensor and not sensor.sample_bits else np.inf
+    if (huge := most(np.abs(values) > _OTHER_UNIT * peak)).any():
+        raise InputError(
+            f"{describe(huge)}, mostly over {_OTHER_UNIT} times any value that the model knows.{learned} "
+            "Convert the data to the unit of training, or train on recordings like this one too"
         )
     if outside.any():
         message = (

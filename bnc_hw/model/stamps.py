@@ -78,9 +78,8 @@ class Stamps:
             ends, steps, durations = _spans(times)
             if len(ends):
                 excess = durations / np.median(durations / steps) - steps
-                # A stamp that is only late takes its time from the span before or after it.
-                early = np.pad(excess.clip(max=0), 1)
-                lost = excess + early[:-2] + early[2:] > 0.5 * steps + 1e-6
+                # No loss makes a stamp early, so the earliest shows how far off the others may be.
+                lost = excess > 0.5 * steps - 1.5 * excess.min() + 1e-6
                 dropped[first + ends[lost]] = np.rint(excess[lost])
         return dropped
 
@@ -111,7 +110,7 @@ def _interval(times: NDArray[np.float64]) -> float:
     if steps.sum() < _FEW_STEPS:
         return np.nan
     usual = np.median(durations / steps)
-    running = durations < _PAUSE * usual * steps
+    running = durations < _PAUSE * usual * steps.max()
     mean = durations[running].sum() / steps[running].sum()
     # The median ignores a few dropped steps, and the mean evens out stamps that are rounded or late.
     return float(usual if abs(mean / usual - 1) < 0.02 else mean)

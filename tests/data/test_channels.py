@@ -71,6 +71,13 @@ def test_an_array_keeps_its_shape_after_a_channel_is_left_out():
     assert np.array_equal(segments.layout.recordings(cube).codes, segments.recordings.codes)
 
 
+def test_a_quiet_axis_has_room_for_the_gravity_of_another():
+    noise = np.random.default_rng(0).normal(0, 0.02, (2, 400))
+    flat = pd.DataFrame({"acc_x": noise[0], "acc_z": 1 + noise[1]})
+    layout = segments_of((flat, np.arange(400) // 200)).layout
+    assert list(map(format_text, layout.columns)) == ["s16.12", "s16.12"]
+
+
 @pytest.mark.parametrize(
     ("low", "high", "expected"),
     [

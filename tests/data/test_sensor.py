@@ -15,6 +15,8 @@ from tests.recordings import long_table, segments_of, tones
 pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning")
 
 STEPS = np.arange(480)
+RNG = np.random.default_rng(0)
+ARRIVALS = np.cumsum(RNG.integers(1, 9, 480))
 
 
 @pytest.fixture
@@ -78,11 +80,13 @@ def test_training_data_has_one_rate(log):
         STEPS // 25 * 500 + STEPS % 25,
         STEPS // 10 * 200,
         STEPS * 20 + 14 * (STEPS % 7 == 0),
+        STEPS * 20 + RNG.uniform(-9, 9, 480),
+        ARRIVALS[np.searchsorted(ARRIVALS, STEPS)] * 20,
     ],
-    ids=["packets", "long packets", "coarse", "late"],
+    ids=["packets", "long packets", "coarse", "late", "jitter", "packets of any size"],
 )
 def test_uneven_stamps_give_the_rate_and_no_dropped_step(log, times):
-    assert layout_of(log(time_ms=times)).framing.rate == pytest.approx(50, rel=0.01)
+    assert layout_of(log(time_ms=times)).framing.rate == pytest.approx(50, rel=0.04)
 
 
 def test_a_lost_packet_is_counted(log):
@@ -105,6 +109,14 @@ def test_another_unit_is_refused(log, trained, given, message):
 @pytest.mark.parametrize("gain", [0.3, -1, 3])
 def test_a_quieter_or_louder_recording_is_taken(log, trained, gain):
     assert len(read_rows(log("other.csv", trained * gain), layout_of(log(scale=trained))).X) == 3
+
+
+def test_far_larger_values_are_refused_although_the_format_holds_them(log):
+    table = pd.read_csv(log())
+    small = table.assign(x0=table.x0 // 100, x1=table.x1 // 100)
+    layout = layout_of((small.drop(columns="class"), small["class"]))
+    with pytest.raises(InputError, match="mostly over 32 times"):
+        layout.recordings(table.assign(x0=table.x0 * 10))
 
 
 def test_a_few_saturated_steps_are_counted(log):
