@@ -13,6 +13,7 @@ from bnc_hw.rtl.parallel import table_plan
 from bnc_hw.tools.proofs import each_proof, provers
 from bnc_hw.tools.proofs.matching.decision import result_index
 from bnc_hw.tools.proofs.symbolic.terms import Terms, constant, number
+from tests.front_ends import random_stream_model
 from tests.tools.edits import KINDS, random_edit
 from tests.tools.planted import edited, failures, rewired
 
@@ -137,6 +138,10 @@ def test_the_reject_rule_is_proved_with_its_threshold(model, arch):
     assert list(failures(held_against(core, replace(model, decision=Decision(min_lead=3.5))))) == [
         "matches_model"
     ]
+
+
+def test_a_sum_with_constant_bits_that_nearly_fills_its_register_is_proved():
+    assert Core(random_stream_model(6, features=12).table_model, arch="serial").prove().complete
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from bnc_hw.tools.proofs.matching.columns import Axes, Columns
 from bnc_hw.tools.proofs.matching.table_sums import TableSum
 from bnc_hw.tools.proofs.results import ProofFailed
-from bnc_hw.tools.proofs.symbolic.terms import OR, Term, Terms, Word
+from bnc_hw.tools.proofs.symbolic.terms import OR, Term, Terms, Word, trimmed
 from bnc_hw.tools.time_limit import check_time
 
 MAX_PRODUCTS = 5_000  # with one bit in common. A sound tree stays far below, and a lost carry explodes
@@ -124,6 +124,12 @@ class Adders:
 
     def _find_largest(self, word: Word) -> int:
         """No value of the word is above this."""
+        largest = self._largest_by_bits(word)
+        # With a constant operand, a sum's bits can be gates that other logic made first.
+        operands = self._terms.operands.get(trimmed(word))
+        return min(largest, sum(map(self._largest, operands))) if operands else largest
+
+    def _largest_by_bits(self, word: Word) -> int:
         if not word:
             return 0
         terms, top = self._terms, word[-1]

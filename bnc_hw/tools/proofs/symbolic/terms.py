@@ -48,6 +48,11 @@ def resized(word: Word, width: int, fill: Term = 0) -> Word:
     return word[:width] + (fill,) * (width - len(word))
 
 
+def trimmed(word: Word) -> Word:
+    """Without its top zeros."""
+    return word[: max((place + 1 for place, bit in enumerate(word) if bit), default=0)]
+
+
 class Terms:
     """`tables[term]` and `inputs[term]` define a gate. A term's inputs have lower numbers than it has.
 
@@ -62,6 +67,7 @@ class Terms:
         self.full_adders: dict[Term, Word] = {}
         self.sum_bits: dict[Term, Addition] = {}
         self.carries: dict[Term, Addition] = {}
+        self.operands: dict[Word, tuple[Word, Word]] = {}  # of a whole sum, without its top zeros
         self.entries: dict[Term, Word] = {}  # for a bit that a table gave, the whole word
         self.contents: dict[Term, tuple[Word, ...]] = {}  # a RAM's words, of which X knows none
         self._named: dict[Hashable, Any] = {}
@@ -121,6 +127,8 @@ class Terms:
             for place, term in enumerate(terms):
                 if term not in operands and term not in known:
                     known[term] = Addition(a, b, total, place)
+        if max(total, default=0) > max(operands):  # so that no sum is made of itself
+            self.operands.setdefault(trimmed(total), (a, b))
         return total
 
     def subtract(self, a: Word, b: Word, width: int) -> Word:
