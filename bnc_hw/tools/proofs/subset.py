@@ -43,6 +43,10 @@ _PRAGMA = re.compile(
     |(?:\w+\s+)?(?:translate|synthesis)[_\s]o(?:ff|n)\b|(?:\w+\s+)?(?:full|parallel)_case\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
+# The first release's one module came from Yosys's writer, which lists the ports without their directions. It
+# has these too. The proofs take an x for any value, and rest on no power-up value.
+_FIRST_RELEASE_ATTRIBUTES = {"init", "full_case"}  # the second is on `?:`, where it means nothing
+_UNDEFINED = re.compile(r"[1-9]\d*'[bdh][\da-fx]+", re.ASCII)
 _KINDS = {"`": "the directive", "$": "the system task", "#": "the delay or parameter"}
 
 
@@ -60,6 +64,7 @@ class _Reader:
         self._declared: set[str] = set()
         self._inputs: set[str] = set()
         self._filled: set[tuple[str, int]] = set()
+        self._is_first_release = False
 
     def _scan(self) -> Iterator[str]:
         for match in _TOKEN.finditer(self._verilog):
@@ -107,7 +112,7 @@ class _Reader:
 
     def _ports(self) -> None:
         self._expect("(")
-        direction = ""
+        direction, self._is_first_release = "", False
         while not self._skips(")"):
             self._attributes()
             if self._token in ("input", "output"):
@@ -115,6 +120,7 @@ class _Reader:
             self._declare(direction)
             self._skips(",")
         self._expect(";")
+        self._is_first_release = not direction
 
     def _item(self) -> None:
         check_time()
@@ -138,15 +144,17 @@ class _Reader:
     def _attributes(self) -> None:
         while self._skips("(*"):
             while not self._skips("*)"):
-                if not self._skips(*_ATTRIBUTES):
+                is_old = self._is_first_release and self._skips(*_FIRST_RELEASE_ATTRIBUTES)
+                if not (is_old or self._skips(*_ATTRIBUTES)):
                     self._refuse(f"the attribute {self._token!r}")
                 if self._skips("="):
-                    self._take(_STRING if self._token.startswith('"') else _NUMBER)
+                    self._take(_UNDEFINED if is_old else _STRING if self._token[:1] == '"' else _NUMBER)
                 self._skips(",")
 
     def _type(self) -> str:
         kind = self._next()
         self._skips("wire", "reg")
+        self._skips("signed")
         self._range()
         return kind
 
@@ -182,6 +190,10 @@ class _Reader:
                 if closing or token not in also:
                     self._refuse()
             self._next()
+            if self._is_first_release and token in ("?", ":"):
+                self._attributes()
+                if _UNDEFINED.fullmatch(self._token):
+                    self._next()
         if not keeps_end:
             self._next()
 

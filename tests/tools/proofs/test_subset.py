@@ -46,6 +46,7 @@ REFUSED = {
     "always @(posedge aclk) $finish;": "system task",
     "assign y = $random;": "system task",
     "assign y = 1'bx;": "1'bx",
+    "assign y = w ? r : 1'hx;": "1'hx",
     "assign y = a == 2'b1?;": "2'b1?",
     "assign y = 'hz;": '"\'"',
     "assign y = a === 0;": "'==='",
@@ -60,7 +61,7 @@ REFUSED = {
     "initial begin rom[1] = a; end": "'a'",
     'initial begin $readmemh("rom.hex", rom); end': "system task",
     "reg s = w;": "'w'",
-    "(* init = 1 *) reg s;": "attribute 'init'",
+    "(* anyconst *) reg s;": "attribute 'anyconst'",
     "wand both;": "'wand'",
     "defparam s.P = 1;": "'defparam'",
     "stage #(1) s(.a(a));": "parameter",
@@ -77,6 +78,16 @@ def test_what_tools_read_differently_is_refused_with_its_line(item):
 def test_a_name_in_a_comment_is_no_pragma(name):
     item = "assign y = w; // for #1, `ifdef and $finish in synthesis translate_off"
     check_subset(MODULE.format(name=name, item=item), "core.v")
+
+
+def test_what_yosys_wrote_for_the_first_release_is_accepted():
+    module = r"""module old(a, y); input a; output y;
+      (* init = 2'b0x *) wire [1:0] \core.cost ; reg signed [5:0] \core.sums$58.timer  = 6'h3f;
+      assign y = \core.sums$58.timer [5] ? (* full_case = 32'd1 *) a : 1'hx;
+    endmodule"""
+    check_subset(module, "old.v")
+    with pytest.raises(ProofFailed, match="1'hx"):
+        check_subset(module.replace("a : 1'hx", "a : a == 1'hx"), "old.v")
 
 
 def test_a_branch_that_yosys_does_not_read_fails_every_property(command, cores):

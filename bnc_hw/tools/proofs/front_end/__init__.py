@@ -28,7 +28,7 @@ from bnc_hw.tools.proofs.partial import OTHERS, prove_local_rules
 from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Terms
 
-_INDUCTION = "the front end's parts add up to the model, by an induction over the steps that no solver checks"
+_INDUCTION = "the front end's parts add up to the whole, by an induction over the steps that no solver checks"
 
 
 def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
@@ -45,19 +45,29 @@ def prove_stream(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
     except ProofFailed as failure:
         raise ProofFailed(f"in the front end, {failure}", failure.name or "matches_model") from failure
 
-    proofs = []
-    for proof in resolve_name(str(spec.architecture.proofs))(spec.tables, tables, max_states):
-        if proof.status == "failed":
-            raise ProofFailed(f"in the table core, {proof.problem}", proof.name)
-        if proof.status != "proved":  # each property of the whole rests on all of them
-            raise GaveUp(f"in the table core, {proof.problem}")
-        proofs.append(proof)
+    proofs = _prove_tables(spec, tables, max_states)
     check_timing(spec, schedule, tables)
     claims = timed_claims(spec)
     for proof in proofs:
         if proof.name in OTHERS:
             both = f"{method}; in the table core, {proof.method}"
             yield Proof(proof.name, "proved", both, assumes=_INDUCTION, own_claim=claims.get(proof.name))
+
+
+def _prove_tables(spec: CoreSpec, tables: Design, max_states: int) -> list[Proof]:
+    """Each property of the whole rests on all of these."""
+    proofs: dict[str, Proof] = {}
+    try:
+        for proof in resolve_name(str(spec.architecture.proofs))(spec.tables, tables, max_states):
+            if proof.status == "failed":
+                raise ProofFailed(str(proof.problem), proof.name)
+            if proof.status != "proved":
+                raise GaveUp(f"in the table core, {proof.problem}")
+            proofs[proof.name] = proof
+    except ProofFailed as failure:
+        first_open = next(name for name in OTHERS if name not in proofs)
+        raise ProofFailed(f"in the table core, {failure}", failure.name or first_open) from failure
+    return list(proofs.values())
 
 
 def _check_front_end(
