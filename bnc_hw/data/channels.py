@@ -107,8 +107,8 @@ def _turning_axes(levels: pd.DataFrame) -> Iterator[str]:
         for first in range(levels.shape[1] - count + 1):
             vector = levels.iloc[:, first : first + count]
             sizes, changes = np.linalg.norm(vector, axis=1), vector.max() - vector.min()
-            turning = changes.index[changes > _TURN * sizes.mean()]
-            if len(turning) > 1 and np.ptp(sizes) < _STILL * np.linalg.norm(changes):
+            turning = changes.index[changes > max(_TURN * sizes.mean(), 2 * np.ptp(sizes))]
+            if len(turning) > 1:
                 yield from turning
 
 
