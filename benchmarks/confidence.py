@@ -27,7 +27,8 @@ ERROR_RATES = {
     "longest 1%": lambda size, long: np.where(size > long, 0.9, 0.02),
 }
 # How many rows are drawn, how many of them make a group, and the accuracy asked for.
-GOALS = {"independent": (600, 1, 0.8), "groups": (3000, 10, 0.8)}
+# No model is right on more than 88.2%, so the last leaves only narrow passes.
+GOALS = {"independent": (1500, 1, 0.8), "groups": (6000, 10, 0.8), "near the best": (1500, 1, 0.86)}
 
 
 def limits_over_groups(errors: str, *, groups: int, sigma: float, draws: int) -> tuple[float, np.ndarray]:

@@ -9,7 +9,7 @@ from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units
 
 DEFAULT_CONFIDENCE = 0.95
 SHARES = (0.2, 0.35, 0.5)  # of the rows to set aside: the first that leaves room for errors
-ROOM = 4  # with no error, the limit should be this many times below the allowed share
+ROOM = 8  # with no error, the limit should be this many times below the allowed share
 MAX_ROWS = 10_000  # more would hardly narrow the margin, unless the goal is strict or the rows are in groups
 
 
