@@ -9,9 +9,6 @@ from scipy import special
 Hits = NDArray[np.bool_]  # for each row, whether it counts towards the share
 GroupNumbers = NDArray[np.integer] | None
 
-# A group beyond the largest exceeds it by about one tail index. Two allow for an unlucky sample.
-_TAIL_INDICES = 2
-
 
 def blocks(rows: int) -> NDArray[np.intp]:
     """Rows in the order of time resemble their neighbours, so √N blocks of them stand in for groups."""
@@ -83,7 +80,9 @@ def _missed_size(sizes: NDArray[np.floating]) -> float:
     """The size of a group that the sample may have missed: the largest, and more if sizes have a long tail.
 
     The tail index is Hill's estimate from the √N largest groups. It is 0 if they are all of one size.
+    The next larger group exceeds the largest by about that share. Among many groups the added one weighs
+    less, and must be stretched further: by one index for 100 groups, and by two for 1,000.
     """
     largest = np.sort(sizes)[::-1][: math.isqrt(len(sizes)) + 1]
     tail_index = np.log(largest / largest[-1]).sum() / max(1, len(largest) - 1)
-    return float(largest[0] * (1 + _TAIL_INDICES * tail_index))
+    return float(largest[0] * (1 + max(0, math.log10(len(sizes)) - 1) * tail_index))
