@@ -1,7 +1,7 @@
 """Making the probabilities of a model with free entries mean what they say."""
 
+import logging
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,24 +10,22 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from bnc_hw.data.splits import Indices
+from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.windows.rows import FixedSplitter
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.model.windows import FeatureLayout
 
-FOLDS = 3
+logger = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=Model)
 
 
-def is_stream(rows: TrainingRows) -> bool:
-    return isinstance(rows.layout, FeatureLayout)
-
-
 def takes_unit_from_validation(learner: Learner, rows: TrainingRows) -> bool:
     """A stream's features say much the same thing, so any sum of their scores is too sure."""
-    return learner.CALIBRATED or (is_stream(rows) and getattr(learner, "bits", None) is not None)
+    is_stream = isinstance(rows.layout, FeatureLayout)
+    return learner.CALIBRATED or (is_stream and getattr(learner, "bits", None) is not None)
 
 
 def calibrate(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:
@@ -35,13 +33,23 @@ def calibrate(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:
     return replace(model, unit=model.unit * _likeliest_scale(_scores(model, rows.codes), rows))
 
 
-def calibrate_by_folds(model: M, rows: TrainingRows, fit: Callable[[Indices], Model]) -> M:
-    """For a model of all the rows: `fit` trains its like on some of them, and the others judge that one."""
-    splits = [split for split in rows.splitter.folds(FOLDS) if len(split[0])]
-    if not splits:
+def calibrate_stream(model: M, rows: TrainingRows, learner: Learner) -> M:
+    """Scale a model whose features were learned from every window. No decision changes.
+
+    Those windows flatter the features, so a second model, front end and all, is made without some of them.
+    """
+    if not isinstance(rows.splitter, FixedSplitter) or rows.splitter.with_validation is None:
         return model
-    scores = np.concatenate([_scores(fit(kept), rows.codes[held_out]) for kept, held_out in splits])
-    scale = _likeliest_scale(scores, rows.take(np.concatenate([held_out for _, held_out in splits])))
+    logger.info("Training a second model, to calibrate the probabilities")
+    try:
+        layout, table, splitter = rows.splitter.with_validation()
+    except InputError as error:
+        logger.info("The probabilities stay uncalibrated: %s", error)
+        return model
+    targets = splitter.targets
+    second = TrainingRows(layout, layout.codes(table.X), targets, np.ones(len(targets)), splitter, rows.seed)
+    kept, held_out = second.weighted(rows.class_weight).validation_split()
+    scale = _likeliest_scale(_scores(learner.fit(kept, calibrate=False), held_out.codes), held_out)
     if isinstance(model, QuantizedNetwork):
         return replace(model, unit=model.unit * scale)
     tables = tuple(replace(table, entries=table.entries * scale) for table in model.tables)

@@ -20,7 +20,7 @@ from bnc_hw.learn.bayes.structure import (
     within_limits,
 )
 from bnc_hw.learn.bayes.tuning import StructureLearner, counting_settings, fit_tables, search_settings
-from bnc_hw.learn.calibration import calibrate_by_folds, is_stream
+from bnc_hw.learn.calibration import calibrate_stream
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model
 
@@ -54,10 +54,8 @@ def learn_network(given: TrainingRows, options: BayesNet, *, calibrate: bool) ->
             f"{settings.steps:,}",
         )
     model = without_idle_halves(fit_tables(rows, families, settings, seed, "training"))
-    if calibrate and is_stream(given) and options.objective != "likelihood":  # counts stay counts
-        model = calibrate_by_folds(
-            model, given, lambda kept: fit_tables(rows.take(kept), families, settings, seed, "calibrating")
-        )
+    if calibrate and options.objective != "likelihood":  # counts stay counts
+        model = calibrate_stream(model, given, options)
     facts: dict[str, Any] = {**binning, "objective": options.objective, "hyperparameters": settings.to_json()}
     if options.objective != "likelihood":
         facts["hyperparameters"]["size_penalty"] = options.size_penalty

@@ -25,7 +25,7 @@ MAX_COPIES = 12
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:
-    """With `calibrate`, a share of the rows is held out to scale `predict_proba`. A stream takes folds."""
+    """With `calibrate`, a share of the rows is held out to scale `predict_proba`."""
     layout, classes = rows.layout, len(rows.layout.classes)
     entries = options.tables * classes << options.table_inputs
     limits.MODEL_ENTRIES.check(entries, "the model", "Ask for fewer tables")
@@ -54,11 +54,7 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     model = replace(model, provenance={**facts, "hyperparameters": settings})
     if len(held_out):
         return calibration.calibrate(model, rows.take(held_out))
-    if calibrate and calibration.is_stream(rows):
-        return calibration.calibrate_by_folds(
-            model, rows, lambda kept: options.fit(rows.take(kept), calibrate=False)
-        )
-    return model
+    return calibration.calibrate_stream(model, rows, options) if calibrate else model
 
 
 def _network(layout: Layout, tests: Sequence[Variable], wiring: Wiring, bits: int) -> QuantizedNetwork:

@@ -1,7 +1,8 @@
 """A stream as a table of features, which the table learners, searches and bounds take like any other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -22,10 +23,16 @@ RESERVED_SHARE = 0.25  # for an operating point
 
 @dataclass(frozen=True, eq=False)
 class FixedSplitter(Splitter):
-    """The features never saw the `unseen` and the `reserved` rows, so only those can judge a model."""
+    """The features never saw the `unseen` and the `reserved` rows, so only those can judge a model.
+
+    If none is unseen, `with_validation` learns a second front end, which leaves some out.
+    """
 
     unseen: NDArray[np.bool_] = field(kw_only=True)
     reserved: NDArray[np.bool_] = field(kw_only=True)
+    with_validation: Callable[[], tuple[FeatureLayout, Dataset, Splitter]] | None = field(
+        kw_only=True, default=None
+    )
 
     def take(self, rows: Indices) -> Self:
         return replace(super().take(rows), unseen=self.unseen[rows], reserved=self.reserved[rows])
@@ -75,6 +82,7 @@ def feature_rows(
         count = len(targets[-1])
         numbers = np.arange(count) if rows.groups is None else group_numbers(rows.groups, count)
         groups.append(groups[-1].max() + 1 + numbers)
+    again = partial(feature_rows, segments, seed=seed, validation=True, allowance=allowance)
     part = np.repeat(["training", *aside], list(map(len, targets)))
     splitter = FixedSplitter(
         np.concatenate(targets),
@@ -85,6 +93,7 @@ def feature_rows(
         seen=seen,
         unseen=part == "unseen",
         reserved=part == "reserved",
+        with_validation=None if validation else again,
     )
     layout = FeatureLayout(windows.columns, wire.classes, wire.label, windows=windows)
     table = pd.DataFrame(np.concatenate(codes), columns=layout.names)
