@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from benchmarks.known_truth import Population
 from bnc_hw import CheckError, fit_budget
-from bnc_hw.explore import costing
+from bnc_hw.explore import costing, trainer
 from bnc_hw.metrics.limits import upper_limit
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
@@ -28,7 +28,7 @@ ERROR_RATES = {
 }
 # How many rows are drawn, how many of them make a group, and the accuracy asked for.
 # No model is right on more than 88.2%, so the last leaves only narrow passes.
-GOALS = {"independent": (1500, 1, 0.8), "groups": (6000, 10, 0.8), "near the best": (1500, 1, 0.86)}
+GOALS = {"independent": (1500, 1, 0.8), "groups": (4000, 10, 0.8), "near the best": (1500, 1, 0.86)}
 
 
 def limits_over_groups(errors: str, *, groups: int, sigma: float, draws: int) -> tuple[float, np.ndarray]:
@@ -46,10 +46,16 @@ def limits_over_groups(errors: str, *, groups: int, sigma: float, draws: int) ->
 
 
 def true_accuracies(seeds: Iterable[int], *, rows: int, goal: float, group_rows: int = 1) -> list[float]:
-    """Of the cores that the search delivers. The estimate of their area stands in for synthesis."""
+    """Of the cores that the search delivers. The estimate of their area stands in for synthesis.
+
+    The search gets one validation fold, which is quicker, and flatters its pick more than five would.
+    """
     population, found = Population(), []
-    training = {"structure": "naive", "objective": "likelihood"}
-    with mock.patch.object(costing, "synthesize_on", _estimated):
+    training = {"structure": "naive", "objective": "likelihood", "search": False}
+    with (
+        mock.patch.object(costing, "synthesize_on", _estimated),
+        mock.patch.object(trainer, "ENOUGH_ROWS", 0),
+    ):
         for seed in seeds:
             X, y, groups = population.draw(seed, rows, group_rows=group_rows)
             split = {"groups": groups} if group_rows > 1 else {}

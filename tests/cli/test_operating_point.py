@@ -9,9 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.known_truth import Population
-from bnc_hw import Core, load
+from bnc_hw import BayesNetClassifier, BncWarning, CheckError, Core, load
 from bnc_hw.cli import cli
 from bnc_hw.export.vectors import bench_codes
+from bnc_hw.flow.training import check_on_folds
+from bnc_hw.metrics import evaluate
 from bnc_hw.model.decision import half_leads
 from bnc_hw.tools.simulation.stimulus import made_up_codes
 from tests.surface.describe import missing_keys
@@ -82,3 +84,26 @@ def test_quantize_sets_a_rule_on_a_float_model_and_anew_on_a_quantized_one():
     second = run("quantize first.json -o second.json --data more.csv --reject-for-accuracy 0.87 --json")
     assert second["answered"] > first["answered"]
     assert "set anew too" in run(f"quantize first.json -o no.json --data more.csv {ALARMS}", exit_code=2)
+
+
+@pytest.mark.filterwarnings("ignore::bnc_hw.BncWarning")
+def test_compile_calls_the_threshold_of_few_groups_an_estimate():
+    X, y, groups = Population().draw(0, 3000, group_rows=250)
+    X.assign(person=groups, state=y).to_csv("people.csv", index=False)
+    options = f"--group person {COUNTS} --no-search --bits 6 {REJECT} --no-synth --no-prove --json"
+    report = run(f"compile people.csv -o out {options}")
+    rule = report["operating_point"]["reject"]
+    assert (rule["estimate"], rule["folds"], rule["groups"]) == (True, 5, 12)
+    assert report["answered_accuracy"] >= 0.9
+    assert report["answered"] == pytest.approx(rule["gain"], abs=0.05)
+    assert "An estimate, and no guarantee: at least 90%" in Path("out/datasheet.md").read_text()
+
+
+def test_an_estimate_that_the_folds_of_compile_belie_fails():
+    X, y, groups = Population().draw(0, 3000, group_rows=250)
+    classifier = BayesNetClassifier(structure="naive", objective="likelihood", reject_for_accuracy=0.9)
+    with pytest.warns(BncWarning, match="an estimate"):
+        model = classifier.fit(X, y, groups=groups).network_
+    check_on_folds(model, evaluate(model, X, y))
+    with pytest.raises(CheckError, match="misses its target"):
+        check_on_folds(model, evaluate(model, X, np.roll(y, 1)))

@@ -111,9 +111,9 @@ def test_min_accuracy_gives_a_small_core_that_reaches_it_on_new_rows(synthesis):
 
 
 def test_min_accuracy_is_missed_no_more_often_than_its_confidence_allows():
-    delivered = true_accuracies(range(3), rows=300, goal=0.7)
-    assert len(delivered) >= 2
-    assert min(delivered) >= 0.7
+    delivered = true_accuracies(range(8), rows=600, goal=0.75)
+    assert len(delivered) >= 6
+    assert min(delivered) >= 0.75
 
 
 @pytest.mark.filterwarnings("ignore:column")
