@@ -3,7 +3,10 @@
 import warnings
 from typing import Any
 
-from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.leaks import safe_splitter
+from bnc_hw.data.seen import has_record, require_unseen
+from bnc_hw.data.splits import Indices
 from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import Model, QuantizedNetwork
@@ -24,21 +27,31 @@ def set_operating_point(
     max_false_alarms: float | None = None,
     confidence: float | None = None,
     groups: Any = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
 ) -> QuantizedNetwork:
     """The model with a decision rule, set on labelled rows that neither training nor its widths have seen.
 
-    Raises `InputError` if the rows are too few, and `CheckError` if no threshold meets the target.
+    By default, the rows are grouped or ordered as those of training were, or ordered if neighbours are alike.
+    Raises `InputError` if the rows are too few or were trained on, and `CheckError` if no threshold will do.
     """
     if not isinstance(model, QuantizedNetwork):
         raise InputError("a decision rule needs a quantized model: use `bnc-hw quantize` or Network.quantize")
     if (point := OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence)) is None:
         raise InputError("give reject_for_accuracy, or normal and max_false_alarms")
+    X, y, groups = result_rows(model.layout, X, y, groups)
+    require_unseen(model, Dataset(X, y, None), "Give rows that training never saw")
     return reserve_for(model, point, X, y, groups=groups, ordered=ordered)[0].set_on(model)
 
 
 def reserve_for(
-    model: Model, point: OperatingPoint, X: Any, y: Any, *, groups: Any, ordered: bool, share: float = SHARE
+    model: Model,
+    point: OperatingPoint,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any,
+    ordered: bool | None,
+    share: float = SHARE,
 ) -> tuple[Guarantee, Indices]:
     """A guarantee on `share` of the rows, and the indices of rows that may still choose the widths."""
     if isinstance(model, QuantizedNetwork):
@@ -47,13 +60,24 @@ def reserve_for(
     codes, targets = model.encoding.codes(X), model.layout.class_indices(labels)
     if len(codes) != len(targets):
         raise InputError(f"a threshold needs a label for each row, not {len(targets)} for {len(codes)}")
-    if len(targets) == model.provenance.get("training_rows"):
+    if not has_record(model) and len(targets) == model.provenance.get("training_rows"):
         message = (
             f"the model was trained on just as many rows as these {len(targets):,}. If they are the same, "
             "the guarantee is void: give rows that training never saw"
         )
         warnings.warn(message, BncWarning, stacklevel=3)
-    splitter = Splitter.of(targets, 0, groups, ordered)
+    split = model.provenance.get("split")
+    split = split if isinstance(split, dict) else {}  # no checksum covers a provenance
+    if groups is None and not ordered and isinstance(column := split.get("group"), str):
+        if column not in getattr(X, "columns", ()):
+            raise InputError(
+                f"the model's rows come in groups by {column!r}, and these have none, so no threshold can be "
+                f"trusted for new groups. Add that column, or name another with --group (groups= in Python)"
+            )
+        groups = X[column]
+    if ordered is None and split.get("ordered") is True:
+        ordered = True
+    splitter = safe_splitter(codes, targets, 0, groups, ordered)
     guarantee, _ = Guarantee.reserve(point, model.layout, codes, splitter, share=share)
     return guarantee, hold_out(splitter, share)[0]
 

@@ -127,6 +127,7 @@ def test_it_fails_if_some_groups_miss_the_target_whichever_a_seed_would_hold_out
 
 
 def test_a_trained_model_gets_an_estimate_from_few_groups_or_ordered_rows(model):
+    model = replace(model, provenance={})  # as if imported
     X, y, groups = POPULATION.draw(0, 4000, group_rows=500)
     for split in {"groups": groups}, {"ordered": True}:
         with pytest.warns(BncWarning, match="an estimate and no guarantee"):
@@ -138,6 +139,20 @@ def test_the_warning_never_asks_for_groups_that_there_are(model):
     X, y, _ = POPULATION.draw(0, 2000)
     with pytest.warns(BncWarning, match="differ too much in size"):
         set_operating_point(model, X, y, reject_for_accuracy=0.6, groups=np.log2(1 + np.arange(2000)) // 0.3)
+
+
+def test_rows_that_training_saw_set_no_threshold(model):
+    with pytest.raises(InputError, match="in the training data too"):
+        set_operating_point(model, *POPULATION.draw(1000, 3000)[:2], **REJECT)
+
+
+def test_a_trained_model_takes_new_rows_as_grouped_as_its_own_were(model):
+    grouped = replace(model, provenance={"split": {"group": "person", "ordered": False}})
+    X, y, groups = POPULATION.draw(0, 4000, group_rows=500)
+    with pytest.raises(InputError, match="in groups by 'person', and these have none"):
+        set_operating_point(grouped, X, y, **ALARMS)
+    with pytest.warns(BncWarning, match="an estimate and no guarantee"):
+        set_operating_point(grouped, X.assign(person=groups), y, **ALARMS)
 
 
 def test_one_group_is_refused():

@@ -44,7 +44,7 @@ def fit_budget(
     y: Any,
     *,
     groups: Any = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
     max_luts: int | None = None,
     max_brams: int | None = None,
     max_latency: int | None = None,
@@ -73,6 +73,7 @@ def fit_budget(
     the highest mean recall of the classes but `normal`, which `validation_accuracy` then estimates.
 
     The rows that it chooses on are whole `groups`, if those are given, or with `ordered` the last rows.
+    By default, the rows decide that, as in `BayesNetClassifier.fit`.
     """
     training = _given("training", training, {*PARAMETERS, *ROW_OPTIONS})
     if training.pop("holdout", "auto") not in ("auto", "refit"):
