@@ -35,7 +35,7 @@ from tests.tools.edits import Edit, random_edit
 CORES = {
     "parallel": lambda: Core(random_quantized(7, structure="tan", classes=4), beat_bytes=2),
     "serial": lambda: Core(random_quantized(7, structure="tan", columns=3), arch="serial"),
-    "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"])),
+    "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"]), arch="parallel"),
 }
 SURVIVES = "prove passes"
 LEARNERS: dict[str, dict[str, Any]] = {

@@ -17,6 +17,7 @@ from bnc_hw.tools.time_limit import check_time
 _CLOCKS = {"aclk", *(adapter.clock for adapter in ADAPTERS.values())}
 _OPERATORS = {*"+-*&|^~!<>?:,", "&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "+:", "$signed"}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_IN_CONSTANTS = (*_OPERATORS, *"(){}")
 # They choose cells and name interfaces, and leave the behaviour as it is.
 _ATTRIBUTES = {
     *("keep", "preserve", "no_rw_check", "X_INTERFACE_INFO", "X_INTERFACE_PARAMETER"),
@@ -242,8 +243,9 @@ class _Reader:
             self._filled.add(word)
             self._expect("]")
             self._expect("=")
-            self._take(_NUMBER)
-            self._expect(";")
+            while not self._skips(";"):
+                if not self._skips(*_IN_CONSTANTS):
+                    self._take(_NUMBER)
 
     def _instance(self) -> None:
         self._take(_NAME)
