@@ -16,7 +16,7 @@ from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.labelled import is_file
 from bnc_hw.data.layouts import as_frame, learn_layout, read_layout, stated_formats
 from bnc_hw.data.named_groups import with_named_group
-from bnc_hw.data.names import listed, select
+from bnc_hw.data.names import ColumnNames, listed, select
 from bnc_hw.data.screening import is_screened, kept_names, screen
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.stream_rows import recording_lengths, require_a_window, unused_steps
@@ -121,10 +121,21 @@ def read_segments(
     if (pinned := columns.get("layout")) is not None:
         pinned = replace(pinned if isinstance(pinned, Layout) else read_layout(pinned), framing=framing)
         return _pinned_segments(rows, lengths, pinned, columns, ordered)
+    return _new_segments(rows, lengths, framing, reading.get("keep", ()), columns, ordered)
 
+
+def _new_segments(
+    rows: Dataset,
+    lengths: NDArray[np.intp],
+    framing: Framing,
+    kept: ColumnNames,
+    columns: Mapping[str, Any],
+    ordered: bool,
+) -> Segments:
+    """Choose the channels and their formats, and record what the data shows of its sensor."""
     offered = rows.X.shape[1]
     label = rows.label or "label"
-    keep = kept_names([*rows.X, *(() if rows.aside is None else rows.aside)], label, reading.get("keep", ()))
+    keep = kept_names([*rows.X, *(() if rows.aside is None else rows.aside)], label, kept)
     if not is_screened(rows.X):
         X, y = screen(rows.X, np.asarray(rows.y), label, keep=keep, stream=True)
         rows = replace(rows, X=X, y=y)

@@ -68,6 +68,23 @@ def test_a_pinned_layout_brings_its_windows(folder):
     assert load(folder / "again.json").layout == load(folder / "float.json").layout
 
 
+def test_a_model_knows_its_sensor_and_the_data_sheet_states_it(tmp_path):
+    def log(name, sign=1, interval=20):
+        table = long_table(*tones(each=2, channels=1))
+        table.assign(x0=sign * table.x0, time_ms=interval * table.index).to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    model, values = tmp_path / "model.json", tones(each=2, channels=1)[0]
+    run("train", log("up.csv"), *STREAM, "--label", "class", "-o", model)
+    run("generate", model, "-o", tmp_path / "core")
+    sheet = (tmp_path / "core" / "datasheet.md").read_text()
+    assert "The rate: 50 steps a second" in sheet
+    assert f"| x0 | {values.min():,} to {values.max():,} | -32,768 to 32,767 |" in sheet
+    assert run("evaluate", model, log("down.csv", sign=-1), "--json")["accuracy"] > 0.8
+    with pytest.raises(InputError, match="100 steps a second, and the model is for 50"):
+        bnc_hw.data.read_rows(log("fast.csv", interval=10), load(model).layout)
+
+
 def test_a_sweep_gives_stream_models(folder):
     axes = ("--structure", "ferns", "--tables", 2, "--bits", 1, "--lanes", 1, "--no-synth", "--jobs", 1)
     document = run("sweep", folder / "train.csv", *STREAM, *axes, "-o", folder / "sweep", "--json")

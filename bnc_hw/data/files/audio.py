@@ -98,7 +98,7 @@ def _is_trailer(rest: memoryview, order: str) -> bool:
 
 def _counts(data: memoryview, size: int, bits: int, order: str) -> tuple[NDArray[Any], int]:
     """Signed counts, and their width. The valid bits are the top ones of `size` bytes."""
-    stored = np.frombuffer(data, np.uint8).reshape(-1, size)
+    stored: NDArray[Any] = np.frombuffer(data, np.uint8).reshape(-1, size)
     if size == 1:  # the one width that WAV stores unsigned, with silence at 128
         stored = stored ^ 0x80
     words = np.zeros((len(stored), max(2, 1 << (size - 1).bit_length())), np.uint8)
