@@ -15,7 +15,7 @@ from bnc_hw.model.stamps import Stamps, same_rate
 Lengths = NDArray[np.intp]
 
 _LISTED = 8
-_FAR_BEYOND = 4  # times a channel's peak in training
+_FAR_BEYOND = 2  # times the width of a channel's range in training, from its middle
 _OTHER_UNIT = 32  # times the peak of all channels, as a sensor that turns moves gravity into a quiet one
 # Values between two codes are in a larger unit if they are far below training's peak and its quietest window.
 _BELOW_COUNTS = 32  # times, where training had whole counts
@@ -43,6 +43,9 @@ class ChannelRange:
     @property
     def peak(self) -> float:
         return max(-self.low, self.high)
+
+    def far_from(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return np.abs(values - (self.low + self.high) / 2) > _FAR_BEYOND * (self.high - self.low)
 
     @property
     def too_small(self) -> float:
@@ -133,8 +136,9 @@ def check_channel_scale(
             f"the core: its format holds {low:,.6g} to {high:,.6g}. Train with a wider --format"
         )
         warnings.warn(message, BncWarning, stacklevel=2)
-    elif trained and (far := most(np.abs(values) > _FAR_BEYOND * trained.peak)).any():
-        message = f"{describe(far)}, far beyond what the model knows.{learned} Is it in the same unit?"
+    elif trained and (far := most(trained.far_from(values))).any():
+        message = f"{describe(far)}, far from what the model knows.{learned} "
+        message += "If the unit is right, train on recordings like this one too"
         warnings.warn(message, BncWarning, stacklevel=2)
 
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import bnc_hw
 from bnc_hw.cli import cli
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import load
 from tests.recordings import long_table, tones
@@ -80,7 +80,10 @@ def test_a_model_knows_its_sensor_and_the_data_sheet_states_it(tmp_path):
     sheet = (tmp_path / "core" / "datasheet.md").read_text()
     assert "The rate: 50 steps a second" in sheet
     assert f"| x0 | {values.min():,} to {values.max():,} | -32,768 to 32,767 |" in sheet
-    assert run("evaluate", model, log("down.csv", sign=-1), "--json")["accuracy"] > 0.8
+    with pytest.warns(BncWarning, match="far from what the model knows"):
+        assert (
+            bnc_hw.data.read_rows(log("down.csv", sign=-1), load(model).layout).X.codes.min() == -values.max()
+        )
     with pytest.raises(InputError, match="100 steps a second, and the model is for 50"):
         bnc_hw.data.read_rows(log("fast.csv", interval=10), load(model).layout)
 

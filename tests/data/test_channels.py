@@ -93,5 +93,5 @@ def test_a_default_format_is_signed_and_leaves_room(low, high, expected):
     values = np.random.default_rng(0).permutation(np.linspace(low, high, 400).astype(type(low)))
     layout = segments_of((pd.DataFrame({"az": values}), np.arange(400) // 200)).layout
     assert format_text(layout.columns[0]) == expected
-    turned_over = layout.recordings(pd.DataFrame({"az": -values})).codes.ravel()
+    turned_over = layout.codes(pd.DataFrame({"az": -values})).ravel()
     assert np.allclose(turned_over / 2.0 ** layout.columns[0].fraction_bits, -values, atol=1)
