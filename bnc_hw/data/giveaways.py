@@ -35,8 +35,10 @@ _RECORDING_NAME = re.compile(
     re.IGNORECASE,
 )
 _STAMP_NAME = re.compile(r".*time[ _.-]?stamp.*|(.*[ _.-])?date([ _.-]?time)?|.*unix.*", re.IGNORECASE)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_OR_TIME = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T_].*)?"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T_].*)?"
+    rf"|(\w+,? )?(\d\d?\.?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ]\d\d.*"
     r"|\d\d?:\d\d:\d\d([.,]\d+)?( ?[AP]M)?"
 )
 

@@ -36,6 +36,8 @@ GIVEAWAYS = {
     "events in Unix time": ("a", 1.7e9 + RNG.exponential(60, 300).cumsum(), "a time stamp"),
     "shuffled stamps": ("Timestamp", RNG.uniform(0, 99, 300), "a time stamp"),
     "dates": ("a", [f"{day + 1:02}.03.2024" for day in ROW // 40], "a time stamp"),
+    "months by name": ("a", [f"{day + 1} March 2024" for day in ROW // 40], "a time stamp"),
+    "months first": ("a", [f"Mar {day + 1}, 2024" for day in ROW // 40], "a time stamp"),
     "numbered runs": ("a", RUN, "the number of a recording"),
     "named runs": ("file", ROW // 45, "the number of a recording"),
     "names of files": ("a", [f"log{run}.csv" for run in RUN], "the number of a recording"),

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from bnc_hw import load
@@ -86,3 +87,20 @@ def test_the_label_as_the_first_column(user):
     assert [column["name"] for column in manifest["columns"]] == ["a", "b"]
     # From here on, the model knows which column is the label.
     assert json.loads(user.run("simulate out train.csv --simulator icarus --json").stdout)["accuracy"] == 1
+
+
+def test_the_commands_leave_out_giveaways_and_take_files_that_have_them(user):
+    rng = np.random.default_rng(0)
+    header = ["n", "code", "level", "class"]
+    for name, first, labels in (("train.csv", 0, ["Low", "high"]), ("test.csv", 9000, ["low.", "high."])):
+        classes = rng.integers(2, size=80)
+        rows = [[first + row, 5 + at, rng.normal(20 + 9 * at), labels[at]] for row, at in enumerate(classes)]
+        user.save(name, header, rows)
+    quick = "train train.csv --test test.csv --objective likelihood --structure naive --json -o m.json"
+    for keep, names in (("--keep n", ["n", "level"]), ("", ["level"])):
+        assert json.loads(user.run(f"{quick} {keep}").stdout)["accuracy"] > 0.9
+        assert load("m.json").layout.names == names
+    assert len(user.predict("m.json test.csv")) == 81
+    user.save("milli.csv", header, [[*row[:2], 1000 * row[2], row[3]] for row in rows])
+    for command in ("predict", "evaluate"):
+        assert "saturate" in user.refusal(f"{command} m.json milli.csv")
