@@ -61,7 +61,7 @@ def simulate(
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
     from bnc_hw.data.seen import has_record
-    from bnc_hw.export.folder import check_image, renew_simulation
+    from bnc_hw.export.folder import renew_simulation
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.reports.hardware import report_simulation
     from bnc_hw.tools.simulation.simulate import SimulationError
@@ -70,7 +70,6 @@ def simulate(
         raise InputError("--device chooses the netlist's cells: add --netlist, or leave it out")
     options["netlist"] = device or "xc7" if netlist else None
     core = Core.open(folder)
-    check_image(folder, core.spec)
     model = core.spec.model
     rows = read_rows(
         data, model.layout, **with_trained_group(model, take(options, (*READER_OPTIONS, "group")))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.copies import copied_rows, row_hashes
+from bnc_hw.data.copies import MEASUREMENT_VALUES, copied_rows, row_hashes
 from bnc_hw.data.groups import group_name
 from bnc_hw.data.seen import SeenRows
 from bnc_hw.data.splits import Splitter
@@ -15,6 +15,7 @@ from bnc_hw.data.splits import Splitter
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
 MAX_PAIRS = 2000
 ALIKE = 0.7  # a neighbour distance below this means that neighbours share over half of their variance
+ALIKE_IF_DISCRETE = 0.3  # a sorted list of cases, such as a game's positions, comes close to `ALIKE` too
 
 Codes = NDArray[np.integer]
 
@@ -49,23 +50,22 @@ def seen_groups(training_groups: Any, test_groups: Any) -> int:
 
 
 def resemble_neighbours(codes: Codes, targets: Codes) -> bool:
-    return neighbour_distance(codes, targets) < ALIKE
+    """Whether a row is much nearer to the next of its class than to any of its class.
 
-
-def neighbour_distance(codes: Codes, targets: Codes) -> float:
-    """How far a row is from the next of its class, over how far it is from any of its class.
-
-    That is about 1 for independent rows, even if they are sorted by class. Distances are between ranks, and
+    Independent rows are not, even if they are sorted by class. Distances are between ranks, and
     the median column counts, so neither outliers nor a column that the rows are sorted by decide it.
     """
     rng = np.random.default_rng(0)
     in_order, shuffled = np.argsort(targets, kind="stable"), np.lexsort((rng.random(len(targets)), targets))
     places = np.flatnonzero(np.diff(targets[in_order]) == 0)
     if len(places) < MIN_ROWS:
-        return 1.0
+        return False
     places = rng.permutation(places)[:MAX_PAIRS]
     rows = np.concatenate([in_order[places], in_order[places + 1], shuffled[places], shuffled[places + 1]])
-    row, next_row, one, other = np.split(pd.DataFrame(codes[rows]).rank().to_numpy(), 4)
+    sample = pd.DataFrame(codes[rows])
+    row, next_row, one, other = np.split(sample.rank().to_numpy(), 4)
     near, far = np.abs(row - next_row).mean(axis=0), np.abs(one - other).mean(axis=0)
     varied = (one != other).sum(axis=0) >= MIN_ROWS / 4  # a column that hardly varies gives only noise
-    return float(np.median(near[varied] / far[varied])) if varied.any() else 1.0
+    is_measured = (sample.nunique().to_numpy()[varied] >= MEASUREMENT_VALUES).any()
+    limit = ALIKE if is_measured else ALIKE_IF_DISCRETE
+    return bool(varied.any() and np.median(near[varied] / far[varied]) < limit)

@@ -83,8 +83,10 @@ class SeenRows:
         # The added 0 is for a class that training lacked.
         natural = float(np.append(self.repeats, 0)[np.where(targets < len(self.repeats), targets, -1)].mean())
         variance = natural * (1 - natural)
-        # Room for the error of `natural`, whose rows come in pairs, and for a little drift.
-        most = natural + 3 * math.sqrt(2 * variance / self.rows) + variance / 10 + 0.5 ** _probes(ROW_BITS)
+        # Where most rows repeat, that share also swings most from one group or day to the next.
+        drift = variance * max(natural, 0.2)
+        # The error of `natural` is that of half as many rows, as repeats come in pairs.
+        most = natural + 3 * math.sqrt(2 * variance / self.rows) + drift + 0.5 ** _probes(ROW_BITS)
         is_chance = found.sum() <= binom.isf(RISK, len(found), min(most, 1))
         if found.all() and not natural:  # even of a few rows
             is_chance = False

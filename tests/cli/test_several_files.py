@@ -23,10 +23,10 @@ def run(command, exit_code=0):
 @pytest.fixture(autouse=True)
 def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for part in ("train", "test"):
+    for part, count in ("train", 12), ("test", 10):
         for name, level in (("slow/1", 1), ("slow/2", 3), ("fast/1", 20)):
             Path(part, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(part, f"{name}.csv").write_text("level\n" + f"{level}\n{level + 1}\n" * 10)
+            Path(part, f"{name}.csv").write_text("level\n" + f"{level}\n{level + 1}\n" * count)
 
 
 def test_each_step_takes_a_folder_or_several_files():

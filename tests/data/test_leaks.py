@@ -31,6 +31,12 @@ def test_rows_that_resemble_their_neighbours_are_held_out_in_a_block_unless_over
     assert not safe_splitter(in_blocks(), CLASSES, 0, np.arange(600) // 30, None).ordered
 
 
+def test_discrete_rows_are_ordered_if_they_hardly_change_but_not_if_they_are_only_sorted():
+    cases = np.random.default_rng(0).integers(0, 2, (600, 12))
+    assert not safe_splitter(cases[np.lexsort(cases.T)], CLASSES, 0, None, None).ordered
+    assert safe_splitter(cases[:20].repeat(30, axis=0), CLASSES, 0, None, None).ordered
+
+
 def test_the_copies_of_an_oversampled_class_stay_on_one_side():
     rare = np.random.default_rng(2).choice(np.flatnonzero(CLASSES == 0)[:40], 200)
     rows = np.concatenate([np.flatnonzero(CLASSES), rare])

@@ -28,7 +28,7 @@ def test_what_is_no_class_counts_as_wrong_and_a_share_of_no_rows_is_none():
     assert ours["accuracy"] == 0.2
     assert ours["recall"] == [0.5, 0.0, None]
     assert ours["precision"] == [1 / 3, None, None]
-    assert ours["balanced_accuracy"] == 0.25
+    assert ours["balanced_accuracy"] == 0.5 / 3  # the label that the model lacks is the third
 
 
 def test_a_rejected_row_is_wrong_but_no_false_alarm():
