@@ -29,17 +29,20 @@ class EarlierCore:
             check_width(f"score_bytes in {layout}", self.score_bytes, least=0, most=8)
 
     def core_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """These options of `Core`, with scores as wide as before."""
+        """These options of `Core`. The input's width and the scores stay as before, unless they are given."""
+        options = {key: self._stored[key] for key in ("beat_bytes", "scores") if key in self._stored} | dict(
+            options
+        )
         scores = bool(options.get("scores"))
         if self.score_bytes is None:
             if scores and self._path:
                 _warn(f"{self._path} does not say how wide the scores were: give --layout a core.json")
         elif scores != bool(self.score_bytes):
-            had, remedy = ("no scores", "leave out") if scores else ("scores", "give")
-            _warn(f"the result differs from {self._path}, which has {had}. To keep it, {remedy} --scores")
+            had = "no scores" if scores else "scores"
+            _warn(f"the result differs from {self._path}, which has {had}. To keep it, leave that option out")
         elif scores:
             return {"score_bytes": self.score_bytes, **options}
-        return dict(options)
+        return options
 
     def check(self, spec: CoreSpec) -> None:
         """Refuse a core that firmware for the earlier one would misread."""
@@ -66,11 +69,11 @@ class EarlierCore:
             )
         beat_bytes = self._stored.get("beat_bytes", spec.beat_bytes)
         if beat_bytes != spec.beat_bytes:
-            _warn(f"the input's width differs from {self._path}. To keep it, give --beat-bytes {beat_bytes}")
+            _warn(f"the input's width differs from {self._path}. To keep it, leave out --beat-bytes")
 
     def warn_of_unkept_scores(self) -> None:
         """For a command that trains a model, and leaves the core to another."""
-        if self.score_bytes:
+        if self.score_bytes and not self._stored.get("reloadable"):  # whose `update` keeps the width
             _warn(f"a model cannot keep the width of the scores: give `generate` --layout {self._path} too")
 
 

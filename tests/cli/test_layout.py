@@ -49,6 +49,11 @@ def test_narrower_sums_keep_the_earlier_width():
     assert firmware_keys("new") == firmware_keys("wide")
 
 
+def test_the_scores_and_the_input_width_stay_unasked():
+    run("generate wide.json --layout wide/core.json --arch serial -o unasked")
+    assert firmware_keys("unasked") == firmware_keys("wide")
+
+
 def test_compile_keeps_the_width_or_refuses():
     command = f"compile rows.csv {TRAINING} --bins 3 --scores --no-synth --simulator amaranth"
     run(f"{command} --bits 3 --layout wide/core.json -o retrained")
@@ -72,9 +77,8 @@ def test_a_model_with_other_columns_is_refused():
     ("command", "remedy"),
     [
         (f"train rows.csv {TRAINING} --layout wide/core.json", "give `generate` --layout"),
-        ("generate wide.json --layout wide/core.json", "give --scores"),
         ("generate wide.json --layout wide/model.json --scores", "give --layout a core.json"),
-        ("generate wide.json --layout wide/core.json --scores --arch serial", r"give --beat-bytes \d"),
+        ("generate wide.json --layout wide/core.json --beat-bytes 1", "leave out --beat-bytes"),
     ],
 )
 def test_other_changes_to_the_bytes_are_warned_of(command, remedy):
