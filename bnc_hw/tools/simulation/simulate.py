@@ -10,7 +10,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import BncWarning, InputError, ToolError
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.spec import CoreSpec, Samples
@@ -28,8 +28,9 @@ from bnc_hw.tools.simulation.verdicts import (
     raise_first_fault,
     summarize,
 )
+from bnc_hw.tools.verilog import generate_verilog
 
-__all__ = ["SimulationError", "SimulationReport", "simulate"]
+__all__ = ["SimulationError", "SimulationReport", "choose_simulator", "simulate"]
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +62,12 @@ def simulate(
     A reloadable core is given the spec's image through its load port before the rows.
     A bus wrapper is then checked by itself.
     """
-    chosen = _choose_simulator(simulator)
+    chosen = choose_simulator(simulator)
+    if (simulator, chosen) == ("auto", "amaranth") and verilog != generate_verilog(spec):
+        raise ToolError(
+            f"{spec.name}.v was edited, or written by another version, so Amaranth's circuit says nothing "
+            "of it. Install g++ or iverilog, or give --simulator amaranth to check that circuit instead"
+        )
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
@@ -109,7 +115,7 @@ def close_call_limit(spec: CoreSpec) -> int:
     return 0 if spec.model.windows else min(MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES // spec.interval_cycles)
 
 
-def _choose_simulator(simulator: str) -> str:
+def choose_simulator(simulator: str) -> str:
     if simulator not in SIMULATORS:
         raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
     if simulator != "auto":

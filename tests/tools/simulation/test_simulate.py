@@ -183,7 +183,8 @@ def test_without_any_simulator_amaranth_runs_and_says_that_the_text_went_uncheck
     broken_text = rewired(cores["parallel"], last="1'b0")
     only_on_path()
     with pytest.warns(BncWarning, match="Verilog text itself goes unchecked"):
-        result = command("simulate", broken_text)
+        result, of_edited = command("simulate", cores["parallel"]), command("simulate", broken_text)
+    assert (of_edited.exit_code, "was edited" in of_edited.stderr) == (3, True)
     assert result.exit_code == 0
     assert re.search("amaranth, .* the Verilog text itself went unchecked", result.stdout)
 
