@@ -46,6 +46,7 @@ def run(
     spec = read_spec(folder)
     layout = spec.model.layout
     rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
+    spec.model.check_rows(rows.X)
     result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout, load=load)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"

@@ -14,11 +14,12 @@ from bnc_hw.cli.simulate import simulation_options
 from bnc_hw.cli.train import training_options
 
 
-@click.command(cls=SectionedCommand, usual=("output", "test"))
+@click.command(cls=SectionedCommand, usual=("output", "test", "force"))
 @click.argument("core", type=CORE_FOLDER)
 @data_argument(name="SOURCE")
 @folder_option
 @click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of the data]")
+@click.option("--force", is_flag=True, help="Take a model that loses a class or a rule, or is clearly worse.")
 @section("Rows that belong together", split_options)
 @section("The operating point", operating_point_options, confidence_option)
 @section("The checks", simulation_options)
@@ -30,6 +31,7 @@ def update(core: Path, data: list[Path], as_json: bool, header_row: int | None, 
 
     SOURCE is a quantized model's .json file, or labelled data, from which the most accurate model that fits
     CORE is trained. Groups, class weights and the operating point are those of CORE's model unless given.
+    A model that loses a class, or is clearly worse than CORE's, is refused.
 
     \b
       bnc-hw update out all-rows.csv --test test.csv -o out-2

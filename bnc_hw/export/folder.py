@@ -133,9 +133,9 @@ def renew_simulation(folder: Path, spec: CoreSpec, verilog: str, simulation: Fac
     _renew(folder, spec, verilog, lambda stored: with_new_simulation(stored, simulation))
 
 
-def renew_proofs(folder: Path, spec: CoreSpec, verilog: str, statuses: Mapping[str, str] | None) -> None:
-    """The same for the status of each property. With None, only proofs of another text are dropped."""
-    _renew(folder, spec, verilog, lambda stored: {**stored, "proofs": statuses} if statuses else stored)
+def renew_proofs(folder: Path, spec: CoreSpec, verilog: str, statuses: Mapping[str, str]) -> None:
+    """The same for the status of each property."""
+    _renew(folder, spec, verilog, lambda stored: {**stored, "proofs": statuses})
 
 
 def _renew(folder: Path, spec: CoreSpec, verilog: str, renewed: Callable[[Facts], Facts]) -> None:

@@ -1,30 +1,37 @@
 """`update`: a new model for a reloadable core, in a folder with the very same Verilog."""
 
 import logging
-import warnings
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bnc_hw.core import Core
+from bnc_hw.data import Dataset
 from bnc_hw.data.labelled import labelled_rows
-from bnc_hw.errors import BncWarning, InputError, flag
+from bnc_hw.errors import CheckError, InputError, flag
 from bnc_hw.explore.budget.capacity_search import fit_capacity
-from bnc_hw.export.facts import area_of, stored_facts
+from bnc_hw.export.facts import Facts, area_of, stored_facts
 from bnc_hw.export.folder import check_folder
 from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import read
 from bnc_hw.flow.streams import read_stream
+from bnc_hw.flow.update_checks import (
+    Comparison,
+    class_weight_of,
+    lost_classes,
+    lost_rules,
+    missing_classes,
+    other_scale,
+)
 from bnc_hw.folders import carrying_edits, claim
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.model import Layout, Network, QuantizedNetwork, load
-from bnc_hw.model.decision import Decision
 from bnc_hw.operating_point import POINT_OPTIONS
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_on_rows, trained_split, with_trained_group
@@ -32,12 +39,20 @@ from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
 from bnc_hw.tools.simulation import stimulus
-from bnc_hw.tools.simulation.simulate import simulate
+from bnc_hw.tools.simulation.simulate import choose_simulator, simulate
 
 logger = logging.getLogger(__name__)
 
 MADE_UP_ROWS = 500  # check a given model that comes without test rows
-_LEADING_LINES = ("hardware accuracy", "accuracy", "earlier model", "measured on", "image", "simulation")
+_LEADING_LINES = (
+    "hardware accuracy",
+    "accuracy",
+    "earlier model",
+    "forced",
+    "measured on",
+    "image",
+    "simulation",
+)
 
 
 class _UpdateOptions(CompileOptions):
@@ -51,11 +66,47 @@ class _UpdateOptions(CompileOptions):
         return Allowance.of_capacity(layout, self.core["capacity"])
 
 
-def update(core: str | Path, source: Any, output: str | Path, *, test: Any = None, **options: Any) -> Report:
+@dataclass
+class _Update:
+    """One update's state. `facts` are those of the `earlier` core's data sheet."""
+
+    earlier: Core
+    facts: Facts
+    force: bool
+    report: Report = field(default_factory=Report)
+
+    def check(self, objections: Iterable[str]) -> None:
+        if not (found := list(objections)):
+            return
+        if not self.force:
+            raise CheckError(".\n".join([*found, "Nothing is written. --force takes the model all the same"]))
+        self.report.add("forced", "\n".join(found), forced=[*self.report.get("forced", ()), *found])
+
+    def compare(self, model: QuantizedNetwork, rows: Dataset, *, is_test: bool) -> None:
+        model.check_rows(rows.X)
+        comparison = Comparison(self.earlier.model, model, rows, self.facts, is_test=is_test)
+        self.check(comparison.objections())
+        accuracy = comparison.earlier_accuracy
+        caveat = ", which it may have seen" if comparison.favours_earlier else ""
+        self.report.add(
+            "earlier model", f"{accuracy:.2%} on the same rows{caveat}", earlier_accuracy=accuracy
+        )
+
+
+def update(
+    core: str | Path,
+    source: Any,
+    output: str | Path,
+    *,
+    test: Any = None,
+    force: bool = False,
+    **options: Any,
+) -> Report:
     """Give the reloadable core in the folder `core` a new model, as `bnc-hw update` does.
 
     `source` is labelled rows as `compile` takes them, or a quantized model or its file. The keywords are the
-    command's flags. The result has the keys of `--json`.
+    command's flags. The result has the keys of `--json`. Without `force`, a model that loses a class or a
+    decision rule, or is clearly worse than the core's, raises `CheckError`, and nothing is written.
     """
     earlier, folder = Core.open(core), Path(output)
     if not earlier.spec.reloadable:
@@ -66,17 +117,22 @@ def update(core: str | Path, source: Any, output: str | Path, *, test: Any = Non
 
     with claim(folder):
         check_folder(folder, earlier.spec.name)
-        report = Report()
+        job = _Update(earlier, stored_facts(Path(core), earlier.model, earlier.verilog), force)
         if model is None:
-            updated = _trained(report, earlier, source, test, given)
+            updated = _trained(job, source, test, given, has_own_rule=bool(set(POINT_OPTIONS) & set(options)))
         else:
-            updated = _taken(report, earlier, model, test, given)
+            updated = _taken(job, model, test, given)
+        report = job.report
         report.add("image", f"{folder / earlier.spec.name}.bin, {len(updated.image):,} bytes")
         report["model_hash"] = updated.model.hash
-        # The Verilog is the same, and so is its area.
-        area = area_of(stored_facts(Path(core), earlier.model, earlier.verilog))
+        # The Verilog is the same, and so is its area. All else stays true only of the same model.
+        kept = (
+            job.facts
+            if model is not None and test is None and model.hash == earlier.model.hash
+            else area_of(job.facts)
+        )
         with carrying_edits(Path(core), folder, [earlier.spec.name + suffix for suffix in (".v", ".xdc")]):
-            updated.write(folder, facts={**area, **report})
+            updated.write(folder, facts={**kept, **report})
     report.add("written", str(folder))
     report.lead_with(*_LEADING_LINES)
     return report
@@ -104,6 +160,9 @@ def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> Comp
     if idle := [name for name in options if name not in taken]:
         reason = "the core is built" if trains else "the model is trained, and the core built"
         raise InputError(f"{flag(idle[0], options[idle[0]])} cannot apply, as {reason}: leave it out")
+    if choose_simulator(given.simulation.get("simulator", "auto")) == "amaranth":
+        # What is new is the image, and that suits every circuit with the core's hash, today's too.
+        given = replace(given, simulation=given.simulation | {"simulator": "amaranth"})
     # A stream's default tables would tie the search's hands.
     asked = {name: value for name, value in given.training.items() if name in inherited | dict(options)}
     return replace(given, training=asked, core=earlier.spec.options)
@@ -111,8 +170,7 @@ def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> Comp
 
 def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[str, Any]:
     """What the earlier model was asked for, so that new rows do not silently drop it."""
-    split, training = trained_split(earlier), earlier.provenance.get("training")
-    found = {"class_weight": training.get("class_weight") if isinstance(training, dict) else None}
+    split, found = trained_split(earlier), {"class_weight": class_weight_of(earlier)}
     if not {"group", "groups", "ordered"} & set(options):
         found |= {"group": split.get("group"), "ordered": split.get("ordered")}
     if not set(POINT_OPTIONS) & set(options):
@@ -130,9 +188,12 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
     return found
 
 
-def _trained(report: Report, earlier: Core, data: Any, test: Any, given: CompileOptions) -> Core:
-    is_stream = given.framing is not None
+def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_own_rule: bool) -> Core:
+    earlier, report, is_stream = job.earlier, job.report, given.framing is not None
     rows = (read_stream if is_stream else read)(data, test, given)
+    job.check(
+        [*missing_classes(earlier.model, rows.splitter.targets), *other_scale(earlier.model, rows.training)]
+    )
     of_rows: dict[str, Any] = {
         "layout": rows.layout,
         "class_weight": given.training.get("class_weight"),
@@ -146,6 +207,13 @@ def _trained(report: Report, earlier: Core, data: Any, test: Any, given: Compile
     report["validation_accuracy"] = pick.validation_accuracy
     report.update(seed=given.seed, training_data_hash=rows.data_hash)
     core = _updated(report, earlier, pick.model)
+    job.check(
+        [
+            *lost_classes(earlier.model, core.model),
+            *([] if has_own_rule else lost_rules(earlier.model, core.model)),
+        ]
+    )
+    job.compare(core.model, rows.test, is_test=test is not None)
 
     simulated = core.simulate(rows.test.X, **given.simulation)
     if rows.folds:
@@ -153,13 +221,14 @@ def _trained(report: Report, earlier: Core, data: Any, test: Any, given: Compile
     else:
         report_overlap(report, rows, core.model)
         report_test(report, rows, None, core.model, simulated.class_indices)
-        _report_earlier(report, earlier.model, rows.test)
     report_simulation(report, simulated, is_stream=is_stream)
     return core
 
 
-def _taken(report: Report, earlier: Core, model: QuantizedNetwork, test: Any, given: CompileOptions) -> Core:
+def _taken(job: _Update, model: QuantizedNetwork, test: Any, given: CompileOptions) -> Core:
+    earlier, report = job.earlier, job.report
     core = _updated(report, earlier, model)
+    job.check([*lost_classes(earlier.model, model), *lost_rules(earlier.model, model)])
     is_stream = model.windows is not None
     if test is None:
         if given.reading:
@@ -168,30 +237,20 @@ def _taken(report: Report, earlier: Core, model: QuantizedNetwork, test: Any, gi
         report_simulation(
             report, simulate(core.spec, core.verilog, codes, **given.simulation), is_stream=is_stream
         )
-        report.add("measured on", "made-up rows alone. Give --test for an accuracy")
+        report.add("measured on", "made-up rows alone. Give --test to compare it with the earlier model")
         return core
     rows = labelled_rows(test, model.layout, **with_trained_group(model, given.reading))
+    job.compare(model, rows, is_test=True)
     simulated = core.simulate(rows.X, **given.simulation)
     report_on_rows(report, "hardware accuracy", model, rows, "as given", decisions=simulated.class_indices)
-    _report_earlier(report, earlier.model, rows)
     report_simulation(report, simulated, is_stream=is_stream)
     return core
 
 
 def _updated(report: Report, earlier: Core, model: QuantizedNetwork) -> Core:
     core = earlier.updated(model)
-    if earlier.model.decision != Decision() and model.decision == Decision():
-        message = "the earlier model has a decision rule, and the new one has none: it answers every sample"
-        warnings.warn(message, BncWarning, stacklevel=2)
     report_model(report, model)
     report_widths(report, model)
     report_operating_point(report, model)
     report_core(report, core)
     return core
-
-
-def _report_earlier(report: Report, model: QuantizedNetwork, rows: Any) -> None:
-    accuracy = model.accuracy(rows.X, rows.y)
-    report.add(
-        "earlier model", f"{accuracy:.2%} on the same rows, which it may have seen", earlier_accuracy=accuracy
-    )

@@ -108,8 +108,8 @@ def test_given_models_one_after_another_in_place(models, tmp_path, monkeypatch):
     monkeypatch.setattr("bnc_hw.flow.update.MADE_UP_ROWS", 3)
     core = just_holding(*models, scores=True)
     core.write(tmp_path)
-    with pytest.warns(BncWarning, match="decision rule"):
-        bnc_hw.update(tmp_path, models[1], tmp_path, simulator="amaranth")
+    report = bnc_hw.update(tmp_path, models[1], tmp_path, simulator="amaranth", force=True)
+    assert "reject rule" in report["forced"][-1]
     models[2].save(tmp_path / "third.json")
     assert (
         command(

@@ -64,7 +64,7 @@ def test_a_stored_core_opens_whole_and_its_verilog_gives_the_answers_that_it_gav
 @pytest.mark.parametrize("name", CORES)
 def test_what_was_proved_of_a_stored_core_still_is(name):
     of_datapath = {"data_holds", "none_made_up", "no_overflow", "matches_model"}
-    proofs = Core.open(STORED / name).prove().proofs
+    proofs = Core.open(STORED / name).prove(allow_unproved=True).proofs
     proved = {key for key, proof in proofs.items() if proof.status == "proved"}
     assert proved >= (HANDSHAKE if name in RELOADABLE else HANDSHAKE | of_datapath)
 
@@ -87,14 +87,17 @@ def test_a_stored_image_loads_into_the_circuit_of_today(name):
         ("reloadable_stream", "stream_in_parts.json"),
     ],
 )
-def test_an_update_of_today_loads_into_the_stored_verilog(name, later, tmp_path, monkeypatch):
-    monkeypatch.setattr("bnc_hw.flow.update.MADE_UP_ROWS", 3)
-    bnc_hw.update(STORED / name, STORED / later, tmp_path, simulator="icarus")
+def test_an_update_of_today_loads_into_the_stored_verilog(name, later, tmp_path):
+    test = STORED / f"{name.removeprefix('reloadable_')}_rows.csv"
+    is_random = later == "stream_in_parts.json"
+    report = bnc_hw.update(
+        STORED / name, STORED / later, tmp_path, test=test, force=is_random, simulator="icarus"
+    )
+    assert (report["samples"], report["mismatches"]) == (len(ANSWERS[later]["results"]), 0)
     assert (tmp_path / "bnc.v").read_bytes() == (STORED / name / "bnc.v").read_bytes()
     core = Core.open(tmp_path)
     assert core.spec.core_hash == ANSWERS[name]["core_hash"]
     assert_same_model(core.model, later)
-    assert simulated(core) == ANSWERS[later]["results"]
     assert "PASS" in bench_output(tmp_path)
 
 
