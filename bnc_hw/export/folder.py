@@ -20,7 +20,6 @@ from bnc_hw.export.manifest import (
     FIRST_MODEL_FILE,
     MANIFEST_FILE,
     MODEL_FILE,
-    checked_image,
     is_reloadable,
     manifest_text,
     read_spec,
@@ -86,11 +85,6 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
 def check_folder(folder: Path, name: str) -> None:
     """Before a long search: would a core of this name overwrite a file that is not ours?"""
     _refuse_foreign(folder, [path for path in files_of(folder, name) if path.exists()])
-
-
-def check_image(folder: Path, spec: CoreSpec) -> None:
-    if spec.reloadable:
-        checked_image(spec)
 
 
 def may_write(folder: Path, name: str, path: Path) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from bnc_hw.core import Core
 from bnc_hw.data import Dataset
+from bnc_hw.data.group_names import is_group_name
 from bnc_hw.data.labelled import labelled_rows
 from bnc_hw.errors import CheckError, InputError, flag
 from bnc_hw.explore.budget.capacity_search import fit_capacity
@@ -50,6 +51,7 @@ _LEADING_LINES = (
     "earlier model",
     "forced",
     "measured on",
+    "data sheet",
     "image",
     "simulation",
 )
@@ -126,11 +128,8 @@ def update(
         report.add("image", f"{folder / earlier.spec.name}.bin, {len(updated.image):,} bytes")
         report["model_hash"] = updated.model.hash
         # The Verilog is the same, and so is its area. All else stays true only of the same model.
-        kept = (
-            job.facts
-            if model is not None and test is None and model.hash == earlier.model.hash
-            else area_of(job.facts)
-        )
+        is_same = model is not None and test is None and model.hash == earlier.model.hash
+        kept = job.facts if is_same else area_of(job.facts)
         with carrying_edits(Path(core), folder, [earlier.spec.name + suffix for suffix in (".v", ".xdc")]):
             updated.write(folder, facts={**kept, **report})
     report.add("written", str(folder))
@@ -171,8 +170,9 @@ def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> Comp
 def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[str, Any]:
     """What the earlier model was asked for, so that new rows do not silently drop it."""
     split, found = trained_split(earlier), {"class_weight": class_weight_of(earlier)}
-    if not {"group", "groups", "ordered"} & set(options):
-        found |= {"group": split.get("group"), "ordered": split.get("ordered")}
+    if not ({"group", "groups"} & set(options) or options.get("ordered")):
+        group = split.get("group")  # one that is named like a group is found again, if the new rows have it
+        found |= {"group": None if is_group_name(str(group)) else group, "ordered": split.get("ordered")}
     if not set(POINT_OPTIONS) & set(options):
         reasons, decision = reasons_of(earlier), earlier.decision
         found["reject_for_accuracy"] = decision.for_accuracy
@@ -243,6 +243,10 @@ def _taken(job: _Update, model: QuantizedNetwork, test: Any, given: CompileOptio
     job.compare(model, rows, is_test=True)
     simulated = core.simulate(rows.X, **given.simulation)
     report_on_rows(report, "hardware accuracy", model, rows, "as given", decisions=simulated.class_indices)
+    if not report["unseen"]:
+        report.add(
+            "data sheet", "gets no accuracy, as the model was, or may have been, trained on these rows"
+        )
     report_simulation(report, simulated, is_stream=is_stream)
     return core
 

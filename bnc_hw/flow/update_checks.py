@@ -13,7 +13,7 @@ from bnc_hw.data.seen import seen_by
 from bnc_hw.errors import InputError
 from bnc_hw.export.facts import Facts
 from bnc_hw.metrics import Evaluation, limits
-from bnc_hw.metrics.evaluation import CONFIDENCE, HARDLY_EVER, hash_of
+from bnc_hw.metrics.evaluation import CONFIDENCE, HARDLY_EVER, evaluate_decisions, hash_of
 from bnc_hw.metrics.paired import is_worse
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.reports.accuracy import trained_split
@@ -182,10 +182,8 @@ class Comparison:
 
 def _evaluation(model: QuantizedNetwork, rows: Dataset, *, rejecting: bool) -> Evaluation:
     decision = model.decision if rejecting else replace(model.decision, min_lead=0)
-    ordered = trained_split(model).get("ordered") is True
-    return Evaluation.of(
-        model, decision.results(model.sums(rows.X)), rows.y, groups=rows.groups, ordered=ordered
-    )
+    ordered = trained_split(model).get("ordered") is True or None
+    return evaluate_decisions(model, decision.results(model.sums(rows.X)), rows, ordered)
 
 
 def class_weight_of(model: QuantizedNetwork) -> Any:

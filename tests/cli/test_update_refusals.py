@@ -15,8 +15,11 @@ from bnc_hw.cli import cli
 from bnc_hw.data import Dataset
 from bnc_hw.explore import trainer
 from bnc_hw.flow.update_checks import Comparison, lost_classes
+from bnc_hw.model import NumericColumn
 from bnc_hw.model.decision import Decision
+from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
+from tests.recordings import tones
 from tests.rtl.reloadable.cores import another_model
 
 COUNTED = {"structure": "naive", "objective": "likelihood", "bins": 4, "bits": 3}
@@ -197,3 +200,12 @@ def test_the_data_sheet_gets_no_accuracy_from_the_new_models_training_rows(first
     bnc_hw.update(core, model, core, test=data, simulator="icarus")
     assert Core.open(core).model.hash == model.hash
     assert "accuracy" not in json.loads((core / "facts.json").read_bytes())
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot be learned")
+def test_recordings_without_a_class_are_refused(tmp_path, monkeypatch):
+    monkeypatch.delattr("bnc_hw.flow.update.fit_capacity")
+    channels = [NumericColumn(name=f"x{number}", bytes=2) for number in range(2)]
+    Core(random_stream_model(0, window=32, hop=32, columns=channels), reloadable=True).write(tmp_path)
+    with pytest.raises(CheckError, match="no training row is of class 2"):
+        bnc_hw.update(tmp_path, tones(0, each=8, steps=96, pitches={0: 0.06, 1: 0.15}), tmp_path)

@@ -87,6 +87,7 @@ def test_a_stored_image_loads_into_the_circuit_of_today(name):
         ("reloadable_stream", "stream_in_parts.json"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is never predicted")
 def test_an_update_of_today_loads_into_the_stored_verilog(name, later, tmp_path):
     test = STORED / f"{name.removeprefix('reloadable_')}_rows.csv"
     is_random = later == "stream_in_parts.json"
