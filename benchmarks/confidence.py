@@ -53,7 +53,7 @@ def true_accuracies(seeds: Iterable[int], *, rows: int, goal: float, group_rows:
     population, found = Population(), []
     training = {"structure": "naive", "objective": "likelihood", "search": False}
     with (
-        mock.patch.object(costing, "synthesize_on", _estimated),
+        mock.patch.object(costing, "synthesize_on", estimated_synthesis),
         mock.patch.object(trainer, "ENOUGH_ROWS", 0),
     ):
         for seed in seeds:
@@ -65,7 +65,7 @@ def true_accuracies(seeds: Iterable[int], *, rows: int, goal: float, group_rows:
     return found
 
 
-def _estimated(core, device, *, place_and_route):
+def estimated_synthesis(core, device, *, place_and_route):
     area = costing.estimate_on(core, device)
     return SynthesisReport(device.name, area.luts, area.ffs, area.brams, 0, {}, "")
 

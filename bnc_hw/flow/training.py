@@ -62,7 +62,8 @@ def train(
 def _for_point(given: CompileOptions, class_weight: Any) -> CompileOptions:
     assert given.point is not None
     training = {"class_weight": class_weight, **given.training}
-    widths = given.widths if gives_quantized(training) else widths_for(given.point, given.widths)
+    rounds = not (given.searching or gives_quantized(training))
+    widths = widths_for(given.point, given.widths) if rounds else given.widths
     return replace(given, training=training, widths=widths)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.confidence import estimated_synthesis
 from benchmarks.known_truth import Population
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, Core, load
 from bnc_hw.cli import cli
+from bnc_hw.explore import costing, trainer
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.flow.training import check_on_folds
 from bnc_hw.metrics import evaluate
@@ -87,10 +89,14 @@ def test_quantize_sets_a_rule_on_a_float_model_and_anew_on_a_quantized_one():
 
 
 @pytest.mark.filterwarnings("ignore::bnc_hw.BncWarning")
-def test_compile_calls_the_threshold_of_few_groups_an_estimate():
+@pytest.mark.parametrize("size", ["--bits 6", "--bits 4 --bins 6 --max-luts 400"])
+def test_compile_calls_the_threshold_of_few_groups_an_estimate(size, monkeypatch):
+    monkeypatch.setattr(costing, "synthesize_on", estimated_synthesis)
+    monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
     X, y, groups = Population().draw(0, 3000, group_rows=250)
     X.assign(person=groups, state=y).to_csv("people.csv", index=False)
-    options = f"--group person {COUNTS} --no-search --bits 6 {REJECT} --no-synth --no-prove --json"
+    options = f"--group person {COUNTS} --no-search {size} {REJECT} --no-prove --json"
+    options += " --no-synth" * ("--max-luts" not in size)
     report = run(f"compile people.csv -o out {options}")
     rule = report["operating_point"]["reject"]
     assert (rule["estimate"], rule["folds"], rule["groups"]) == (True, 5, 12)
