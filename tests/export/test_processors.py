@@ -109,6 +109,24 @@ def test_a_barrier_follows_every_access(folder, tmp_path):
     assert re.fullmatch("(a+f){3}", events)  # a read, a write, and either of the queue's writes
 
 
+def test_the_reject_index_of_a_later_core_is_no_class_to_this_firmware(folder, tmp_path):
+    (tmp_path / "user.c").write_text("""
+        #include "bnc_bus.h"
+        int main(void) {
+            static uint32_t registers[64];
+            struct bnc_bus bus = {0};
+            bus.base = (uintptr_t)registers;
+            registers[BNC_REG_STATUS / 4] = BNC_STATUS_RESULT;
+            registers[BNC_REG_RESULT / 4] = BNC_NUM_CLASSES - 1;
+            if (bnc_bus_receive(&bus) != BNC_NUM_CLASSES - 1) return 1;
+            registers[BNC_REG_RESULT / 4] = BNC_NUM_CLASSES;
+            return bnc_bus_receive(&bus) != BNC_BUS_NO_CLASS;
+        }
+    """)
+    run("gcc", f"-I{folder}", "-o", "user", "user.c", cwd=tmp_path)
+    assert run("./user", cwd=tmp_path, check=False).returncode == 0
+
+
 def test_a_c_file_of_the_users_stays(serial_core, tmp_path):
     (tmp_path / "lean.c").write_text("int main(void);\n")
     with pytest.warns(BncWarning, match=r"lean\.c is not from bnc_hw"):
