@@ -75,7 +75,7 @@ class Layout:
         """Raw rows as wire codes, `(rows, columns)`. A DataFrame is read by name, an array by position."""
         if isinstance(X, Recordings):
             return X.codes
-        raw_columns = self._raw_columns(X)
+        raw_columns = self.raw_columns(X)
         # The narrowest type, stored by column, keeps a million rows small and each column contiguous.
         widest = max(column.bytes for column in self.columns)
         dtype = {1: np.int16, 2: np.int32, 3: np.int32}.get(widest, np.int64)
@@ -102,7 +102,7 @@ class Layout:
         """A table of steps as codes, unless it is on another scale. `names` are the recordings'."""
         assert self.framing is not None
         recordings, sensor = Recordings(self.codes(steps), lengths), self.framing.sensor
-        for index, (column, values) in enumerate(zip(self.columns, self._raw_columns(steps), strict=True)):
+        for index, (column, values) in enumerate(zip(self.columns, self.raw_columns(steps), strict=True)):
             assert isinstance(column, NumericColumn)
             check_channel_scale(column, sensor, index, np.asarray(values), lengths, names)
         warn_of_short_recordings(self.framing.counts(lengths), self.framing.window, names)
@@ -126,7 +126,14 @@ class Layout:
             return y
         return self.framing.window_values(y, lengths, "label")
 
-    def _raw_columns(self, X: Any) -> list[Any]:
+    def _left_out_columns_of(self, width: int) -> bool:
+        """Whether training may have had an array this wide. A stream knows, and a table's names show gaps."""
+        if self.framing:
+            return self.framing.sensor is not None and self.framing.sensor.columns == width
+        return width > len(self.columns) and self.names != [f"x{place}" for place in range(len(self.columns))]
+
+    def raw_columns(self, X: Any) -> list[Any]:
+        """The values of each of the model's columns."""
         if any(isinstance(name, str) for name in getattr(X, "columns", ())):
             present = {str(name): name for name in X.columns}
             if len(present) < len(X.columns):
@@ -137,7 +144,7 @@ class Layout:
             return [X[present[name]] for name in self.names]
         # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
-        if self.framing and (sensor := self.framing.sensor) and rows.shape[1:] == (sensor.columns,):
+        if rows.ndim == 2 and self._left_out_columns_of(rows.shape[1]):
             # Training on such an array named its columns by their places, and may have left some out.
             by_place = {f"x{place}": values for place, values in enumerate(rows.T)}
             if set(self.names) <= set(by_place):

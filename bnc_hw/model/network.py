@@ -165,7 +165,7 @@ class _TableSum:
                     reach[variable.column] = max(reach.get(variable.column, 0), abs(threshold))
         floors = self.provenance.get("input_floors") or [0] * len(self.layout.columns)
         kept = getattr(X, "attrs", {}).get(KEPT, ())
-        for index, values in enumerate(self.layout._raw_columns(X)):
+        for index, values in enumerate(self.layout.raw_columns(X)):
             column = self.layout.columns[index]
             # With one cut at zero only the sign counts, which no unit changes.
             if isinstance(column, NumericColumn) and reach.get(index, 0) > 1 and column.name not in kept:
