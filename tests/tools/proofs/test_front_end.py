@@ -38,6 +38,17 @@ def test_a_count_of_cycles_that_the_verilog_does_not_keep(core, monkeypatch, cou
     assert "core.json states" in failures(core)[broken]
 
 
+def test_tables_that_are_right_but_slow_to_take_each_feature(core):
+    rest = "reg [3:0] rest; always @(posedge aclk) if (!aresetn) rest <= 0;"
+    rest += " else if (advance) rest <= {rest[2:0], taken};"
+    slow = edited(
+        core,
+        r"(?s)(module bnc__input\b.*?)assign is_open = ([^;]*);",
+        rf"\1{rest} assign is_open = !rest & (\2);",
+    )
+    assert "the latency can take" in failures(slow)["none_lost"]
+
+
 def test_tables_that_read_no_feature():
     model = random_stream_model(0, **SHAPES["hop of 1"])
     tables = model.table_model
