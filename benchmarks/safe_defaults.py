@@ -51,7 +51,7 @@ def check_scale(rows: Dataset, test: Path | None = None) -> None:
 
 
 def table(train: Path, test: Path) -> list[str]:
-    rows = training_rows(train)
+    rows = training_rows(train, columns={})
     assert rows.y is not None
     if len(pd.unique(rows.y)) == 1:  # a set for novelty detection: only its test rows have two classes
         return lost_inputs(train, list(rows.X)) + table(test, train)

@@ -1,7 +1,7 @@
 """The one check of a table before training: its labels, and the columns that would give them away."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +35,7 @@ def screen(
     label: str,
     *,
     keep: Sequence[str] = (),
-    categorical: ColumnNames = (),
+    categorical: Collection[str] = (),
     stream: bool = False,
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """The inputs and the labels to train on. `keep` has the names of confirmed columns, the label's too.
@@ -48,7 +48,7 @@ def screen(
     if stream:
         found = {name: "an ID" for name in doubted if is_named_id(doubted[name])}
     else:
-        found = dict(row_markers(doubted, y, categorical=set(categorical)))
+        found = dict(row_markers(doubted, y, categorical=categorical))
     copies = label_copies(doubted, y)
     if len(copies) == X.shape[1]:  # a look-up table: there is nothing else that the user could mean
         warn(f"each class has one value of {listed(copies)}, so the model only looks the label up")

@@ -69,7 +69,7 @@ def _common_spellings(counts: pd.Series, name: str, keep: str) -> dict[str, str]
     spellings = defaultdict(list)
     for label in sorted((each for each in counts.index if isinstance(each, str)), key=len):
         spellings[folded(label)].append(label)
-    respelled = {}
+    respelled: dict[str, str] = {}
     for key, alike in spellings.items():
         is_symbol = len(key) <= _SYMBOL_LETTERS and key not in _SHORT_WORDS
         if is_symbol and len(cases := list(dict.fromkeys(map(trimmed, alike)))) > 1:
