@@ -70,8 +70,9 @@ def _lost_labels(earlier: QuantizedNetwork, is_lacking: Mask) -> str:
 
 def _is_untrained(model: QuantizedNetwork) -> Mask:
     rows = model.provenance.get("class_rows")  # which no checksum covers, and an import lacks
-    is_known = isinstance(rows, list) and len(rows) == len(model.classes)
-    return np.array([count == 0 for count in rows]) if is_known else np.zeros(len(model.classes), dtype=bool)
+    if isinstance(rows, list) and len(rows) == len(model.classes):
+        return np.array([count == 0 for count in rows])
+    return np.zeros(len(model.classes), dtype=bool)
 
 
 def _never_wins(model: QuantizedNetwork) -> Mask:
