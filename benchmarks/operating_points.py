@@ -29,8 +29,6 @@ DRAWN = {
     "both": ({"reject_for_accuracy": 0.9} | ALARMS, 15_000, 1),
     "reject-groups": (REJECT, 20_000, 20),
     "alarms-groups": (ALARMS, 20_000, 20),
-    "reject-few-groups": (REJECT, 8000, 400),
-    "alarms-few-groups": (ALARMS, 8000, 400),
 }
 DRAWS = 200
 

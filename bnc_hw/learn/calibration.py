@@ -56,7 +56,7 @@ def calibrate_stream(model: M, rows: TrainingRows, learner: Learner) -> M:
     return replace(model, prior=model.prior * scale, tables=tables)
 
 
-def _scores(model: Model, codes: NDArray[np.integer]) -> NDArray[np.float64]:
+def _scores(model: Model, codes: NDArray[np.integer]) -> NDArray[np.floating]:
     """Each class's log-odds in nats, but for a constant in each row."""
     bins = model.encoding.bins_of_codes(codes)
     return (
@@ -64,7 +64,7 @@ def _scores(model: Model, codes: NDArray[np.integer]) -> NDArray[np.float64]:
     )
 
 
-def _likeliest_scale(scores: NDArray[np.float64], rows: TrainingRows) -> float:
+def _likeliest_scale(scores: NDArray[np.floating], rows: TrainingRows) -> float:
     leads = scores - scores[np.arange(len(scores)), rows.targets, np.newaxis]
     shares = rows.weights / rows.weights.mean()
 
