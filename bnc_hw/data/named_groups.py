@@ -86,7 +86,7 @@ def _is_feature(column: pd.Series) -> bool:
         return False
     takes_turns = np.count_nonzero(np.diff(pd.factorize(column)[0])) > len(column) / 10 + len(values)
     is_numbered = any(character.isdigit() for value in values for character in str(value))
-    return takes_turns and (len(values) <= MAX_NUMBERED_KINDS or not is_numbered)
+    return bool(takes_turns) and (len(values) <= MAX_NUMBERED_KINDS or not is_numbered)
 
 
 def _why_no_group(column: pd.Series, targets: Any) -> str | None:

@@ -105,7 +105,8 @@ class SeenRuns:
     def of(cls, recordings: Recordings, window: int) -> Self:
         """Runs are up to half a window long, or longer if a coarse signal would repeat them by chance."""
         hashes = row_hashes(recordings.codes)
-        steps, runs = 1 << max(2, window.bit_length() - 2), {}
+        steps = 1 << max(2, window.bit_length() - 2)
+        runs: dict[int, Hashes] = {}
         while not runs or steps <= MAX_RUN:
             runs[steps] = _telling_runs(hashes, recordings, steps)
             if len(runs[steps]) >= 0.8 * (recordings.lengths // steps).sum():

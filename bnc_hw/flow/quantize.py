@@ -12,7 +12,6 @@ from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.operating_point.trained_models import SHARE, reserve_for
-from bnc_hw.reports.accuracy import trained_split
 
 SHARE_BESIDE_WIDTHS = 0.65  # of the rows set the thresholds, if the rest must choose the widths
 
@@ -24,9 +23,8 @@ def quantize_for(
     require_unseen(model, rows, "An operating point needs --data that training never saw")
     chooses_widths = isinstance(model, Network) and "int_bits" not in options
     share = SHARE_BESIDE_WIDTHS if chooses_widths else SHARE
-    ordered = trained_split(model).get("ordered") is True
     guarantee, others = reserve_for(
-        model, point, rows.X, rows.y, groups=rows.groups, ordered=ordered, share=share
+        model, point, rows.X, rows.y, groups=rows.groups, ordered=None, share=share
     )
     if isinstance(model, Network):
         if model.windows:  # some of a stream's windows are no stream, but their features are a table

@@ -57,7 +57,7 @@ def report_on_rows(
         decisions = model.decide(model.encoding.bins(rows.X))
     split, overlap = trained_split(model), seen_by(model, rows)
     if rows.groups is None and ordered is None and split.get("group") and model.windows is None:
-        rows = replace(rows, groups=np.zeros(len(decisions)))  # type: ignore[arg-type]
+        rows = replace(rows, groups=np.zeros(len(decisions)))
         origin += f"; they lack the column {split['group']!r}, so they may all be of one group"
     if ordered is None and split.get("ordered") is True:
         ordered = True
