@@ -74,8 +74,9 @@ def test_one_class_is_refused(user, command):
 @every_learner
 def test_a_feature_that_copies_the_label(user, learner):
     rows = [[label, index % 4, label, label] for index, label in enumerate([-1, 3, 10] * 16)]
-    for name in ("train.csv", "test.csv"):
-        user.save(name, ["copy", "noise", "twin", "class"], rows)
+    header = ["copy", "noise", "twin", "class"]
+    user.save("train.csv", header, rows)
+    user.save("test.csv", header, [[label, 9, label, label] for label in (-1, 3, 10)])
     assert user.compile(f"{learner} --keep copy --keep twin")["classes"] == [-1, 3, 10]
 
 
