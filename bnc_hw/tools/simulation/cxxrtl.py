@@ -1,4 +1,4 @@
-"""Simulating Verilog as compiled C++: slow to start, then fast enough for whole test sets."""
+"""Simulating Verilog as compiled C++: slow to start, then fast enough for the waves of whole test sets."""
 
 import os
 import shutil
@@ -38,7 +38,8 @@ def play(
             f"CXXRTL needs a C++ compiler, and none of {', '.join(COMPILERS)} is on PATH. "
             "Install one (apt install g++), or name it in CXX"
         )
-    run_yosys(_script(top, sources, waves), folder)
+    writing = "opt_clean; write_cxxrtl -g4" if waves else "opt_clean -purge; write_cxxrtl -g0"
+    run_yosys(f"{flattened(top, sources)}{writing} core.cpp", folder)
     for name in ("cxxrtl_driver.cpp", "cxxrtl_slices.h"):
         (folder / name).write_bytes(resources.files("bnc_hw.sim").joinpath(name).read_bytes())
     headers = yosys_share() / "include/backends/cxxrtl/runtime"
@@ -68,8 +69,11 @@ def _effort(cycles: int) -> list[str]:
     return ["-O1", "-fno-inline", no_forced_inlining] if cycles > 20_000 else ["-O0", no_forced_inlining]
 
 
-def _script(top: str, sources: Sequence[str], waves: bool) -> str:
-    # CXXRTL has no X. As random bits rather than zeros, whatever is undefined shows up as a wrong result.
+def flattened(top: str, sources: Sequence[str]) -> str:
+    """The Yosys script that gives one module, `top`, for a simulator that has no X.
+
+    As random bits rather than zeros, whatever is undefined shows up as a wrong result.
+    """
     return f"""
         read_verilog -nomem2reg {" ".join(sources)}
         hierarchy -check -top {top}
@@ -78,6 +82,4 @@ def _script(top: str, sources: Sequence[str], waves: bool) -> str:
         flatten
         memory_collect
         setundef -undriven -init -params -random 1
-        opt_clean {"" if waves else "-purge"}
-        write_cxxrtl {"-g4" if waves else "-g0"} core.cpp
     """

@@ -18,7 +18,7 @@ from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import in_background
-from bnc_hw.tools.simulation import bus, cocotb_runs, cxxrtl, loads, stimulus
+from bnc_hw.tools.simulation import bus, cocotb_runs, cxxrtl, llvm, loads, stimulus
 from bnc_hw.tools.simulation.checker import Verdict
 from bnc_hw.tools.simulation.verdicts import (
     Bench,
@@ -28,12 +28,12 @@ from bnc_hw.tools.simulation.verdicts import (
     raise_first_fault,
     summarize,
 )
-from bnc_hw.tools.verilog import generate_verilog
 
-__all__ = ["SimulationError", "SimulationReport", "choose_simulator", "simulate"]
+__all__ = ["SimulationError", "SimulationReport", "simulate"]
 
 logger = logging.getLogger(__name__)
 
+COMPILED = ("llvm", "cxxrtl")
 # How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
 COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
@@ -62,27 +62,23 @@ def simulate(
     A reloadable core is given the spec's image through its load port before the rows.
     A bus wrapper is then checked by itself.
     """
-    chosen = choose_simulator(simulator)
-    if (simulator, chosen) == ("auto", "amaranth") and verilog != generate_verilog(spec):
-        raise ToolError(
-            f"{spec.name}.v was edited, or written by another version, so Amaranth's circuit says nothing "
-            "of it. Install g++ or iverilog, or give --simulator amaranth to check that circuit instead"
-        )
+    chosen = _choose_simulator(simulator, with_waves=waves is not None)
+    is_compiled = chosen in COMPILED
     if stress_samples is None:
-        cycles = COMPILED_STRESS_CYCLES if chosen == "cxxrtl" else INTERPRETED_STRESS_CYCLES
+        cycles = COMPILED_STRESS_CYCLES if is_compiled else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
-        if spec.model.windows and chosen == "cxxrtl":
+        if spec.model.windows and is_compiled:
             steps = STRESS_WINDOWS * spec.model.windows.framing.window
             stress_samples = max(stress_samples, min(steps, STREAM_STRESS_CYCLES // spec.step_cycles))
-    is_quick = chosen == "cxxrtl" and waves is None
+    is_quick = is_compiled and waves is None
     runs = _runs(spec, codes) if is_quick else 1
-    close_calls = close_call_limit(spec) if chosen == "cxxrtl" and stress_samples else 0
+    close_calls = close_call_limit(spec) if is_compiled and stress_samples else 0
     scenarios = loads.scenarios(
         spec, codes, stress_samples=stress_samples, seed=seed, runs=runs, close_calls=close_calls
     )
     if not is_quick:
         stimulus.warn_if_slow(scenarios, chosen + " and waves" * (waves is not None))
-    looks_for_x = simulator == "auto" and chosen == "cxxrtl" and cocotb_runs.has_icarus()
+    looks_for_x = simulator == "auto" and is_compiled and cocotb_runs.has_icarus()
     looks_for_x &= not spec.model.windows or stimulus.shortest_answer(spec) <= MAX_WINDOW_CYCLES_FOR_X
     lengths = [len(scenario.rows) for scenario in scenarios if scenario.reported is not None]
     logger.info("Simulating %d rows with %s", sum(lengths), chosen + ", and a few with icarus" * looks_for_x)
@@ -96,7 +92,7 @@ def simulate(
         if icarus:
             report = replace(report, x_checked=True)
             raise_first_fault(icarus.result(), report, "simulation with icarus")
-    if spec.bus and report.text_checked:
+    if spec.bus and report.text_checked and _can_check_bus():
         report = replace(report, bus_checked=True, fault=bus.first_fault(spec, verilog, seed))
         if report.fault:
             raise SimulationError(f"the bus wrapper {spec.top_name} is wrong: {report.fault}", report)
@@ -115,26 +111,35 @@ def close_call_limit(spec: CoreSpec) -> int:
     return 0 if spec.model.windows else min(MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES // spec.interval_cycles)
 
 
-def choose_simulator(simulator: str) -> str:
+def _choose_simulator(simulator: str, *, with_waves: bool) -> str:
     if simulator not in SIMULATORS:
         raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
+    if simulator == "llvm" and with_waves:
+        raise InputError("the llvm simulator writes no waves: leave --simulator out")
     if simulator != "auto":
         return simulator
+    if not with_waves:
+        return "llvm"
     if cxxrtl.find_compiler():
         return "cxxrtl"
     if cocotb_runs.has_icarus():
         return "icarus"
-    warnings.warn(
-        "neither a C++ compiler nor Icarus Verilog is on PATH, so the design is simulated in Amaranth and "
-        "the Verilog text itself goes unchecked. Install g++ or iverilog to check it",
-        BncWarning,
-        stacklevel=3,
+    raise ToolError(
+        "waves of the Verilog need a C++ compiler or Icarus Verilog on PATH. Install g++ or iverilog, or "
+        "give --simulator amaranth for the waves of the circuit that it was written from"
     )
-    return "amaranth"
+
+
+def _can_check_bus() -> bool:
+    if cocotb_runs.has_icarus() or cxxrtl.find_compiler():
+        return True
+    message = "the bus wrapper goes unchecked, as that needs iverilog or g++ on PATH"
+    warnings.warn(message, BncWarning, stacklevel=3)
+    return False
 
 
 def _look_for_x(spec: CoreSpec, verilog: str, codes: Samples, seed: int) -> list[Verdict]:
-    """CXXRTL knows no X, so Icarus plays a short run as well."""
+    """Compiled code knows no X, so Icarus plays a short run as well."""
     few = stimulus.samples_in(spec, INTERPRETED_STRESS_CYCLES)
     stress_samples = few if stimulus.shortest_answer(spec) <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
     made_up = isinstance(codes, Recordings)
@@ -154,17 +159,19 @@ def verilog_bench(
 ) -> Bench:
     """`sources` holds the text of each Verilog file, by its name.
 
-    CXXRTL compiles for about so many `cycles`, and plays the first `runs` phases side by side.
+    A compiled simulator optimizes for about so many `cycles`, and plays the first `runs` phases side by side.
     """
 
     def play(phases: Sequence[Phase], folder: Path, waves: bool) -> list[Trace]:
         if simulator == "amaranth":
             return amaranth_bench.play(build_core(spec), phases, folder / "waves.vcd" if waves else None)
-        write_phases(folder, phases)
         for name, text in sources.items():
             (folder / name).write_text(text, encoding="utf-8")
+        firsts = [*range(runs), len(phases)]
+        if simulator == "llvm":
+            return llvm.play(folder, spec.name, list(sources), phases, cycles=cycles, firsts=firsts)
+        write_phases(folder, phases)
         if simulator == "cxxrtl":
-            firsts = [*range(runs), len(phases)]
             cxxrtl.play(
                 folder,
                 spec.name,

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bnc_hw import BncWarning, CheckError, Core, InputError
+from bnc_hw import BncWarning, CheckError, Core, InputError, ToolError
 from tests.tools.planted import edited, rewired
 
 ARCHITECTURES = ("parallel", "serial")
@@ -78,7 +78,7 @@ def test_icarus_reads_the_text_by_the_standard_that_was_asked_for(command, cores
     assert "syntax error" in result.stderr
 
 
-@pytest.mark.parametrize(("arch", "simulator"), [("parallel", "cxxrtl"), ("serial", "icarus")])
+@pytest.mark.parametrize(("arch", "simulator"), [("parallel", "llvm"), ("serial", "icarus")])
 def test_one_flipped_rom_bit(command, model, rows, arch, simulator):
     """The first word of the first ROM is for the first bin of x0."""
     core = Core(model, arch=arch, scores=True)
@@ -167,26 +167,31 @@ def test_auto_adds_icarus_for_an_x_that_compiled_code_cannot_see(command, cores)
     zero_or_x = rewired(cores["parallel"], data="data ^ (never_set ^ never_set)")
     result = simulate(command, edited(zero_or_x, "reg was_reset,", "reg never_set, was_reset,"), "auto")
     assert fault_of(result) == "unknown"
-    assert (result.report["simulator"], result.report["mismatches"]) == ("cxxrtl", 0)
+    assert (result.report["simulator"], result.report["mismatches"]) == ("llvm", 0)
     assert "simulation with icarus failed" in result.stderr
 
 
-def test_without_a_compiler_icarus_checks_the_text(command, cores, only_on_path):
-    only_on_path("iverilog", "vvp")
-    result = simulate(command, rewired(cores["parallel"], last="1'b0"), "auto")
-    assert (fault_of(result), result.report["simulator"]) == ("mismatch", "icarus")
-
-
-def test_without_any_simulator_amaranth_runs_and_says_that_the_text_went_unchecked(
-    command, cores, only_on_path
-):
-    broken_text = rewired(cores["parallel"], last="1'b0")
+def test_the_text_is_checked_with_no_program_on_path(command, cores, only_on_path):
     only_on_path()
-    with pytest.warns(BncWarning, match="Verilog text itself goes unchecked"):
-        result, of_edited = command("simulate", cores["parallel"]), command("simulate", broken_text)
-    assert (of_edited.exit_code, "was edited" in of_edited.stderr) == (3, True)
-    assert result.exit_code == 0
-    assert re.search("amaranth, .* the Verilog text itself went unchecked", result.stdout)
+    result = simulate(command, rewired(cores["parallel"], last="1'b0"), "auto")
+    assert (fault_of(result), result.report["simulator"]) == ("mismatch", "llvm")
+
+
+def test_a_bus_wrapper_that_no_program_can_check_is_not_called_checked(model, rows, only_on_path):
+    only_on_path()
+    with pytest.warns(BncWarning, match="the bus wrapper goes unchecked"):
+        report = Core(model, bus="wishbone").simulate(rows)
+    assert report.text_checked and not report.bus_checked
+
+
+def test_waves_come_from_icarus_without_a_compiler(cores, rows, only_on_path, tmp_path):
+    core, waves, folder = cores["parallel"], tmp_path / "core.vcd", only_on_path("iverilog", "vvp")
+    assert core.simulate(rows[:2], waves=waves).simulator == "icarus"
+    (folder / "iverilog").unlink()
+    with pytest.raises(ToolError, match="--simulator amaranth for the waves"):
+        core.simulate(rows, waves=waves)
+    with pytest.raises(InputError, match="llvm simulator writes no waves"):
+        core.simulate(rows, simulator="llvm", waves=waves)
 
 
 @pytest.mark.parametrize(

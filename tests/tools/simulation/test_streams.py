@@ -17,12 +17,13 @@ def core():
     return Core(model, arch="serial", scores=True, lut_inputs=4)
 
 
-def test_recordings_that_play_in_several_processes_keep_their_order(core, monkeypatch):
+@pytest.mark.parametrize("simulator", simulate.COMPILED)
+def test_recordings_that_play_side_by_side_keep_their_order(core, simulator, monkeypatch):
     monkeypatch.setattr(simulate, "MIN_CYCLES_A_PROCESS", 1)
     monkeypatch.setattr("joblib.cpu_count", lambda: 3)
     model, recordings = core.model, random_recordings(core.model.windows, 4, count=30)
     assert simulate._runs(core.spec, recordings) == 3
-    report = core.simulate(recordings, simulator="cxxrtl")
+    report = core.simulate(recordings, simulator=simulator)
     assert report.class_indices.tolist() == model.decide(model.encoding.bins(recordings)).tolist()
     assert len(set(report.class_indices)) > 1 and report.stress_samples > 0
 

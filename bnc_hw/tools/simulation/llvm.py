@@ -1,0 +1,28 @@
+"""Simulating Verilog as machine code from LLVM, which comes with Numba: quick to start, and quick to run."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from bnc_hw.sim import llvm_bench
+from bnc_hw.sim.llvm_model import Model
+from bnc_hw.sim.phases import Phase, Trace
+from bnc_hw.tools.programs import run_yosys
+from bnc_hw.tools.simulation.cxxrtl import flattened
+
+MIN_CYCLES_TO_OPTIMIZE = 300_000  # the optimizer's time and the run's both grow with the core
+
+
+def play(
+    folder: Path,
+    top: str,
+    sources: Sequence[str],
+    phases: Sequence[Phase],
+    *,
+    cycles: int,
+    firsts: Sequence[int],
+) -> list[Trace]:
+    """`cycles` is about how many the phases take. A thread starts at each of the phases `firsts`."""
+    run_yosys(f"{flattened(top, sources)}opt_clean -purge; setattr -unset src; write_json core.json", folder)
+    module = json.loads((folder / "core.json").read_bytes())["modules"]["top"]
+    return llvm_bench.play(Model(module, "aclk", optimize=cycles >= MIN_CYCLES_TO_OPTIMIZE), phases, firsts)
