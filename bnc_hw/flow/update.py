@@ -40,7 +40,7 @@ from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
 from bnc_hw.tools.simulation import stimulus
-from bnc_hw.tools.simulation.simulate import choose_simulator, simulate
+from bnc_hw.tools.simulation.simulate import simulate
 
 logger = logging.getLogger(__name__)
 
@@ -159,9 +159,6 @@ def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> Comp
     if idle := [name for name in options if name not in taken]:
         reason = "the core is built" if trains else "the model is trained, and the core built"
         raise InputError(f"{flag(idle[0], options[idle[0]])} cannot apply, as {reason}: leave it out")
-    if choose_simulator(given.simulation.get("simulator", "auto")) == "amaranth":
-        # What is new is the image, and that suits every circuit with the core's hash, today's too.
-        given = replace(given, simulation=given.simulation | {"simulator": "amaranth"})
     # A stream's default tables would tie the search's hands.
     asked = {name: value for name, value in given.training.items() if name in inherited | dict(options)}
     return replace(given, training=asked, core=earlier.spec.options)
