@@ -134,7 +134,7 @@ def sweep(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.explore.sweeps.axes import overridden, read_axes
     from bnc_hw.explore.sweeps.results import TABLE_FILE
-    from bnc_hw.learn.windows import STREAM_OPTIONS
+    from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
 
     flags = {axis: values for axis, values in take(options, _AXES).items() if values}
     options["axes"] = overridden(read_axes(options["axes"]) if options["axes"] else {}, flags)

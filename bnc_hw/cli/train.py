@@ -83,14 +83,14 @@ def train(
     from bnc_hw.data.streams import framing_of, read_segments
     from bnc_hw.export.earlier_core import EarlierCore
     from bnc_hw.learn.estimator import classifier_for
-    from bnc_hw.learn.windows import STREAM_OPTIONS, with_default_tables
-    from bnc_hw.learn.windows.rows import feature_rows
     from bnc_hw.metrics.account import origin_of_given
     from bnc_hw.model import QuantizedNetwork
     from bnc_hw.operating_point import OperatingPoint
     from bnc_hw.reports.accuracy import report_on_rows, report_repeats, report_split
     from bnc_hw.reports.model import report_model
     from bnc_hw.reports.operating_point import report_operating_point
+    from bnc_hw.stages.front_end.learn import STREAM_OPTIONS, with_default_tables
+    from bnc_hw.stages.front_end.learn.rows import feature_rows
 
     point = OperatingPoint.of(options, alone=True)
     reading = take(options, (*READER_OPTIONS, "group"))

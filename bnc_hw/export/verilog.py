@@ -8,14 +8,14 @@ from amaranth.lib import wiring
 from bnc_hw.export.rendering import render
 from bnc_hw.export.verilog_module import ModuleWriter
 from bnc_hw.rtl import BUSES
+from bnc_hw.rtl.block import Block, flat_ports
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage, flat_ports
 
 
 def verilog_file(
     spec: CoreSpec,
     tops: Mapping[str, wiring.Component],
-    stages: Mapping[str, Mapping[str, Stage]],
+    stages: Mapping[str, Mapping[str, Block]],
     netlists: Mapping[str, Any],
 ) -> str:
     """`stages` has those of each of the `tops`, and `netlists` every module as Yosys's JSON.

@@ -22,13 +22,13 @@ from bnc_hw.export.folder import check_folder, may_write
 from bnc_hw.flow.stream_options import searches, with_stream_defaults
 from bnc_hw.learn.estimator import BayesNetClassifier
 from bnc_hw.learn.registry import gives_quantized
-from bnc_hw.learn.windows import STREAM_OPTIONS
-from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing
 from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 from bnc_hw.rtl.spec import CoreSpec, check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
+from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
+from bnc_hw.stages.front_end.learn.allowance import Allowance
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.board.flows import FLOWS
 from bnc_hw.tools.programs import yowasp_version

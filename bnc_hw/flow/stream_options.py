@@ -5,10 +5,10 @@ from typing import Any
 
 from bnc_hw.boards import Board
 from bnc_hw.errors import InputError
-from bnc_hw.learn.windows import with_default_tables
-from bnc_hw.learn.windows.allowance import FULL_BRAMS
 from bnc_hw.model.recordings import Framing
 from bnc_hw.rtl.spec import default_arch
+from bnc_hw.stages.front_end.learn import with_default_tables
+from bnc_hw.stages.front_end.learn.allowance import FULL_BRAMS
 from bnc_hw.tools.synthesis.devices import find_device
 
 Options = dict[str, Any]

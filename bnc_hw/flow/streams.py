@@ -9,9 +9,9 @@ from bnc_hw.data.streams import read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import CompileRows
-from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.metrics.account import origin_of_given
 from bnc_hw.metrics.evaluation import hash_of
+from bnc_hw.stages.front_end.learn.rows import feature_rows
 
 logger = logging.getLogger(__name__)
 

@@ -31,7 +31,6 @@ from bnc_hw.flow.update_checks import (
 )
 from bnc_hw.folders import carrying_edits, claim
 from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.model import Layout, Network, QuantizedNetwork, load
 from bnc_hw.operating_point import POINT_OPTIONS
 from bnc_hw.reports import Report
@@ -39,6 +38,7 @@ from bnc_hw.reports.accuracy import report_on_rows, trained_split, with_trained_
 from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
+from bnc_hw.stages.front_end.learn.allowance import Allowance
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.simulate import simulate
 

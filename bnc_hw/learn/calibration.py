@@ -13,9 +13,9 @@ from scipy.special import logsumexp
 from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.learn.windows.rows import FixedSplitter
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.stages.front_end.learn.rows import FixedSplitter
 
 logger = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from bnc_hw.learn import inputs
 from bnc_hw.learn.registry import HOLDOUT, PARAMETERS, make_learner, warn_of_idle
 from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
 from bnc_hw.learn.training import at_operating_point, train
-from bnc_hw.learn.windows import STREAM_OPTIONS
-from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import Model
 from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
+from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
+from bnc_hw.stages.front_end.learn.rows import feature_rows
 
 _DEFAULTS = {
     **{name: parameter.default for name, parameter in PARAMETERS.items()},

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.startup import Startup
-from bnc_hw.rtl.windows.core import StreamCore
+from bnc_hw.stages.front_end.circuit.core import StreamCore
 
 
 def build_core(spec: CoreSpec) -> wiring.Component:

@@ -27,7 +27,7 @@ from bnc_hw.rtl.target import BY_LUT_INPUTS, ICE40, Target
 
 Samples = NDArray[np.integer] | Recordings
 
-STREAM_PLAN = "bnc_hw.rtl.windows.plan:StreamPlan"  # by name, as an architecture's: it builds on this module
+STREAM_PLAN = "bnc_hw.stages.front_end.circuit.plan:StreamPlan"
 IMAGE = "bnc_hw.rtl.reloadable.image:image_of"
 WRAPPER_COST = "bnc_hw.rtl.bus.plan:wrapper_cost"
 MAX_LANES = 256

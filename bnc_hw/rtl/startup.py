@@ -3,10 +3,10 @@
 from amaranth import Module, ResetSignal, Signal
 from amaranth.lib.wiring import Out
 
-from bnc_hw.rtl.stage import Stage
+from bnc_hw.rtl.block import Block
 
 
-class Startup(Stage):
+class Startup(Block):
     """`core_resetn` is low during a reset, and for the first `cycles` after power-up: a power of two.
 
     The counter has no reset, so later resets do not wait. It starts at 0, as every iCE40 register does

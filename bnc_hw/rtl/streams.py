@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import named
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.stage import named
 
 
 def beat_signature(byte_count: int) -> stream.Signature:

@@ -4,9 +4,9 @@ import json
 
 from bnc_hw.export.verilog import verilog_file
 from bnc_hw.rtl.axi import AxiCore
+from bnc_hw.rtl.block import Hierarchy
 from bnc_hw.rtl.bus.wrapper import BusWrapper
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Hierarchy
 from bnc_hw.tools.programs import run_yosys, work_folder
 
 # Yosys turns Amaranth's processes into multiplexers, flattens all but the stages, and drops unused logic.

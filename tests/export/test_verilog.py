@@ -7,7 +7,7 @@ import pytest
 
 from bnc_hw import Core
 from bnc_hw.rtl.axi import AxiCore
-from bnc_hw.rtl.stage import Hierarchy
+from bnc_hw.rtl.block import Hierarchy
 from tests.export.cases import run
 from tests.networks import random_quantized
 

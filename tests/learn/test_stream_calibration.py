@@ -7,7 +7,7 @@ import pytest
 
 from bnc_hw import BayesNetClassifier
 from bnc_hw.learn.bayes import training
-from bnc_hw.learn.windows import with_default_tables
+from bnc_hw.stages.front_end.learn import with_default_tables
 
 
 def faint_tones(seed, recordings):

@@ -27,12 +27,12 @@ from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.learn.inputs import as_seed
 from bnc_hw.learn.registry import make_learner
-from bnc_hw.learn.windows import STREAM_OPTIONS
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.spec import default_arch, idle_options
+from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, find_device

@@ -20,8 +20,6 @@ from bnc_hw.data.splits import TEST_SHARE, Split, Splitter
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
-from bnc_hw.learn.windows.allowance import Allowance
-from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.metrics.account import origin_of, origin_of_given
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout
@@ -29,6 +27,8 @@ from bnc_hw.model.layout import digest
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.operating_point import Guarantee, OperatingPoint
+from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.learn.rows import feature_rows
 
 
 @dataclass(frozen=True, eq=False)

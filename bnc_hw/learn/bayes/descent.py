@@ -14,8 +14,8 @@ from bnc_hw.learn.bayes.kernels import Cells, Floats, gather, pad, scatter
 from bnc_hw.learn.bayes.losses import conditional_loss, margin_loss
 from bnc_hw.learn.bayes.settings import BATCH_ROWS, Settings
 from bnc_hw.learn.bayes.stack import Stack, drop_out, shifted_costs
-from bnc_hw.learn.progress import progress
 from bnc_hw.model import Network, NumberFormat
+from bnc_hw.progress import progress
 
 SHARPNESS = {"hybrid": 3.0, "margin": 100.0}  # η × γ, of the soft maximum over a row's rivals
 _SMOOTH_EVERY = 4  # steps

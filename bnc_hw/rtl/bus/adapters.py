@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, RegisterMap
-from bnc_hw.rtl.stage import Stage, named
 
 
 def access_ports(registers: RegisterMap) -> dict[str, wiring.Member]:
@@ -21,7 +21,7 @@ def access_ports(registers: RegisterMap) -> dict[str, wiring.Member]:
     }
 
 
-class Adapter(Stage):
+class Adapter(Block):
     """A bus's `pins` on one side, and `access_ports` on the other."""
 
     clock: ClassVar[str]

@@ -4,8 +4,8 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.registers import WORD_BYTES
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import beat_signature
 
 # `lanes` marks the bytes that were written. `last` goes with the highest of them.
@@ -14,7 +14,7 @@ WORD = stream.Signature(
 )
 
 
-class ByteQueue(Stage):
+class ByteQueue(Block):
     """Takes a word from `i` when it is empty, and gives its marked bytes to `o`, the lowest first.
 
     If `loads`, the bytes of a word with `load` go to the stream `image` instead. Latency: 1 cycle, and one
@@ -53,7 +53,7 @@ class ByteQueue(Stage):
         return m
 
 
-class Beats(Stage):
+class Beats(Block):
     """Gathers bytes from `i` into beats on `o`, the first lowest. A beat has `last` if any of its bytes had.
 
     It takes no byte while a beat waits. Latency: 1 cycle from a beat's last byte.

@@ -6,15 +6,15 @@ from operator import or_
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.adapters import access_ports
 from bnc_hw.rtl.bus.queue import WORD
 from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, Register, RegisterMap
 from bnc_hw.rtl.reloadable.status import STATUS_BITS
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import beat_signature
 
 
-class RegisterFile(Stage):
+class RegisterFile(Block):
     """Answers `write` and `read` within the cycle. Written bytes go to `word`, and `result` is read in place.
 
     It refuses an address with no register, a write to a register that is only read, and a write to the

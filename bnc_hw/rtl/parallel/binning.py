@@ -4,9 +4,9 @@ import numpy as np
 from amaranth import Cat, Const, Signal, Value
 
 from bnc_hw.rtl.binning_plan import BinningPlan, ComparedBinning, Comparison, DirectBinning, bits_for
+from bnc_hw.rtl.block import named
 from bnc_hw.rtl.names import column_name, variable_name
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, truth_table
-from bnc_hw.rtl.stage import named
 
 
 class Binning(Pipeline):

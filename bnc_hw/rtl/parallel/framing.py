@@ -4,13 +4,13 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.parallel.pipeline import Pipeline, flag_names
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import Skid, core_ports
 
 
-class Input(Stage):
+class Input(Block):
     """In: the stream `i`, which is ready while `advance` is high. Out: `sample` and its flags.
 
     `o_valid` is high in the very cycle in which a sample's last beat is offered.
@@ -54,7 +54,7 @@ class Input(Stage):
         return m
 
 
-class Output(Stage):
+class Output(Block):
     """In: the argmin's outputs and flags. Out: the stream `o`, in the same cycle, and `advance`.
 
     `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.

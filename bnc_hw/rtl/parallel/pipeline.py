@@ -8,10 +8,10 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 from numpy.typing import ArrayLike
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.names import class_names
 from bnc_hw.rtl.parallel.plan import ParallelPlan
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage, delayed, named
 
 
 def truth_table(outputs: ArrayLike, inputs: Value) -> Value:
@@ -54,7 +54,7 @@ def flag_names(spec: CoreSpec) -> list[str]:
     return ["valid", "last", *["cut_short"] * (spec.beats > 1)]
 
 
-class Pipeline(Stage):
+class Pipeline(Block):
     """A stage that is written as a row of steps, in `compute`.
 
     Every value that leaves a step goes through `result` or `carry`, and `end_step` closes the step. Those

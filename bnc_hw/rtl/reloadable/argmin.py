@@ -4,10 +4,10 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.tables import sums_signature
 from bnc_hw.rtl.serial.parts import Counter, registered
-from bnc_hw.rtl.stage import Stage, delayed, named
 
 
 def answer_signature(plan: ReloadablePlan, scored: list[str]) -> wiring.Signature:
@@ -16,7 +16,7 @@ def answer_signature(plan: ReloadablePlan, scored: list[str]) -> wiring.Signatur
     return wiring.Signature({"index": Out(range(plan.classes + 1)), "score": Out(score)})
 
 
-class Argmin(Stage):
+class Argmin(Block):
     """After `clear`, takes one sum for each class from `i`, and ignores any more.
 
     `o` is right `latency` cycles after the last sum. It holds while `advance` is low.

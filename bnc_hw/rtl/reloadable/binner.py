@@ -3,14 +3,14 @@
 from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Action
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
 from bnc_hw.rtl.serial.parts import registered, select
-from bnc_hw.rtl.stage import Stage, delayed, named
 
 
-class Binner(Stage):
+class Binner(Block):
     """Makes a comparison in each cycle of `run`, and writes each test to `outcomes`. Low, `run` restarts it.
 
     `finished` is high from `latency` cycles after the last comparison's, for as long as `run` is.

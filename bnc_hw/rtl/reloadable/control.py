@@ -4,11 +4,11 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import beat_signature, core_ports
 
 
@@ -17,7 +17,7 @@ def table_ports(spec: CoreSpec) -> dict[str, wiring.Member]:
     return core_ports(spec) | ({"i": In(beat_signature(1))} if spec.model.windows else {})
 
 
-class Control(Stage):
+class Control(Block):
     """Writes the beats of `i` to `sample`, is `computing` for a fixed time, then gives `answer` on `o`.
 
     The result is all ones if TLAST cut the sample short, or if `has_model` was low in any cycle of

@@ -18,7 +18,7 @@ from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.reloadable.tables import Tables
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
-from bnc_hw.rtl.windows.program import Program
+from bnc_hw.stages.front_end.circuit.program import Program
 
 
 def load_ports() -> dict[str, wiring.Member]:

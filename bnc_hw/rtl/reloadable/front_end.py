@@ -6,7 +6,7 @@ from bnc_hw.model.window_program import BIAS_BITS, FEATURE_SHIFT, STATISTIC_BITS
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.reloadable.sizes import FrontEndCapacity
-from bnc_hw.rtl.windows.program import Operation, Program, Rom
+from bnc_hw.stages.front_end.circuit.program import Operation, Program, Rom
 
 _IDLE = {"operation": Operation.LOAD}
 

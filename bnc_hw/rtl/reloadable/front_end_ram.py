@@ -4,9 +4,9 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
-from bnc_hw.rtl.stage import Stage
-from bnc_hw.rtl.windows.program import Program
+from bnc_hw.stages.front_end.circuit.program import Program
 
 
 def read_ports(program: Program) -> dict[str, wiring.Member]:
@@ -17,7 +17,7 @@ def read_ports(program: Program) -> dict[str, wiring.Member]:
     return ports
 
 
-class ProgramRam(Stage):
+class ProgramRam(Block):
     """Each memory has a write port of its name, and `read_ports`. All but `instructions` read on `reads`.
 
     They are no part of the stages that read them, because those stall, and a load must not.

@@ -4,15 +4,15 @@ from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS, ModelStatus, short_hash
 from bnc_hw.rtl.serial.parts import registered, select
-from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
 
 
-class Loader(Stage):
+class Loader(Block):
     """Takes the bytes of an image on `i`, one in two cycles at most. `last` ends the image.
 
     `status` leaves READY on the edge that takes the first byte, before anything is written. The verdict

@@ -24,7 +24,7 @@ from bnc_hw.rtl.reloadable.sizes import (
 from bnc_hw.rtl.reloadable.status import HASH_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
-from bnc_hw.rtl.windows.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 IMAGE_VERSION = 2  # in the core's hash, so that a core refuses an image of any other format
 CRC_BITS = 32

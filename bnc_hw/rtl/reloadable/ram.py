@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Out
 
-from bnc_hw.rtl.stage import named
+from bnc_hw.rtl.block import named
 
 
 def write_signature(depth: int, width: int) -> wiring.Signature:

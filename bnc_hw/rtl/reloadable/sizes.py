@@ -14,7 +14,7 @@ from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.capacity import MOST, THINGS
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Program
 from bnc_hw.rtl.target import Target
-from bnc_hw.rtl.windows import program as front_end
+from bnc_hw.stages.front_end.circuit import program as front_end
 
 PIPELINE_CYCLES = 16  # the latencies of binner, tables and argmin
 SPARE_CYCLES = 1 / 8  # of those that the first model takes

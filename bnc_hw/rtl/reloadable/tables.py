@@ -4,11 +4,11 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.program import END_CLASS, FIRST_TEST, READ_PLANE
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
 from bnc_hw.rtl.serial.parts import registered, select
-from bnc_hw.rtl.stage import Stage, delayed, named
 
 _STEP_CYCLES = 2  # the wiring's memory, and a register after the choice among its blocks
 _ENTRY_CYCLES = 4  # the address, the memory, the choice among its blocks, and that of the bit
@@ -19,7 +19,7 @@ def sums_signature(plan: ReloadablePlan) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), "sum": Out(plan.capacity.sum_bits)})
 
 
-class Tables(Stage):
+class Tables(Block):
     """Takes a step of the wiring in each cycle of `run`, round and round. Low, `run` restarts it.
 
     A class's sum is on `o` `latency` cycles after the step that ends the class, saturated at `max_sum`.

@@ -4,11 +4,11 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.lead import difference, is_close
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.sums import sums_signature
-from bnc_hw.rtl.stage import Stage, delayed, named
 
 
 def winner_signature(plan: SerialPlan, scored: list[str], *, or_reject: bool = False) -> wiring.Signature:
@@ -19,7 +19,7 @@ def winner_signature(plan: SerialPlan, scored: list[str], *, or_reject: bool = F
     )
 
 
-class Argmin(Stage):
+class Argmin(Block):
     """Takes a sample's sums from `i`, in the order of the classes. `o` is done one cycle after the last.
 
     With a reject rule, `close` is high beside `o` if the runner-up is less than `min_lead` behind.
@@ -70,7 +70,7 @@ class Argmin(Stage):
         return behind[-1]
 
 
-class Reject(Stage):
+class Reject(Block):
     """`o` is `i` in the same cycle, with the reject index in place of a winner that is `close`."""
 
     name = "reject"

@@ -8,10 +8,10 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import trailing_zeros
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.serial.binner_plan import BinnerPlan
 from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.plan import BINNER_CYCLES
-from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.target import Target
 
@@ -23,7 +23,7 @@ def words_signature(plan: BinnerPlan) -> wiring.Signature:
     return wiring.Signature({"write": Out(1), "word": Out(word), "bins": Out(bins), "complete": Out(1)})
 
 
-class Binning(Stage):
+class Binning(Block):
     """Holds each beat of `i` for as many steps as the plan gives it. `discard` drops a sample begun.
 
     `o` gives a step's bins `BINNER_CYCLES` later.

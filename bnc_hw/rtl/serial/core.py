@@ -6,6 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block
 from bnc_hw.rtl.names import class_names
 from bnc_hw.rtl.serial.argmin import Argmin, Reject
 from bnc_hw.rtl.serial.binner import Binning
@@ -15,7 +16,6 @@ from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.store import Store
 from bnc_hw.rtl.serial.sums import Sums
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage
 from bnc_hw.rtl.streams import Skid, core_ports
 
 
@@ -68,7 +68,7 @@ class SerialCore(wiring.Component):
         return m
 
 
-class Output(Stage):
+class Output(Block):
     """Gives a beat on `o` in the cycle in which `i` is done, or `cut_short` is high.
 
     `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.

@@ -3,13 +3,13 @@
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import beat_signature
 
 
-class Input(Stage):
+class Input(Block):
     """Passes beats from `i` to `o` in the same cycle, but lets samples end at least `period` apart.
 
     So no sample waits inside the core, and every one has the same latency. A sample that TLAST cuts short

@@ -9,11 +9,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.block import Block, delayed
 from bnc_hw.rtl.serial.lane_plan import Term
 from bnc_hw.rtl.serial.parts import Rom, pipelined_sum
 from bnc_hw.rtl.serial.plan import ROM_CYCLES, SerialPlan
 from bnc_hw.rtl.serial.store import steps_signature
-from bnc_hw.rtl.stage import Stage, delayed
 
 
 def entries_signature(plan: SerialPlan) -> wiring.Signature:
@@ -23,7 +23,7 @@ def entries_signature(plan: SerialPlan) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), "entries": Out(entries), "ends_pass": Out(1), "tlast": Out(1)})
 
 
-class Tables(Stage):
+class Tables(Block):
     """Takes a step from `i` on each valid cycle. `o` has its entries `latency` cycles after its bins."""
 
     name = "tables"

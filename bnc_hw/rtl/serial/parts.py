@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.memory import Memory
 
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.block import named
 from bnc_hw.rtl.serial.rom_plan import RomPlan
-from bnc_hw.rtl.stage import named
 
 
 def registered(m: Module, value: Value, name: str) -> Value:

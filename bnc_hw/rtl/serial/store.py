@@ -6,12 +6,12 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model import Encoding
+from bnc_hw.rtl.block import Block, delayed
 from bnc_hw.rtl.names import variable_name
 from bnc_hw.rtl.serial.binner import words_signature
 from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.rom_plan import ANY
 from bnc_hw.rtl.serial.store_plan import StorePlan
-from bnc_hw.rtl.stage import Stage, delayed
 
 
 def steps_signature(plan: StorePlan) -> wiring.Signature:
@@ -22,7 +22,7 @@ def steps_signature(plan: StorePlan) -> wiring.Signature:
     )
 
 
-class Store(Stage):
+class Store(Block):
     """Takes words of bins from `i`. From the cycle after `finishing`, `o` runs through the sample's steps."""
 
     name = "store"

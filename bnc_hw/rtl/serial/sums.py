@@ -4,10 +4,10 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed
 from bnc_hw.rtl.serial.lookup import entries_signature
 from bnc_hw.rtl.serial.parts import Counter, Rom, registered
 from bnc_hw.rtl.serial.plan import PRIOR_CYCLES, SerialPlan
-from bnc_hw.rtl.stage import Stage, delayed
 
 
 def sums_signature(plan: SerialPlan) -> wiring.Signature:
@@ -15,7 +15,7 @@ def sums_signature(plan: SerialPlan) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), "sum": Out(plan.sum_bits), "tlast": Out(1)})
 
 
-class Sums(Stage):
+class Sums(Block):
     """Adds up each pass of `i`, then adds the prior and, if the model says so, saturates. `o` has the sums.
 
     `latency` runs from the last entries to the last sum. `carry_outs` is no port. It shows tests a bit for

@@ -7,11 +7,11 @@ from pkgutil import resolve_name
 
 from bnc_hw.errors import CheckError, InputError
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.front_end.proofs import prove_stream
 from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.proofs.clocks import prove_one_clock
 from bnc_hw.tools.proofs.design import read_design
-from bnc_hw.tools.proofs.front_end import prove_stream
 from bnc_hw.tools.proofs.reloadable import prove_reloadable
 from bnc_hw.tools.proofs.results import CLAIMS, GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.startup import after_startup

@@ -7,11 +7,11 @@ from bnc_hw.core import Core
 from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import BayesNetClassifier
-from bnc_hw.learn.windows.bank import feature_bank
-from bnc_hw.learn.windows.rows import feature_rows
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.describe_windows import describe_statistics
 from bnc_hw.model.recordings import Framing
+from bnc_hw.stages.front_end.learn.bank import feature_bank
+from bnc_hw.stages.front_end.learn.rows import feature_rows
 from tests.recordings import tones
 
 QUICK = {"structure": "naive", "objective": "likelihood"}

@@ -14,7 +14,7 @@ from bnc_hw.model.recordings import Framing
 from bnc_hw.model.window_program import Feature, Reduction, statistics_of
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.windows.statistics import Statistics
+from bnc_hw.stages.front_end.circuit.statistics import Statistics
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.simulate import simulate, verilog_bench
 from bnc_hw.tools.simulation.verdicts import judge

@@ -6,7 +6,7 @@ nets. All else is X to it. So a wrong connection between two stages fails like a
 
 from collections.abc import Iterable
 
-from bnc_hw.rtl.windows.program import Program
+from bnc_hw.stages.front_end.circuit.program import Program
 from bnc_hw.tools.proofs.design import Cell, Design, Net
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.operators import memory_shape

@@ -4,11 +4,11 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.serial.parts import Counter
-from bnc_hw.rtl.stage import Stage, delayed, named
-from bnc_hw.rtl.windows.parts import extended, ram, read_rom, register, rom_ports
-from bnc_hw.rtl.windows.plan import FILTER_CYCLES, TOTAL_CYCLES
-from bnc_hw.rtl.windows.program import Operation, Program
+from bnc_hw.stages.front_end.circuit.parts import extended, ram, read_rom, register, rom_ports
+from bnc_hw.stages.front_end.circuit.plan import FILTER_CYCLES, TOTAL_CYCLES
+from bnc_hw.stages.front_end.circuit.program import Operation, Program
 
 
 def signals_signature(program: Program) -> wiring.Signature:
@@ -17,7 +17,7 @@ def signals_signature(program: Program) -> wiring.Signature:
     return wiring.Signature({**flags, "value": Out(program.signal_bits + 1)})
 
 
-class Filters(Stage):
+class Filters(Block):
     """`run` starts the instructions. `ran` is high in the cycle in which the last one's total is written.
 
     `next_channel` is high in the cycle that takes a channel's `code`. `next_step` moves the history on by a

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import GaveUp, ProofFailed
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X, constant, number, resized

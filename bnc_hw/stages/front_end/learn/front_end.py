@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import Splitter
-from bnc_hw.learn.progress import progress
-from bnc_hw.learn.windows.allowance import Allowance
-from bnc_hw.learn.windows.augmentation import perturbed
-from bnc_hw.learn.windows.bank import feature_bank, with_shifts
-from bnc_hw.learn.windows.selection import Discriminant, choose_reductions
-from bnc_hw.learn.windows.weights import learn_features
 from bnc_hw.model.windows import Windows
+from bnc_hw.progress import progress
+from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.learn.augmentation import perturbed
+from bnc_hw.stages.front_end.learn.bank import feature_bank, with_shifts
+from bnc_hw.stages.front_end.learn.selection import Discriminant, choose_reductions
+from bnc_hw.stages.front_end.learn.weights import learn_features
 
 logger = logging.getLogger(__name__)
 

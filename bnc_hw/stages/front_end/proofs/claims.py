@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs import provers
-from bnc_hw.tools.proofs.front_end.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.machine import Machine
 from bnc_hw.tools.proofs.symbolic.terms import AND, Term, Terms, Word, X

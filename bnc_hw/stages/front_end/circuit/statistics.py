@@ -4,12 +4,12 @@ from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS
-from bnc_hw.rtl.stage import Stage, named
-from bnc_hw.rtl.windows.parts import extended, read_rom, register, rom_ports
-from bnc_hw.rtl.windows.plan import StreamPlan
+from bnc_hw.rtl.block import Block, named
+from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, register, rom_ports
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
-class Statistics(Stage):
+class Statistics(Block):
     """In: a term's `address`, and a cycle later its `total`. Out: the `statistic`, `latency` after that."""
 
     name = "statistics"

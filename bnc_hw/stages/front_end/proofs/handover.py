@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from bnc_hw.tools.proofs.front_end.contracts import Cycle, Values, visit
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.proofs.contracts import Cycle, Values, visit
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.symbolic.terms import Terms
 
 _FLAGS = (

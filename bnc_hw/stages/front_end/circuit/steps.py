@@ -3,15 +3,15 @@
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.serial.parts import Counter, select
-from bnc_hw.rtl.stage import Stage, named
 from bnc_hw.rtl.streams import core_ports
-from bnc_hw.rtl.windows.parts import extended
-from bnc_hw.rtl.windows.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.parts import extended
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
-class Step(Stage):
+class Step(Block):
     """Takes beats from `i` while `receiving`. `arrived` is high in the cycle that takes a step's last one.
 
     `tlast` and `cut_short` then hold until the next beat. `code` is the first channel's, and after each
@@ -60,7 +60,7 @@ class Step(Stage):
         return m
 
 
-class Control(Stage):
+class Control(Block):
     """One step at a time: receive it, `run` the instructions, and if a result is due, `send` the features.
 
     `run` and `send` are high for one cycle, and `ran` and `sent` answer them. Last comes one cycle of

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.windows.band_pass import MAX_BANDS, band_passes
 from bnc_hw.model import Column
 from bnc_hw.model.recordings import Framing
 from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS, Filter, Reduction
 from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end.learn.band_pass import MAX_BANDS, band_passes
 
 LAGS = (1, 2, 4, 8, 16, 32)
 MAX_PAIRS = 66  # all pairs of 12 channels; of more channels, those that stand nearest each other

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bnc_hw.tools.proofs.front_end.contracts import Cycle, Values, visit
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.proofs.contracts import Cycle, Values, visit
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Terms, constant
 

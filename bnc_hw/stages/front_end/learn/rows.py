@@ -14,9 +14,9 @@ from bnc_hw.data.groups import group_name, group_numbers
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import InputError
-from bnc_hw.learn.windows.allowance import Allowance
-from bnc_hw.learn.windows.front_end import learn_front_end
 from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.learn.front_end import learn_front_end
 
 RESERVED_SHARE = 0.25  # for an operating point
 

@@ -6,8 +6,8 @@ Only the format of the words comes from `Program`.
 from collections.abc import Iterator, Sequence
 
 from bnc_hw.model.windows import Windows
-from bnc_hw.rtl.windows.program import Operation, Rom
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.circuit.program import Operation, Rom
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 
 Row = dict[str, int]

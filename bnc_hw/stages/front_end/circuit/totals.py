@@ -3,16 +3,16 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.serial.parts import Counter
-from bnc_hw.rtl.stage import Stage, delayed, named
-from bnc_hw.rtl.windows.filters import signals_signature
-from bnc_hw.rtl.windows.framing import window_signature
-from bnc_hw.rtl.windows.parts import extended, ram, register, setting_ports
-from bnc_hw.rtl.windows.plan import TOTAL_CYCLES
-from bnc_hw.rtl.windows.program import Program
+from bnc_hw.stages.front_end.circuit.filters import signals_signature
+from bnc_hw.stages.front_end.circuit.framing import window_signature
+from bnc_hw.stages.front_end.circuit.parts import extended, ram, register, setting_ports
+from bnc_hw.stages.front_end.circuit.plan import TOTAL_CYCLES
+from bnc_hw.stages.front_end.circuit.program import Program
 
 
-class Totals(Stage):
+class Totals(Block):
     """Takes each reduction's value from `i`, for one `window` after the other.
 
     At other times, a cycle after `advance`, `total` is the one at `address` in the oldest window.

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.windows.allowance import Allowance
 from bnc_hw.model.window_program import signed_bits
 from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end.learn.allowance import Allowance
 
 FILTER_PRICE = 0.05  # a new filter must add this share to a reduction's gain
 SHRINKAGE = 0.02  # of each variance, added to it: no choice may rest on a tiny difference of two statistics

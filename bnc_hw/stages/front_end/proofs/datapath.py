@@ -13,10 +13,10 @@ from bnc_hw.model.window_program import (
     signed_bits,
     signed_range,
 )
-from bnc_hw.rtl.windows.program import Operation, Rom
-from bnc_hw.tools.proofs.front_end.claims import Claims
-from bnc_hw.tools.proofs.front_end.schedule import ADDRESSED, EXECUTES
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.circuit.program import Operation, Rom
+from bnc_hw.stages.front_end.proofs.claims import Claims
+from bnc_hw.stages.front_end.proofs.schedule import ADDRESSED, EXECUTES
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import AND, NOT, OR, Term, Terms, Word, constant, resized
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from bnc_hw.model.window_program import signed_bits
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.windows.plan import StreamPlan
-from bnc_hw.rtl.windows.program import Operation
-from bnc_hw.tools.proofs.front_end.contracts import Cycle, Values, visit
-from bnc_hw.tools.proofs.front_end.wires import Wires
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.program import Operation
+from bnc_hw.stages.front_end.proofs.contracts import Cycle, Values, visit
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, resized
 

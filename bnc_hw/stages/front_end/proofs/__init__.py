@@ -14,16 +14,16 @@ from collections.abc import Iterator
 from pkgutil import resolve_name
 
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.windows.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.proofs.datapath import Datapath
+from bnc_hw.stages.front_end.proofs.framing import Framing
+from bnc_hw.stages.front_end.proofs.handover import check_handover
+from bnc_hw.stages.front_end.proofs.roms import check_program
+from bnc_hw.stages.front_end.proofs.schedule import Schedule
+from bnc_hw.stages.front_end.proofs.timing import check_timing, timed_claims
+from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.clocks import check_ports
 from bnc_hw.tools.proofs.design import Design
-from bnc_hw.tools.proofs.front_end.datapath import Datapath
-from bnc_hw.tools.proofs.front_end.framing import Framing
-from bnc_hw.tools.proofs.front_end.handover import check_handover
-from bnc_hw.tools.proofs.front_end.roms import check_program
-from bnc_hw.tools.proofs.front_end.schedule import Schedule
-from bnc_hw.tools.proofs.front_end.timing import check_timing, timed_claims
-from bnc_hw.tools.proofs.front_end.wires import Wires
 from bnc_hw.tools.proofs.partial import OTHERS, prove_local_rules
 from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.symbolic.terms import Terms

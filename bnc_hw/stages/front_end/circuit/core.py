@@ -5,13 +5,13 @@ from amaranth.lib import wiring
 
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import core_ports
-from bnc_hw.rtl.windows.features import Features, Handover
-from bnc_hw.rtl.windows.filters import Filters
-from bnc_hw.rtl.windows.framing import Framing
-from bnc_hw.rtl.windows.plan import StreamPlan
-from bnc_hw.rtl.windows.statistics import Statistics
-from bnc_hw.rtl.windows.steps import Control, Step
-from bnc_hw.rtl.windows.totals import Totals
+from bnc_hw.stages.front_end.circuit.features import Features, Handover
+from bnc_hw.stages.front_end.circuit.filters import Filters
+from bnc_hw.stages.front_end.circuit.framing import Framing
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.statistics import Statistics
+from bnc_hw.stages.front_end.circuit.steps import Control, Step
+from bnc_hw.stages.front_end.circuit.totals import Totals
 
 
 class StreamCore(wiring.Component):

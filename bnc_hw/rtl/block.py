@@ -19,7 +19,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 
 
-class Stage(wiring.Component):
+class Block(wiring.Component):
     """A subclass gives its `name`, ports, `description` and `latency`, and builds its `circuit`.
 
     Add it as a submodule anywhere in a core, and reach it through its ports alone. If it has an input
@@ -61,13 +61,13 @@ class Hierarchy:
 
     def __init__(self, top: wiring.Component, name: str) -> None:
         self._name = name
-        self.stages: dict[str, Stage] = {}
+        self.stages: dict[str, Block] = {}
         self._waiting: list[str] = []
         self.rtlil = rtlil.convert(top, name=name, platform=self, emit_src=False)
         while self._waiting:
             self.rtlil += self._convert(self._waiting.pop())
 
-    def instance(self, stage: Stage) -> Instance:
+    def instance(self, stage: Block) -> Instance:
         module = (
             f"{self._name}__{stage.name}"  # with one underscore, core a's sums would clash with core a_sums
         )

@@ -5,8 +5,8 @@ those. So a stall can only bring a feature sooner, and the counts without stalls
 """
 
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.front_end.proofs.schedule import Schedule
 from bnc_hw.tools.proofs.design import Design
-from bnc_hw.tools.proofs.front_end.schedule import Schedule
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.samples import input_ports
 from bnc_hw.tools.proofs.serial_input import TIMER

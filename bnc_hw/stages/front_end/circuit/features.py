@@ -4,14 +4,14 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.serial.parts import Counter, select
-from bnc_hw.rtl.stage import Stage, delayed, named
 from bnc_hw.rtl.streams import beat_signature
-from bnc_hw.rtl.windows.parts import extended, read_rom, register, rom_ports
-from bnc_hw.rtl.windows.plan import FETCH_CYCLES, SUM_CYCLES, StreamPlan
+from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, register, rom_ports
+from bnc_hw.stages.front_end.circuit.plan import FETCH_CYCLES, SUM_CYCLES, StreamPlan
 
 
-class Features(Stage):
+class Features(Block):
     """`send` starts the terms. Each gives an `address`, whose `statistic` must follow as the plan says.
 
     `finished` is high in the cycle in which `feature` is whole, and with the last one so is `is_last`.
@@ -84,7 +84,7 @@ class Features(Stage):
         return ends
 
 
-class Handover(Stage):
+class Handover(Block):
     """Offers each finished `feature` on `to_tables`, and passes results from `from_tables` to `o`.
 
     `advance` is low while a feature is on offer. A window's last feature waits until the result before has

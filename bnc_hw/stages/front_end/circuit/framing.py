@@ -4,10 +4,10 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.serial.parts import Counter
-from bnc_hw.rtl.stage import Stage, delayed, named
-from bnc_hw.rtl.windows.parts import setting_ports
-from bnc_hw.rtl.windows.program import Program
+from bnc_hw.stages.front_end.circuit.parts import setting_ports
+from bnc_hw.stages.front_end.circuit.program import Program
 
 
 def window_signature(program: Program) -> wiring.Signature:
@@ -16,7 +16,7 @@ def window_signature(program: Program) -> wiring.Signature:
     return wiring.Signature({"slot": Out(program.slot_bits), "part": Out(program.part_bits), **flags})
 
 
-class Framing(Stage):
+class Framing(Block):
     """Counts each `next_step`, from 0 again after `restart`. `has_window` says that this step ends a window.
 
     With clips, it stays high from that step on. After `run`, `window` shows the newest window, then at each

@@ -7,7 +7,7 @@ from bnc_hw.rtl.architecture import Plan
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
-from bnc_hw.rtl.windows.program import Program, Rom
+from bnc_hw.stages.front_end.circuit.program import Program, Rom
 
 FILTER_CYCLES = 3  # fetch an instruction, work out its addresses, read the history
 TOTAL_CYCLES = 1

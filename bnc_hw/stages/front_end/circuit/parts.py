@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory, ReadPort, WritePort
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.stage import Stage, named
-from bnc_hw.rtl.windows.program import Program, Rom
+from bnc_hw.rtl.block import Block, named
+from bnc_hw.stages.front_end.circuit.program import Program, Rom
 
 # In the words of Yosys, Quartus and Lattice's tools.
 _NO_BYPASS = {"no_rw_check": 1, "ramstyle": "no_rw_check", "syn_ramstyle": "no_rw_check"}
@@ -30,7 +30,7 @@ def setting_ports(program: Program, *names: str) -> dict[str, wiring.Member]:
     return {name: In(program.setting_bits[name]) for name in names if program.is_writable}
 
 
-def read_rom(m: Module, stage: Stage, rom: Rom, address: Value) -> dict[str, Value]:
+def read_rom(m: Module, stage: Block, rom: Rom, address: Value) -> dict[str, Value]:
     """The fields of the word at `address`, a cycle later."""
     if f"{rom.name}_word" in stage.signature.members:
         read_at, word = getattr(stage, f"{rom.name}_row"), getattr(stage, f"{rom.name}_word")

@@ -1,0 +1,1 @@
+"""The decision rule: it rejects a sample whose winner leads by too little."""
