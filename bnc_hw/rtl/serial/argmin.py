@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.lead import difference, is_close
-from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.sums import sums_signature
 

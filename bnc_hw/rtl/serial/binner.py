@@ -9,9 +9,10 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import trailing_zeros
 from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import Counter, registered, select
 from bnc_hw.rtl.serial.binner_plan import BinnerPlan
-from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
 from bnc_hw.rtl.serial.plan import BINNER_CYCLES
+from bnc_hw.rtl.serial.rom import Rom
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.target import Target
 

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
-from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 

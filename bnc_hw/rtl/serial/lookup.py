@@ -1,5 +1,6 @@
 """The lanes: from a step's bins to its table entries."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
@@ -10,9 +11,10 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.block import Block, delayed
+from bnc_hw.rtl.parts import registered
 from bnc_hw.rtl.serial.lane_plan import Term
-from bnc_hw.rtl.serial.parts import Rom, pipelined_sum
 from bnc_hw.rtl.serial.plan import ROM_CYCLES, SerialPlan
+from bnc_hw.rtl.serial.rom import Rom
 from bnc_hw.rtl.serial.store import steps_signature
 
 
@@ -63,7 +65,7 @@ class Tables(Block):
                 (rom.field(index, cycles=ROM_CYCLES), most[index])
                 for rom, most in zip(tables, largest, strict=True)
             ]
-            total = pipelined_sum(m, entries, bits_for(len(tables)), f"entries{index}")
+            total = _pipelined_sum(m, entries, bits_for(len(tables)), f"entries{index}")
             m.d.comb += self.o.entries[f"sum{index}"].eq(total)
         return m
 
@@ -79,4 +81,20 @@ class Tables(Block):
         addends = [
             (reduce(or_, map(value, terms)), sum(map(lane.term_mask, terms))) for terms in lane.addends
         ]
-        return pipelined_sum(m, addends, self._plan.address_cycles, f"lane{number}_row")
+        return _pipelined_sum(m, addends, self._plan.address_cycles, f"lane{number}_row")
+
+
+def _pipelined_sum(m: Module, addends: Sequence[tuple[Value, int]], cycles: int, name: str) -> Value:
+    """Add values in pairs, a level each cycle. Beside each value stands the largest that it can be."""
+    level = list(addends)
+    for depth in range(cycles):
+        pairs = [
+            (a + b, most_a + most_b)
+            for (a, most_a), (b, most_b) in zip(level[::2], level[1::2], strict=False)
+        ]
+        level = [
+            (registered(m, value[: most.bit_length()], f"{name}_{depth}_{place}"), most)
+            for place, (value, most) in enumerate(pairs + level[2 * len(pairs) :])
+        ]
+    ((total, _),) = level
+    return total

@@ -8,8 +8,9 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.model import Encoding
 from bnc_hw.rtl.block import Block, delayed
 from bnc_hw.rtl.names import variable_name
+from bnc_hw.rtl.parts import Counter, registered, select
 from bnc_hw.rtl.serial.binner import words_signature
-from bnc_hw.rtl.serial.parts import Counter, Rom, registered, select
+from bnc_hw.rtl.serial.rom import Rom
 from bnc_hw.rtl.serial.rom_plan import ANY
 from bnc_hw.rtl.serial.store_plan import StorePlan
 

@@ -5,9 +5,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed
+from bnc_hw.rtl.parts import Counter, registered
 from bnc_hw.rtl.serial.lookup import entries_signature
-from bnc_hw.rtl.serial.parts import Counter, Rom, registered
 from bnc_hw.rtl.serial.plan import PRIOR_CYCLES, SerialPlan
+from bnc_hw.rtl.serial.rom import Rom
 
 
 def sums_signature(plan: SerialPlan) -> wiring.Signature:

@@ -5,9 +5,9 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS
 from bnc_hw.rtl.block import Block, delayed, named
-from bnc_hw.rtl.serial.parts import Counter, select
+from bnc_hw.rtl.parts import Counter, registered, select
 from bnc_hw.rtl.streams import beat_signature
-from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, register, rom_ports
+from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, rom_ports
 from bnc_hw.stages.front_end.circuit.plan import FETCH_CYCLES, SUM_CYCLES, StreamPlan
 
 
@@ -42,7 +42,7 @@ class Features(Block):
         # The weight waits for its statistic. Between windows the first term repeats, and no sum is kept.
         weight = Cat(fetched["power"], fetched["negate"])
         for cycle in range(wait):
-            weight = register(m, weight, f"weight{cycle}")
+            weight = registered(m, weight, f"weight{cycle}")
         fetches = delayed(m, running, 1, "fetches")
         last = self._bounded(m, fetches, fetched["last"]) if program.is_writable else fetched["last"]
         ends = delayed(m, fetches & last, wait, "ends")
@@ -55,8 +55,8 @@ class Features(Block):
 
         width = STATISTIC_BITS + 3
         times = [extended(Cat(Const(0, power), self.statistic), width) for power in range(4)]
-        weighted = register(m, select(weight[:2], times) ^ weight[2].replicate(width), "weighted")
-        negated = register(m, weight[2], "negated")
+        weighted = registered(m, select(weight[:2], times) ^ weight[2].replicate(width), "weighted")
+        negated = registered(m, weight[2], "negated")
 
         bits = program.feature_sum_bits
         total = Signal(bits, name="sum", reset_less=True)

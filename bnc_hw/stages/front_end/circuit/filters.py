@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
-from bnc_hw.rtl.serial.parts import Counter
-from bnc_hw.stages.front_end.circuit.parts import extended, ram, read_rom, register, rom_ports
+from bnc_hw.rtl.parts import Counter, registered
+from bnc_hw.stages.front_end.circuit.parts import extended, ram, read_rom, rom_ports
 from bnc_hw.stages.front_end.circuit.plan import FILTER_CYCLES, TOTAL_CYCLES
 from bnc_hw.stages.front_end.circuit.program import Operation, Program
 
@@ -45,18 +45,18 @@ class Filters(Block):
         # Cycle 1: the instruction is there. Work out its addresses.
         fetched = read_rom(m, self, program.instructions, address)
         read_address, write_address = self._addresses(m, fetched)
-        operation = register(m, fetched["operation"], "operation")
+        operation = registered(m, fetched["operation"], "operation")
         valid = delayed(m, running, 2, "valid")
 
         # Cycle 2: read the history, and decode.
-        def flag(name: str, *operations: Operation) -> Signal:
-            return register(m, operation.matches(*map(int, operations)), name)
+        def flag(name: str, *operations: Operation) -> Value:
+            return registered(m, operation.matches(*map(int, operations)), name)
 
         read, write = ram(m, "history", program.history_bits, program.signal_bits)
         stores = delayed(m, valid & (operation < Operation.LOAD), 1, "stores")
-        stored_at = register(m, write_address, "stored_at")
+        stored_at = registered(m, write_address, "stored_at")
         is_being_stored = stores & (stored_at == read_address)
-        takes_accumulator = register(
+        takes_accumulator = registered(
             m, is_being_stored | (operation == Operation.RECTIFY), "takes_accumulator"
         )
         keeps = flag("keeps", Operation.ADD, Operation.SUBTRACT)
@@ -108,6 +108,6 @@ class Filters(Block):
         earlier = named(m, (step - fetched["delay"])[: bits + 1], "earlier_step")
         step_read = named(m, Mux(earlier[-1] & ~has_wrapped, Const(0, bits), earlier[:bits]), "step_read")
         return (
-            register(m, (fetched["read"] + step_read)[:bits], "read_address"),
-            register(m, (fetched["write"] + step)[:bits], "write_address"),
+            registered(m, (fetched["read"] + step_read)[:bits], "read_address"),
+            registered(m, (fetched["write"] + step)[:bits], "write_address"),
         )

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
-from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.parts import Counter
 from bnc_hw.stages.front_end.circuit.parts import setting_ports
 from bnc_hw.stages.front_end.circuit.program import Program
 

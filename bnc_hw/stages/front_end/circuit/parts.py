@@ -1,6 +1,6 @@
 """Small pieces of logic that the stages of the front end share."""
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory, ReadPort, WritePort
 from amaranth.lib.wiring import In, Out
@@ -52,10 +52,3 @@ def ram(m: Module, name: str, address_bits: int, width: int) -> tuple[ReadPort, 
     memory = Memory(shape=width, depth=2**address_bits, init=[], attrs=_NO_BYPASS)
     m.submodules[f"{name}_ram"] = memory
     return memory.read_port(), memory.write_port()
-
-
-def register(m: Module, value: Value, name: str) -> Signal:
-    """Data, one cycle later. It needs no reset, since a valid flag travels beside it."""
-    signal = Signal(len(value), name=name, reset_less=True)
-    m.d.sync += signal.eq(value)
-    return signal

@@ -5,7 +5,8 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS
 from bnc_hw.rtl.block import Block, named
-from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, register, rom_ports
+from bnc_hw.rtl.parts import registered
+from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, rom_ports
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
@@ -41,7 +42,7 @@ class Statistics(Block):
         for bit in reversed(range(program.shift_bits)):
             held |= self._shift(m, bit, **held)
             if bit in self._plan.shifter_registers:
-                held = {name: register(m, value, f"{name}_by{2**bit}") for name, value in held.items()}
+                held = {name: registered(m, value, f"{name}_by{2**bit}") for name, value in held.items()}
 
         value, negative = held["value"], held["is_negative"]
         scaled = Mux(held["overflows"], Cat((~negative).replicate(STATISTIC_BITS - 1), negative), value)

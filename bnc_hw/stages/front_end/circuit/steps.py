@@ -5,7 +5,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.serial.parts import Counter, select
+from bnc_hw.rtl.parts import Counter, select
 from bnc_hw.rtl.streams import core_ports
 from bnc_hw.stages.front_end.circuit.parts import extended
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan

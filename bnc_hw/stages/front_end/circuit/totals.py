@@ -4,10 +4,10 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
-from bnc_hw.rtl.serial.parts import Counter
+from bnc_hw.rtl.parts import Counter, registered
 from bnc_hw.stages.front_end.circuit.filters import signals_signature
 from bnc_hw.stages.front_end.circuit.framing import window_signature
-from bnc_hw.stages.front_end.circuit.parts import extended, ram, register, setting_ports
+from bnc_hw.stages.front_end.circuit.parts import extended, ram, setting_ports
 from bnc_hw.stages.front_end.circuit.plan import TOTAL_CYCLES
 from bnc_hw.stages.front_end.circuit.program import Program
 
@@ -43,12 +43,12 @@ class Totals(Block):
         m.d.comb += [
             read.addr.eq(Cat(chosen, window.slot)),
             self.total.eq(read.data),
-            write.addr.eq(register(m, read.addr, "written_address")),
+            write.addr.eq(registered(m, read.addr, "written_address")),
         ]
         updates = delayed(m, self.i.valid & window.is_open, 1, "updates")
-        starts = register(m, window.starts_part, "starts")
-        is_magnitude = register(m, self.i.is_magnitude, "is_magnitude")
-        is_maximum = register(m, self.i.is_maximum, "is_maximum")
+        starts = registered(m, window.starts_part, "starts")
+        is_magnitude = registered(m, self.i.is_magnitude, "is_magnitude")
+        is_maximum = registered(m, self.i.is_maximum, "is_maximum")
 
         # For a maximum, the adder compares: the value wins if `total - value` is negative.
         width = max(bits, len(value) + 1)

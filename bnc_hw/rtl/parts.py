@@ -1,0 +1,44 @@
+"""Small pieces of logic that any block can use."""
+
+from collections.abc import Sequence
+
+from amaranth import Const, Module, Mux, Signal, Value
+
+from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.block import named
+
+
+def registered(m: Module, value: Value, name: str) -> Value:
+    """Data, one cycle later. It needs no reset, since a valid flag travels beside it."""
+    if isinstance(value, Const) or len(value) == 0:
+        return value
+    register = Signal(len(value), name=name, reset_less=True)
+    m.d.sync += register.eq(value)
+    return register
+
+
+def select(index: Value, choices: Sequence[Value]) -> Value:
+    """`choices[index]` as a tree of multiplexers. An index past the end gives one of them, never X."""
+    level = list(choices)
+    for bit in range(bits_for(len(choices))):
+        pairs = [Mux(index[bit], high, low) for low, high in zip(level[::2], level[1::2], strict=False)]
+        level = pairs + level[2 * len(pairs) :]
+    return level[0]
+
+
+class Counter:
+    """Counts from 0 to `length - 1` and round again, on each cycle that `advance` is high."""
+
+    def __init__(self, m: Module, length: int, name: str) -> None:
+        self.value: Value = Const(0, 0)
+        self.at_end: Value = Const(1)
+        self.advance = Signal(name="")
+        self.restart = Signal(name="")
+        if length <= 1:
+            return
+        self.value = Signal(range(length), name=name)
+        self.at_end = Signal(name=f"{name}_at_end")  # a register, to keep the comparison off its users' paths
+        with m.If(named(m, self.restart | self.advance & self.at_end, f"{name}_clears")):
+            m.d.sync += [self.value.eq(0), self.at_end.eq(0)]
+        with m.Elif(self.advance):
+            m.d.sync += [self.value.eq(self.value + 1), self.at_end.eq(self.value == length - 2)]
