@@ -204,8 +204,10 @@ class _Translator:
             return f.bitwise(_BITWISE[kind], widened(a, width), widened(b, width))
         if kind in _ARITHMETIC:
             return _ARITHMETIC[kind](f, widened(a, width), widened(b, width))
-        if kind in ("$shr", "$shl") and not _number(cell, "A_SIGNED"):
-            return f.shift_right(a, b, width) if kind == "$shr" else f.shift_left(resized(a, width), b)
+        if kind in ("$shr", "$shiftx", "$shl") and not (
+            _number(cell, "A_SIGNED") or _number(cell, "B_SIGNED")
+        ):
+            return f.shift_left(resized(a, width), b) if kind == "$shl" else f.shift_right(a, b, width)
         if (test := _OPPOSITES.get(kind, kind)) not in _TESTS:
             raise Unsupported(f"what Yosys calls a {kind} cell")
         a, b = (widened(bits, max(len(a), len(b))) for bits in (a, b))
