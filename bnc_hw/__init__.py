@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from bnc_hw.flow.update import update
     from bnc_hw.importers import from_pgmpy, from_sklearn
     from bnc_hw.learn import BayesNetClassifier
-    from bnc_hw.model import Network, QuantizedNetwork, load
+    from bnc_hw.model import Network, QuantizedNetwork
     from bnc_hw.operating_point import set_operating_point
+    from bnc_hw.stored.models import load
 
 __all__ = [
     "BayesNetClassifier",
@@ -49,7 +50,7 @@ _HOMES = {
     "fit_budget": "explore",
     "from_pgmpy": "importers",
     "from_sklearn": "importers",
-    "load": "model",
+    "load": "stored.models",
     "set_operating_point": "operating_point",
     "sweep": "explore",
     "to_bif": "export.bif",

@@ -1,17 +1,15 @@
 """The one model behind every classifier: columns, variables, tables and the two networks. NumPy alone."""
 
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn
-from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
-from bnc_hw.model.loading import load
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
 from bnc_hw.model.number_format import NumberFormat
+from bnc_hw.model.stage import Place, Stage, Trace
 
 __all__ = [
     "CategoryColumn",
     "Column",
-    "Decision",
     "Encoding",
     "Label",
     "Layout",
@@ -19,8 +17,20 @@ __all__ = [
     "Network",
     "NumberFormat",
     "NumericColumn",
+    "Place",
     "QuantizedNetwork",
+    "Stage",
     "Table",
+    "Trace",
     "Variable",
-    "load",
 ]
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]  # OLD
+    from pkgutil import resolve_name
+
+    if name not in ("load", "Decision"):
+        raise AttributeError(name)
+    return resolve_name(
+        "bnc_hw.stored.models:load" if name == "load" else "bnc_hw.stages.decision.model:Decision"
+    )

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model.columns import Column
 from bnc_hw.model.layout import Layout
-from bnc_hw.model.windows import Windows
 
 _FEW_THRESHOLDS = 16  # comparing with each of so few is quicker than a binary search
 
@@ -70,18 +69,15 @@ class Variable:
 class Encoding:
     """How raw rows become bins. One column may feed several variables, or none.
 
-    For a stream, `windows` makes a row of features of each window, and the variables read those.
+    The `layout` is what the tables read: the wire's, or what the last stage before them gives.
     """
 
     layout: Layout
     variables: tuple[Variable, ...]
-    windows: Windows | None = None
+    old_whole: Any = field(default=None, init=False, compare=False, repr=False)  # OLD
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "variables", tuple(self.variables))
-        made_for = (self.windows.channels, self.windows.framing) if self.windows else (self.columns, None)
-        if made_for != (self.layout.columns, self.layout.framing):
-            raise InputError("a stream's layout needs a front end, with the same channels and framing")
         for variable in self.variables:
             if not 0 <= variable.column < len(self.columns):
                 raise InputError(f"a variable reads column {variable.column}, which does not exist")
@@ -93,19 +89,12 @@ class Encoding:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        """What the variables read: the columns on the wire, or a stream's features."""
-        return self.windows.columns if self.windows else self.layout.columns
+        return self.layout.columns
 
-    def codes(self, X: Any) -> NDArray[np.integer]:
-        """The codes of `columns`, for each raw row or for each window of a stream.
-
-        A table of a stream's features, as training makes it, is taken as it is.
-        """
-        if self.windows is None:
+    def codes(self, X: Any) -> NDArray[np.integer]:  # OLD
+        if self.old_whole is None or list(getattr(X, "columns", ())) == self.layout.names:
             return self.layout.codes(X)
-        if list(getattr(X, "columns", ())) == [column.name for column in self.columns]:
-            return np.asarray(X)
-        return self.windows.rows(self.layout.recordings(X))
+        return self.old_whole.table_inputs(X)  # type: ignore[no-any-return]
 
     def shape(self, variables: Sequence[int]) -> tuple[int, ...]:
         """The shape of a table over these variables, without its axis of classes."""

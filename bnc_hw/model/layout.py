@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Self
@@ -15,10 +15,8 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
-from bnc_hw.model.recordings import Framing, Recordings, steps_and_lengths
+from bnc_hw.model.recordings import ROWS, Framing, Recordings, steps_and_lengths
 from bnc_hw.model.sensor import check_channel_scale, warn_of_short_recordings
-from bnc_hw.model.stamps import TIME_NAME, Stamps
-from bnc_hw.model.window_program import FEATURE_NAME
 
 
 def digest(document: object) -> str:
@@ -31,14 +29,21 @@ class Layout:
     """`label` names the data's column of class labels, where that is known.
 
     With a `framing`, a sample is one time step of a stream, and the columns are its channels.
+    `made_by` are the stages whose output the columns are. It is empty for the layout on the wire.
     """
 
     columns: tuple[Column, ...]
     classes: tuple[Label, ...]
     label: str | None = None
     framing: Framing | None = None
+    made_by: tuple[Any, ...] = field(default=(), kw_only=True)
+
+    @property
+    def framing_(self) -> Framing:  # OLD: becomes `framing`
+        return self.framing or ROWS
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "framing", self.framing or None)  # OLD
         limits.COLUMNS.check(len(self.columns), "the model")
         limits.CLASSES.check(len(self.classes), "the model", "Is the right column the label (--label)?")
         object.__setattr__(self, "columns", tuple(self.columns))
@@ -68,8 +73,7 @@ class Layout:
     def hash(self) -> str:
         """Equal for two layouts exactly when firmware written for one suits the other."""
         document = self.to_json()
-        windows = [[self.framing.window, self.framing.hop, self.framing.clips]] if self.framing else []
-        return digest([document["columns"], document["classes"], *windows])[:16]
+        return digest([document["columns"], document["classes"], *self.framing_.hashed])[:16]
 
     def codes(self, X: Any) -> NDArray[np.integer]:
         """Raw rows as wire codes, `(rows, columns)`. A DataFrame is read by name, an array by position."""
@@ -85,16 +89,8 @@ class Layout:
         return codes
 
     def recordings(self, X: Any) -> Recordings:
-        """A stream's raw values as wire codes. `steps_and_lengths` lists the shapes that `X` may have."""
-        if isinstance(X, Recordings):
-            return X
-        assert self.framing is not None
-        steps, lengths = steps_and_lengths(X, self.framing.marks)
-        for name in set(map(str, getattr(steps, "columns", ()))) - set(self.names):
-            is_time = name == self.framing.time or TIME_NAME.fullmatch(name)
-            if is_time and (stamps := Stamps.of(name, steps[name])):
-                self.framing.check_stamps(stamps, lengths, None)
-        return self.checked_recordings(steps, lengths, None)
+        """A stream's raw values, or a table's raw rows, as the samples on the wire."""
+        return X if isinstance(X, Recordings) else self.framing_.read(self, X)
 
     def checked_recordings(
         self, steps: Any, lengths: NDArray[np.intp], names: Sequence[str] | None
@@ -112,7 +108,7 @@ class Layout:
         """None for a table, or a stream's features: there each row has a result."""
         if isinstance(X, Recordings):
             return X.lengths
-        if self.framing is None or (hasattr(X, "columns") and str(X.columns[0]).startswith(FEATURE_NAME)):
+        if self.framing is None or (hasattr(X, "columns") and str(X.columns[0]).startswith("window feature")):
             return None
         return steps_and_lengths(X, self.framing.marks)[1]
 
@@ -126,12 +122,6 @@ class Layout:
             return y
         return self.framing.window_values(y, lengths, "label")
 
-    def _left_out_columns_of(self, width: int) -> bool:
-        """Whether training may have had an array this wide. A stream knows, and a table's names show gaps."""
-        if self.framing:
-            return self.framing.sensor is not None and self.framing.sensor.columns == width
-        return width > len(self.columns) and self.names != [f"x{place}" for place in range(len(self.columns))]
-
     def raw_columns(self, X: Any) -> list[Any]:
         """The values of each of the model's columns."""
         if any(isinstance(name, str) for name in getattr(X, "columns", ())):
@@ -144,7 +134,7 @@ class Layout:
             return [X[present[name]] for name in self.names]
         # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
-        if rows.ndim == 2 and self._left_out_columns_of(rows.shape[1]):
+        if rows.ndim == 2 and self.framing_.left_out_columns(self.names, rows.shape[1]):
             # Training on such an array named its columns by their places, and may have left some out.
             by_place = {f"x{place}": values for place, values in enumerate(rows.T)}
             if set(self.names) <= set(by_place):
@@ -177,13 +167,13 @@ class Layout:
     def to_json(self) -> dict[str, Any]:
         """The keys that a model file and a core's manifest share."""
         columns = [_column_to_json(*placed) for placed in zip(self.columns, self.offsets, strict=True)]
-        stream = self.framing.to_json() if self.framing else {}
+        stream = self.framing_.to_json()
         return {"label": self.label, "classes": list(self.classes), "columns": columns, **stream}
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         columns = tuple(_column_from_json(entry) for entry in document["columns"])
-        framing = Framing.from_json(document) if "stream" in document else None
+        framing = Framing.from_json(document)
         layout = cls(columns, document["classes"], document.get("label"), framing)
         for column, offset, entry in zip(columns, layout.offsets, document["columns"], strict=True):
             for key, expected in (("offset", offset), ("missing_code", column.missing_code)):

@@ -1,4 +1,4 @@
-"""The float network, and the quantized one that is the hardware's golden model."""
+"""The float network, and the quantized one that is the hardware's golden model: tables within a chain."""
 
 import math
 import warnings
@@ -15,12 +15,12 @@ from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import write_files
 from bnc_hw.model import limits, storage
 from bnc_hw.model.columns import Label, NumericColumn
-from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
+from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.scale import KEPT, check_scale, spaced_rows
-from bnc_hw.model.windows import FeatureLayout, Windows
+from bnc_hw.model.stage import Argmin, Place, Stage, Trace
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
 
@@ -58,12 +58,14 @@ class Table:
 class _TableSum:
     """What both networks are: a class's total is its prior plus its entries.
 
+    `stages` are the rest of the chain, in its order.
     `provenance` holds plain JSON facts on how the model was made, for reports. It changes no answer.
     """
 
     encoding: Encoding
     prior: NDArray[Any]
     tables: tuple[Table, ...]
+    stages: tuple[Stage, ...] = field(default=(), kw_only=True)
     provenance: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -81,6 +83,26 @@ class _TableSum:
                 raise InputError(f"table {index} must have the shape {shape}, not {table.entries.shape}")
             limits.TABLE_ENTRIES.check(table.entries.size, "the model")
         limits.MODEL_ENTRIES.check(self.parameters - len(self.prior), "the model")
+        self._join_stages()
+
+    def _join_stages(self) -> None:
+        stages = [stage for stage in self.stages if not stage.is_default]
+        stages.sort(key=lambda stage: (stage.place, stage.order, stage.key))
+        object.__setattr__(self, "stages", tuple(stages))
+        if len({stage.key for stage in stages}) < len(stages):
+            raise InputError(f"a model has one stage of each kind, not {[stage.key for stage in stages]}")
+        layout = self.layout
+        for stage in self.stages_at(Place.BEFORE_TABLES):
+            layout = replace(stage.output_layout(layout), made_by=(*layout.made_by, stage))
+        if layout is not self.encoding.layout:
+            if layout.columns != self.encoding.layout.columns:
+                raise InputError("the tables must read the columns that the stages before them give")
+            object.__setattr__(self, "encoding", Encoding(layout, self.encoding.variables))
+            object.__setattr__(self.encoding, "old_whole", self)  # OLD
+        elif self.encoding.old_whole is not None:  # OLD
+            object.__setattr__(self, "encoding", Encoding(layout, self.encoding.variables))  # OLD
+        for stage in stages:
+            stage.check(self.layout)
 
     def __repr__(self) -> str:
         return (
@@ -88,31 +110,53 @@ class _TableSum:
             f"{len(self.tables)} tables, {self.parameters} parameters>"
         )
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
-        return self.encoding.layout
+        """The samples on the wire. What the tables read is `encoding.layout`."""
+        layout = self.encoding.layout
+        for stage in reversed(self.stages_at(Place.BEFORE_TABLES)):
+            layout = replace(stage.input_layout(layout), made_by=())
+        return layout
 
-    @property
-    def windows(self) -> Windows | None:
-        """The front end, if this is a model of a stream."""
-        return self.encoding.windows
+    def stages_at(self, *places: Place) -> tuple[Stage, ...]:
+        return tuple(stage for stage in self.stages if stage.place in places)
+
+    def with_stages(self, *stages: Stage) -> Self:
+        """With these stages too. Each takes the place of one with its key."""
+        by_key = {stage.key: stage for stage in (*self.stages, *stages)}
+        return self._replace_stages(tuple(by_key.values())) if stages else self
+
+    def without(self, *stages: Stage) -> Self:
+        """The rest of the chain. Without its first stage, a model reads what that stage gives."""
+        keys = {stage.key for stage in stages}
+        return (
+            self._replace_stages(tuple(each for each in self.stages if each.key not in keys))
+            if keys
+            else self
+        )
+
+    def _replace_stages(self, stages: tuple[Stage, ...]) -> Self:  # OLD
+        return replace(self, stages=stages, **({"decision": None} if hasattr(self, "bits") else {}))
 
     @cached_property
-    def table_model(self) -> Self:
-        """Without the front end: the model whose columns are a stream's features."""
-        if self.windows is None:
-            return self
-        layout = FeatureLayout(self.windows.columns, self.classes, self.layout.label, windows=self.windows)
-        return replace(self, encoding=Encoding(layout, self.encoding.variables))
+    def from_tables(self) -> Self:
+        """The chain from the tables on, whose raw rows are `table_inputs`."""
+        return self.without(*self.stages_at(Place.BEFORE_TABLES))
 
-    def behind(self, windows: Windows) -> Self:
-        """This model of features as a model of the stream. The inverse of `table_model`."""
-        layout = Layout(windows.channels, self.classes, self.layout.label, windows.framing)
-        return replace(self, encoding=Encoding(layout, self.encoding.variables, windows))
+    @property
+    def windows(self) -> Any:  # OLD
+        return next((stage for stage in self.stages if stage.key == "front_end"), None)
+
+    @property
+    def table_model(self) -> Self:  # OLD
+        return self.from_tables
+
+    def behind(self, windows: Stage) -> Self:  # OLD
+        return self.with_stages(windows)
 
     @property
     def classes(self) -> tuple[Label, ...]:
-        return self.layout.classes
+        return self.encoding.layout.classes
 
     @property
     def parameters(self) -> int:
@@ -135,14 +179,22 @@ class _TableSum:
     def covers_all_classes(self, table: Table) -> bool:
         return len(table.classes) == len(self.classes)
 
-    def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
-        """The winning class index for rows that are already binned. The lowest index wins a tie."""
+    def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[Any]:
+        """What the tables give for each row and class. The lowest wins."""
         raise NotImplementedError
+
+    @property
+    def _rule(self) -> Argmin:
+        return next((stage for stage in self.stages if isinstance(stage, Argmin)), Argmin())
+
+    def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
+        """The result for each row that is already binned, by the tables and the decision alone."""
+        return self._rule.results(self.costs_of_bins(bins))
 
     @property
     def reject_index(self) -> int | None:
         """What `decide` and a core give for a rejected sample. None if the model has no reject rule."""
-        return None
+        return len(self.classes) if self._rule.has_reject_index else None
 
     def labels(self, results: NDArray[np.integer]) -> NDArray[Any]:
         """What `decide` gave, as labels. With a reject rule they are objects, and None where it rejects."""
@@ -152,8 +204,8 @@ class _TableSum:
 
     def check_rows(self, X: Any) -> None:
         """Refuse a table's raw rows if a column that the model reads is in another unit or scale."""
-        if self.windows is not None or isinstance(self.layout, FeatureLayout):
-            return
+        if self.encoding.layout.made_by:
+            return  # the thresholds are on what a stage gives, and say nothing of the raw scale
         if "imported_from" in self.provenance and self.provenance.get("agreement_rows") != "given":
             return  # its formats were chosen without rows, and say nothing of their scale
         reach: dict[int, int] = {}
@@ -172,24 +224,59 @@ class _TableSum:
                 sample = np.asarray(values)[spaced_rows(len(values))]
                 check_scale(column, sample, reach=reach[index], floor=floors[index])
 
-    def _bins(self, X: Any) -> NDArray[np.unsignedinteger]:
-        self.check_rows(X)
-        return self.encoding.bins(X)
+    def _before_tables(self, X: Any) -> Trace:
+        trace = Trace.of(self.layout.recordings(X))
+        for stage in self.stages_at(Place.BEFORE_TABLES):
+            trace = stage.apply(trace)
+        return trace
+
+    def table_inputs(self, X: Any) -> NDArray[np.integer]:
+        """The codes that the tables read, in the columns of `encoding.layout`."""
+        return self._before_tables(X).values
+
+    def bins(self, X: Any) -> NDArray[np.unsignedinteger]:
+        """`table_inputs` as bins, `(rows, variables)`."""
+        return self.encoding.bins_of_codes(self.table_inputs(X))
+
+    def run(self, X: Any) -> Trace:
+        """The golden loop: the class index, the sums and the sample of every result.
+
+        `X` is raw rows or recordings, or wire codes as `Recordings`.
+        """
+        if self.windows and list(getattr(X, "columns", ())) == self.encoding.layout.names:  # OLD
+            return self.from_tables.run(X)  # OLD
+        if not isinstance(X, Recordings):
+            self.check_rows(X)
+        trace = self._before_tables(X)
+        trace = trace.with_values(self.costs_of_bins(self.encoding.bins_of_codes(trace.values)))
+        for stage in (*self.stages_at(Place.ON_SUMS), self._rule, *self.stages_at(Place.AFTER_DECISION)):
+            trace = stage.apply(trace)
+        return trace
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label for each raw row, or for each window of a stream. A rejected one gets None."""
-        return self.labels(self.decide(self._bins(X)))
+        """The label of each result: one for each raw row, or window of a stream. A rejected one is None."""
+        return self.labels(self.run(X).values)
+
+    def label_places(self, results: Trace, labels: int) -> NDArray[np.intp]:
+        """The row or window that each result is about, of those that the framing gives so many `labels`."""
+        labelled = self.layout.framing_.result_samples(np.diff(results.ends, prepend=-1))
+        if len(labelled) != labels or not labels:
+            raise InputError(f"accuracy needs a label for each row, not {labels} for {len(labelled)}")
+        if not len(results):
+            raise InputError("the model gives no result for these rows, so they show no accuracy")
+        return np.searchsorted(labelled, results.samples)
 
     def accuracy(self, X: Any, y: Any) -> float:
-        """The share of rows predicted right. A rejected row, or a label that the model lacks, is wrong."""
-        decisions = self.decide(self._bins(X))
-        truth = self.layout.class_indices(self.layout.result_labels(X, y))
-        if len(decisions) != len(truth) or not len(truth):
-            raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
+        """The share of results that are right. A rejected one, or a label that the model lacks, is wrong."""
+        if self.windows and list(getattr(X, "columns", ())) == self.encoding.layout.names:  # OLD
+            return self.from_tables.accuracy(X, y)  # OLD
+        results = self.run(X)
+        truth = self.layout.class_indices(self.layout.framing_.result_labels(X, y))
+        truth = truth[self.label_places(results, len(truth))]
         if (truth < 0).all():
             message = f"no label is one of the model's classes, such as {self.classes[0]!r}"
             warnings.warn(message, BncWarning, stacklevel=2)
-        return float(np.mean(decisions == truth))
+        return float(np.mean(results.values == truth))
 
     @cached_property
     def hash(self) -> str:
@@ -219,10 +306,10 @@ class Network(_TableSum):
 
     def scores(self, X: Any) -> NDArray[np.float64]:
         """log p(x, c) for each raw row and class."""
-        return self.scores_of_bins(self._bins(X))
+        return -self.run(X).sums
 
-    def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
-        return self.scores_of_bins(bins).argmax(axis=1)
+    def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[np.float64]:
+        return -self.scores_of_bins(bins)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return _softmax(self.scores(X))
@@ -275,6 +362,7 @@ class Network(_TableSum):
             bits=number_format.bits,
             unit=number_format.unit,
             sum_bits=sum_bits,
+            stages=self.stages,
             provenance={**self.provenance, **split, "row_shift": row_shift},
         )
 
@@ -285,17 +373,23 @@ class QuantizedNetwork(_TableSum):
 
     Entries take at most `bits` bits, and one unit stands for `unit` nats. With `sum_bits`, sums saturate.
     As no cost is negative, that gives the same sum in whatever order the hardware adds.
-    `decision` may reject a sample whose winner leads by too little.
     """
 
     bits: int
     unit: float
     sum_bits: int | None = None
-    decision: Decision = field(default_factory=Decision)
+    decision: Any = None  # OLD: becomes `_rule`
 
     def __post_init__(self) -> None:
+        from bnc_hw.stages.decision.model import Decision  # OLD
+
+        if (self.decision is not None and self.decision != Decision()) or (
+            isinstance(self._rule, Decision) and self.decision
+        ):  # OLD
+            others = [stage for stage in self.stages if stage.key != "decision"]  # OLD
+            object.__setattr__(self, "stages", (*others, self.decision))  # OLD
         super().__post_init__()
-        self.decision.check(len(self.classes))
+        object.__setattr__(self, "decision", self._rule if self._rule in self.stages else Decision())  # OLD
         object.__setattr__(self, "bits", check_width("bits", self.bits, least=0, most=MAX_BITS))
         if self.sum_bits is not None:
             sum_bits = check_width("sum_bits", self.sum_bits, least=0, most=MAX_SUM_BITS)
@@ -325,9 +419,17 @@ class QuantizedNetwork(_TableSum):
 
     @property
     def max_sum(self) -> int:
-        """No sum that the model gives is above this."""
+        """No sum that the tables give is above this."""
         exact = max(self.max_exact_sums)
         return exact if self.sum_bits is None else min(exact, (1 << self.sum_bits) - 1)
+
+    @property
+    def max_score(self) -> int:
+        """No sum that is decided on, and that a core with `scores` gives, is above this."""
+        largest = self.max_sum
+        for stage in self.stages_at(Place.ON_SUMS):
+            largest = stage.max_sum(largest)
+        return largest
 
     def sums_of_bins(self, bins: NDArray[np.integer]) -> NDArray[np.int64]:
         exact = self._totals(bins, np.min_scalar_type(max(self.max_exact_sums)))
@@ -335,14 +437,10 @@ class QuantizedNetwork(_TableSum):
 
     def sums(self, X: Any) -> NDArray[np.int64]:
         """The sum for each raw row and class, as a core with `scores` gives it."""
-        return self.sums_of_bins(self._bins(X))
+        return self.run(X).sums
 
-    @property
-    def reject_index(self) -> int | None:
-        return len(self.classes) if self.decision.rejects or self.decision.for_accuracy else None
-
-    def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
-        return self.decision.results(self.sums_of_bins(bins))
+    def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[np.int64]:
+        return self.sums_of_bins(bins)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return _softmax(-self.unit * self.sums(X))

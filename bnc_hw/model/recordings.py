@@ -1,10 +1,10 @@
-"""Recordings of time steps, and where their windows lie."""
+"""Recordings of time steps, and the framing, which says which samples give a result."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.sensor import Sensor, check_rate
-from bnc_hw.model.stamps import Stamps
+from bnc_hw.model.stamps import TIME_NAME, Stamps
 
 MAX_HOP = 2**24
 DEFAULT_CLOCK_MHZ = 12.0  # that of most small iCE40 boards
@@ -30,6 +30,12 @@ class Recordings:
         object.__setattr__(self, "lengths", np.asarray(self.lengths, dtype=np.intp))
         if self.lengths.sum() != len(self.codes) or (self.lengths < 1).any():
             raise InputError(f"recordings of one or more steps each must add up to {len(self.codes)} steps")
+
+    @classmethod
+    def ending_at(cls, codes: NDArray[np.integer], lasts: NDArray[np.bool_]) -> Self:
+        """Samples as a core gets them, each with its TLAST. The last recording may be left open."""
+        stops = np.union1d(np.flatnonzero(lasts) + 1, [0, len(codes)])
+        return cls(codes, np.diff(stops))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -106,6 +112,11 @@ class Framing:
     time: str | None = None
     sensor: Sensor | None = field(default=None, compare=False)
 
+    is_stream: ClassVar[bool] = True
+    sample_name: ClassVar[str] = "step"  # what messages call one sample on the wire
+    result_name: ClassVar[str] = "window"  # and what has one label and one result
+    format_version: ClassVar[int] = 2  # the first that can store it
+
     def __post_init__(self) -> None:
         if isinstance(self.window, int | np.integer):
             limits.WINDOW.check(self.window, "the window", "Lower the sensor's rate first")
@@ -148,8 +159,15 @@ class Framing:
             return {"stream": stream}
         return {"stream": stream, "sensor": sensor | {"ranges": list(sensor["ranges"])}}
 
+    @property
+    def hashed(self) -> list[Any]:
+        """What it adds to the layout's hash."""
+        return [[self.window, self.hop, self.clips]]
+
     @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> Self:
+    def from_json(cls, document: Mapping[str, Any]) -> "Framing":
+        if "stream" not in document:
+            return ROWS
         sensor = Sensor.from_json(document["sensor"]) if "sensor" in document else None
         return cls(**document["stream"], sensor=sensor)
 
@@ -170,6 +188,50 @@ class Framing:
         firsts = ends - np.repeat(lengths, counts) + numbers * self.hop
         return firsts, np.minimum(firsts + self.window, ends) - 1
 
+    def result_samples(self, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The sample that brings each window's result. A clip's comes with TLAST, however long it is."""
+        return np.cumsum(lengths) - 1 if self.clips else self.spans(lengths)[1]
+
+    def lasts(self, lengths: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """The TLAST that each sample needs."""
+        lasts = np.zeros(lengths.sum(), dtype=bool)
+        lasts[lengths.cumsum() - 1] = True
+        return lasts
+
+    def padding(self, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The steps that each recording is padded with."""
+        return (self.window - lengths).clip(0) if self.clips else np.zeros_like(lengths)
+
+    def require_result(self, lengths: NDArray[np.intp], action: str) -> None:
+        """Refuse samples that give no result. `action` is what was to be done, such as "simulate"."""
+        if not len(lengths):
+            raise InputError(f"there are no rows to {action}")
+        if not self.counts(lengths).any():
+            raise InputError(
+                f"there is no window to {action}: one takes {self.window:,} steps, and the longest "
+                f"recording has {lengths.max():,}"
+            )
+
+    def read(self, layout: Any, X: Any) -> Recordings:
+        """Raw values as the wire codes of a `Layout`. `steps_and_lengths` lists the shapes of `X`."""
+        steps, lengths = steps_and_lengths(X, self.marks)
+        for name in set(map(str, getattr(steps, "columns", ()))) - set(layout.names):
+            is_time = name == self.time or TIME_NAME.fullmatch(name)
+            if is_time and (stamps := Stamps.of(name, steps[name])):
+                self.check_stamps(stamps, lengths, None)
+        recordings: Recordings = layout.checked_recordings(steps, lengths, None)
+        return recordings
+
+    def result_labels(self, X: Any, y: Any) -> Any:
+        """The label of each window of `X`. With `Recordings`, `y` is that already."""
+        if isinstance(X, Recordings):
+            return y
+        return self.window_values(y, steps_and_lengths(X, self.marks)[1], "label")
+
+    def left_out_columns(self, names: list[str], width: int) -> bool:
+        """Whether training may have had an array this wide, and kept only the columns with these names."""
+        return self.sensor is not None and self.sensor.columns == width
+
     def window_values(self, values: Any, lengths: NDArray[np.intp], what: str) -> NDArray[Any]:
         """The value of each window's last step. `values` has one for each step, recording or window."""
         values = np.asarray(values)
@@ -189,3 +251,43 @@ def _positive(name: str, value: Any, unit: str) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number of {unit} above 0, not {value!r}")
     return float(value)
+
+
+@dataclass(frozen=True)
+class RowFraming(Framing):
+    """The framing of a table: each sample is a window of its own, and so has a label and a result."""
+
+    window: int = 1
+    hop: int = 1
+
+    is_stream = False
+    sample_name = "sample"
+    result_name = "row"
+    format_version = 1
+
+    def __bool__(self) -> bool:  # OLD
+        return False
+
+    @property
+    def hashed(self) -> list[Any]:
+        return []
+
+    def to_json(self) -> dict[str, Any]:
+        return {}
+
+    def lasts(self, lengths: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return np.zeros(lengths.sum(), dtype=bool)
+
+    def read(self, layout: Any, X: Any) -> Recordings:
+        """All the rows are one packet."""
+        codes = layout.codes(X)
+        return Recordings.ending_at(codes, np.zeros(len(codes), dtype=bool))
+
+    def result_labels(self, X: Any, y: Any) -> Any:
+        return y
+
+    def left_out_columns(self, names: list[str], width: int) -> bool:
+        return width > len(names) and names != [f"x{place}" for place in range(len(names))]
+
+
+ROWS = RowFraming()

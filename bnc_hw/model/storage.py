@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-from bnc_hw.model.decision import Decision
 from bnc_hw.model.layout import digest
 
-FORMAT_VERSION = 2  # the newest. A model that uses no stage of version 2 is still written as version 1
+FORMAT_VERSION = 3  # the newest
 QUANTIZED_KEYS = ("bits", "unit", "sum_bits")
 _VARIABLE_KEYS = ("column", "thresholds", "bins", "neutral_bin")
 
@@ -14,16 +13,14 @@ _VARIABLE_KEYS = ("column", "thresholds", "bins", "neutral_bin")
 def to_document(model: Any) -> dict[str, Any]:
     """Every key but the checksum, of a `Network` or a `QuantizedNetwork`."""
     quantized = hasattr(model, "bits")
-    stages = {"front_end": model.windows.to_json()} if model.windows else {}
-    if quantized and model.decision != Decision():
-        stages["decision"] = model.decision.to_json()
     return {
-        "format_version": 2 if stages else 1,
+        # The oldest that can hold the model, so that as many releases as possible read it.
+        "format_version": max(part.format_version for part in (model.layout.framing_, *model.stages)),
         "kind": "quantized" if quantized else "float",
         **{key: getattr(model, key) for key in QUANTIZED_KEYS if quantized},
         "provenance": dict(model.provenance),
         **model.layout.to_json(),
-        **stages,
+        **{stage.key: stage.to_json() for stage in model.stages},
         "variables": [
             {key: getattr(variable, key) for key in _VARIABLE_KEYS} for variable in model.encoding.variables
         ],

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import NumericColumn
-from bnc_hw.model import windows as windows_module
+from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.model.window_program import Feature, Filter, Reduction
 from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end import model as windows_module
 from tests.front_ends import SHAPES, random_recordings, random_windows
 
 
@@ -92,7 +92,9 @@ def test_fewer_reductions_keep_their_totals_with_fewer_filters(seed):
 def test_json_gives_the_same_front_end_back():
     windows = random_windows(1, parts=2)
     assert (
-        Windows.from_json(json.loads(json.dumps(windows.to_json())), windows.channels, windows.framing)
+        Windows.from_json(
+            json.loads(json.dumps(windows.to_json())), Layout(windows.channels, (0, 1), None, windows.framing)
+        )
         == windows
     )
 

@@ -1,16 +1,19 @@
-"""Reads the model file that `storage` writes."""
+"""Reads the model file that `model/storage.py` writes."""
 
 from pathlib import Path
 from typing import Any
 
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
-from bnc_hw.model.decision import Decision
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
+from bnc_hw.model.stage import Place
 from bnc_hw.model.storage import FORMAT_VERSION, QUANTIZED_KEYS, checksum
-from bnc_hw.model.windows import Windows
+from bnc_hw.stages.decision.model import Decision
+from bnc_hw.stages.front_end.model import FrontEnd
+
+STAGES = (FrontEnd, Decision)
 
 
 def load(path: str | Path) -> Model:
@@ -29,17 +32,16 @@ def load(path: str | Path) -> Model:
 
 
 def _from_document(document: dict[str, Any]) -> Model:
-    variables = tuple(Variable(**entry) for entry in document["variables"])
-    layout = Layout.from_json(document)
-    framing = layout.framing
-    windows = Windows.from_json(document["front_end"], layout.columns, framing) if framing else None
-    encoding = Encoding(layout, variables, windows)
+    layout, stages = Layout.from_json(document), []
+    for kind in sorted(STAGES, key=lambda kind: (kind.place, kind.order, kind.key)):
+        if kind.key in document:
+            stages.append(kind.from_json(document[kind.key], layout))
+            if kind.place is Place.BEFORE_TABLES:
+                layout = stages[-1].output_layout(layout)
+    encoding = Encoding(layout, tuple(Variable(**entry) for entry in document["variables"]))
     tables = tuple(Table(**entry) for entry in document["tables"])
-    provenance = dict(document["provenance"])
+    shared: dict[str, Any] = {"stages": tuple(stages), "provenance": dict(document["provenance"])}
     if document["kind"] == "float":
-        return Network(encoding, document["prior"], tables, provenance=provenance)
+        return Network(encoding, document["prior"], tables, **shared)
     widths = {key: document[key] for key in QUANTIZED_KEYS}
-    decision = Decision(**document.get("decision", {}))
-    return QuantizedNetwork(
-        encoding, document["prior"], tables, provenance=provenance, decision=decision, **widths
-    )
+    return QuantizedNetwork(encoding, document["prior"], tables, **shared, **widths)

@@ -1,0 +1,139 @@
+"""What a stage's golden model is, and what passes from one stage to the next.
+
+samples -> [BEFORE_TABLES] -> tables -> [ON_SUMS] -> argmin or [DECISION] -> [AFTER_DECISION] -> results
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from enum import IntEnum
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnc_hw.model.layout import Layout
+from bnc_hw.model.recordings import Recordings
+
+
+class Place(IntEnum):
+    """Where a stage is in the chain, and so what the `values` of its traces are."""
+
+    BEFORE_TABLES = 0  # codes in, and codes out: `(rows, columns)`
+    ON_SUMS = 1  # sums in, and sums out: `(rows, classes)`. The lowest wins, also in a float network
+    DECISION = 2  # sums in, and class indices out: `(rows,)`
+    AFTER_DECISION = 3  # class indices in, and class indices out
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """All the rows that pass one point of the chain, in order, during a run of samples.
+
+    Attributes:
+        values: One for each row. `Place` says what they are.
+        samples: For each row, the number of the sample on the wire that brings it.
+        ends: The last sample of each recording, or of each packet of a table's rows. TLAST marks it, and
+            a stage with state starts afresh after it.
+        sums: From the decision on, the sums that each row was decided on.
+    """
+
+    values: NDArray[Any]
+    samples: NDArray[np.intp]
+    ends: NDArray[np.intp]
+    sums: NDArray[Any]
+
+    @classmethod
+    def of(cls, samples: Recordings) -> Self:
+        """The samples on the wire."""
+        count = len(samples.codes)
+        return cls(samples.codes, np.arange(count), samples.lengths.cumsum() - 1, np.empty((count, 0)))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def lengths(self) -> NDArray[np.intp]:
+        """How many rows each recording has here. It may have none."""
+        return np.diff(np.searchsorted(self.samples, self.ends, side="right"), prepend=0)
+
+    def recordings(self) -> Iterator[NDArray[Any]]:
+        """The values of each recording."""
+        for stop, length in zip(self.lengths.cumsum(), self.lengths, strict=True):
+            yield self.values[stop - length : stop]
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """Some rows, by a mask or by rising numbers. A number that repeats makes several rows of one."""
+        return replace(self, values=self.values[rows], samples=self.samples[rows], sums=self.sums[rows])
+
+    def with_values(self, values: NDArray[Any]) -> Self:
+        assert len(values) == len(self)
+        return replace(self, values=values)
+
+
+class Stage(ABC):
+    """A frozen dataclass with a `key`, a `place` and `apply`. The rest has defaults."""
+
+    key: ClassVar[str]  # in the model's file. A model has at most one stage of each key
+    place: ClassVar[Place]
+    order: ClassVar[int] = 0  # among the stages of one place, the lowest comes first
+    format_version: ClassVar[int] = 3  # of a file with this stage. A release that lacks it must refuse that
+
+    @abstractmethod
+    def apply(self, trace: Trace) -> Trace:
+        """The golden function. To change the rate, `take` the rows that complete each output."""
+
+    @property
+    def is_default(self) -> bool:
+        """Whether a model is the same without this stage, and so leaves it out."""
+        return False
+
+    def input_layout(self, output: Layout) -> Layout:
+        """Before the tables: the columns and the framing that it reads, given those that it gives."""
+        return output
+
+    def output_layout(self, source: Layout) -> Layout:
+        """The inverse of `input_layout`."""
+        return source
+
+    def max_sum(self, max_input: int) -> int:
+        """On the sums: no sum that it gives is above this."""
+        return max_input
+
+    def check(self, layout: Layout) -> None:  # noqa: B027
+        """Raise `InputError` if the stage does not suit a model with this layout on the wire."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)  # type: ignore[call-overload, no-any-return]
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any], source: Layout) -> Self:
+        """`source` is what the stages before it give, or the wire's layout if there are none."""
+        return cls(**document)
+
+
+class Argmin(Stage):
+    """The decision of a model that has no rule: the lowest sum wins, and the lowest index wins a tie.
+
+    A decision rule is a subclass.
+    """
+
+    key = "decision"
+    place = Place.DECISION
+    normal: int | None = None  # the index of the class whose false alarms were limited
+
+    @property
+    def rejects(self) -> bool:
+        """Whether any sums are rejected, and so whether a core needs logic for the rule."""
+        return False
+
+    @property
+    def has_reject_index(self) -> bool:
+        """Whether the index after the last class is part of the core's interface."""
+        return self.rejects
+
+    def results(self, sums: NDArray[Any]) -> NDArray[np.intp]:
+        """The index that a core gives for each row of sums."""
+        return sums.argmin(axis=1)
+
+    def apply(self, trace: Trace) -> Trace:
+        return replace(trace, values=self.results(trace.values), sums=trace.values)

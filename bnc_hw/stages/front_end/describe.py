@@ -1,0 +1,89 @@
+"""A front end in plain words, for reports and the data sheet."""
+
+import numpy as np
+
+from bnc_hw.model.recordings import Framing
+from bnc_hw.stages.front_end.instructions import Filter
+from bnc_hw.stages.front_end.model import FrontEnd
+
+_KIND_WORDS = {"sum": "mean", "magnitude": "mean magnitude", "peak": "peak", "trough": "trough"}
+_FREQUENCIES = np.linspace(0, 0.5, 2049)
+
+
+def describe_framing(framing: Framing) -> str:
+    if framing.clips:
+        text = f"the first {_steps(framing.window)} of each recording"
+    else:
+        text = f"{_steps(framing.window)}, every {_steps(framing.hop)}"
+    if framing.rate is None:
+        return text
+    return f"{text} ({framing.window / framing.rate:.3g} s at {framing.rate:,g} Hz)"
+
+
+def describe_rate(framing: Framing) -> str:
+    """What the model knows of its sensor's rate."""
+    if framing.rate is not None:
+        return f"{framing.rate:,.10g} steps a second"
+    if framing.sensor and framing.sensor.stamp_interval:
+        return f"steps {framing.sensor.stamp_interval:g} apart, in the unit of the column {framing.time!r}"
+    return "that of the training data, which did not state it"
+
+
+def describe_size(front_end: FrontEnd) -> str:
+    parts = f" in each of {front_end.parts} parts of the window" if front_end.parts > 1 else ""
+    return f"{len(front_end.features)} weighted sums of {len(front_end.reductions)} statistics{parts}"
+
+
+def describe_statistics(front_end: FrontEnd) -> list[str]:
+    """What each reduction measures, the one with the most weight in the features first."""
+    weights = np.zeros(len(front_end.reductions))
+    for feature in front_end.features:
+        for statistic, weight in feature.terms:
+            weights[statistic % len(weights)] += abs(weight)
+    ranked = (front_end.reductions[number] for number in np.argsort(-weights, kind="stable"))
+    return [f"{_KIND_WORDS[each.kind]} of {_signal(front_end, each.signal)}" for each in ranked]
+
+
+def _signal(front_end: FrontEnd, signal: int) -> str:
+    first_filter = len(front_end.channels)
+    combs: list[Filter] = []  # the filters of one signal and its own past that lead here, the last first
+    while signal >= first_filter:
+        step = front_end.filters[signal - first_filter]
+        if step.operation == "rectify" or step.left != step.right:
+            break
+        combs.append(step)
+        signal = step.left
+    if signal < first_filter:
+        return _filtered(front_end.channels[signal].name, combs, front_end.framing)
+    left, right = _signal(front_end, step.left), _signal(front_end, step.right)
+    if step.operation == "rectify":
+        return _filtered(f"the envelope of {left}", combs, front_end.framing)
+    word, earlier = "plus" if step.operation == "add" else "minus", f", {_steps(step.delay)} earlier"
+    both = f"{left} {word} {right}{earlier if step.delay else ''}"
+    return _filtered(f"({both})" if combs else both, combs, front_end.framing)
+
+
+def _filtered(source: str, combs: list[Filter], framing: Framing) -> str:
+    if not combs:
+        return source
+    if all(comb.operation == "add" for comb in combs):
+        return f"{source}, smoothed over {_steps(sum(comb.delay for comb in combs) + 1)}"
+    if len(combs) <= 2 and len({(comb.operation, comb.delay) for comb in combs}) == 1:
+        return f"the {combs[0].delay}-step {'change' if len(combs) == 1 else 'curvature'} of {source}"
+    power = np.ones_like(_FREQUENCIES)
+    for comb in combs:
+        power *= (np.cos if comb.operation == "add" else np.sin)(np.pi * comb.delay * _FREQUENCIES) ** 2
+    peak, weak = power.round(9).argmax(), np.flatnonzero(power < power.max() / 2)
+    low, high = _FREQUENCIES[
+        [weak[weak < peak].max(initial=0), weak[weak > peak].min(initial=len(power) - 1)]
+    ]
+    scale, unit = (framing.rate, "Hz") if framing.rate else (1, "cycles a step")
+    return f"{source} at {_rounded(low * scale)} to {_rounded(high * scale)} {unit}"
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
+
+
+def _steps(count: int) -> str:
+    return "1 step" if count == 1 else f"{count:,} steps"
