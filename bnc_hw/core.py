@@ -12,9 +12,9 @@ from bnc_hw.errors import InputError
 from bnc_hw.export.folder import write_folder
 from bnc_hw.export.manifest import manifest, read_spec
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.rtl.axi import build_core
 from bnc_hw.rtl.large_tables import warn_of_large_tables
-from bnc_hw.rtl.spec import CoreSpec, default_arch
+from bnc_hw.rtl.spec import default_arch
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.proofs import ProofReport, prove
@@ -64,7 +64,7 @@ class Core:
         if arch is None:
             is_stream = isinstance(model, QuantizedNetwork) and model.windows is not None
             arch = default_arch({"reloadable": reloadable}, stream=is_stream)
-        self.spec = CoreSpec(
+        self.spec = core_spec(
             model,
             name=name,
             arch=arch,
@@ -123,7 +123,7 @@ class Core:
     def component(self) -> wiring.Component:
         """The core for an Amaranth design: streams `i` and `o`, whose payloads have `data` and `last`."""
         self.spec.check_rate()
-        return build_core(self.spec)
+        return self.spec.circuit()
 
     def pack(self, X: Any) -> list[bytes]:
         """Each raw row, or each step of a stream, as the bytes that the core takes, padded to whole beats."""

@@ -5,12 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bnc_hw.errors import CheckError, InputError
+from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
 from bnc_hw.model import QuantizedNetwork, load
-from bnc_hw.rtl.reloadable.image import image_fault
 from bnc_hw.rtl.spec import CoreSpec, StoredImage, check_options
-from bnc_hw.shell import command_line
 
 FORMAT_VERSION = 2  # the newest. A core that needs no key of version 2 is still written as version 1
 MANIFEST_FILE = "core.json"
@@ -99,12 +97,4 @@ def _read_image(path: Path) -> StoredImage:
 
 
 def checked_image(spec: CoreSpec) -> bytes:
-    """The image to simulate or to load. That of a stored core is the very file that ships."""
-    if spec.stored_image:
-        path, content = spec.stored_image
-        if fault := "is missing, or cannot be read" if content is None else image_fault(spec, content):
-            remedy = command_line(
-                "bnc-hw", "update", path.parent, path.with_name(MODEL_FILE), "-o", path.parent
-            )
-            raise CheckError(f"{path} {fault}. {remedy} writes it again")
-    return spec.image
+    return spec.checked_image()

@@ -3,14 +3,41 @@
 This file imports nothing heavy, because `bnc-hw --help` lists the architectures.
 """
 
-from importlib import import_module
+from dataclasses import dataclass
 
-from bnc_hw.rtl.architecture import Architecture
 
-_FOLDERS = ("parallel", "serial")
-ARCHITECTURES: dict[str, Architecture] = {
-    name: import_module(f"{__name__}.{name}").ARCHITECTURE for name in _FOLDERS
-}
-RELOADABLE: Architecture = import_module(f"{__name__}.reloadable").ARCHITECTURE  # "serial" with `reloadable`
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """What options and searches may know of an architecture. Its code is the `CoreSpec` in its folder."""
+
+    name: str
+    summary: str  # follows its name in the help of --arch
+    options: tuple[str, ...] = ()  # the options of `Core` that not every architecture takes
+    beat_bytes: int | None = None  # the input's default width. None is a whole sample
+    pipelined: bool = False  # it can take a sample in every cycle
+    tables_in_ram: bool = False  # in block RAM, and not in LUTs
+
+    @property
+    def proofs(self) -> str:
+        return f"bnc_hw.tools.proofs.{self.name}:prove_{self.name}"
+
+
+PARALLEL = Architecture(
+    name="parallel",
+    summary="takes a sample every cycle",
+    options=("logic_depth", "max_latency"),
+    pipelined=True,
+)
+SERIAL = Architecture(
+    name="serial",
+    summary="is small, with its tables in block RAM",
+    options=("lanes", "reloadable", "capacity"),
+    beat_bytes=1,
+    tables_in_ram=True,
+)
+RELOADABLE = Architecture(  # "serial" with the option `reloadable`
+    name="reloadable", summary="takes a new model without a new bitstream", beat_bytes=1, tables_in_ram=True
+)
+ARCHITECTURES = {each.name: each for each in (PARALLEL, SERIAL)}  # the values of `--arch`
 
 BUSES = {"axi-lite": "AXI4-Lite", "wishbone": "Wishbone"}  # the values of `--bus`, and their names in text

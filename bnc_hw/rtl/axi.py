@@ -1,52 +1,64 @@
 """A core with the flat AXI4-Stream ports of the delivered Verilog."""
 
-from pkgutil import resolve_name
+from collections.abc import Mapping
+from typing import Any
 
-from amaranth import ClockDomain, DomainRenamer, Module
+from amaranth import ClockDomain, DomainRenamer, Instance, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.startup import Startup
-from bnc_hw.stages.front_end.circuit.core import StreamCore
 
 
 def build_core(spec: CoreSpec) -> wiring.Component:
-    """The spec's architecture behind any front end, with streams `i` and `o` in the `sync` domain."""
-    core: wiring.Component = resolve_name(spec.architecture.circuit)(spec.tables)
-    return StreamCore(spec, core) if spec.model.windows else core
+    return spec.circuit()
+
+
+def _buses(spec: CoreSpec) -> dict[str, str]:
+    """The prefix of each stream's pins, and its name among the ports of `spec.circuit`."""
+    return {"s_axis": "i", "m_axis": "o", **{f"s_{each.name}": each.name for each in spec.uploads}}
+
+
+def _stream_pins(bus: str, byte_count: int, *, is_input: bool = True) -> dict[str, wiring.Member]:
+    forward, back = (In, Out) if is_input else (Out, In)
+    roles = {"tdata": forward(8 * byte_count), "tvalid": forward(1), "tready": back(1), "tlast": forward(1)}
+    return {f"{bus}_{role}": member for role, member in roles.items()}
+
+
+def _stream_wires(bus: str, stream: Any) -> dict[str, Value]:
+    payload = stream.payload
+    roles = {"tdata": payload.data, "tlast": payload.last, "tvalid": stream.valid, "tready": stream.ready}
+    return {f"{bus}_{role}": wire for role, wire in roles.items()}
 
 
 def core_pins(spec: CoreSpec) -> dict[str, wiring.Member]:
     """The ports of the delivered top module, in order."""
-    pins = {
-        "aclk": In(1),
-        "aresetn": In(1),
-        "s_axis_tdata": In(8 * spec.beat_bytes),
-        "s_axis_tvalid": In(1),
-        "s_axis_tready": Out(1),
-        "s_axis_tlast": In(1),
-        "m_axis_tdata": Out(8 * spec.result_bytes),
-        "m_axis_tvalid": Out(1),
-        "m_axis_tready": In(1),
-        "m_axis_tlast": Out(1),
-    }
-    for_loading = {
-        "s_load_tdata": In(8),
-        "s_load_tvalid": In(1),
-        "s_load_tready": Out(1),
-        "s_load_tlast": In(1),
-        "model_status": Out(STATUS_BITS),
-        "model_hash": Out(HASH_BITS),
-    }
-    return pins | for_loading if spec.reloadable else pins
+    pins = {"aclk": In(1), "aresetn": In(1), **_stream_pins("s_axis", spec.beat_bytes)}
+    pins |= _stream_pins("m_axis", spec.result_bytes, is_input=False)
+    for upload in spec.uploads:
+        pins |= _stream_pins(f"s_{upload.name}", 1)
+    return pins | {name: Out(bits) for name, bits in spec.status_ports.items()}
+
+
+def _pin_wires(spec: CoreSpec, ports: Mapping[str, Any]) -> dict[str, Value]:
+    """The wire for each pin but the clock and the reset. `ports` are named as those of `spec.circuit`."""
+    wires = {}
+    for bus, name in _buses(spec).items():
+        wires |= _stream_wires(bus, ports[name])
+    return wires | {name: ports[name] for name in spec.status_ports}
+
+
+def core_instance(spec: CoreSpec, clock: Value, resetn: Value, **ports: Any) -> Instance:
+    """The delivered module, connected to the other ends of the ports of `spec.circuit`."""
+    wires = {"aclk": clock, "aresetn": resetn, **_pin_wires(spec, ports)}
+    pins = core_pins(spec).items()
+    return Instance(spec.name, *(("i" if pin.flow == In else "o", name, wires[name]) for name, pin in pins))
 
 
 class AxiCore(wiring.Component):
     """The top module: `s_axis_*` is the core's stream `i` and `m_axis_*` its `o`. It adds no latency.
 
-    A reloadable core's stream `load` is `s_load_*`.
     Its clock domain is its own: `aclk`, with `aresetn` as a synchronous, active-low reset. It also stays in
     reset for the spec's `startup_cycles` after power-up.
     """
@@ -61,7 +73,7 @@ class AxiCore(wiring.Component):
 
         There is no FREQ_HZ: it would make a block design refuse every other clock rate.
         """
-        buses = ["s_axis", "m_axis", *["s_load"] * self._spec.reloadable]
+        buses = list(_buses(self._spec))
         self.aclk.attrs["X_INTERFACE_INFO"] = "xilinx.com:signal:clock:1.0 aclk CLK"
         self.aclk.attrs["X_INTERFACE_PARAMETER"] = (
             f"ASSOCIATED_BUSIF {':'.join(buses)}, ASSOCIATED_RESET aresetn"
@@ -83,26 +95,10 @@ class AxiCore(wiring.Component):
             startup = Startup(self._spec.startup_cycles)
             m.submodules.startup = DomainRenamer("pins")(startup)
             resetn = startup.core_resetn
-        m.submodules.core = core = build_core(self._spec)
-        m.d.comb += [
-            sync.clk.eq(self.aclk),
-            sync.rst.eq(~resetn),
-            core.i.payload.data.eq(self.s_axis_tdata),
-            core.i.payload.last.eq(self.s_axis_tlast),
-            core.i.valid.eq(self.s_axis_tvalid),
-            self.s_axis_tready.eq(core.i.ready),
-            self.m_axis_tdata.eq(core.o.payload.data),
-            self.m_axis_tlast.eq(core.o.payload.last),
-            self.m_axis_tvalid.eq(core.o.valid),
-            core.o.ready.eq(self.m_axis_tready),
-        ]
-        if self._spec.reloadable:
-            m.d.comb += [
-                core.load.payload.data.eq(self.s_load_tdata),
-                core.load.payload.last.eq(self.s_load_tlast),
-                core.load.valid.eq(self.s_load_tvalid),
-                self.s_load_tready.eq(core.load.ready),
-                self.model_status.eq(core.model_status),
-                self.model_hash.eq(core.model_hash),
-            ]
+        m.submodules.core = core = self._spec.circuit()
+        m.d.comb += [sync.clk.eq(self.aclk), sync.rst.eq(~resetn)]
+        ports = {name: getattr(core, name) for name in core.signature.members}
+        for name, wire in _pin_wires(self._spec, ports).items():
+            pin = getattr(self, name)
+            m.d.comb += wire.eq(pin) if self.signature.members[name].flow == In else pin.eq(wire)
         return m

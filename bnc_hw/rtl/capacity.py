@@ -27,8 +27,12 @@ OF_FRONT_END = {
     "terms": "terms of features",
     "signal_bits": "bits in a signal",
 }
-THINGS = OF_TABLES | OF_FRONT_END
-MOST = dict.fromkeys(THINGS, MAX_COUNT) | {"sum_bits": MAX_SUM_BITS, "signal_bits": limits.SIGNAL_BITS.most}
+DESCRIPTIONS = OF_TABLES | OF_FRONT_END
+THINGS = DESCRIPTIONS
+MOST = dict.fromkeys(DESCRIPTIONS, MAX_COUNT) | {
+    "sum_bits": MAX_SUM_BITS,
+    "signal_bits": limits.SIGNAL_BITS.most,
+}
 MOST |= dict.fromkeys(["instructions", "reductions", "features", "terms"], 2 * limits.INSTRUCTIONS.most)
 
 
@@ -36,8 +40,8 @@ def check_capacity(asked: Any) -> None:
     """The option `capacity`: a factor on what the first model needs, or a mapping with some of the sizes."""
     if isinstance(asked, Mapping):
         for name, count in asked.items():
-            if name not in THINGS:
-                raise InputError(f"a capacity has {', '.join(THINGS)}, not {name!r}")
+            if name not in DESCRIPTIONS:
+                raise InputError(f"a capacity has {', '.join(DESCRIPTIONS)}, not {name!r}")
             check_width(name, count, least=1, most=MOST[name])
     elif not isinstance(asked, Real) or not 1 <= float(asked) <= MAX_FACTOR:
         raise InputError(
@@ -48,7 +52,7 @@ def check_capacity(asked: Any) -> None:
 def excess(needs: Mapping[str, int], sizes: Mapping[str, int]) -> str:
     """A line for each thing of which a model needs more than a core has."""
     return "".join(
-        f"\n  {name}: it needs {needs[name]:,} {THINGS[name]}, and the core has {sizes[name]:,}"
+        f"\n  {name}: it needs {needs[name]:,} {DESCRIPTIONS[name]}, and the core has {sizes[name]:,}"
         for name in needs
         if needs[name] > sizes[name]
     )

@@ -50,8 +50,7 @@ class CoreConfig:
 
     @cached_property
     def result(self) -> ResultBeat:
-        classes = len(self.model.classes)  # any later model of a reloadable core may have a reject rule
-        return ResultBeat(classes, self.score_bytes, classes if self.reloadable else self.model.reject_index)
+        return ResultBeat(len(self.model.classes), self.score_bytes, self.model.reject_index)
 
     @property
     def class_bytes(self) -> int:

@@ -3,33 +3,34 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
+from amaranth.lib import wiring
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl import ARCHITECTURES, BUSES, RELOADABLE
-from bnc_hw.rtl.architecture import Architecture, Plan, PlanForCapacity
+from bnc_hw.rtl import ARCHITECTURES, BUSES, Architecture
 from bnc_hw.rtl.area import Area, Cost
-from bnc_hw.rtl.capacity import check_capacity, check_fit
+from bnc_hw.rtl.capacity import check_capacity
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
+from bnc_hw.rtl.plan import Plan
+from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES, Field, Register, Upload, hash_register
 from bnc_hw.rtl.result import bytes_for
+from bnc_hw.rtl.stage import Inside, Stage, Wrapper
 from bnc_hw.rtl.target import BY_LUT_INPUTS, ICE40, Target
 
 Samples = NDArray[np.integer] | Recordings
 
-STREAM_PLAN = "bnc_hw.stages.front_end.circuit.plan:StreamPlan"
-IMAGE = "bnc_hw.rtl.reloadable.image:image_of"
-WRAPPER_COST = "bnc_hw.rtl.bus.plan:wrapper_cost"
+BUS_CONTROL = Cost(60, 18)  # decoding, commands and handshakes, as Yosys maps them
 MAX_LANES = 256
 STARTUP_CYCLES = 1024  # an iCE40's block RAM reads zeros for 3 us: this outlasts that up to 340 MHz
 STARTUP_COST = {4: Cost(12, 11), 6: Cost(2, 11)}  # by LUT inputs
@@ -101,109 +102,196 @@ class StoredImage(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CoreSpec(CoreConfig):
-    """A checked config with its architecture's plan."""
+    """A checked config, with its chain of stages and its plan. `stages.registry.core_spec` makes one.
 
+    Each architecture has a subclass, which gives the table core and what it adds to a core's interface.
+    """
+
+    records: Mapping[type, type[Stage]] = field(  # by the class of the golden model
+        default_factory=lambda: {
+            each.golden_type: each for each in resolve_name("bnc_hw.stages.registry:STAGES")
+        }
+    )
+    outer: "CoreSpec | None" = None  # whose `rest` this is
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
     stored_startup: int | None = None  # and its `startup_cycles`
     updated_from: QuantizedNetwork | None = None  # the `first_model`, if that is not `model`
-    stored_image: StoredImage | None = None  # which is the `image`, if it is a whole one of `model`
+    stored_image: StoredImage | None = None
 
     OPTIONS: ClassVar = tuple(field.name for field in fields(CoreConfig) if field.name != "model")
+    architecture: ClassVar[Architecture]
+    unlisted_options: ClassVar[tuple[str, ...]] = ("reloadable", "capacity")  # the manifest leaves them out
+    rate_remedy: ClassVar[str | None] = None  # for a core that is too slow, if the usual ones do not apply
+    # For how the core is reached from outside: see `rtl.ports`.
+    status_ports: ClassVar[Mapping[str, int]] = {}  # outputs, with their widths
+    status_fields: ClassVar[tuple[Field, ...]] = ()  # of the register STATUS
+
+    def __new__(cls, *args: Any, **options: Any) -> Any:
+        if cls is CoreSpec:
+            cls = resolve_name("bnc_hw.stages.registry:spec_class")(options)
+        return object.__new__(cls)
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, QuantizedNetwork):
             raise InputError("a core needs a quantized model: use `bnc-hw quantize` or Network.quantize")
-        check_options({"arch": self.arch})
         if self.beat_bytes == 0:
             object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self.sample_bytes)
-        check_options(self.options)
+        check_options({option: getattr(self, option) for option in self.OPTIONS})
         if self.max_latency is not None:
             object.__setattr__(self, "max_latency", int(self.max_latency))
-            if self.model.windows:
-                raise InputError("max_latency places a table core's registers, and this model takes a stream")
-        max_sum = self.model.max_sum
-        if self.reloadable:
-            object.__setattr__(self, "capacity", self._plan_for_capacity.sizes)
-            max_sum = (1 << self.capacity["sum_bits"]) - 1
-        if self.scores:
-            object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(max_sum)))
+            if self.outermost:
+                raise InputError(
+                    f"max_latency places a table core's registers, and this model has {self.outermost.title}"
+                )
+        self._complete()
         for option in _RANGES:  # NumPy's integers have no JSON form
             object.__setattr__(self, option, int(getattr(self, option)))
         for cycles in self.stored_timing or ():
             check_width("a count of cycles", cycles, least=1, most=2**31)
         check_width("startup_cycles", self.stored_startup or 0, least=0, most=2**16)
 
+    def _complete(self) -> None:
+        """Fill in the options that depend on the model."""
+        self._widen_scores(self.model.max_sum)
+
+    def _widen_scores(self, max_sum: int) -> None:
+        if self.scores:
+            object.__setattr__(self, "score_bytes", max(self.score_bytes, bytes_for(max_sum)))
+
     @property
     def options(self) -> dict[str, Any]:
         """What rebuilds this spec from its model."""
-        unused = () if self.reloadable or self.capacity is not None else ("reloadable", "capacity")
-        return {option: getattr(self, option) for option in self.OPTIONS if option not in unused}
+        return {name: getattr(self, name) for name in self.OPTIONS if name not in self.unlisted_options}
+
+    # The chain
+
+    @cached_property
+    def stages(self) -> tuple[Stage, ...]:
+        """In the order in which a sample passes them."""
+        return self.fixed_stages()
+
+    def fixed_stages(self) -> tuple[Stage, ...]:
+        goldens = [
+            each for each in (self.model.windows, self.model.decision.rejects and self.model.decision) if each
+        ]
+        return tuple(self.records[type(golden)](golden) for golden in goldens)
+
+    @cached_property
+    def outermost(self) -> Wrapper | None:
+        """The stage that wraps all the others. A table core has none."""
+        return next((stage for stage in self.stages if isinstance(stage, Wrapper)), None)
+
+    @cached_property
+    def rest(self) -> Self:
+        """The core that `outermost` wraps."""
+        assert self.outermost is not None
+        model = self.model.table_model
+        beat_bytes = self.outermost.rest_beat_bytes(self, model.layout.sample_bytes)
+        return replace(self, model=model, beat_bytes=beat_bytes, bus=None, stored_timing=None, outer=self)
 
     @property
-    def architecture(self) -> Architecture:
-        return RELOADABLE if self.reloadable else ARCHITECTURES[self.arch]
+    def tables(self) -> Self:
+        """The table core, inside all the stages that wrap it."""
+        return self.rest.tables if self.outermost else self
 
     @property
-    def _plan_for_capacity(self) -> PlanForCapacity:
-        if not self.reloadable:
-            raise InputError(f"the core {self.name} holds one model for good: build one with --reloadable")
-        assert isinstance(self.plan, PlanForCapacity)
-        return self.plan
+    def whole(self) -> "CoreSpec":
+        return self.outer.whole if self.outer else self
+
+    def inserts(self) -> list[Any]:
+        """The stages inside the table core, each in its form for this architecture."""
+        return [each.form(self.architecture.name, self) for each in self.stages if isinstance(each, Inside)]
+
+    def table_plan(self) -> Plan:
+        raise NotImplementedError
+
+    def table_circuit(self) -> wiring.Component:
+        raise NotImplementedError
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.outermost.plan(self, self.rest.plan) if self.outermost else self.table_plan()
+
+    def circuit(self) -> wiring.Component:
+        """The whole chain in the `sync` domain, with streams `i` and `o`, `uploads` and `status_ports`."""
+        if self.outermost:
+            return self.outermost.circuit(self, self.plan, self.rest.circuit())
+        return self.table_circuit()
+
+    # What an architecture adds to the interface and to the folder
+
+    @property
+    def uploads(self) -> tuple[Upload, ...]:
+        return ()
+
+    @property
+    def registers(self) -> tuple[Register, ...]:
+        """Those of a bus that tell of the model, or change it."""
+        return (hash_register("MODEL_HASH", 0x10, "model's hash", self.model.hash),)
+
+    @property
+    def identity(self) -> tuple[bytes | str, ...]:
+        """What a board tells of its model: fixed bytes, and the names of `status_ports`."""
+        return (bytes.fromhex(self.model.hash),)
+
+    @property
+    def used_bytes(self) -> int:
+        """Of a sample. Synthesis drops the registers of the others."""
+        if self.outermost:
+            return self.sample_bytes
+        used = {variable.column for variable in self.model.encoding.variables if variable.size > 1}
+        return sum(self.model.layout.columns[column].bytes for column in used)
+
+    @property
+    def manifest_keys(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def files(self) -> dict[str, bytes | str]:
+        return {}
+
+    def with_stored_files(self, folder: Path) -> Self:
+        """This spec, with `files` as they lie in the core's folder."""
+        return self
 
     @property
     def first_model(self) -> QuantizedNetwork:
         """The model that the core powers up with."""
         return self.updated_from or self.model
 
+    def _refuse_reloading(self) -> NoReturn:
+        raise InputError(f"the core {self.name} holds one model for good: build one with --reloadable")
+
     @property
     def needs(self) -> dict[str, int]:
-        """What the model takes of a reloadable core's `capacity`."""
-        return self._plan_for_capacity.needs
+        """What the model takes of the `capacity`."""
+        self._refuse_reloading()
 
     @property
     def core_hash(self) -> str:
-        """Of a reloadable core's capacity and layout. An image carries it."""
-        return self._plan_for_capacity.core_hash
+        """Of the capacity and the layout. An image carries it."""
+        self._refuse_reloading()
 
-    @cached_property
+    @property
     def image(self) -> bytes:
-        """The model as a reloadable core loads it."""
-        assert self._plan_for_capacity
-        image: bytes = resolve_name(IMAGE)(self)
-        return image
+        """The model as the core loads it."""
+        self._refuse_reloading()
 
-    def updated(self, model: QuantizedNetwork) -> "CoreSpec":
-        """The same reloadable core, with another model to load. One that does not fit is refused."""
-        sizes = self._plan_for_capacity.sizes
-        needs = CoreSpec(model, arch=self.arch, reloadable=True).needs
-        if model.layout.hash != self.model.layout.hash:
-            raise InputError(
-                "the model's columns, classes or windows differ from the core's: train it with --layout "
-                "and the core's core.json, or give `update` the labelled rows"
-            )
-        check_fit(needs, sizes)
-        first = self.first_model
-        updated_from = None if first.hash == model.hash else first
-        return replace(self, model=model, updated_from=updated_from, stored_image=None)
+    def checked_image(self) -> bytes:
+        """The image to simulate or to load. That of a stored core is the very file that ships."""
+        self._refuse_reloading()
 
-    @cached_property
-    def tables(self) -> "CoreSpec":
-        """The table core: this one, or the one behind a fixed front end. A reloadable core is one piece."""
-        if self.model.windows is None or self.reloadable:
-            return self
-        return replace(self, model=self.model.table_model, beat_bytes=1, bus=None, stored_timing=None)
+    def updated(self, model: QuantizedNetwork) -> Self:
+        """The same core, with another model to load. One that does not fit is refused."""
+        self._refuse_reloading()
 
-    @cached_property
-    def plan(self) -> Plan:
-        is_split = self.tables is not self
-        plan: Plan = resolve_name(STREAM_PLAN if is_split else self.architecture.plan)(self)
-        return plan
+    # Timing and area
 
     @property
     def timing_keys(self) -> tuple[str, ...]:
-        stream_keys = ("step_cycles", "padding_cycles") if self.model.windows else ()
-        return ("latency_cycles", "interval_cycles", *stream_keys)
+        of_stages = (key for stage in self.stages for key in stage.timing_keys)
+        return tuple(dict.fromkeys(["latency_cycles", "interval_cycles", *of_stages]))
 
     @cached_property
     def timing(self) -> dict[str, int]:
@@ -243,7 +331,7 @@ class CoreSpec(CoreConfig):
 
     @property
     def uses_ice40_block_ram(self) -> bool:
-        has_memories = self.architecture.tables_in_ram or self.model.windows is not None
+        has_memories = self.architecture.tables_in_ram or self.outermost is not None
         return has_memories and self.plan.cost(ICE40).brams > 0
 
     def samples(self, X: Any) -> Samples:
@@ -262,11 +350,9 @@ class CoreSpec(CoreConfig):
         clock_mhz = clock_mhz or framing.clock_mhz
         if framing.rate > self.fastest_rate(clock_mhz):
             tables_are_slow = self.interval_cycles <= self.tables.latency_cycles + self.beats
-            remedy = (
+            remedy = self.rate_remedy or (
                 "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
             )
-            if self.reloadable:
-                remedy = "less --capacity, a search with --max-brams, or no --reloadable"
             raise InputError(
                 f"the core cannot keep up with {framing.rate:,g} steps a second at {clock_mhz:g} MHz: a step "
                 f"that ends a window takes {self.interval_cycles:,} cycles, and there are "
@@ -281,5 +367,19 @@ class CoreSpec(CoreConfig):
         if self.startup_cycles:
             cost += STARTUP_COST[target.lut_inputs]
         if self.bus:
-            cost += resolve_name(WRAPPER_COST)(self, target)
+            cost += self._bus_cost(target)
         return Area(round(cost.luts + cost.lut_rams * target.lut_ram_luts), round(cost.ffs), cost.brams)
+
+    def _bus_cost(self, target: Target) -> Cost:
+        """The queue's word and the word that is read, the choice of that word, and a beat."""
+        sources = 2 + self.result_words + sum(register.port is not None for register in self.registers)
+        luts = BUS_CONTROL.luts + WORD_BITS * target.mux_luts(sources)
+        cost = target.registers(2 * WORD_BITS + BUS_CONTROL.ffs, luts=luts)
+        if self.beat_bytes > 1:
+            cost += target.registers(8 * self.beat_bytes) + target.counter(self.beat_bytes)
+        return cost
+
+    @property
+    def result_words(self) -> int:
+        """On a bus."""
+        return -(-self.result_bytes // WORD_BYTES)

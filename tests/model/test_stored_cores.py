@@ -19,7 +19,6 @@ from bnc_hw import CheckError, Core, load
 from bnc_hw.cli import cli
 from bnc_hw.data import read_rows
 from bnc_hw.explore import SweepResult
-from bnc_hw.rtl.reloadable.plan import tables_plan
 from bnc_hw.tools.simulation.simulate import SimulationError
 from bnc_hw.tools.verilog import generate_verilog
 
@@ -126,7 +125,7 @@ def with_inverted_entries(folder, which):
     """A whole image, of the right core and model. The entries are its last memory."""
     spec = Core.open(folder).spec
     body = bytearray(spec.image[:-4])
-    for index in range(len(body))[-tables_plan(spec).memories["entries"].words :][which]:
+    for index in range(len(body))[-spec.tables.plan.memories["entries"].words :][which]:
         body[index] ^= 0xFF
     (folder / "bnc.bin").write_bytes(sealed(body))
     return Core.open(folder)

@@ -1,5 +1,7 @@
 """From written words to the core's beats, a byte in each cycle."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
@@ -8,46 +10,57 @@ from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.registers import WORD_BYTES
 from bnc_hw.rtl.streams import beat_signature
 
-# `lanes` marks the bytes that were written. `last` goes with the highest of them.
-WORD = stream.Signature(
-    data.StructLayout({"data": 8 * WORD_BYTES, "lanes": WORD_BYTES, "last": 1, "load": 1})
-)
+
+def word_signature(uploads: Sequence[str]) -> stream.Signature:
+    """`lanes` marks the bytes that were written, and `last` goes with the highest of them.
+
+    Each upload has a flag, which is high if the bytes are its own.
+    """
+    fields = {"data": 8 * WORD_BYTES, "lanes": WORD_BYTES, "last": 1, **dict.fromkeys(uploads, 1)}
+    return stream.Signature(data.StructLayout(fields))
 
 
 class ByteQueue(Block):
-    """Takes a word from `i` when it is empty, and gives its marked bytes to `o`, the lowest first.
+    """Holds one written word, and gives out the bytes that had a strobe, the lowest first.
 
-    If `loads`, the bytes of a word with `load` go to the stream `image` instead. Latency: 1 cycle, and one
-    more for each lower lane.
+    Ports:
+        i (in, stream of words): Ready while the queue is empty.
+        o (out, stream of bytes): A sample's bytes. The lowest lane is valid one cycle after the word is
+            taken, and each further lane one cycle later.
+        load (out, stream of bytes): The same, for a word that was taken with `i_load` high.
     """
 
     name = "queue"
     description = "holds one written word, and gives out the bytes that had a strobe, the lowest first."
     latency = 1
 
-    def __init__(self, *, loads: bool) -> None:
-        self._loads = loads
-        image = {"image": Out(beat_signature(1))} if loads else {}
-        super().__init__({"i": In(WORD), "o": Out(beat_signature(1)), **image})
+    def __init__(self, uploads: Sequence[str]) -> None:
+        self._uploads = uploads
+        outputs = {name: Out(beat_signature(1)) for name in ("o", *uploads)}
+        super().__init__({"i": In(word_signature(uploads)), **outputs})
 
     def circuit(self) -> Module:
         m = Module()
         word = Signal(8 * WORD_BYTES, reset_less=True)
         lanes = Signal(WORD_BYTES)
         has_last = Signal(reset_less=True)
-        is_image = Signal(reset_less=True)
         last = named(m, has_last & (lanes[1:] == 0), "last")
-        outputs = [(self.o, ~is_image), (self.image, is_image)] if self._loads else [(self.o, 1)]
-        for output, chosen in outputs:
-            m.d.comb += output.valid.eq(lanes[0] & chosen)
+        is_for = {name: Signal(name=f"is_for_{name}", reset_less=True) for name in self._uploads}
+        for_sample, taken = lanes[0], self.o.ready
+        for name, chosen in is_for.items():
+            upload = getattr(self, name)
+            m.d.comb += upload.valid.eq(lanes[0] & chosen)
+            for_sample, taken = for_sample & ~chosen, Mux(chosen, upload.ready, taken)
+        m.d.comb += self.o.valid.eq(for_sample)
+        for output in (getattr(self, name) for name in ("o", *is_for)):
             m.d.comb += [output.payload.data.eq(word[:8]), output.payload.last.eq(last)]
-        taken = Mux(is_image, self.image.ready, self.o.ready) if self._loads else self.o.ready
         shifts = named(m, ~lanes[0] | taken, "shifts")
 
         m.d.comb += self.i.ready.eq(lanes == 0)
         with m.If(self.i.ready):
             m.d.sync += [word.eq(self.i.payload.data), lanes.eq(Mux(self.i.valid, self.i.payload.lanes, 0))]
-            m.d.sync += [has_last.eq(self.i.payload.last), is_image.eq(self.i.payload.load)]
+            m.d.sync += has_last.eq(self.i.payload.last)
+            m.d.sync += [chosen.eq(self.i.payload[name]) for name, chosen in is_for.items()]
         with m.Elif(shifts):
             m.d.sync += [word.eq(Cat(word[8:], word[-8:])), lanes.eq(lanes[1:])]
         return m

@@ -1,5 +1,6 @@
 """The circuit of the registers that `registers.py` describes."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
@@ -8,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.adapters import access_ports
-from bnc_hw.rtl.bus.queue import WORD
+from bnc_hw.rtl.bus.queue import word_signature
 from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, Register, RegisterMap
-from bnc_hw.rtl.reloadable.status import STATUS_BITS
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 
 
@@ -29,18 +30,14 @@ class RegisterFile(Block):
     )
     latency = 0
 
-    def __init__(self, registers: RegisterMap, result_bytes: int) -> None:
-        self._registers = registers
+    def __init__(self, spec: CoreSpec, registers: RegisterMap) -> None:
+        self._registers, self._uploads = registers, [each.name for each in spec.uploads]
         super().__init__(
             {
                 **{name: member.flip() for name, member in access_ports(registers).items()},
-                "word": Out(WORD),
-                "result": In(beat_signature(result_bytes)),
-                **(
-                    {"model_status": In(STATUS_BITS), "model_hash": In(WORD_BITS)}
-                    if registers.reloadable
-                    else {}
-                ),
+                "word": Out(word_signature(self._uploads)),
+                "result": In(beat_signature(spec.result_bytes)),
+                **{name: In(min(bits, WORD_BITS)) for name, bits in spec.status_ports.items()},
                 "restart": Out(1),
                 "irq": Out(1),
             }
@@ -55,13 +52,13 @@ class RegisterFile(Block):
             "RESULT": self.result.valid,
             "REFUSED": refused,
             "RESULT_LAST": named(m, self.result.valid & self.result.payload.last, "result_has_last"),
-            **({"MODEL": self.model_status} if self._registers.reloadable else {}),
+            **{each.name: getattr(self, each.port) for each in self._registers["STATUS"].fields if each.port},
         }
         status = named(m, Cat(fields[field.name] for field in self._registers["STATUS"].fields), "status")
         m.d.sync += self.irq.eq((status[: len(enabled)] & enabled).any())
         self._write(m, refused, enabled)
-        loaded = {"MODEL_HASH": self.model_hash} if self._registers.reloadable else {}
-        self._read(m, {"STATUS": status, "INTERRUPTS": enabled, "RESULT": self._result_word(m), **loaded})
+        of_core = {each.name: getattr(self, each.port) for each in self._registers if each.port}
+        self._read(m, {"STATUS": status, "INTERRUPTS": enabled, "RESULT": self._result_word(m), **of_core})
         return m
 
     def _write(self, m: Module, refused: Signal, enabled: Signal) -> None:
@@ -72,18 +69,20 @@ class RegisterFile(Block):
             if "W" in each.access
         }
 
-        def at_any(*names: str) -> Value:
-            return reduce(or_, (at[name] for name in names if name in at)) if at.keys() & names else Const(0)
+        def at_any(registers: Iterable[Register]) -> Value:
+            return reduce(or_, (at[each.name] for each in registers))
 
-        at_queue = named(m, at_any("SAMPLE", "SAMPLE_LAST", "LOAD", "LOAD_LAST"), "write_at_queue")
+        queues = [each for each in self._registers if each.queue]
+        at_queue = named(m, at_any(queues), "write_at_queue")
         m.d.comb += [
-            write.refused.eq(~(at_any("INTERRUPTS", "COMMAND") | at_queue & word.ready)),
+            write.refused.eq(~(at["INTERRUPTS"] | at["COMMAND"] | at_queue & word.ready)),
             word.valid.eq(write.enable & at_queue),
             word.payload.data.eq(write.data),
             word.payload.lanes.eq(write.lanes),
-            word.payload.last.eq(at_any("SAMPLE_LAST", "LOAD_LAST")),
-            word.payload.load.eq(at_any("LOAD", "LOAD_LAST")),
+            word.payload.last.eq(at_any(each for each in queues if each.last)),
         ]
+        for name in self._uploads:
+            m.d.comb += word.payload[name].eq(at_any(each for each in queues if each.queue == name))
 
         # Every field that can be written lies in the lowest byte.
         writes_fields = named(m, write.enable & write.lanes[0], "writes_fields")

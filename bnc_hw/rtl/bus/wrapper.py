@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from amaranth import ClockDomain, DomainRenamer, Instance, Module, Shape, Signal
+from amaranth import ClockDomain, DomainRenamer, Module, Shape, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.axi import core_pins
+from bnc_hw.rtl.axi import core_instance, core_pins
 from bnc_hw.rtl.bus.adapters import ADAPTERS, Adapter, AxiLite
 from bnc_hw.rtl.bus.queue import Beats, ByteQueue
 from bnc_hw.rtl.bus.register_file import RegisterFile
@@ -69,7 +69,7 @@ class BusWrapper(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, spec, register_map = Module(), self._spec, RegisterMap(self._spec)
         m.submodules.adapter = adapter = adapter_of(spec)(register_map)
-        m.submodules.registers = registers = RegisterFile(register_map, spec.result_bytes)
+        m.submodules.registers = registers = RegisterFile(spec, register_map)
         for name, member in adapter.pins(register_map).items():
             outer, inner = getattr(self, name), getattr(adapter, name)
             m.d.comb += inner.eq(outer) if member.flow == In else outer.eq(inner)
@@ -83,7 +83,7 @@ class BusWrapper(wiring.Component):
         m.d.comb += [sync.clk.eq(clock), sync.rst.eq(reset if adapter.reset_level else ~reset)]
         m.d.comb += [core.clk.eq(clock), core.rst.eq(sync.rst | registers.restart)]
 
-        queue = ByteQueue(loads=spec.reloadable)
+        queue = ByteQueue([each.name for each in spec.uploads])
         m.submodules.queue = DomainRenamer("core")(queue)
         wiring.connect(m, registers.word, queue.i)
         samples = queue.o
@@ -93,26 +93,10 @@ class BusWrapper(wiring.Component):
             wiring.connect(m, queue.o, beats.i)
             samples = beats.o
 
-        pins = core_pins(spec)
-        wires = {"aclk": clock, "aresetn": ~core.rst}
-        wires |= _axi_stream("s_axis", samples) | _axi_stream("m_axis", registers.result)
-        if spec.reloadable:
-            model_hash = Signal(pins["model_hash"].shape)
-            m.d.comb += registers.model_hash.eq(model_hash[-WORD_BITS:])
-            wires |= _axi_stream("s_load", queue.image)
-            wires |= {"model_status": registers.model_status, "model_hash": model_hash}
-        connections = [
-            ("i" if member.flow == In else "o", name, wires[name]) for name, member in pins.items()
-        ]
-        m.submodules.core = Instance(spec.name, *connections)
+        status = {name: Signal(bits, name=name) for name, bits in spec.status_ports.items()}
+        m.d.comb += [getattr(registers, name).eq(value[-WORD_BITS:]) for name, value in status.items()]
+        uploads = {each.name: getattr(queue, each.name) for each in spec.uploads}
+        m.submodules.core = core_instance(
+            spec, clock, ~core.rst, i=samples, o=registers.result, **uploads, **status
+        )
         return m
-
-
-def _axi_stream(prefix: str, port: wiring.PureInterface) -> dict[str, Signal]:
-    roles = {
-        "tdata": port.payload.data,
-        "tlast": port.payload.last,
-        "tvalid": port.valid,
-        "tready": port.ready,
-    }
-    return {f"{prefix}_{role}": value for role, value in roles.items()}

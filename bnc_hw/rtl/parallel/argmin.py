@@ -45,21 +45,6 @@ class Argmin(Pipeline):
         return dict(enumerate([Field(winner.index, "winner"), *map(Field, scores, names), *close]))
 
 
-class Reject(Pipeline):
-    """In: the argmin's outputs. Out: `answer`, the winner or the reject index, and the scores. One step."""
-
-    name = "reject"
-    description = "gives the reject index in place of a winner that leads the runner-up by too little."
-
-    def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
-        winner, *scores, close = inputs.values()
-        fields = [Field(Mux(close, len(self.classes), winner), "answer")]
-        fields += map(Field, scores, (f"{name}_final_score" for name in self.classes))
-        fields = [Field(self.result(value, name), name) for value, name, _ in fields]
-        self.end_step()
-        return dict(enumerate(fields))
-
-
 def _choose_class(
     pipeline: Pipeline, sums: list[Value], scores: list[Value]
 ) -> tuple[Contender, list[Value]]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from amaranth import Const, Module, Value
 from amaranth.lib import wiring
 
-from bnc_hw.rtl.parallel.argmin import Argmin, Reject
+from bnc_hw.rtl.parallel.argmin import Argmin
 from bnc_hw.rtl.parallel.binning import Binning
 from bnc_hw.rtl.parallel.framing import Input, Output
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, flag_names
@@ -32,7 +32,8 @@ class ParallelCore(wiring.Component):
         spec = self._spec
         datapath: list[Pipeline] = [Binning(spec)]
         plan = datapath[0].plan
-        for kind in Tables, Sums, *[Saturation] * plan.saturates, Argmin, *[Reject] * plan.rejects:
+        on_sums, after_argmin = ([each.block for each in part] for part in (plan.on_sums, plan.after_argmin))
+        for kind in Tables, Sums, *[Saturation] * plan.saturates, *on_sums, Argmin, *after_argmin:
             datapath.append(kind(spec, datapath[-1]))
         assert datapath[-1].step == len(plan.steps)
 

@@ -1,7 +1,7 @@
-"""The parallel datapath as plain numbers: binning, lookup, sums, saturation, argmin, reject."""
+"""The parallel datapath as plain numbers: binning, lookup, sums, saturation, argmin, and any stages."""
 
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import BinningPlan, ComparedBinning, bits_for, trailing_zeros
@@ -19,6 +19,7 @@ from bnc_hw.rtl.parallel.timing import (
     period_levels,
 )
 from bnc_hw.rtl.parallel.word_sum_plan import WordSumPlan
+from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.target import Target
 
 LARGER_GROUPS = (4, 6, 12)  # of the argmin. A group of n takes n(n-1)/2 comparisons
@@ -35,27 +36,63 @@ class Timeline(NamedTuple):
         return period_levels(self.steps, self.registered)
 
 
-class ParallelPlan:
+class Insert:
+    """A stage's form in the parallel core: a `Pipeline` on the sums, or after the argmin."""
+
+    block: ClassVar[type]  # the `Pipeline`
+    on_sums: ClassVar[bool] = False
+    needs_lead: ClassVar[bool] = False  # the argmin then gives `close`
+
+    def __init__(self, golden: Any, config: CoreConfig) -> None:
+        self.golden, self.config = golden, config
+
+    def widths(self, widths: list[int]) -> list[int]:
+        """Of the sums that it gives, from those that it takes."""
+        return widths
+
+    def steps(self, widths: list[int]) -> list[Step]:
+        raise NotImplementedError
+
+    def luts(self, target: Target) -> float:
+        raise NotImplementedError
+
+
+class ParallelPlan(Plan):
     """The datapath is a row of steps, each about one LUT or one carry chain deep.
 
     Registers follow the last step and every `logic_depth`-th one before it. With `max_latency`, the steps'
     delays place them instead.
     """
 
-    def __init__(self, config: CoreConfig) -> None:
+    def __init__(self, config: CoreConfig, inserts: list[Insert]) -> None:
         self._config, model = config, config.model
+        self.on_sums = [each for each in inserts if each.on_sums]
+        self.after_argmin = [each for each in inserts if not each.on_sums]
         self.saturates = model.max_sum < max(model.max_exact_sums)
-        self.tables = TablePlan(model, exact_sums=config.scores or self.saturates)
+        self.tables = TablePlan(model, exact_sums=config.scores or self.saturates or bool(self.on_sums))
         used = sorted({variable for rom in self.tables.roms for variable in rom.variables})
         self.binning = BinningPlan(model.encoding, used, config.target)
         self.sums = (WordSumPlan if self.tables.in_words else BitSumPlan)(self.tables, config.target)
-        self.rejects = model.decision.rejects
+        self.rejects = any(each.needs_lead for each in inserts)
         self._widths = [max(1, min(most, model.max_sum).bit_length()) for most in self.tables.max_sums]
         self._before_argmin = self._steps_before_argmin(config.target)
+        for each in self.on_sums:
+            self._before_argmin += each.steps(self._widths)
+            self._widths = each.widths(self._widths)
 
         self.argmin, self.steps, self.registered = self._timeline(config.max_latency)
-        self.latency_cycles = sum(self.registered)
-        self.interval_cycles, self.beat_cycles = config.beats, [1] * config.beats
+
+    @property
+    def latency_cycles(self) -> int:
+        return sum(self.registered)
+
+    @property
+    def interval_cycles(self) -> int:
+        return self._config.beats
+
+    @property
+    def beat_cycles(self) -> list[int]:
+        return [1] * self._config.beats
 
     def _steps_before_argmin(self, target: Target) -> list[Step]:
         lut_inputs, binning = target.lut_inputs, self.binning
@@ -68,7 +105,9 @@ class ParallelPlan:
         address_bits = max((bits_for(len(rom.bits)) for rom in self.tables.roms), default=0)
         steps.append(Step(function_levels(address_bits, lut_inputs), self.tables.live_bits))
         steps += self.sums.steps_and_luts(target)[0]
-        return steps + [Step(1, sum(self._widths))] * self.saturates
+        if self.saturates:
+            steps.append(Step(1, sum(self._widths)))
+        return steps
 
     def _comparison_levels(self, lut_inputs: int) -> float:
         """Synthesis makes a tree of the widest comparison, over the bits of the column that it reads."""
@@ -91,7 +130,7 @@ class ParallelPlan:
         config = self._config
         argmin = ArgminPlan(self._widths, largest_group=largest_group, rejects=self.rejects)
         deciding, _ = argmin.steps_and_luts(config.target)
-        deciding += [Step(1, bits_for(config.result.indices))] * self.rejects
+        deciding += [step for each in self.after_argmin for step in each.steps(self._widths)]
         score_bits = sum(self._widths) * config.scores
         steps = self._before_argmin + [Step(step.levels, step.bits + score_bits) for step in deciding]
         if max_latency is None:
@@ -106,7 +145,8 @@ class ParallelPlan:
 
     def cost(self, target: Target) -> Cost:
         luts = self.binning.cost(target).luts + self.tables.cost(target).luts
-        luts += self.sums.steps_and_luts(target)[1] + sum(self._widths) * self.saturates + self.rejects
+        luts += self.sums.steps_and_luts(target)[1] + sum(self._widths) * self.saturates
+        luts += sum(each.luts(target) for each in (*self.on_sums, *self.after_argmin))
         return Cost(luts) + self._placed_cost(Timeline(self.argmin, self.steps, self.registered), target)
 
     def _placed_cost(self, timeline: Timeline, target: Target) -> Cost:

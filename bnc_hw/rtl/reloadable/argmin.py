@@ -5,9 +5,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import Counter, registered
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.tables import sums_signature
-from bnc_hw.rtl.serial.parts import Counter, registered
 
 
 def answer_signature(plan: ReloadablePlan, scored: list[str]) -> wiring.Signature:

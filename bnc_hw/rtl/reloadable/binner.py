@@ -4,10 +4,10 @@ from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import registered, select
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Action
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
-from bnc_hw.rtl.serial.parts import registered, select
 
 
 class Binner(Block):

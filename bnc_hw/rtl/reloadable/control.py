@@ -5,16 +5,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
+from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
-from bnc_hw.rtl.serial.parts import Counter
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import beat_signature, core_ports
-
-
-def table_ports(spec: CoreSpec) -> dict[str, wiring.Member]:
-    """`core_ports`, but a stream's tables take a feature in each beat."""
-    return core_ports(spec) | ({"i": In(beat_signature(1))} if spec.model.windows else {})
+from bnc_hw.rtl.streams import core_ports
 
 
 class Control(Block):
@@ -34,7 +29,7 @@ class Control(Block):
         self._spec, self._beats, self.latency = spec, plan.beats, plan.latency_cycles
         sample = write_signature(plan.beats, 8 * plan.beat_bytes)
         outputs = {"sample": Out(sample), "receiving": Out(1), "computing": Out(1)}
-        super().__init__({**table_ports(spec), "has_model": In(1), "answer": In(answer), **outputs})
+        super().__init__({**core_ports(spec), "has_model": In(1), "answer": In(answer), **outputs})
 
     def circuit(self) -> Module:
         m = Module()

@@ -1,7 +1,5 @@
 """The serial core that is built for a capacity."""
 
-from dataclasses import replace
-
 from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -9,16 +7,15 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.names import class_names
 from bnc_hw.rtl.reloadable.argmin import Argmin
 from bnc_hw.rtl.reloadable.binner import Binner
-from bnc_hw.rtl.reloadable.control import Control, table_ports
-from bnc_hw.rtl.reloadable.front_end_ram import ProgramRam, read_ports
+from bnc_hw.rtl.reloadable.control import Control
 from bnc_hw.rtl.reloadable.image import Image
 from bnc_hw.rtl.reloadable.loader import Loader
-from bnc_hw.rtl.reloadable.plan import tables_plan
+from bnc_hw.rtl.reloadable.plan import ReloadablePlan
+from bnc_hw.rtl.reloadable.stage_ram import StageRam, read_ports
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.reloadable.tables import Tables
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import beat_signature
-from bnc_hw.stages.front_end.circuit.program import Program
+from bnc_hw.rtl.streams import beat_signature, core_ports
 
 
 def load_ports() -> dict[str, wiring.Member]:
@@ -27,25 +24,26 @@ def load_ports() -> dict[str, wiring.Member]:
 
 
 class ReloadableCore(wiring.Component):
-    """Ports: those of `table_ports` and `load_ports`. Latency: the capacity's cycles, whatever the model.
+    """Ports: those of `core_ports` and `load_ports`. Latency: the capacity's cycles, whatever the model.
 
-    It powers up with the spec's first model. It takes no beat until the last sample's result is taken.
-    `Loader` gives the contract of the load port. For a stream's front end, it also has `has_model`, the
-    program's settings, and its `read_ports`, which hold while `advance` is low.
+    It powers up with the image `first`. It takes no beat until the last sample's result is taken.
+    `Loader` gives the contract of the load port. For stages with memories `in_ram`, it also has `has_model`,
+    their settings, and their `read_ports`, which hold while `advance` is low.
     """
 
-    def __init__(self, spec: CoreSpec) -> None:
-        self._spec, self._plan = spec, tables_plan(spec)
-        ports = table_ports(spec) | load_ports()
-        if program := self._plan.front_end:
-            ports |= {"has_model": Out(1), "advance": In(1), **read_ports(program)}
-            ports |= {name: Out(bits) for name, bits in program.setting_bits.items()}
+    side_ports = tuple(load_ports())
+
+    def __init__(self, spec: CoreSpec, plan: ReloadablePlan, first: Image) -> None:
+        self._spec, self._plan, self._first = spec, plan, first
+        ports = core_ports(spec) | load_ports()
+        if plan.stage_memories:
+            ports |= {"has_model": Out(1), "advance": In(1), **read_ports(plan)}
+            ports |= {name: Out(bits) for name, bits in plan.stage_setting_bits.items()}
         super().__init__(ports)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        spec, plan = self._spec, self._plan
-        first = Image(tables_plan(replace(spec, model=spec.first_model)))
+        spec, plan, first = self._spec, self._plan, self._first
         argmin = Argmin(plan, class_names(spec.model.encoding) if spec.scores else [])
         stages = [
             control := Control(spec, plan, argmin.o.signature),
@@ -82,17 +80,18 @@ class ReloadableCore(wiring.Component):
             self.model_status.eq(loader.status),
             self.model_hash.eq(loader.settings.model_hash),
         ]
-        if plan.front_end:
-            self._serve_front_end(m, plan.front_end, loader, first)
+        if plan.stage_memories:
+            self._serve_stages(m, loader)
         return m
 
-    def _serve_front_end(self, m: Module, program: Program, loader: Loader, first: Image) -> None:
-        m.submodules.program = ram = ProgramRam(program, first.words)
+    def _serve_stages(self, m: Module, loader: Loader) -> None:
+        plan = self._plan
+        m.submodules.program = ram = StageRam(plan, self._first.words)
         m.d.comb += [self.has_model.eq(loader.has_model), ram.reads.eq(self.advance)]
-        m.d.comb += [getattr(self, name).eq(loader.settings[name]) for name in program.setting_bits]
-        for rom in program.roms:
-            wiring.connect(m, getattr(loader, rom.name), getattr(ram, rom.name))
-            address, word = f"{rom.name}_row", f"{rom.name}_word"
+        m.d.comb += [getattr(self, name).eq(loader.settings[name]) for name in plan.stage_setting_bits]
+        for memory in plan.stage_memories:
+            wiring.connect(m, getattr(loader, memory.name), getattr(ram, memory.name))
+            address, word = f"{memory.name}_row", f"{memory.name}_word"
             m.d.comb += [
                 getattr(ram, address).eq(getattr(self, address)),
                 getattr(self, word).eq(getattr(ram, word)),

@@ -4,23 +4,22 @@ import zlib
 
 import numpy as np
 
-from bnc_hw.rtl.reloadable.plan import CRC_BITS, ReloadablePlan, tables_plan
+from bnc_hw.rtl.reloadable.plan import CRC_BITS, ReloadablePlan
 from bnc_hw.rtl.reloadable.status import HASH_BITS, short_hash
-from bnc_hw.rtl.spec import CoreSpec
 
 
 class Image:
     """`settings` is the value of the core's registers, and `words` has the content of each memory."""
 
     def __init__(self, plan: ReloadablePlan) -> None:
-        self._plan, model, program, front_end = plan, plan.model, plan.program, plan.front_end
+        self._plan, model, program = plan, plan.model, plan.program
         max_sum = (1 << model.max_sum.bit_length()) - 1
         settings = {
             "model_hash": short_hash(model.hash),
             "last_step": len(program.wiring) - 1,
             "max_sum": max_sum,
             "min_lead": round(2 * min(model.decision.min_lead, max_sum + 1)),
-            **(front_end.settings if front_end else {}),
+            **plan.stage_settings,
         }
         self.settings: int = plan.settings.const(settings).as_bits()
         comparisons = []
@@ -30,7 +29,7 @@ class Image:
             comparisons.append(plan.comparison.const(fields | {"lane": lane, "beat": beat}).as_bits())
         entries = np.packbits(program.entry_bits(), bitorder="little").tolist()
         used = {"comparisons": comparisons, "wiring": program.wiring, "entries": entries}
-        used |= {rom.name: rom.words for rom in (front_end.roms if front_end else ())}
+        used |= {rom.name: rom.words for rom in plan.stage_memories}
         self.words: dict[str, list[int]] = {
             name: words + [0] * (plan.memories[name].words - len(words)) for name, words in used.items()
         }
@@ -44,22 +43,16 @@ class Image:
         return body + zlib.crc32(body).to_bytes(CRC_BITS // 8, "little")
 
 
-def image_of(spec: CoreSpec) -> bytes:
-    """A stored image keeps its bytes, whatever we would make of its model today."""
-    stored = spec.stored_image and spec.stored_image.content
-    return stored if stored and not image_fault(spec, stored) else Image(tables_plan(spec)).to_bytes()
-
-
-def image_fault(spec: CoreSpec, image: bytes) -> str | None:
+def image_fault(plan: ReloadablePlan, image: bytes) -> str | None:
     """Why the core would refuse the image, or show another model's hash. Only a run can judge the rest."""
-    size, hash_bytes, crc_bytes = tables_plan(spec).image_bytes, HASH_BITS // 8, CRC_BITS // 8
+    size, hash_bytes, crc_bytes = plan.image_bytes, HASH_BITS // 8, CRC_BITS // 8
     core_hash, model_hash = (int.from_bytes(image[at : at + hash_bytes], "little") for at in (0, hash_bytes))
     if zlib.crc32(image[:-crc_bytes]).to_bytes(crc_bytes, "little") != image[-crc_bytes:]:
         return "is damaged: its CRC is wrong"
-    if core_hash != short_hash(spec.core_hash):
-        return f"is for the core {core_hash:016x}, and this is {spec.core_hash}"
+    if core_hash != short_hash(plan.core_hash):
+        return f"is for the core {core_hash:016x}, and this is {plan.core_hash}"
     if len(image) != size:
         return f"has {len(image):,} bytes, and the core takes {size:,}"
-    if model_hash != short_hash(spec.model.hash):
-        return f"holds the model {model_hash:016x}, and the folder's is {spec.model.hash[:16]}"
+    if model_hash != short_hash(plan.model.hash):
+        return f"holds the model {model_hash:016x}, and the folder's is {plan.model.hash[:16]}"
     return None

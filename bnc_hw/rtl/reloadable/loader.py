@@ -5,10 +5,10 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import registered, select
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS, ModelStatus, short_hash
-from bnc_hw.rtl.serial.parts import registered, select
 from bnc_hw.rtl.streams import beat_signature
 
 

@@ -1,6 +1,6 @@
 """The reloadable core as plain numbers: its memories, its timing and its cost."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -10,21 +10,12 @@ from bnc_hw.errors import InputError
 from bnc_hw.model.layout import digest
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
-from bnc_hw.rtl.capacity import OF_FRONT_END
-from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.reloadable.front_end import WritableProgram
+from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Program
-from bnc_hw.rtl.reloadable.sizes import (
-    Capacity,
-    FrontEndCapacity,
-    block_rams,
-    capacity_for,
-    front_end_capacity_for,
-)
+from bnc_hw.rtl.reloadable.sizes import Capacity, block_rams, capacity_for
 from bnc_hw.rtl.reloadable.status import HASH_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.target import Target
-from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 IMAGE_VERSION = 2  # in the core's hash, so that a core refuses an image of any other format
 CRC_BITS = 32
@@ -44,33 +35,31 @@ class Section:
         return -(-self.word_bits // 8)
 
 
-class ReloadablePlan:
+class ReloadablePlan(Plan):
     """One sample at a time: its beats, then `capacity.cycles` whatever the model, then its result.
 
-    `program` and `needs` are those of the config's model. All else follows from the capacity and the layout.
-    Behind a stream's `front_end`, a sample is the features, and the image holds that program too.
+    `program` and `needs` are those of the spec's model. All else follows from the capacity and the layout.
+    The capacity and the image are of the whole chain, with what its stages have `in_ram`.
     """
 
-    def __init__(self, config: CoreConfig) -> None:
-        self.classes = len(config.model.classes)
-        self.beats, self.beat_bytes = config.beats, min(config.beat_bytes, config.sample_bytes)
-        self.scores = config.scores
-        self._layout_hash = config.model.layout.hash
-        self.model, self.program = config.model, Program(config.model.table_model)
-        self.front_end: WritableProgram | None = None
-        self.needs: dict[str, int] = {}
-        self.sizes: dict[str, int] = {}
-        if windows := config.model.windows:
-            of_windows = FrontEndCapacity.needed_by(windows)
-            room = front_end_capacity_for(of_windows, config.capacity)
-            self.front_end, self.beats, self.beat_bytes = WritableProgram(windows, room), room.features, 1
-            self.needs, self.sizes = asdict(of_windows), asdict(room)
-        elif isinstance(config.capacity, Mapping) and (idle := sorted(OF_FRONT_END.keys() & config.capacity)):
-            raise InputError(f"the capacity's {idle[0]} is a size of a stream's front end: leave it out")
+    def __init__(self, spec: CoreSpec) -> None:
+        self.model, self.program = spec.whole.model, Program(spec.model)
+        self.classes, self.scores = len(spec.model.classes), spec.scores
+        in_ram = [stage.in_ram for stage in spec.whole.stages]
+        sample_bytes = max([spec.sample_bytes, *(each.sample_bytes for each in in_ram)])
+        self.beats, self.beat_bytes = -(-sample_bytes // spec.beat_bytes), min(spec.beat_bytes, sample_bytes)
+
+        self.stage_memories = [memory for each in in_ram for memory in each.memories]
+        self.free_running = {name for each in in_ram for name in each.free_running}
+        self.stage_setting_bits = _merged(each.setting_bits for each in in_ram)
+        self.stage_settings = _merged(each.settings for each in in_ram)
+
         needs = Capacity.needed_by(self.program)
-        self.capacity = capacity_for(needs, config.capacity, self.comparison.size, config.target)
-        self.needs |= asdict(needs)
-        self.sizes |= asdict(self.capacity)
+        self.needs = _merged([*(each.needs for each in in_ram), asdict(needs)])
+        if isinstance(spec.capacity, Mapping) and (idle := sorted(spec.capacity.keys() - self.needs)):
+            raise InputError(f"the capacity's {idle[0]} is a size of a stream's front end: leave it out")
+        self.capacity = capacity_for(needs, spec.capacity, self.comparison.size, spec.target)
+        self.sizes = _merged([*(each.sizes for each in in_ram), asdict(self.capacity)])
 
     @property
     def latency_cycles(self) -> int:
@@ -87,7 +76,7 @@ class ReloadablePlan:
     @property
     def core_hash(self) -> str:
         """Equal for two cores exactly when an image for one suits the other."""
-        return digest([IMAGE_VERSION, self.sizes, self.beat_bytes, self._layout_hash])[:16]
+        return digest([IMAGE_VERSION, self.sizes, self.beat_bytes, self.model.layout.hash])[:16]
 
     @cached_property
     def comparison(self) -> data.StructLayout:
@@ -101,7 +90,7 @@ class ReloadablePlan:
         sum_bits, step_bits = self.capacity.sum_bits, bits_for(self.capacity.wiring)
         return data.StructLayout(
             {"model_hash": HASH_BITS, "last_step": step_bits, "max_sum": sum_bits, "min_lead": sum_bits + 2}
-            | (self.front_end.setting_bits if self.front_end else {})
+            | self.stage_setting_bits
         )
 
     @cached_property
@@ -112,10 +101,8 @@ class ReloadablePlan:
             Section("wiring", capacity.wiring, capacity.wiring_bits),
             Section("entries", capacity.table_bits // 8),
         )
-        roms = self.front_end.roms if self.front_end else ()
-        return {
-            each.name: each for each in (*sections, *(Section(r.name, len(r.rows), r.width) for r in roms))
-        }
+        of_stages = (Section(each.name, len(each.rows), each.width) for each in self.stage_memories)
+        return {each.name: each for each in (*sections, *of_stages)}
 
     @property
     def sections(self) -> list[Section]:
@@ -141,29 +128,8 @@ class ReloadablePlan:
         return cost + target.registers(held) + Cost(held + 8 * target.mux_luts(self.beat_bytes))
 
 
-class ReloadableStreamPlan(StreamPlan):
-    """A front end before a `ReloadablePlan`, which has the capacity and the image of both."""
-
-    tables: ReloadablePlan
-
-    def __init__(self, spec: CoreSpec) -> None:
-        super().__init__(spec)
-        self.sizes, self.needs, self.core_hash = self.tables.sizes, self.tables.needs, self.tables.core_hash
-
-    def _parts(self, spec: CoreSpec) -> tuple[WritableProgram, ReloadablePlan]:
-        tables = ReloadablePlan(spec)
-        assert tables.front_end is not None
-        return tables.front_end, tables
-
-
-def plan_of(spec: CoreSpec) -> ReloadablePlan | ReloadableStreamPlan:
-    return ReloadableStreamPlan(spec) if spec.model.windows else ReloadablePlan(spec)
-
-
-def tables_plan(spec: CoreSpec) -> ReloadablePlan:
-    plan = spec.plan.tables if isinstance(spec.plan, ReloadableStreamPlan) else spec.plan
-    assert isinstance(plan, ReloadablePlan)
-    return plan
+def _merged(parts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    return {name: value for part in parts for name, value in part.items()}
 
 
 def _memory_cost(depth: int, width: int, target: Target) -> Cost:

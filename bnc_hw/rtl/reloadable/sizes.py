@@ -9,22 +9,18 @@ from typing import Any, Self
 
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model.number_format import MAX_SUM_BITS
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
-from bnc_hw.rtl.capacity import MOST, THINGS
+from bnc_hw.rtl.capacity import DESCRIPTIONS, MOST
 from bnc_hw.rtl.reloadable.program import FIRST_TEST, Program
 from bnc_hw.rtl.target import Target
-from bnc_hw.stages.front_end.circuit import program as front_end
 
 PIPELINE_CYCLES = 16  # the latencies of binner, tables and argmin
 SPARE_CYCLES = 1 / 8  # of those that the first model takes
-_BLOCK_DEPTH = 256  # no block RAM has fewer words
-_LEAST_STATISTICS = 8
 
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a core has, or what a model needs. `THINGS` says what each one counts."""
+    """What a core has, or what a model needs. `DESCRIPTIONS` says what each one counts."""
 
     comparisons: int
     tests: int
@@ -49,86 +45,27 @@ class Capacity:
         return bits_for(FIRST_TEST + self.tests)
 
 
-@dataclass(frozen=True)
-class FrontEndCapacity:
-    """The same for a stream's front end."""
-
-    instructions: int
-    history: int
-    reductions: int
-    statistics: int
-    features: int
-    terms: int
-    signal_bits: int
-
-    @classmethod
-    def needed_by(cls, windows: Windows) -> Self:
-        program = front_end.Program(windows)
-        # The shifter reaches across a total, which is a signal's width and the window's.
-        shifted_bits = (
-            max(each.shift for each in windows.reductions) + 1 - windows.framing.window.bit_length()
-        )
-        return cls(
-            instructions=program.first_reduction,
-            history=program.places[-1] + 1,
-            reductions=len(windows.reductions),
-            statistics=windows.parts * len(windows.reductions),
-            features=len(windows.features),
-            terms=windows.terms,
-            signal_bits=max(windows.signal_bits, shifted_bits),
-        )
-
-    @property
-    def term_rows(self) -> int:
-        """A feature that a model lacks takes one too."""
-        return self.terms + self.features - 1
-
-
 def capacity_for(needs: Capacity, asked: Any, comparison_bits: int, target: Target) -> Capacity:
     """What was `asked`, and otherwise the needs with the room that costs next to nothing."""
-    given, factor = _given(asdict(needs), asked)
+    given, factor = given_sizes(asdict(needs), asked)
     least = Capacity(*(math.ceil(factor * count) for count in asdict(needs).values()))
 
     # A block RAM is an even number of bits wide.
-    tests = given.get("tests", (1 << max(8, _round_up(least.wiring_bits, 2))) - FIRST_TEST)
+    tests = given.get("tests", (1 << max(8, round_up(least.wiring_bits, 2))) - FIRST_TEST)
     sum_bits = needs.sum_bits + math.ceil(math.log2(factor)) + 1
     roomy = {
         "comparisons": _filling_blocks(least.comparisons, comparison_bits, target),
         "tests": tests,
         "wiring": _filling_blocks(least.wiring, bits_for(FIRST_TEST + tests), target),
         "table_bits": 8 * _filling_blocks(math.ceil(least.table_bits / 8), 8, target),
-        "sum_bits": min(MAX_SUM_BITS, max(8, _round_up(sum_bits, 4))),
-        "cycles": _round_up(math.ceil((1 + SPARE_CYCLES) * least.cycles), 16),
+        "sum_bits": min(MAX_SUM_BITS, max(8, round_up(sum_bits, 4))),
+        "cycles": round_up(math.ceil((1 + SPARE_CYCLES) * least.cycles), 16),
     }
-    sizes = _within_limits(roomy | given)
-    return Capacity(**sizes | {"table_bits": _round_up(sizes["table_bits"], 8)})
+    sizes = within_limits(roomy | given)
+    return Capacity(**sizes | {"table_bits": round_up(sizes["table_bits"], 8)})
 
 
-def front_end_capacity_for(needs: FrontEndCapacity, asked: Any) -> FrontEndCapacity:
-    """Likewise. Most of these cost cycles, so they get the same share more, within the same depth of RAM."""
-    given, factor = _given(asdict(needs), asked)
-    least = FrontEndCapacity(*(math.ceil(factor * count) for count in asdict(needs).values()))
-
-    def with_spare(count: int, beside: int = 0) -> int:
-        return min(math.ceil((1 + SPARE_CYCLES) * count), _round_up(count + beside, _BLOCK_DEPTH) - beside)
-
-    statistics = max(_LEAST_STATISTICS, 1 << bits_for(least.statistics))
-    reductions = given.get("reductions", min(statistics, with_spare(least.reductions)))
-    features = given.get("features", least.features)
-    signal_bits = _round_up(needs.signal_bits + math.ceil(math.log2(factor)) + 1, 2)
-    roomy = {
-        "instructions": with_spare(least.instructions, reductions),
-        "history": max(_BLOCK_DEPTH, 1 << bits_for(least.history)),
-        "reductions": reductions,
-        "statistics": max(statistics, 1 << bits_for(reductions)),
-        "features": features,
-        "terms": with_spare(least.terms, features - 1),
-        "signal_bits": max(needs.signal_bits, min(MOST["signal_bits"], signal_bits)),
-    }
-    return FrontEndCapacity(**_within_limits(roomy | given))
-
-
-def _given(needs: Mapping[str, int], asked: Any) -> tuple[dict[str, int], float]:
+def given_sizes(needs: Mapping[str, int], asked: Any) -> tuple[dict[str, int], float]:
     """The sizes among these that were asked for and hold the model, and the factor for the others."""
     given = {name: int(asked[name]) for name in needs if isinstance(asked, Mapping) and name in asked}
     for name in [name for name, count in given.items() if count < needs[name]]:
@@ -137,17 +74,17 @@ def _given(needs: Mapping[str, int], asked: Any) -> tuple[dict[str, int], float]
     return given, float(asked) if isinstance(asked, Real) else 1.0
 
 
-def _within_limits(sizes: dict[str, int]) -> dict[str, int]:
+def within_limits(sizes: dict[str, int]) -> dict[str, int]:
     for name, count in sizes.items():
         if count > MOST[name]:
             raise InputError(
-                f"a reloadable core of {count:,} {THINGS[name]} is over the limit of {MOST[name]:,}: "
+                f"a reloadable core of {count:,} {DESCRIPTIONS[name]} is over the limit of {MOST[name]:,}: "
                 "use a smaller model or a lower --capacity"
             )
     return sizes
 
 
-def _round_up(count: int, step: int) -> int:
+def round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 

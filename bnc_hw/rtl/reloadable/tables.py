@@ -5,10 +5,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import registered, select
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.program import END_CLASS, FIRST_TEST, READ_PLANE
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
-from bnc_hw.rtl.serial.parts import registered, select
 
 _STEP_CYCLES = 2  # the wiring's memory, and a register after the choice among its blocks
 _ENTRY_CYCLES = 4  # the address, the memory, the choice among its blocks, and that of the bit

@@ -1,6 +1,6 @@
 """Finds the lowest of the sums as they pass."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -68,26 +68,3 @@ class Argmin(Block):
         still_close = was_close & ~last_behind[-1]  # a new winner is judged against the old one alone
         m.d.comb += self.close.eq(~was_first & (is_close(last_behind, self._plan.decision) | still_close))
         return behind[-1]
-
-
-class Reject(Block):
-    """`o` is `i` in the same cycle, with the reject index in place of a winner that is `close`."""
-
-    name = "reject"
-    description = "gives the reject index in place of a winner that leads the runner-up by too little."
-    latency = 0
-
-    def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
-        self._reject_index = plan.classes
-        answer = winner_signature(plan, scored, or_reject=True)
-        super().__init__({"i": In(winner_signature(plan, scored)), "close": In(1), "o": Out(answer)})
-
-    def circuit(self) -> Module:
-        m = Module()
-        m.d.comb += [
-            self.o.done.eq(self.i.done),
-            self.o.winner.eq(Mux(self.close, self._reject_index, self.i.winner)),
-            self.o.score.eq(self.i.score),
-            self.o.tlast.eq(self.i.tlast),
-        ]
-        return m

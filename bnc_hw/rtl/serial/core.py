@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block
 from bnc_hw.rtl.names import class_names
-from bnc_hw.rtl.serial.argmin import Argmin, Reject
+from bnc_hw.rtl.serial.argmin import Argmin
 from bnc_hw.rtl.serial.binner import Binning
 from bnc_hw.rtl.serial.intake import Input
 from bnc_hw.rtl.serial.lookup import Tables
@@ -44,11 +44,13 @@ class SerialCore(wiring.Component):
             store := Store(plan.store, spec.model.encoding),
             Tables(plan),
             sums := Sums(plan, classes),
+            *(each.block(plan, scored) for each in plan.on_sums),
             argmin := Argmin(plan, scored),
         ]
-        if plan.decision.rejects:
-            stages.append(reject := Reject(plan, scored))
-            m.d.comb += reject.close.eq(argmin.close)
+        for each in plan.after_argmin:
+            stages.append(block := each.block(plan, scored))
+            if each.needs_lead:
+                m.d.comb += block.close.eq(argmin.close)
         stages.append(last := Output(spec, stages[-1].o.signature))
         for stage in stages:
             m.submodules[stage.name] = stage

@@ -1,11 +1,14 @@
 """The serial datapath as plain numbers: its schedule, the widths of its sums, and its timing."""
 
+from typing import Any, ClassVar
+
 import numpy as np
 
 from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.config import CoreConfig
+from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.serial.binner_plan import Job, binning_jobs, dedicated_units, shared_units
 from bnc_hw.rtl.serial.lane_plan import adder_tree_cost, deal_to_lanes, passes_over_tables
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
@@ -19,15 +22,37 @@ _FRONT_END_CYCLES = 24  # its pipeline, at most
 _HANDSHAKE = {4: Cost(50, 22), 6: Cost(40, 22)}  # and other logic of a fixed size, by LUT inputs
 
 
-class SerialPlan:
+class Insert:
+    """A stage's form in the serial core: a `Block` on the sums, or after the argmin.
+
+    The block is made from the plan and the names of the classes with scores. Its `i` and `o` are those of
+    `sums_signature` or of `winner_signature`. It must keep pace with the sums, and stall with `advance`.
+    """
+
+    block: ClassVar[type]
+    on_sums: ClassVar[bool] = False
+    needs_lead: ClassVar[bool] = False  # the block then has the input `close`, from the argmin
+    latency_cycles = 0
+
+    def __init__(self, golden: Any, config: CoreConfig) -> None:
+        self.golden, self.config = golden, config
+
+    def cost(self, plan: "SerialPlan", target: Target) -> Cost:
+        raise NotImplementedError
+
+
+class SerialPlan(Plan):
     """Beats are binned into the store. The lanes then read the tables in `steps` steps, into accumulators.
 
     There is one accumulator for each class and one pass over the tables, or one accumulator and a pass
     for each class. Either way the sums then go to the argmin one by one.
     """
 
-    def __init__(self, config: CoreConfig) -> None:
+    def __init__(self, config: CoreConfig, inserts: list[Insert]) -> None:
         self._config, model = config, config.model
+        self._inserts = inserts
+        self.on_sums = [each for each in inserts if each.on_sums]
+        self.after_argmin = [each for each in inserts if not each.on_sums]
         self.classes = len(model.classes)
         self.decision = model.decision
         self.target = config.target
@@ -95,7 +120,7 @@ class SerialPlan:
         last_step = self.binner.last_beat_steps + BINNER_CYCLES + self.steps - 1
         last_total = last_step + self.store.read_cycles + self.lookup_cycles + 1
         last_sum = last_total + (0 if self.by_class else self.classes) + PRIOR_CYCLES + self.saturates
-        return last_sum + 1
+        return last_sum + 1 + sum(each.latency_cycles for each in self._inserts)
 
     def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
@@ -121,7 +146,8 @@ class SerialPlan:
 
     def cost(self, target: Target) -> Cost:
         cost = self._control_cost(target) + self.binner.cost(target) + self.store.cost(target)
-        return cost + self._lookup_cost(target) + self._sums_cost(target) + self._argmin_cost(target)
+        cost += self._lookup_cost(target) + self._sums_cost(target) + self._argmin_cost(target)
+        return sum((each.cost(self, target) for each in self._inserts), cost)
 
     def _control_cost(self, target: Target) -> Cost:
         timer_bits = self.latency_cycles.bit_length() + 1
@@ -149,11 +175,7 @@ class SerialPlan:
     def _argmin_cost(self, target: Target) -> Cost:
         held = bits_for(self.classes) + self._config.scores * self.classes * self.sum_bits
         comparator = self.sum_bits * (2 if target.lut_inputs == 4 else 0.7)
-        cost = target.counter(self.classes) + target.registers(self.sum_bits + held) + Cost(comparator + held)
-        if self.decision.rejects:  # the comparator becomes a subtractor, whose difference is kept and tested
-            cost += target.registers(self.sum_bits + 3, luts=0.3 * self.sum_bits)
-            cost += Cost(target.gate_luts(self.sum_bits + 4) + 2)
-        return cost
+        return target.counter(self.classes) + target.registers(self.sum_bits + held) + Cost(comparator + held)
 
 
 def _front_end_period(config: CoreConfig, jobs: list[Job]) -> int:

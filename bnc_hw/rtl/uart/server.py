@@ -4,8 +4,8 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.parts import Counter, select
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
-from bnc_hw.rtl.serial.parts import Counter, select
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.uart.frames import SYMBOLS

@@ -3,11 +3,11 @@
 from itertools import accumulate
 
 from bnc_hw.model.window_program import FEATURE_BITS, STATISTIC_BITS
-from bnc_hw.rtl.architecture import Plan
 from bnc_hw.rtl.area import Cost
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.plan import Plan
+from bnc_hw.rtl.rom_words import RomWords
 from bnc_hw.rtl.target import Target
-from bnc_hw.stages.front_end.circuit.program import Program, Rom
+from bnc_hw.stages.front_end.circuit.program import Program
 
 FILTER_CYCLES = 3  # fetch an instruction, work out its addresses, read the history
 TOTAL_CYCLES = 1
@@ -15,15 +15,15 @@ FETCH_CYCLES = 2  # fetch a term, read its total
 SUM_CYCLES = 3  # weigh, add, saturate
 
 
-class StreamPlan:
+class StreamPlan(Plan):
     """One step is worked on at a time, and every cycle count is exact while no result waits to be taken.
 
     Cycles count from the edge that takes a step's last beat. The table core works beside the next steps.
     """
 
-    def __init__(self, spec: CoreSpec) -> None:
-        self.program, self.tables = self._parts(spec)
-        self.windows, self._beats = self.program.windows, spec.beats
+    def __init__(self, program: Program, beats: int, tables: Plan) -> None:
+        self.program, self.tables = program, tables
+        self.windows, self._beats = program.windows, beats
         # The shifts by these powers of two are followed by a register, and so is the statistic.
         self.shifter_registers = [bit for bit in range(self.program.shift_bits) if bit == 1 or bit > 2]
         self.statistic_cycles = len(self.shifter_registers) + 1
@@ -34,10 +34,6 @@ class StreamPlan:
         gaps = (max(terms + 1, busy) for terms, busy in zip(others, self.tables.beat_cycles, strict=False))
         offered = self.run_cycles + FETCH_CYCLES + self.statistic_cycles + first + SUM_CYCLES
         self.feature_edges = list(accumulate(gaps, initial=offered))
-
-    def _parts(self, spec: CoreSpec) -> tuple[Program, Plan]:
-        assert spec.model.windows is not None
-        return Program(spec.model.windows), spec.tables.plan
 
     @property
     def step_cycles(self) -> int:
@@ -75,9 +71,8 @@ class StreamPlan:
     def front_end_cost(self, target: Target) -> Cost:
         cost = self._input_cost(target) + self._control_cost(target) + self._filters_cost(target)
         cost += self._totals_cost(target) + self._features_cost(target)
-        roms = (
-            () if self.program.is_writable else self.program.roms
-        )  # the tables' plan counts an image's memories
+        # The tables' plan counts the memories of an image.
+        roms = () if self.program.is_writable else self.program.roms
         return sum((_rom_cost(rom, target) for rom in roms), cost)
 
     def _input_cost(self, target: Target) -> Cost:
@@ -130,7 +125,7 @@ class StreamPlan:
         return target.registers(sum(kept), luts=shifter) + target.registers(waiting) + adder + counters
 
 
-def _rom_cost(rom: Rom, target: Target) -> Cost:
+def _rom_cost(rom: RomWords, target: Target) -> Cost:
     """Yosys drops the bits that never change, and weighs a ROM in logic at 1 for 16 bits."""
     first, *others = rom.words
     width = sum(any((word ^ first) >> bit & 1 for word in others) for bit in range(rom.width))

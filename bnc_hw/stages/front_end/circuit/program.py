@@ -3,14 +3,16 @@
 Nothing but these words, and the widths and counts that follow from them, is particular to a model.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import accumulate
 
 from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature, signed_bits
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
+from bnc_hw.rtl.rom_words import RomWords
+
+Rom = RomWords
 
 
 class Operation(IntEnum):
@@ -25,28 +27,6 @@ class Operation(IntEnum):
     MAGNITUDE = 9
     PEAK = 10
     TROUGH = 11
-
-
-@dataclass(frozen=True)
-class Rom:
-    """`fields` has the width of each part of a word, the lowest first. A row may omit those that are 0."""
-
-    name: str
-    fields: Mapping[str, int]
-    rows: Sequence[Mapping[str, int]]
-
-    @property
-    def width(self) -> int:
-        return sum(self.fields.values())
-
-    @property
-    def address_bits(self) -> int:
-        return max(1, bits_for(len(self.rows)))
-
-    @property
-    def words(self) -> list[int]:
-        places = list(zip(self.fields.items(), accumulate(self.fields.values(), initial=0), strict=False))
-        return [sum(row.get(name, 0) % 2**bits << low for (name, bits), low in places) for row in self.rows]
 
 
 class Program:
@@ -71,22 +51,22 @@ class Program:
 
         place, delay = self.history_bits, max(1, max(windows.history).bit_length())
         fields = {"operation": 4, "read": place, "delay": delay, "write": place}
-        self.instructions = Rom("instructions", fields, list(self._instructions()))
+        self.instructions = RomWords("instructions", fields, list(self._instructions()))
 
         scales = [{"shift": each.shift, "is_sum": each.kind == "sum"} for each in windows.reductions]
         # The shifter must reach the longest shift, and the exponent of the largest total.
         self.shift_bits = max(windows.total_bits - 6, *(row["shift"] for row in scales), 1).bit_length()
-        self.scales = Rom("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
+        self.scales = RomWords("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
 
         fields = {"total": max(1, self.statistic_bits), "power": 2, "negate": 1, "last": 1}
-        self.terms = Rom("terms", fields, list(self._terms(windows.features, 1 << self.reduction_bits)))
+        self.terms = RomWords("terms", fields, list(self._terms(windows.features, 1 << self.reduction_bits)))
 
         biases = [feature.bias for feature in windows.features]
         bias_bits = signed_bits((min(biases), max(biases)))
-        self.biases = Rom("biases", {"bias": bias_bits}, [{"bias": bias} for bias in biases])
+        self.biases = RomWords("biases", {"bias": bias_bits}, [{"bias": bias} for bias in biases])
 
     @property
-    def roms(self) -> tuple[Rom, ...]:
+    def roms(self) -> tuple[RomWords, ...]:
         return self.instructions, self.scales, self.terms, self.biases
 
     @property

@@ -5,8 +5,9 @@ from dataclasses import replace
 from bnc_hw.model.window_program import BIAS_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature
 from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
-from bnc_hw.rtl.reloadable.sizes import FrontEndCapacity
-from bnc_hw.stages.front_end.circuit.program import Operation, Program, Rom
+from bnc_hw.rtl.rom_words import RomWords
+from bnc_hw.stages.front_end.circuit.capacity import FrontEndCapacity
+from bnc_hw.stages.front_end.circuit.program import Operation, Program
 
 _IDLE = {"operation": Operation.LOAD}
 
@@ -35,19 +36,19 @@ class WritableProgram(Program):
         fields = {"operation": 4} | dict.fromkeys(["read", "delay", "write"], self.history_bits)
         filters += [_IDLE] * (capacity.instructions - len(filters))
         reducing += [_IDLE] * (capacity.reductions - len(reducing))
-        self.instructions = Rom("instructions", fields, filters + reducing)
+        self.instructions = RomWords("instructions", fields, filters + reducing)
 
         scales = [*self.scales.rows] * windows.parts
         scales += [{}] * (2**self.statistic_bits - len(scales))
-        self.scales = Rom("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
+        self.scales = RomWords("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
 
         features = _padded(windows.features, capacity)
-        self.terms = Rom(
+        self.terms = RomWords(
             "terms",
             {**self.terms.fields, "total": self.statistic_bits},
             list(self._terms(features, reductions)),
         )
-        self.biases = Rom("biases", {"bias": BIAS_BITS}, [{"bias": each.bias} for each in features])
+        self.biases = RomWords("biases", {"bias": BIAS_BITS}, [{"bias": each.bias} for each in features])
 
         hop_parts, hop_steps = divmod(framing.hop, windows.part_steps)
         in_statistics = {

@@ -1,0 +1,53 @@
+"""The record of a stream's front end."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+from amaranth.lib import wiring
+
+from bnc_hw.model.windows import Windows
+from bnc_hw.rtl.config import CoreConfig
+from bnc_hw.rtl.plan import Plan
+from bnc_hw.rtl.stage import InRam, Wrapper
+from bnc_hw.stages.front_end.circuit.capacity import FrontEndCapacity, capacity_for
+from bnc_hw.stages.front_end.circuit.core import StreamCore
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.program import Program
+from bnc_hw.stages.front_end.circuit.writable import WritableProgram
+
+
+class FrontEnd(Wrapper):
+    title = "a stream's front end"
+    golden_type = Windows
+    default_arch = "serial"  # windows come seldom, so a parallel core would only be larger
+    timing_keys = ("step_cycles", "padding_cycles")
+
+    def __init__(self, golden: Windows, program: Program | None = None) -> None:
+        super().__init__(golden)
+        self.program = program or Program(golden)
+
+    def for_capacity(self, capacity: Any) -> Self:
+        needs = FrontEndCapacity.needed_by(self.golden)
+        sizes = capacity_for(needs, capacity)
+        program = WritableProgram(self.golden, sizes)
+        stage = type(self)(self.golden, program)
+        stage.in_ram = InRam(
+            sizes=asdict(sizes),
+            needs=asdict(needs),
+            memories=program.roms,
+            free_running=(program.instructions.name,),
+            setting_bits=program.setting_bits,
+            settings=program.settings,
+            sample_bytes=sizes.features,
+        )
+        return stage
+
+    def rest_beat_bytes(self, config: CoreConfig, sample_bytes: int) -> int:
+        """It works out one feature at a time, and each is a byte."""
+        return 1
+
+    def plan(self, config: CoreConfig, rest: Plan) -> StreamPlan:
+        return StreamPlan(self.program, config.beats, rest)
+
+    def circuit(self, config: CoreConfig, plan: StreamPlan, rest: wiring.Component) -> StreamCore:
+        return StreamCore(config, plan, rest)

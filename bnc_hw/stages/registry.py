@@ -1,0 +1,30 @@
+"""The stages that a model may have, and a core's spec made with them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bnc_hw.model import QuantizedNetwork
+from bnc_hw.rtl.parallel.spec import ParallelSpec
+from bnc_hw.rtl.reloadable.spec import ReloadableSpec
+from bnc_hw.rtl.serial.spec import SerialSpec
+from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.rtl.stage import Stage
+from bnc_hw.stages.decision.stage import DecisionRule
+from bnc_hw.stages.front_end.stage import FrontEnd
+
+STAGES: list[type[Stage]] = [
+    FrontEnd,
+    DecisionRule,
+]
+_SPECS = {each.architecture.name: each for each in (ParallelSpec, SerialSpec)}
+
+
+def spec_class(options: Mapping[str, Any]) -> type[CoreSpec]:
+    arch = options.get("arch", CoreSpec.arch)
+    check_options({"arch": arch})
+    return ReloadableSpec if options.get("reloadable") else _SPECS[arch]
+
+
+def core_spec(model: QuantizedNetwork, **options: Any) -> CoreSpec:
+    """`options` are the fields of `CoreSpec`."""
+    return spec_class(options)(model, records={each.golden_type: each for each in STAGES}, **options)
