@@ -32,8 +32,8 @@ from bnc_hw.cli.generate import folder_option
 from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.cli.train import class_weight_option
 from bnc_hw.errors import BncWarning, CheckError, flag
-from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
+from bnc_hw.options.parameter import Parameter
 from bnc_hw.reports import Report
 from bnc_hw.shell import command_line
 from bnc_hw.tools import SIMULATORS

@@ -17,8 +17,8 @@ from bnc_hw.cli.data_options import (
 )
 from bnc_hw.cli.operating_point import confidence_option, operating_point_options
 from bnc_hw.errors import flag
-from bnc_hw.learn.parameters import Parameter
 from bnc_hw.learn.registry import PARAMETERS
+from bnc_hw.options.parameter import Parameter
 from bnc_hw.reports import Report
 
 

@@ -1,11 +1,11 @@
 """The record of a learner: all that the estimator, the commands and the searches know of it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from bnc_hw.learn.parameters import Parameter
+from bnc_hw.options.group import OptionGroup
 
 if TYPE_CHECKING:
     from bnc_hw.learn.rows import TrainingRows
@@ -30,7 +30,7 @@ def beside(value: float, steps: tuple[float, ...]) -> tuple[float, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learner:
+class Learner(OptionGroup):
     """A subclass declares its parameters as `Parameter(...).field()`, with `bits` among them.
 
     An instance holds checked values. `lut_inputs`, below, is None for tables that go into block RAM.
@@ -45,17 +45,6 @@ class Learner:
     CALIBRATED: ClassVar[bool] = False  # whether its probabilities are scaled on held-out rows
 
     structure: str
-
-    def __post_init__(self) -> None:
-        for name, parameter in self.parameters().items():
-            value = getattr(self, name)
-            object.__setattr__(
-                self, name, parameter.default if value is None else parameter.check(name, value)
-            )
-
-    @classmethod
-    def parameters(cls) -> dict[str, Parameter]:
-        return {field.name: field.metadata["parameter"] for field in fields(cls) if field.metadata}
 
     @classmethod
     def family(cls) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.learn import bayes, ferns
 from bnc_hw.learn.learner import Learner
-from bnc_hw.learn.parameters import Parameter
+from bnc_hw.options.parameter import Parameter
 
 LEARNERS: tuple[type[Learner], ...] = (ferns.Ferns, bayes.BayesNet)  # in the order of a budget search
 

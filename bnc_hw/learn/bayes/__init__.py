@@ -6,7 +6,7 @@ from typing import Any
 
 from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Grid, Learner
-from bnc_hw.learn.parameters import Parameter
+from bnc_hw.options.parameter import Parameter
 
 _DESCENT_ONLY = ("size_penalty", "free_entries", "margin", "learning_rate", "epochs")
 
@@ -40,21 +40,27 @@ class BayesNet(Learner):
         axis=True,
     ).field()
     bits: int | None = Parameter(
-        int, None, "Train for entries of this many bits, and give a quantized model.", 1, 32, axis=True
+        int,
+        None,
+        "Train for entries of this many bits, and give a quantized model.",
+        1,
+        32,
+        axis=True,
+        default_text="a float model",
     ).field()
     free_entries: bool = Parameter(
         bool, False, "With --bits 1 or 2: entries need not be probabilities."
     ).field()
     smoothing: float = Parameter(float, 1.0, "What is added to every count.", least=1e-9).field()
     margin: float | None = Parameter(
-        float, None, "The lead to train for, in nats.  [default: searched]", least=1e-3
+        float, None, "The lead to train for, in nats.", least=1e-3, default_text="searched"
     ).field()
     # A step of more than one nat would leave the range of `softmax.normalize`.
     learning_rate: float | None = Parameter(
-        float, None, "Adam's first rate.  [default: searched]", least=1e-9, most=1
+        float, None, "Adam's first rate.", least=1e-9, most=1, default_text="searched"
     ).field()
     epochs: int | None = Parameter(
-        int, None, "Passes over the rows.  [default: set by their number]", least=1, most=10**6
+        int, None, "Passes over the rows.", least=1, most=10**6, default_text="set by their number"
     ).field()
     search: bool = Parameter(bool, True, "Tune the training on validation rows.", axis=True).field()
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bnc_hw.learn.learner import Grid, Learner, Shape, beside
-from bnc_hw.learn.parameters import Parameter
+from bnc_hw.options.parameter import Parameter
 
 MIN_DEFAULT_COMPARATOR_LUTS = 100
 MIN_SHIFTED_COLUMNS = 64  # fewer are no image or spectrum
