@@ -9,7 +9,8 @@ CLAIMS = {
     "data_holds": "m_axis_tdata and m_axis_tlast hold until then",
     "none_lost": "every sample gives a result, after the latency plus the stalled cycles",
     "none_made_up": "no result comes twice, or without a sample",
-    "no_hang": "a beat on offer is taken within the latency plus the interval, plus the stalled cycles",
+    "no_hang": "after any wait at power-up, a beat on offer is taken within the latency plus the interval, "
+    "plus the stalled cycles",
     "no_overflow": "no class's sum loses a carry",
     "matches_model": "for every sample, the result and its TLAST are the golden model's",
 }

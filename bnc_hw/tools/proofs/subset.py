@@ -37,10 +37,11 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 # Any other comment is prose. That includes a first line such as "synthesis: a serial core", which has the
-# core's name.
+# core's name, and a vendor's name with no directive after it.
 _PRAGMA = re.compile(
     r"""/[/*][\s/*]*(?![\w$]+:\ (?:a|the)\ )(?:
-    synthesis|synopsys|synplify|pragma|verilator|altera|xilinx|lattice|exemplar|cadence|ambit|rtl_synthesis
+    verilator|(?:synthesis|synopsys|synplify|pragma|rtl_synthesis)(?![a-z])
+    |(?:altera|xilinx|lattice|exemplar|cadence|ambit)(?:_|\s+(?:\w+_|synthesis|attribute|template|keep|preserve))
     |(?:\w+\s+)?(?:translate|synthesis)[_\s]o(?:ff|n)\b|(?:\w+\s+)?(?:full|parallel)_case\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -48,7 +49,13 @@ _PRAGMA = re.compile(
 # has these too. The proofs take an x for any value, and rest on no power-up value.
 _FIRST_RELEASE_ATTRIBUTES = {"init", "full_case"}  # the second is on `?:`, where it means nothing
 _UNDEFINED = re.compile(r"[1-9]\d*'[bdh][\da-fx]+", re.ASCII)
+_REMEDY = (
+    "Keep to wires, `assign`, and `<=` under `always @(posedge aclk)`, or write the file again with "
+    "`bnc-hw generate`"
+)
 _KINDS = {"`": "the directive", "$": "the system task", "#": "the delay or parameter"}
+
+_Names = dict[str, set[str]]  # a module's names, each with the keywords that declare it
 
 
 def check_subset(verilog: str, file_name: str) -> None:
@@ -61,9 +68,10 @@ class _Reader:
         self._verilog, self._file_name, self._position = verilog, file_name, 0
         self._tokens = self._scan()
         self._token = next(self._tokens)
+        self._modules: dict[str, _Names] = {}
+        self._regs_on_ports: list[tuple[str, str, str, int]] = []  # the module, port, reg and position
         # Of the module that is being read:
-        self._declared: set[str] = set()
-        self._inputs: set[str] = set()
+        self._names: _Names = {}
         self._filled: set[tuple[str, int]] = set()
         self._is_first_release = False
 
@@ -73,17 +81,16 @@ class _Reader:
             if match.lastgroup is None:
                 yield match[0]
             elif match.lastgroup == "comment" and _PRAGMA.match(match[0]):
-                self._refuse(f"the pragma comment {match[0][:60]!r}")
+                self._refuse(f"the pragma comment {match[0][:60]!r}", "Reword or delete it")
         yield ""
 
-    def _refuse(self, what: str = "") -> NoReturn:
+    def _refuse(self, what: str = "", remedy: str = _REMEDY) -> NoReturn:
         if not what and self._token:
             what = f"{_KINDS.get(self._token[0], 'this use of')} {self._token[:60]!r}"
         line = self._verilog.count("\n", 0, self._position) + 1
         raise ProofFailed(
             f"{self._file_name}, line {line}: {what or 'an unfinished module'} is outside the Verilog that "
-            "all tools are known to read alike. Keep to wires, `assign`, and `<=` under `always @(posedge "
-            "aclk)`, or write the file again with `bnc-hw generate`"
+            f"all tools are known to read alike. {remedy}"
         )
 
     def _next(self) -> str:
@@ -105,42 +112,55 @@ class _Reader:
     def read(self) -> None:
         while self._token:
             self._expect("module")
-            self._take(_NAME)
-            self._declared, self._inputs, self._filled = set(), set(), set()
+            self._names, self._filled = {}, set()
+            self._modules[self._take(_NAME)] = self._names
             self._ports()
             while not self._skips("endmodule"):
                 self._item()
+        for module, port, reg, position in self._regs_on_ports:  # a module may follow its instance
+            if "output" in self._modules.get(module, {}).get(port, ()):
+                self._position = position
+                self._refuse(f"the reg {reg!r} on an instance's output", "Declare it as a wire")
 
     def _ports(self) -> None:
         self._expect("(")
-        direction, self._is_first_release = "", False
+        keywords: set[str] = set()
+        self._is_first_release = False
         while not self._skips(")"):
             self._attributes()
             if self._token in ("input", "output"):
-                direction = self._type()
-            self._declare(direction)
+                keywords = self._type()
+            self._declare(keywords)
             self._skips(",")
         self._expect(";")
-        self._is_first_release = not direction
+        self._is_first_release = not keywords
 
     def _item(self) -> None:
         check_time()
         self._attributes()
-        if self._token in ("input", "output", "wire", "reg"):
-            kind = self._type()
-            self._declare(kind)
+        if self._token in ("input", "output", "wire", "reg", "localparam"):
+            keywords = self._type()
+            self._declare(keywords)
             while self._skips(","):
-                self._declare(kind)
+                self._declare(keywords)
             self._expect(";")
         elif self._skips("assign"):
-            self._expression({"="})
-            self._expression({";"}, also={"="})
+            self._assignment()
+            while self._skips(","):
+                self._assignment()
+            self._expect(";")
         elif self._skips("always"):
             self._always()
         elif self._skips("initial"):
             self._memory_contents()
         else:
             self._instance()
+
+    def _assignment(self) -> None:
+        for target in self._expression({"="}):
+            if "reg" in self._names[target]:
+                self._refuse(f"`assign` to the reg {target!r}", "Declare it as a wire")
+        self._expression({",", ";"}, keeps_end=True)
 
     def _attributes(self) -> None:
         while self._skips("(*"):
@@ -152,30 +172,33 @@ class _Reader:
                     self._take(_UNDEFINED if is_old else _STRING if self._token[:1] == '"' else _NUMBER)
                 self._skips(",")
 
-    def _type(self) -> str:
-        kind = self._next()
-        self._skips("wire", "reg")
+    def _type(self) -> set[str]:
+        keywords = {self._next()}
+        if self._token in ("wire", "reg"):
+            keywords.add(self._next())
         self._skips("signed")
         self._range()
-        return kind
+        return keywords
 
     def _range(self) -> None:
         if self._skips("["):
             self._expression({"]"})
 
-    def _declare(self, kind: str) -> None:
-        self._declared.add(name := self._take(_NAME))
-        if kind == "input":
-            self._inputs.add(name)
+    def _declare(self, keywords: set[str]) -> None:
+        self._names.setdefault(self._take(_NAME), set()).update(keywords)
         self._range()
         if self._skips("="):
-            if kind == "wire":
+            if keywords == {"wire"}:
                 self._expression({",", ";"}, keeps_end=True)
             else:
-                self._take(_NUMBER)  # a power-up value
+                self._take(_NUMBER)  # a power-up value, or a constant
 
-    def _expression(self, ends: Collection[str], also: Collection[str] = (), keeps_end: bool = False) -> None:
-        """Operators, numbers without x or z, and declared names, up to one of `ends` outside all brackets."""
+    def _expression(self, ends: Collection[str], keeps_end: bool = False) -> list[str]:
+        """Operators, numbers without x or z, and declared names, up to one of `ends` outside all brackets.
+
+        Returns the names that are not in an index: on the left of an assignment, its targets.
+        """
+        names = []
         closing: list[str] = []
         while closing or self._token not in ends:
             token = self._token
@@ -185,11 +208,13 @@ class _Reader:
                 closing.pop()
             elif token == "=" and "<=" in ends:
                 self._refuse("a blocking assignment in a clocked block")
-            elif not (token in self._declared or token in _OPERATORS or _NUMBER.fullmatch(token)):
+            elif token in self._names:
+                if "]" not in closing:
+                    names.append(token)
+            elif not (token in _OPERATORS or _NUMBER.fullmatch(token)):
                 if _NAME.fullmatch(token) and token not in VERILOG_KEYWORDS:
                     self._refuse(f"the undeclared name {token!r}")
-                if closing or token not in also:
-                    self._refuse()
+                self._refuse()
             self._next()
             if self._is_first_release and token in ("?", ":"):
                 self._attributes()
@@ -197,6 +222,7 @@ class _Reader:
                     self._next()
         if not keeps_end:
             self._next()
+        return names
 
     def _always(self) -> None:
         """Which edges there are is left to `one_clock`."""
@@ -212,7 +238,8 @@ class _Reader:
 
     def _clock(self) -> None:
         """Yosys sees through a wire that copies the clock. In a simulator, the copy races with the data."""
-        if not self._skips(*_CLOCKS & self._inputs) or self._token not in (")", "or"):
+        is_input = "input" in self._names.get(self._token, ())
+        if not (is_input and self._skips(*_CLOCKS)) or self._token not in (")", "or"):
             self._refuse("a clock other than the module's clock input")
 
     def _statement(self) -> None:
@@ -226,7 +253,9 @@ class _Reader:
             while not self._skips("end"):
                 self._statement()
         else:
-            self._expression({"<="})
+            for target in self._expression({"<="}):
+                if "reg" not in self._names[target]:
+                    self._refuse(f"`<=` to the wire {target!r}", "Declare it as a reg")
             self._expression({";"})
 
     def _memory_contents(self) -> None:
@@ -248,7 +277,7 @@ class _Reader:
                     self._take(_NUMBER)
 
     def _instance(self) -> None:
-        self._take(_NAME)
+        module = self._take(_NAME)
         self._take(_NAME)
         self._expect("(")
         while not self._skips(")"):
@@ -257,6 +286,8 @@ class _Reader:
             self._expect("(")
             if port in _CLOCKS:
                 self._clock()
-            self._expression({")"})
+            for name in self._expression({")"}):
+                if "reg" in self._names[name]:
+                    self._regs_on_ports.append((module, port, name, self._position))
             self._skips(",")
         self._expect(";")

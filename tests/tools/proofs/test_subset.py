@@ -29,6 +29,13 @@ REFUSED = {
     "// anyone synthesis_off": "pragma",
     "/* verilator public_flat_rw */": "pragma",
     "// a line that only some tools end here\rassign y = 0;": r"'\r'",
+    "// altera message_off 10230": "pragma",
+    "// exemplar attribute r preserve_signal true": "pragma",
+    "assign r = w;": "`assign` to the reg 'r'",
+    "assign w = r, {y, r} = a;": "`assign` to the reg 'r'",
+    "core inner(.a(a), .y(r));": "the reg 'r' on an instance's output",
+    "always @(posedge aclk) w <= r;": "`<=` to the wire 'w'",
+    "localparam [1:0] A = a;": "'a'",
     "assign #1 y = 0;": "delay",
     "always @(posedge aclk) r <= #1 w;": "delay",
     "always @(posedge aclk) r = w;": "blocking",
@@ -78,6 +85,25 @@ def test_what_tools_read_differently_is_refused_with_its_line(item):
 def test_a_name_in_a_comment_is_no_pragma(name):
     item = "assign y = w; // for #1, `ifdef and $finish in synthesis translate_off"
     check_subset(MODULE.format(name=name, item=item), "core.v")
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "// cadence comes from the pedal sensor",
+        "// Xilinx Artix-7 board, rev B",
+        "// pragmatic, but slow",
+        "localparam [1:0] A = 2'h0, B = 2'h1; assign y = a == B;",
+        "wire [1:0] v; assign v[r] = r; core inner(.a({r, r}), .y(w));",
+    ],
+)
+def test_what_only_looks_like_a_fault_is_accepted(item):
+    check_subset(MODULE.format(name="core", item=item), "core.v")
+
+
+def test_the_remedy_for_a_comment_is_to_reword_it():
+    with pytest.raises(ProofFailed, match=r"Reword or delete it$"):
+        check_subset(MODULE.format(name="core", item="// synthesis takes long"), "core.v")
 
 
 def test_what_yosys_wrote_for_the_first_release_is_accepted():

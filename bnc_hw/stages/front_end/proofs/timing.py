@@ -19,7 +19,8 @@ def timed_claims(spec: CoreSpec) -> dict[str, str]:
     padding = " and a short clip's padding" * bool(spec.model.windows and spec.model.windows.framing.clips)
     return {
         "none_lost": f"a due result comes after the latency{padding}, plus at most the stalled cycles",
-        "no_hang": f"a beat on offer is taken within the interval{padding}, plus the stalled cycles",
+        "no_hang": f"after any wait at power-up, a beat on offer is taken within the interval{padding}, "
+        "plus the stalled cycles",
     }
 
 
