@@ -17,6 +17,7 @@ from bnc_hw.data.time_stamps import step_changes
 from bnc_hw.model import NumericColumn, limits
 from bnc_hw.model.columns import MAX_FRACTION_BITS
 from bnc_hw.model.recordings import run_lengths
+from bnc_hw.shell import command_line
 
 Lengths = NDArray[np.intp]
 
@@ -76,7 +77,7 @@ def without_false_channels(
 
 
 def leave_out(name: str, reason: str) -> None:
-    warn(f"left out column {name!r}, which {reason}. If it is a channel, pass --keep {name!r}")
+    warn(f"left out column {name!r}, which {reason}. If it is a channel, pass {command_line('--keep', name)}")
 
 
 def _is_counter(column: pd.Series, lengths: Lengths) -> bool:
@@ -88,6 +89,8 @@ def _is_counter(column: pd.Series, lengths: Lengths) -> bool:
 
 def _telltales(steps: pd.DataFrame, labels: NDArray[Any], lengths: Lengths) -> list[str]:
     """Channels with a level for each recording, where nothing shows that the level belongs to the class."""
+    if len(lengths) < 2:  # one file may hold a recording of each class, one after the other
+        lengths = run_lengths(len(steps), [labels])
     if len(lengths) < 2:
         return []
     recording = np.repeat(np.arange(len(lengths)), lengths)

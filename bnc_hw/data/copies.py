@@ -5,7 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 MIN_ROWS = 40  # of a class; fewer can repeat by chance
-MOSTLY = 0.6
+MANY = 0.25  # of all rows. Real sets repeat up to a tenth of theirs by nature, and a third in some class
+MOSTLY = 0.6  # of one class's rows
 MEASUREMENT_VALUES = 16  # a column with so many values is a measurement, and no setting
 
 Hashes = NDArray[np.uint64]
@@ -40,17 +41,17 @@ def repeated_rows(training_codes: NDArray[np.integer], test_codes: NDArray[np.in
 def copied_rows(
     codes: NDArray[np.integer], targets: NDArray[np.integer], hashes: Hashes
 ) -> NDArray[np.bool_]:
-    """The rows of each class that is mostly copies, as after oversampling or reading a file twice.
+    """The rows of each class that has many copies, as after oversampling or reading a file twice.
 
-    Its measurements repeat, though they vary so much that rows made of shuffled columns do not.
+    Its measurements repeat, though they vary so much that rows made of shuffled columns hardly do.
     """
     rng, is_repeat = np.random.default_rng(0), repeats(hashes)
     classes = pd.Series(is_repeat).groupby(targets).agg(["mean", "size"])
     copied = np.zeros(len(targets), dtype=bool)
-    for target in classes.index[(classes["mean"] > MOSTLY) & (classes["size"] >= MIN_ROWS)]:
+    least = MANY if is_repeat.mean() > MANY else MOSTLY
+    for target in classes.index[(classes["mean"] > least) & (classes["size"] >= MIN_ROWS)]:
         own = codes[targets == target]
         is_measured = any(len(np.unique(column)) >= MEASUREMENT_VALUES for column in own.T)
-        copied[targets == target] = (
-            is_measured and repeats(row_hashes(rng.permuted(own, axis=0))).mean() < 0.01
-        )
+        by_chance = repeats(row_hashes(rng.permuted(own, axis=0))).mean()
+        copied[targets == target] = is_measured and by_chance < 0.1 * classes["mean"][target]
     return copied

@@ -24,9 +24,9 @@ _HEAD_ROWS = 256
 _MISSING_TIES = 12  # by chance, once in 160,000 times
 
 _CLOCK_NAME = re.compile(
-    r"(time|t|ts|millis|micros|ticks?|uptime|elapsed|seconds?|secs?|[mµu]s|epoch)"
+    r"(time|(?-i:t)|ts|millis|micros|ticks?|uptime|elapsed|seconds?|secs?|[mµu]s|epoch)"
     r"([ _(\[]+[mµun]?s(ec)?[)\]]?)?"
-    r"|n|i|seq(uence)?|counter|sample|step|frame|packet",
+    r"|(?-i:n|i)|seq(uence)?|counter|sample|step|frame|packet",
     re.IGNORECASE,
 )
 _RECORDING_NAME = re.compile(
@@ -34,6 +34,13 @@ _RECORDING_NAME = re.compile(
     r"[ _.-]?(id|no|nr|num|number|name|idx)?",
     re.IGNORECASE,
 )
+# A bench sweeps these in even steps, which would pass for a counter.
+_QUANTITY_NAME = re.compile(
+    r"(.*[ _.-])?(volt|current|freq|temp|angle|speed|rpm|pressure|power|load|dose|distance|gain|duty).*"
+    r"|.*[ _(\[]([kmg]?hz|m?[vaw]|dbm?|deg)[)\]]?",
+    re.IGNORECASE,
+)
+_LABEL_NAME = re.compile(r"(.*[ _.-])?(class|label|target).*", re.IGNORECASE)
 _STAMP_NAME = re.compile(r".*time[ _.-]?stamp.*|(.*[ _.-])?date([ _.-]?time)?|.*unix.*", re.IGNORECASE)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_OR_TIME = re.compile(
@@ -65,7 +72,16 @@ def label_copies(X: pd.DataFrame, y: NDArray[Any]) -> list[str]:
             for value in np.unique(values):
                 if len(marked := np.unique(classes[values == value])) == 1:
                     flags[name] = marked[0]
+    copies += [name for name in X if name not in copies and _is_other_label(X[name], classes)]
     return copies + (list(flags) if len(set(flags.values())) == classes.max() + 1 else [])
+
+
+def _is_other_label(column: pd.Series, classes: NDArray[np.intp]) -> bool:
+    """Whether it is named like a label and all but settles this one: a finer one, or a copy with slips."""
+    if not _LABEL_NAME.fullmatch(str(column.name)) or 4 * column.nunique() > len(column):
+        return False
+    right = pd.Series(classes).groupby([_plain_codes(column), classes]).size().groupby(level=0).max().sum()
+    return bool(len(classes) - right <= 0.05 * (len(classes) - np.bincount(classes + 1).max()))
 
 
 def _plain_codes(column: Any) -> NDArray[np.intp]:
@@ -109,7 +125,7 @@ def row_markers(
         column = _Column(X[name])
         if is_named_id(X[name]):
             yield name, "an ID"
-        elif name in categorical or len(X) < _FEW_ROWS:
+        elif name in categorical or len(X) < _FEW_ROWS or column.is_quantity:
             continue
         elif column.is_time_stamp():
             yield name, "a time stamp"
@@ -152,6 +168,10 @@ class _Column:
     def is_whole(self) -> bool:
         """Words, or whole numbers."""
         return self.numbers is None or bool((self.numbers == np.rint(self.numbers)).all())
+
+    @property
+    def is_quantity(self) -> bool:
+        return bool(_QUANTITY_NAME.fullmatch(self.name)) and not _STAMP_NAME.fullmatch(self.name)
 
     def is_time_stamp(self) -> bool:
         if self.column.dtype.kind == "M":

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 
-_NUMBERED = r"[ _.-]?(id|no|nr|num|number|name|index)"
+_NUMBERED = r"[ _.-]?(id|no|nr|num|number|name|index|code|#)"
 # The widest kind comes first: one person has many sessions, and one session many recordings.
 _KINDS = [
     re.compile(rf"({words})({_NUMBERED})?{others}", re.IGNORECASE)
     for words, others in [
-        ("subj(ect)?|person|participant|patient|user|speaker|volunteer", ""),
-        ("device", r"|(machine|unit|sensor|batch|group)[ _.-]?id"),
+        (
+            "subj(ect)?|person|participant|patient|user|speaker|volunteer",
+            r"|pid|(sub|animal|driver|operator)[ _.-]?id",
+        ),
+        ("device|group", r"|(machine|unit|sensor|batch)[ _.-]?id"),
         ("session|experiment", ""),
         ("rec(ording)?|take|trial", r"|run[ _.-]?id"),
     ]

@@ -52,8 +52,8 @@ def seen_groups(training_groups: Any, test_groups: Any) -> int:
 def resemble_neighbours(codes: Codes, targets: Codes) -> bool:
     """Whether a row is much nearer to the next of its class than to any of its class.
 
-    Independent rows are not, even if they are sorted by class. Distances are between ranks, and
-    the median column counts, so neither outliers nor a column that the rows are sorted by decide it.
+    Independent rows are not, even if they are sorted by class or by a column. Distances are between ranks,
+    and the median column counts, so outliers do not decide it.
     """
     rng = np.random.default_rng(0)
     in_order, shuffled = np.argsort(targets, kind="stable"), np.lexsort((rng.random(len(targets)), targets))
@@ -61,11 +61,26 @@ def resemble_neighbours(codes: Codes, targets: Codes) -> bool:
     if len(places) < MIN_ROWS:
         return False
     places = rng.permutation(places)[:MAX_PAIRS]
-    rows = np.concatenate([in_order[places], in_order[places + 1], shuffled[places], shuffled[places + 1]])
+    pairs = [in_order[places], in_order[places + 1]]
+    is_sorted = _sorted_columns(codes[pairs[0]], codes[pairs[1]])
+    if is_sorted.any():  # neighbours then share all that follows that column, but so do rows a little apart
+        class_ends = np.searchsorted(targets[in_order], targets[pairs[0]], side="right")
+        lags = np.maximum(2, np.bincount(targets - targets.min())[targets[pairs[0]] - targets.min()] // 20)
+        pairs += [pairs[0], in_order[np.minimum(places + lags, class_ends - 1)]]
+    else:
+        pairs += [shuffled[places], shuffled[places + 1]]
+    rows = np.concatenate(pairs)
     sample = pd.DataFrame(codes[rows])
     row, next_row, one, other = np.split(sample.rank().to_numpy(), 4)
     near, far = np.abs(row - next_row).mean(axis=0), np.abs(one - other).mean(axis=0)
     varied = (one != other).sum(axis=0) >= MIN_ROWS / 4  # a column that hardly varies gives only noise
+    varied &= ~is_sorted
     is_measured = (sample.nunique().to_numpy()[varied] >= MEASUREMENT_VALUES).any()
     limit = ALIKE if is_measured else ALIKE_IF_DISCRETE
     return bool(varied.any() and np.median(near[varied] / far[varied]) < limit)
+
+
+def _sorted_columns(rows: Codes, next_rows: Codes) -> NDArray[np.bool_]:
+    """Those that only rise, or only fall, and do so often."""
+    rises, falls = (rows < next_rows).sum(axis=0), (rows > next_rows).sum(axis=0)
+    return np.asarray((np.minimum(rises, falls) == 0) & (rises + falls >= MEASUREMENT_VALUES))

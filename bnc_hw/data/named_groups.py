@@ -13,7 +13,7 @@ from bnc_hw.data.giveaways import label_copies
 from bnc_hw.data.group_names import group_names, is_recording_name
 from bnc_hw.data.groups import Groups
 from bnc_hw.data.layouts import read_layout
-from bnc_hw.data.names import select
+from bnc_hw.data.names import listed, select
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
@@ -21,6 +21,8 @@ from bnc_hw.shell import command_line
 
 MAX_NUMBERED_KINDS = 4  # of a `device` that is a feature
 MAX_NAMED_KINDS = 12
+MAX_ROLES = 3  # of a `user` or `speaker` that may be a feature, as admin and guest are
+_SWITCH_WORDS = {"on", "off", "yes", "no", "true", "false"}
 
 
 def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool = False) -> Dataset:
@@ -38,7 +40,11 @@ def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool 
         for name in group_names(table)
         if name not in inputs
         and not (stream and is_recording_name(name))
-        and (not _is_feature(table[name]) or label_copies(table[name].to_frame(), np.asarray(rows.y)))
+        and (
+            name == getattr(rows.groups, "name", None)
+            or not _is_feature(table[name], stream=stream)
+            or label_copies(table[name].to_frame(), np.asarray(rows.y))
+        )
     ]
     targets, groups = pd.factorize(pd.Series(rows.y))[0], rows.groups
     for name in names:
@@ -77,16 +83,25 @@ def _confirmed_inputs(names: list[str], options: Mapping[str, Any]) -> list[str]
     return confirmed
 
 
-def _is_feature(column: pd.Series) -> bool:
+def _is_feature(column: pd.Series, *, stream: bool) -> bool:
     """Fractions are measurements. A few values of `device` that take turns are kinds, as phone and watch."""
-    values = column.dropna().unique()
+    name, values = str(column.name), column.dropna().unique()
     if pd.api.types.is_float_dtype(column) and (np.asarray(values, dtype=float) % 1).any():
         return True
-    if str(column.name).casefold() != "device" or len(values) > MAX_NAMED_KINDS:
+    if len(values) > 1 and {str(value).casefold() for value in values} <= _SWITCH_WORDS:
+        return True
+    changes = np.count_nonzero(np.diff(pd.factorize(column)[0]))
+    if stream and 2 * changes > len(column):  # nobody's recording is a step or two long
+        return True
+    if len(values) > MAX_NAMED_KINDS or changes <= len(column) / 10 + len(values):
         return False
-    takes_turns = np.count_nonzero(np.diff(pd.factorize(column)[0])) > len(column) / 10 + len(values)
     is_numbered = any(character.isdigit() for value in values for character in str(value))
-    return bool(takes_turns) and (len(values) <= MAX_NUMBERED_KINDS or not is_numbered)
+    if name.casefold() in ("user", "speaker") and len(values) <= MAX_ROLES and not is_numbered:
+        raise InputError(
+            f"column {name!r}, with {listed(list(values))}, may tell people apart or be an input. "
+            f"Pass {command_line('--group', name)} or {keep_flag(name)}"
+        )
+    return name.casefold() in ("device", "group") and (len(values) <= MAX_NUMBERED_KINDS or not is_numbered)
 
 
 def _why_no_group(column: pd.Series, targets: Any) -> str | None:

@@ -1,7 +1,7 @@
 """What a model remembers of its training rows, so that they never pass for test rows.
 
-It keeps a Bloom filter of their hashes, from which no row can be read. The filter only says whether a row
-that is shown to it is, very likely, one of them.
+It keeps a Bloom filter of the hashes of their inputs, which says whether a row that is shown to it may be one
+of them. Where all possible inputs could be tried, the filter is so small that most of its hits are false.
 """
 
 import base64
@@ -13,8 +13,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+import scipy.stats
 from numpy.typing import NDArray
-from scipy.stats import binom
 
 from bnc_hw.data.copies import Hashes, copied_rows, mixed, repeats, row_hashes
 from bnc_hw.data.datasets import Dataset
@@ -22,8 +22,13 @@ from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, Model, Network, QuantizedNetwork
 from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.scale import spaced_rows
 
 ROW_BITS = 16  # of the filter, for each row: one new row in 2,000 passes for a seen one
+FEWEST_ROW_BITS = ROUGH_BITS = 4  # one in seven does
+DECOYS = 100  # false hits for each training row, among the inputs that look like training's
+ROUGH_COLUMNS = 24  # of more, some column would cross a step in most rows that are rounded
+SKETCH_SIZE = 64
 RUN_BITS = 40  # for each run of steps, as a stream is looked up at every step
 RISK = 1e-4  # that new rows are taken for seen ones
 RARELY = 0.02  # if no more rows repeat by nature, leaving out all repeats hardly moves an accuracy
@@ -58,39 +63,67 @@ class Overlap:
 
 @dataclass(frozen=True)
 class SeenRows:
-    """A table's rows, with their labels. `repeats` is the share of each class that repeats by nature."""
+    """A table's rows. No filter holds their labels.
+
+    Attributes:
+        bits: Of the filter, for each row.
+        repeats: The share of each class that repeats by nature.
+        sketch: Sums over all rows, which show much the same file even where every row repeats by nature.
+        rough_filter: The rows without the low bits of their codes, as after saving with fewer decimals.
+        shifts: Pairs of a column of that filter, and how many bits it lacks.
+    """
 
     filter: str
-    checksum: str
+    bits: int
     rows: int
     repeats: list[float]
+    sketch: list[int]
+    rough_filter: str
+    shifts: list[list[int]]
 
     @classmethod
-    def of(cls, codes: NDArray[np.integer], targets: NDArray[np.integer]) -> Self:
-        hashes = row_hashes(codes, targets)
+    def of(cls, codes: NDArray[np.integer], targets: NDArray[np.integer], *, bits: int | None = None) -> Self:
+        hashes, bits = row_hashes(codes), bits or _discreet_bits(codes)
         by_nature = repeats(hashes) & ~copied_rows(codes, targets, hashes)
         known = targets >= 0
         shares = np.bincount(targets[known], by_nature[known]) / np.bincount(targets[known]).clip(1)
-        return cls(_filter(hashes, ROW_BITS), _checksum(hashes), len(hashes), shares.round(5).tolist())
+        shifts = _rough_shifts(codes)
+        rough_filter = _filter(_rough_hashes(codes, shifts), ROUGH_BITS) if shifts else ""
+        sketch = _sketch(hashes, targets).tolist()
+        return cls(
+            _filter(hashes, bits), bits, len(hashes), shares.round(5).tolist(), sketch, rough_filter, shifts
+        )
 
     def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
         """Rows count as seen only if clearly more of them repeat than training's own rows would suggest."""
-        targets = layout.class_indices(rows.y)
-        hashes = row_hashes(layout.codes(rows.X), targets)
-        if _checksum(hashes) == self.checksum:
-            return Overlap(np.ones(len(hashes), dtype=bool), False)
-        found = _found(self.filter, hashes, ROW_BITS)
+        codes, targets = layout.codes(rows.X), layout.class_indices(rows.y)
+        hashes, every_row = row_hashes(codes), Overlap(np.ones(len(codes), dtype=bool), False)
+        found = _found(self.filter, hashes, self.bits)
+        if found.all() and self._is_same_file(hashes, targets):
+            return every_row
         # The added 0 is for a class that training lacked.
         natural = float(np.append(self.repeats, 0)[np.where(targets < len(self.repeats), targets, -1)].mean())
         variance = natural * (1 - natural)
         # Where most rows repeat, that share also swings most from one group or day to the next.
         drift = variance * max(natural, 0.2)
         # The error of `natural` is that of half as many rows, as repeats come in pairs.
-        most = natural + 3 * math.sqrt(2 * variance / self.rows) + drift + 0.5 ** _probes(ROW_BITS)
-        is_chance = found.sum() <= binom.isf(RISK, len(found), min(most, 1))
-        if found.all() and not natural:  # even of a few rows
-            is_chance = False
-        return Overlap(found & (not is_chance), natural <= RARELY)
+        most = min(1, natural + 3 * math.sqrt(2 * variance / self.rows) + drift)
+        by_chance = _false_hits(self.filter, self.bits)
+        if _is_too_many(found, most + (1 - most) * by_chance):
+            return Overlap(found, natural <= RARELY)
+        if found.all() and not natural and by_chance ** len(found) < 10 * RISK:  # even of a few rows
+            return Overlap(found, True)
+        if self.shifts and _is_too_many(
+            _found(self.rough_filter, _rough_hashes(codes, self.shifts), ROUGH_BITS), 0.4
+        ):
+            return every_row
+        return Overlap(np.zeros(len(codes), dtype=bool), True)
+
+    def _is_same_file(self, hashes: Hashes, targets: NDArray[np.integer]) -> bool:
+        """Two draws of rows differ by about as many rows as they have. Of few kinds of row, they may not."""
+        differing_rows = np.square(_sketch(hashes, targets) - self.sketch).sum()
+        has_many_kinds = len(np.unique(hashes)) >= SKETCH_SIZE // 2
+        return bool(differing_rows <= 0.15 * (self.rows + len(hashes)) * has_many_kinds)
 
 
 @dataclass(frozen=True)
@@ -174,15 +207,16 @@ def require_unseen(model: Model, rows: Dataset, remedy: str) -> None:
 def apart_from(test: Dataset, rows: Dataset, layout: Layout) -> NDArray[np.intp]:
     """The places of the `rows` to learn from, which leave out those that are the `test` rows too."""
     codes, targets = layout.codes(rows.X), layout.class_indices(rows.y)
-    overlap = SeenRows.of(codes, targets).overlap(layout, test)
+    overlap = SeenRows.of(codes, targets, bits=ROW_BITS).overlap(layout, test)
     if not overlap.count:
         return np.arange(len(targets))
-    hashes = pd.Series(row_hashes(codes, targets))
-    tested = pd.Series(row_hashes(layout.codes(test.X), layout.class_indices(test.y))).value_counts()
+    hashes = pd.Series(row_hashes(codes))
+    tested = pd.Series(row_hashes(layout.codes(test.X))).value_counts()
     # Of rows that repeat by nature, a test row takes only one away. New rows would have their twins too.
     earlier_twins = 0 if overlap.separable else hashes.groupby(hashes).cumcount()
     kept = np.flatnonzero(hashes.map(tested).fillna(0) <= earlier_twins)
-    if 2 * len(kept) < len(targets) or len(np.unique(targets[kept])) < len(np.unique(targets)):
+    is_mended = len(targets) > len(kept) >= len(targets) / 2  # rounded copies cannot be found one by one
+    if not is_mended or len(np.unique(targets[kept])) < len(np.unique(targets)):
         overlap.refuse(layout, OTHER_TEST_ROWS)
     warn(f"{len(targets) - len(kept):,} rows of the data are test rows too, so training leaves them out")
     return kept
@@ -204,6 +238,41 @@ def _undamaged(record: Mapping[str, Any]) -> Mapping[str, Any]:
     return record
 
 
+def _discreet_bits(codes: NDArray[np.integer]) -> int:
+    """As many as leave `DECOYS` false hits for each row, to someone who tries all likely inputs."""
+    entropy = 0.0
+    for column in codes[spaced_rows(len(codes))].T:
+        entropy += scipy.stats.entropy(np.unique(column, return_counts=True)[1], base=2)
+    bits = (entropy - math.log2(DECOYS * len(codes))) / math.log(2)
+    return int(np.clip(bits, FEWEST_ROW_BITS, ROW_BITS))
+
+
+def _rough_shifts(codes: NDArray[np.integer]) -> list[list[int]]:
+    """The coarsest steps, up to a column's spread, that still tell the rows apart. There may be none."""
+    spreads = np.log2(codes[spaced_rows(len(codes))].std(axis=0).clip(1)).astype(int)
+    widest = np.argsort(-spreads, kind="stable")[:ROUGH_COLUMNS].tolist()
+    for finer in range(spreads.max() - 3):
+        shifts = [[column, max(0, int(spreads[column]) - finer)] for column in widest]
+        if repeats(_rough_hashes(codes, shifts)).mean() < RARELY:
+            return shifts
+    return []
+
+
+def _rough_hashes(codes: NDArray[np.integer], shifts: list[list[int]]) -> Hashes:
+    columns, bits = np.array(shifts).T
+    return row_hashes(codes[:, columns] >> bits)
+
+
+def _sketch(hashes: Hashes, targets: NDArray[np.integer]) -> NDArray[np.int64]:
+    """A count sketch: each row adds 1 or -1 to one of a few sums."""
+    drawn = mixed(hashes ^ targets.astype(np.uint64)).astype(np.int64)
+    return np.bincount(drawn % SKETCH_SIZE, np.sign(drawn), SKETCH_SIZE).astype(np.int64)
+
+
+def _is_too_many(found: Mask, most: float) -> bool:
+    return bool(found.sum() > scipy.stats.binom.isf(RISK, len(found), most))
+
+
 def _telling_runs(hashes: Hashes, recordings: Recordings, steps: int) -> Hashes:
     """The runs whose halves come nowhere else, so that no other recording has them by chance."""
     counts = recordings.lengths // steps
@@ -221,7 +290,7 @@ def _joined(first: Hashes, second: Hashes) -> Hashes:
 
 
 def _checksum(hashes: Hashes) -> str:
-    """Equal for the same rows in any order, even where every row repeats by nature."""
+    """Equal for the same steps in any order."""
     return f"{int(hashes.sum()):016x}"
 
 
@@ -231,15 +300,23 @@ def _probes(bits_each: int) -> int:
 
 def _filter(hashes: Hashes, bits_each: int) -> str:
     hashes = np.unique(hashes)
-    bits = np.zeros(bits_each * max(len(hashes), 16), dtype=bool)
+    bits = np.zeros(8 * math.ceil(bits_each * max(len(hashes), 16) / 8), dtype=bool)
     for _ in range(_probes(bits_each)):
         hashes = mixed(hashes)
         bits[hashes % np.uint64(len(bits))] = True
     return base64.b64encode(np.packbits(bits).tobytes()).decode()
 
 
+def _bits_of(text: str) -> Mask:
+    return np.unpackbits(np.frombuffer(base64.b64decode(text), dtype=np.uint8)).astype(bool)
+
+
+def _false_hits(text: str, bits_each: int) -> float:
+    return float(_bits_of(text).mean() ** _probes(bits_each))
+
+
 def _found(text: str, hashes: Hashes, bits_each: int) -> Mask:
-    bits = np.unpackbits(np.frombuffer(base64.b64decode(text), dtype=np.uint8)).astype(bool)
+    bits = _bits_of(text)
     found, places = np.zeros(len(hashes), dtype=bool), np.arange(len(hashes))
     for _ in range(_probes(bits_each)):
         hashes = mixed(hashes)

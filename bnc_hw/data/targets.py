@@ -18,7 +18,7 @@ from bnc_hw.shell import command_line
 
 _FEW_CLASSES = 20
 _ROWS_OF_A_CLASS = 4  # on average; of fewer, little can be both learned and tested
-_SYMBOL_LETTERS = 2  # a and A, or mW and MW, may differ on purpose
+_SYMBOL_LETTERS = 2  # a and A, mW and MW, or Cm7 and CM7 may differ on purpose
 _SHORT_WORDS = ("no", "ok", "on", "up", "go")
 
 
@@ -39,8 +39,10 @@ def refuse_measurement(counts: pd.Series, name: str, overrule: str) -> None:
     classes, rows = len(counts), int(counts.sum())
     if all(isinstance(label, Real) for label in counts.index):
         fractions = any(label % 1 for label in counts.index)
-        # In many rows, the tails of a measurement still give values that come only once.
-        thin = rows < _ROWS_OF_A_CLASS * classes or (classes > 50 and (counts == 1).mean() > 0.05)
+        # In many rows, the tails of a measurement still give values that come only once or twice.
+        in_order = counts.sort_index().to_numpy()
+        has_tails = (in_order[[0, -1]] <= 2).all() or (classes > 50 and (counts == 1).mean() > 0.05)
+        thin = rows < _ROWS_OF_A_CLASS * classes or has_tails
         thin = thin and not 1 < counts.min() == counts.max()  # equal shares are by design
         wrong = (fractions or thin) if classes > _FEW_CLASSES else (fractions and 2 * classes > rows >= 10)
         kind, remedy = "a measurement", "cut it into a few ranges, as pandas.cut does"
@@ -71,7 +73,7 @@ def _common_spellings(counts: pd.Series, name: str, keep: str) -> dict[str, str]
         spellings[folded(label)].append(label)
     respelled: dict[str, str] = {}
     for key, alike in spellings.items():
-        is_symbol = len(key) <= _SYMBOL_LETTERS and key not in _SHORT_WORDS
+        is_symbol = sum(map(str.isalpha, key)) <= _SYMBOL_LETTERS and key not in _SHORT_WORDS
         if is_symbol and len(cases := list(dict.fromkeys(map(trimmed, alike)))) > 1:
             raise InputError(
                 f"the label {name!r} has {listed(cases)}, which differ only in letter case. "

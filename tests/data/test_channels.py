@@ -95,3 +95,9 @@ def test_a_default_format_is_signed_and_leaves_room(low, high, expected):
     assert format_text(layout.columns[0]) == expected
     turned_over = layout.codes(pd.DataFrame({"az": -values})).ravel()
     assert np.allclose(turned_over / 2.0 ** layout.columns[0].fraction_bits, -values, atol=1)
+
+
+def test_a_false_channel_is_left_out_of_one_file_with_a_stretch_of_each_class():
+    X, y = with_columns(1, temperature=[20, 23, 26])
+    with pytest.warns(BncWarning, match="left out column 'temperature'"):
+        assert segments_of((X.drop(columns="take"), y)).layout.names == ["x0", "x1"]

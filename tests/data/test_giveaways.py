@@ -26,6 +26,8 @@ GIVEAWAYS = {
     "copy as a number": ("a", 7.5 - CLASS, "a copy of the label"),
     "copy as a name": ("a", np.array(["x", "y", "z"])[CLASS], "a copy of the label"),
     "copy with gaps": ("a", np.where(ROW % 7, CLASS, np.nan), "a copy of the label"),
+    "copy with a slip": ("label_num", np.where(ROW == 5, 2, CLASS), "a copy of the label"),
+    "finer label": ("fine_class", 2 * CLASS + ROW % 2, "a copy of the label"),
     "ID that repeats": ("sample_id", RNG.integers(0, 1000, 300), "an ID"),
     "words": ("a", [f"u{value:x}" for value in RNG.permutation(9000)[:300]], "an ID"),
     "row numbers with gaps": ("a", RNG.permutation(900)[:300], "an ID"),
@@ -78,6 +80,16 @@ def test_a_perfect_feature_stays_though_it_sorts_the_rows(name, decimals, seed):
         X = pd.DataFrame({name: values, "level": LEVEL})
         with pytest.warns(BncWarning, match="sorted by column"):
             assert list(Dataset(X, np.digitize(values, [35, 45]), "class").screened().X) == [name, "level"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("voltage", ROW / 60), ("carrier_hz", 1.575e9 + np.sort(LEVEL)), ("T", np.sort(LEVEL))],
+)
+def test_a_swept_or_sorted_quantity_is_no_clock(name, values):
+    X = pd.DataFrame({name: values, "level": LEVEL})
+    with pytest.warns(BncWarning, match="sorted by column"):
+        assert list(Dataset(X, LABELS, "class").screened().X) == [name, "level"]
 
 
 def test_a_table_of_nothing_but_a_counter_is_refused(save):

@@ -60,3 +60,17 @@ def test_test_groups_that_training_saw_are_counted_unless_they_are_files():
 
 def test_repeats_are_whole_rows():
     assert repeated_rows(np.array([[1, 2], [3, 4]]), np.array([[1, 2], [1, 2], [2, 1], [1, 4]])) == 2
+
+
+def test_a_table_that_is_sorted_by_a_column_is_no_time_series():
+    rng = np.random.default_rng(0)
+    sizes = (rng.normal(500, 100, (600, 1)) + rng.normal(0, 20, (600, 4))).astype(int)
+    assert not safe_splitter(sizes[sizes[:, 0].argsort()], CLASSES, 0, None, None).ordered
+    with_a_clock = np.column_stack([np.arange(600), in_blocks()])
+    assert safe_splitter(with_a_clock, CLASSES, 0, None, None).ordered
+
+
+def test_a_few_rows_that_are_copied_often_stay_on_one_side():
+    rows = np.random.default_rng(0).permutation([*range(600), *12 * [*range(30)]])
+    kept, held_out = safe_splitter(independent()[rows], CLASSES[rows], 0, None, None).test()
+    assert not set(rows[kept]) & set(rows[held_out])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bnc_hw import BayesNetClassifier, BncWarning
+from bnc_hw import BayesNetClassifier, BncWarning, InputError
 from bnc_hw.data import Dataset
 from bnc_hw.data.labelled import training_rows
 from bnc_hw.data.named_groups import with_named_group
@@ -25,7 +25,10 @@ def found(X, **options):
     return list(rows.X), getattr(rows.groups, "name", None)
 
 
-@pytest.mark.parametrize("name", ["subject", "Session No", "recording", "DeviceName", "device", "take"])
+@pytest.mark.parametrize(
+    "name",
+    ["subject", "Session No", "recording", "DeviceName", "device", "take", "group", "sub_id", "Subject_Code"],
+)
 def test_it_is_the_group_unless_an_option_makes_it_an_input(name):
     X = table(**{name: PEOPLE})
     assert found(X) == (["a"], name)
@@ -38,6 +41,7 @@ def test_it_is_the_group_unless_an_option_makes_it_an_input(name):
         {"device": np.resize(["phone", "watch", "tablet"], 120)},
         {"device": ROWS % 3},
         {"user": ROWS / 7},
+        {"speaker": np.resize(["on", "off", "off"], 120)},
         {"device_temperature": PEOPLE},
     ],
 )
@@ -85,3 +89,15 @@ def test_a_stream_is_split_by_its_subjects():
     segments = read_segments((X, labels), Framing(4, 4, recording="recording"), reading={}, columns={})
     assert (segments.layout.names, segments.framing.group) == (["a"], "subject")
     assert (len(segments), len(segments.group_values)) == (12, 3)
+
+
+def test_roles_that_may_be_people_are_asked_about():
+    X = table(user=np.resize(["admin", "guest", "guest"], 120))
+    with pytest.raises(InputError, match="--group user or --keep user"):
+        found(X)
+    assert found(X, keep=["user"]) == (["a", "user"], None)
+
+
+def test_a_channel_that_is_named_like_a_group_stays():
+    rows = Dataset(table(speaker=ROWS * 7 % 50), ROWS // 60, "class")
+    assert list(with_named_group(rows, {}, stream=True).X) == ["a", "speaker"]

@@ -7,7 +7,7 @@ import pytest
 from bnc_hw import InputError
 from bnc_hw.data import Dataset
 from bnc_hw.data.copies import row_hashes
-from bnc_hw.data.seen import SeenRows, SeenRuns, apart_from
+from bnc_hw.data.seen import SeenRows, SeenRuns, _found, apart_from
 from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
 
@@ -31,10 +31,8 @@ def overlap(training, test):
 
 def test_the_hash_is_the_one_that_stored_models_hold():
     assert row_hashes(np.array([[0]]))[0] == 0xE220A8397B1DCDAF  # SplitMix64's first value
-    assert (
-        SeenRows.of(np.array([[1, -2], [3, 4]]), np.array([0, 1])).filter
-        == "gAERAAAAASAAAAgIAgBJAAAEAAQBBABgAAIAAIAACAI="
-    )
+    record = SeenRows.of(np.array([[1, -2], [3, 4]]), np.array([0, 1]))
+    assert (record.filter, np.flatnonzero(record.sketch).tolist()) == ("AAgAIgAACiA=", [18, 26])
 
 
 @pytest.mark.parametrize("values", [3, 8, 20, 60, 256])
@@ -53,8 +51,8 @@ def test_the_training_rows_are_known_in_any_order(values):
 @pytest.mark.parametrize(("values", "separable"), [(20, False), (256, True)])
 def test_training_rows_are_found_among_new_ones(values, separable):
     training = draw(rng := np.random.default_rng(0), 1000, values)
-    found = overlap(training, joined(training.take(np.arange(100)), draw(rng, 400, values)))
-    assert found.rows[:100].all() and found.rows[100:].mean() < 0.1
+    found = overlap(training, joined(training.take(np.arange(200)), draw(rng, 300, values)))
+    assert found.rows[:200].all() and found.rows[200:].mean() < (0.05 if separable else 0.35)
     assert found.separable == separable
 
 
@@ -66,6 +64,38 @@ def test_training_leaves_out_the_test_rows_but_not_their_natural_twins(values):
     assert sorted(rows.X.iloc[kept].to_numpy().tolist()) == sorted(rows.X[200:].to_numpy().tolist())
     with pytest.raises(InputError, match=r"1,000 of the 1,000 rows.*leave --test out"):
         apart_from(rows, rows, layout(3))
+
+
+def test_the_record_gives_away_no_label_and_no_row_that_can_be_guessed():
+    training = draw(np.random.default_rng(0), 300, 80)
+    codes = training.X.to_numpy()
+    record = SeenRows.of(codes, training.y)
+    relabelled = SeenRows.of(codes, 1 - training.y)
+    assert (record.filter, record.rough_filter) == (relabelled.filter, relabelled.rough_filter)
+    every_input = np.indices((80, 80, 80)).reshape(3, -1).T
+    assert _found(record.filter, row_hashes(every_input), record.bits).sum() > 100 * len(codes)
+
+
+def test_a_file_of_repeating_rows_is_known_though_it_lacks_a_few():
+    training = draw(np.random.default_rng(0), 1000, 5)
+    assert overlap(training, training.take(np.arange(950))).rows.all()
+    for seed in range(1, 30):
+        assert not overlap(training, draw(np.random.default_rng(seed), 950, 5)).count
+
+
+@pytest.mark.parametrize("columns", [6, 60])
+def test_training_rows_are_known_after_saving_with_fewer_decimals(columns):
+    old, new = np.random.default_rng(0).normal(size=(2, 200, columns))
+    real = Layout(
+        tuple(NumericColumn(name=f"x{at}", bytes=2, signed=True, fraction_bits=12) for at in range(columns)),
+        (0, 1),
+    )
+    labels = np.arange(200) % 2
+    record = SeenRows.of(real.codes(old), labels)
+    assert record.overlap(real, Dataset(old[:80].round(2), labels[:80], None)).rows.all()
+    assert not record.overlap(real, Dataset(new.round(2), labels, None)).count
+    with pytest.raises(InputError, match="leave --test out"):
+        apart_from(Dataset(old[:80].round(2), labels[:80], None), Dataset(old, labels, None), real)
 
 
 def seen_windows(training, *recordings):

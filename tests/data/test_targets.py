@@ -51,6 +51,7 @@ def test_test_labels_find_the_models_spelling(labelled):
     [
         (RNG.integers(25, 346, 442), "like a measurement"),
         (RNG.normal(150, 30, 3000).round().astype(int), "like a measurement"),
+        (np.random.default_rng(0).normal(50, 8, 400).round().astype(int), "like a measurement"),
         (RNG.integers(0, 25, 400) + 0.5, "like a measurement"),
         ([f"unit{row}" for row in range(30)], "like an ID"),
         (["on", "off", "?"], "missing label"),
