@@ -7,16 +7,18 @@ from typing import Any, Self
 
 from amaranth.lib import wiring
 
-from bnc_hw.boards import DEFAULT_BAUD, Board, find_board
+from bnc_hw.boards import Board, find_board
 from bnc_hw.errors import InputError
 from bnc_hw.export.folder import write_folder
 from bnc_hw.export.manifest import manifest, read_spec
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.options.group import takes
 from bnc_hw.rtl.large_tables import warn_of_large_tables
+from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.spec import default_arch
-from bnc_hw.stages.registry import core_spec
-from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
+from bnc_hw.stages.registry import core_spec, record_of
 from bnc_hw.tools.board.bitstream import BuildReport, build
+from bnc_hw.tools.options import BoardOptions, ProofOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.proofs import ProofReport, prove
 from bnc_hw.tools.simulation.netlist import simulate_netlist
 from bnc_hw.tools.simulation.simulate import SimulationReport, simulate
@@ -25,60 +27,13 @@ from bnc_hw.tools.verilog import generate_verilog
 
 
 class Core:
-    """A classifier core with AXI4-Stream ports.
+    """A classifier core with AXI4-Stream ports."""
 
-    Args:
-        name: The Verilog module's name.
-        arch: "parallel" takes a sample every cycle; "serial" keeps its tables in block RAM. By default
-            parallel, but serial for a stream and for a reloadable core.
-        lanes: How many tables the serial core reads in a cycle.
-        beat_bytes: The input's width. By default a whole sample if parallel, and one byte if serial.
-        scores: Give every class's sum after the class index.
-        logic_depth: Logic steps between the parallel core's registers. More saves flip-flops and latency,
-            and lowers the clock rate.
-        lut_inputs: The size of the target's LUTs, 6 or 4. Any core works on any device; this makes it lean.
-        score_bytes: With `scores`, give each sum at least this many bytes, as in an earlier core.
-        max_latency: In place of `logic_depth`: at most this many cycles, at the fastest clock for them.
-        reloadable: A serial core that is built for a capacity, and takes later models through a load port.
-        capacity: Its room: a factor on what this model needs, or a dictionary with some of the sizes.
-        bus: "axi-lite" or "wishbone" adds the module NAME_bus: the core behind registers, for a processor.
-    """
-
-    def __init__(
-        self,
-        model: QuantizedNetwork,
-        *,
-        name: str = "bnc",
-        arch: str | None = None,
-        lanes: int = 1,
-        beat_bytes: int | None = None,
-        scores: bool = False,
-        logic_depth: int = 1,
-        lut_inputs: int = 6,
-        score_bytes: int = 0,
-        max_latency: int | None = None,
-        reloadable: bool = False,
-        capacity: float | Mapping[str, int] | None = None,
-        bus: str | None = None,
-    ) -> None:
-        if arch is None:
-            is_stream = isinstance(model, QuantizedNetwork) and model.windows is not None
-            arch = default_arch({"reloadable": reloadable}, stream=is_stream)
-        self.spec = core_spec(
-            model,
-            name=name,
-            arch=arch,
-            lanes=lanes,
-            beat_bytes=beat_bytes or 0,
-            scores=bool(scores),
-            logic_depth=logic_depth,
-            lut_inputs=lut_inputs,
-            score_bytes=score_bytes,
-            max_latency=max_latency,
-            reloadable=bool(reloadable),
-            capacity=capacity,
-            bus=bus,
-        )
+    @takes(CoreOptions)
+    def __init__(self, model: QuantizedNetwork, **options: Any) -> None:
+        given = CoreOptions(**options).given
+        stages = map(record_of, model.stages if isinstance(model, QuantizedNetwork) else ())
+        self.spec = core_spec(model, **{"arch": default_arch(given, stages), **given})
         warn_of_large_tables(self.spec)
 
     @classmethod
@@ -127,7 +82,7 @@ class Core:
 
     def pack(self, X: Any) -> list[bytes]:
         """Each raw row, or each step of a stream, as the bytes that the core takes, padded to whole beats."""
-        codes = self.model.layout.codes(self.spec.samples(X) if self.model.windows else X)
+        codes = self.model.layout.recordings(X).codes
         return [sample.tobytes() for sample in self.spec.input_beats(codes)]
 
     def write(self, folder: str | Path, *, facts: Mapping[str, Any] | None = None) -> None:
@@ -141,7 +96,7 @@ class Core:
         self,
         X: Any,
         *,
-        simulator: str = "auto",
+        simulator: str = SimulationOptions.simulator,
         netlist: str | None = None,
         waves: str | Path | None = None,
         seed: int = 0,
@@ -159,7 +114,11 @@ class Core:
         return simulate(self.spec, self.verilog, codes, simulator=simulator, waves=waves, seed=seed)
 
     def prove(
-        self, *, allow_unproved: bool = False, max_states: int = MAX_STATES, timeout: float = PROOF_SECONDS
+        self,
+        *,
+        allow_unproved: bool = False,
+        max_states: int = ProofOptions.max_states,
+        timeout: float = ProofOptions.timeout,
     ) -> ProofReport:
         """Prove that the Verilog is the model, and keeps AXI4-Stream's rules, or raise `CheckError`.
 
@@ -171,13 +130,13 @@ class Core:
         )
 
     def synthesize(
-        self, *, device: str = "xc7", place_and_route: bool = True, seed: int = 1
+        self, *, device: str = SynthesisOptions.device, place_and_route: bool = True, seed: int = 1
     ) -> SynthesisReport:
         """The area from Yosys, and a chip's clock rate from nextpnr. A misfit raises `CheckError`."""
         return synthesize(self.spec, self.verilog, device=device, place_and_route=place_and_route, seed=seed)
 
     def build(
-        self, folder: str | Path, *, board: str | Path | Board, baud: int = DEFAULT_BAUD, seed: int = 1
+        self, folder: str | Path, *, board: str | Path | Board, baud: int = BoardOptions.baud, seed: int = 1
     ) -> BuildReport:
         """Put the core behind a UART, and write its bitstream into `folder`/BOARD.
 

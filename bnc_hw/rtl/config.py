@@ -8,27 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.result import ResultBeat
 from bnc_hw.rtl.target import BY_LUT_INPUTS, Target
 
 
 @dataclass(frozen=True, eq=False)
 class CoreConfig:
-    """`bnc_hw.Core` documents the options. `CoreSpec` checks and completes them, and adds the timing."""
+    """`CoreOptions` documents the options. `CoreSpec` checks and completes them, and adds the timing."""
 
     model: QuantizedNetwork
-    name: str = "bnc"
+    name: str = CoreOptions.name
     arch: str = "parallel"
-    lanes: int = 1
+    lanes: int = CoreOptions.lanes
     beat_bytes: int = 0  # 0 takes the architecture's default
-    scores: bool = False
-    logic_depth: int = 1
-    lut_inputs: int = 6
-    score_bytes: int = 0  # with `scores`, raised to what the sums need
-    max_latency: int | None = None
-    reloadable: bool = False
+    scores: bool = CoreOptions.scores
+    logic_depth: int = CoreOptions.logic_depth
+    lut_inputs: int = CoreOptions.lut_inputs
+    score_bytes: int = CoreOptions.score_bytes  # with `scores`, raised to what the sums need
+    max_latency: int | None = CoreOptions.max_latency
+    reloadable: bool = CoreOptions.reloadable
     capacity: Any = None  # with `reloadable`, completed to a dictionary of every size
-    bus: str | None = None
+    bus: str | None = CoreOptions.bus
 
     @property
     def target(self) -> Target:
@@ -67,6 +68,6 @@ class CoreConfig:
         return samples.reshape(len(codes), self.beats, self.beat_bytes)
 
     def expected_results(self, codes: NDArray[np.integer]) -> NDArray[np.uint8]:
-        """The golden model's result beats for these wire codes or features, `(samples, result_bytes)`."""
+        """The golden model's result beats for these inputs of the tables, `(samples, result_bytes)`."""
         sums = self.model.sums_of_bins(self.model.encoding.bins_of_codes(codes))
         return self.result.pack(self.model.decision.results(sums), sums)

@@ -12,7 +12,7 @@ from bnc_hw.rtl.spec import CoreSpec, Samples
 
 @dataclass(frozen=True)
 class Responses:
-    """A table core gives a result for each sample, and a stream core for some. Cycles assume no stall."""
+    """Not every sample need bring a result. Cycles assume no stall."""
 
     samples: NDArray[np.intp]  # for each result, the sample that brings it
     results: NDArray[np.uint8]  # `(results, result_bytes)`
@@ -29,22 +29,19 @@ def responses(
 ) -> Responses:
     """`lasts` is each sample's TLAST, which a stream's last step must have. It cuts those not `whole`."""
     whole = np.ones_like(lasts) if whole is None else whole
-    padding = np.zeros(len(codes), dtype=np.int64)
-    rows, answered, gives_result = codes, np.arange(len(codes)), lasts.copy()
-    if windows := spec.model.windows:
-        framing, ends = windows.framing, np.flatnonzero(lasts)
-        recordings = Recordings(codes, np.diff(ends, prepend=-1))
-        rows = windows.rows(recordings)
-        answered = ends if framing.clips else framing.spans(recordings.lengths)[1]
-        if framing.clips:
-            padding[ends] = (framing.window - recordings.lengths).clip(0) * whole[ends] * spec.padding_cycles
-    gives_result[answered] = True
-    samples = np.flatnonzero(gives_result)
-
-    is_answer = np.isin(samples, answered) & whole[samples]
+    framing, recordings = spec.model.layout.framing_, Recordings.ending_at(codes, lasts)
+    answers = spec.model.run(recordings)
+    answers = answers.take(whole[answers.samples])
+    samples = np.union1d(answers.samples, np.flatnonzero(lasts))  # TLAST always brings a result
+    is_answer = np.isin(samples, answers.samples)
     results = np.tile(np.frombuffer(spec.result.cut_short, dtype=np.uint8), (len(samples), 1))
-    results[is_answer] = spec.expected_results(rows[whole[answered]])
-    intervals = np.where(gives_result, spec.interval_cycles, spec.step_cycles) + padding
+    results[is_answer] = spec.result.pack(answers.values, answers.sums)
+
+    padding = np.zeros(len(codes), dtype=np.int64)
+    padding[answers.ends] = framing.padding(recordings.lengths) * whole[answers.ends] * spec.padding_cycles
+    ends_window = lasts.copy()  # which takes as long if a later stage drops the result
+    ends_window[framing.result_samples(recordings.lengths)] = True
+    intervals = np.where(ends_window, spec.interval_cycles, spec.step_cycles) + padding
     return Responses(samples, results, is_answer, spec.latency_cycles + padding[samples], intervals)
 
 

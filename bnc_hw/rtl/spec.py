@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,16 +17,18 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl import ARCHITECTURES, BUSES, Architecture
+from bnc_hw.model.stage import Place
+from bnc_hw.rtl import ARCHITECTURES, Architecture
 from bnc_hw.rtl.area import Area, Cost
 from bnc_hw.rtl.capacity import check_capacity
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
+from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES, Field, Register, Upload, hash_register
 from bnc_hw.rtl.result import bytes_for
 from bnc_hw.rtl.stage import Inside, Stage, Wrapper
-from bnc_hw.rtl.target import BY_LUT_INPUTS, ICE40, Target
+from bnc_hw.rtl.target import ICE40, Target
 
 Samples = NDArray[np.integer] | Recordings
 
@@ -34,12 +36,6 @@ BUS_CONTROL = Cost(60, 18)  # decoding, commands and handshakes, as Yosys maps t
 MAX_LANES = 256
 STARTUP_CYCLES = 1024  # an iCE40's block RAM reads zeros for 3 us: this outlasts that up to 340 MHz
 STARTUP_COST = {4: Cost(12, 11), 6: Cost(2, 11)}  # by LUT inputs
-_RANGES = {
-    "lanes": (1, MAX_LANES),
-    "beat_bytes": (1, 8_000),  # Verilog tools need not take a vector of more than 65,536 bits
-    "logic_depth": (1, 64),
-    "score_bytes": (0, 8),
-}
 
 
 def _check_name(name: str) -> None:
@@ -57,20 +53,16 @@ def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
     return [name for name in options if name in foreign and options[name] != getattr(CoreConfig, name)]
 
 
-def default_arch(options: Mapping[str, Any], *, stream: bool = False) -> str:
-    """A stream's windows come seldom, so a parallel core would only be larger."""
-    return "serial" if stream or options.get("reloadable") else CoreConfig.arch
+def default_arch(options: Mapping[str, Any], stages: Iterable[Stage] = (), *, stream: bool = False) -> str:
+    if stream or options.get("reloadable"):
+        return "serial"
+    return next((stage.default_arch for stage in stages if stage.default_arch), CoreConfig.arch)
 
 
 def check_options(options: Mapping[str, Any]) -> None:
     """Any of a core's options. This needs no model, so that a fault can show before a long training."""
     _check_name(options.get("name", CoreConfig.name))
-    if options.get("arch", CoreConfig.arch) not in list(ARCHITECTURES):
-        raise InputError(f"arch must be one of {', '.join(ARCHITECTURES)}, not {options['arch']!r}")
-    if options.get("lut_inputs", CoreConfig.lut_inputs) not in list(BY_LUT_INPUTS):
-        raise InputError(f"lut_inputs must be 4 or 6, not {options['lut_inputs']!r}")
-    if options.get("bus") not in [None, *BUSES]:
-        raise InputError(f"bus must be one of {', '.join(BUSES)}, not {options['bus']!r}")
+    CoreOptions(**{name: value for name, value in options.items() if name != "beat_bytes" or value != 0})
     if options.get("capacity") is not None:
         check_capacity(options["capacity"])
         if not options.get("reloadable"):
@@ -83,12 +75,8 @@ def check_options(options: Mapping[str, Any]) -> None:
             f"{idle[0]} applies to the {takers} architecture, not the {options['arch']} one: "
             f"leave it out, or give --arch {takers}"
         )
-    for option, (least, most) in _RANGES.items():
-        check_width(option, options.get(option, least), least=least, most=most)
-    if options.get("max_latency") is not None:
-        check_width("max_latency", options["max_latency"], least=1, most=10**9)
-        if options.get("logic_depth", 1) != 1:
-            raise InputError("logic_depth and max_latency each place the registers: give one")
+    if options.get("max_latency") is not None and options.get("logic_depth", 1) != 1:
+        raise InputError("logic_depth and max_latency each place the registers: give one")
     if options.get("score_bytes") and not options.get("scores"):
         raise InputError("score_bytes is the width of each score: ask for scores too")
 
@@ -116,6 +104,7 @@ class CoreSpec(CoreConfig):
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
     stored_startup: int | None = None  # and its `startup_cycles`
+    stored_probes: Mapping[str, str] | None = None  # and the wires that its proofs read
     updated_from: QuantizedNetwork | None = None  # the `first_model`, if that is not `model`
     stored_image: StoredImage | None = None
 
@@ -138,22 +127,21 @@ class CoreSpec(CoreConfig):
         if self.beat_bytes == 0:
             object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self.sample_bytes)
         check_options({option: getattr(self, option) for option in self.OPTIONS})
-        if self.max_latency is not None:
-            object.__setattr__(self, "max_latency", int(self.max_latency))
-            if self.outermost:
-                raise InputError(
-                    f"max_latency places a table core's registers, and this model has {self.outermost.title}"
-                )
+        if self.max_latency is not None and self.outermost:
+            raise InputError(
+                f"max_latency places a table core's registers, and this model has {self.outermost.title}"
+            )
         self._complete()
-        for option in _RANGES:  # NumPy's integers have no JSON form
-            object.__setattr__(self, option, int(getattr(self, option)))
+        for option in self.OPTIONS:
+            if isinstance(value := getattr(self, option), np.integer):  # which has no JSON form
+                object.__setattr__(self, option, int(value))
         for cycles in self.stored_timing or ():
             check_width("a count of cycles", cycles, least=1, most=2**31)
         check_width("startup_cycles", self.stored_startup or 0, least=0, most=2**16)
 
     def _complete(self) -> None:
         """Fill in the options that depend on the model."""
-        self._widen_scores(self.model.max_sum)
+        self._widen_scores(self.model.max_score)
 
     def _widen_scores(self, max_sum: int) -> None:
         if self.scores:
@@ -172,21 +160,27 @@ class CoreSpec(CoreConfig):
         return self.fixed_stages()
 
     def fixed_stages(self) -> tuple[Stage, ...]:
-        goldens = [
-            each for each in (self.model.windows, self.model.decision.rejects and self.model.decision) if each
-        ]
-        return tuple(self.records[type(golden)](golden) for golden in goldens)
+        return tuple(map(self.record_of, self.model.stages))
+
+    def record_of(self, golden: object) -> Stage:
+        return self.records[type(golden)](golden)
 
     @cached_property
     def outermost(self) -> Wrapper | None:
-        """The stage that wraps all the others. A table core has none."""
-        return next((stage for stage in self.stages if isinstance(stage, Wrapper)), None)
+        """The stage that wraps all the others: the last after the decision, or else the first.
+
+        So a stage after the decision sees every result, also one of all ones. A table core has none.
+        """
+        wrappers = [stage for stage in self.stages if isinstance(stage, Wrapper)]
+        if wrappers and wrappers[-1].golden.place is Place.AFTER_DECISION:
+            return wrappers[-1]
+        return wrappers[0] if wrappers else None
 
     @cached_property
     def rest(self) -> Self:
         """The core that `outermost` wraps."""
         assert self.outermost is not None
-        model = self.model.table_model
+        model = self.model.without(self.outermost.golden)
         beat_bytes = self.outermost.rest_beat_bytes(self, model.layout.sample_bytes)
         return replace(self, model=model, beat_bytes=beat_bytes, bus=None, stored_timing=None, outer=self)
 
@@ -201,7 +195,14 @@ class CoreSpec(CoreConfig):
 
     def inserts(self) -> list[Any]:
         """The stages inside the table core, each in its form for this architecture."""
-        return [each.form(self.architecture.name, self) for each in self.stages if isinstance(each, Inside)]
+        inside = (each for each in self.stages if isinstance(each, Inside) and each.has_logic)
+        return [each.form(self.architecture.name, self) for each in inside]
+
+    @property
+    def reach(self) -> int | None:
+        """How many samples before its window a result depends on. None if it may be the whole recording."""
+        reaches = [stage.reach for stage in self.stages if stage.reach is not None]
+        return sum(reaches) if len(reaches) == len(self.stages) else None
 
     def table_plan(self) -> Plan:
         raise NotImplementedError
@@ -344,8 +345,8 @@ class CoreSpec(CoreConfig):
 
     def check_rate(self, clock_mhz: float | None = None) -> None:
         """Refuse a core that its sensor would outrun, at this clock or else at the model's."""
-        framing = self.model.layout.framing
-        if framing is None or framing.rate is None:
+        framing = self.model.layout.framing_
+        if framing.rate is None:
             return
         clock_mhz = clock_mhz or framing.clock_mhz
         if framing.rate > self.fastest_rate(clock_mhz):

@@ -51,6 +51,8 @@ class Stage:
     proof: ClassVar[Any] = None
     default_arch: ClassVar[str | None] = None
     timing_keys: ClassVar[tuple[str, ...]] = ()  # the plan's counts of cycles that it adds to the manifest
+    drops_results: ClassVar[bool] = False  # whether the data decide which windows give a result
+    reach: int | None = None  # the samples before a window that its output depends on. None is all
     in_ram = InRam()
 
     def __init__(self, golden: Any) -> None:
@@ -71,11 +73,18 @@ class Wrapper(Stage):
         """The width of the rest's input, whose samples have `sample_bytes`."""
         raise NotImplementedError
 
+    def row_cycles(self, comparisons: Mapping[int, int]) -> int:
+        """The cycles that each of its rows takes anyway, so that serial tables need be no faster.
+
+        `comparisons` has how many the tables make on each beat of a row.
+        """
+        return 0
+
     def plan(self, config: CoreConfig, rest: Plan) -> Plan:
         raise NotImplementedError
 
     def circuit(self, config: CoreConfig, plan: Any, rest: wiring.Component) -> wiring.Component:
-        """`plan` is the one that this stage made. Ports that `rest` has beside its streams are passed on."""
+        """`plan` is the one that this stage made."""
         raise NotImplementedError
 
 
@@ -86,6 +95,10 @@ class Inside(Stage):
     """
 
     forms: ClassVar[Mapping[str, type]]
+
+    @property
+    def has_logic(self) -> bool:
+        return True
 
     def form(self, architecture: str, config: CoreConfig) -> Any:
         if architecture not in self.forms:

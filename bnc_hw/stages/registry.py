@@ -19,6 +19,10 @@ STAGES: list[type[Stage]] = [
 _SPECS = {each.architecture.name: each for each in (ParallelSpec, SerialSpec)}
 
 
+def record_of(golden: object) -> Stage:
+    return next(each for each in STAGES if type(golden) is each.golden_type)(golden)
+
+
 def spec_class(options: Mapping[str, Any]) -> type[CoreSpec]:
     arch = options.get("arch", CoreSpec.arch)
     check_options({"arch": arch})

@@ -39,7 +39,20 @@ class Adapter(Block):
 class AxiLite(Adapter):
     """An AXI4-Lite subordinate, with one read and one write at a time. A refused access gets SLVERR.
 
-    A write waits for both its address and its data. Latency: 2 cycles from then to the response.
+    Ports:
+        s_axi_awaddr, s_axi_araddr (in, an address): In bytes. The two lowest bits are ignored.
+        s_axi_awvalid, s_axi_wvalid (in, 1): A write waits for both, and for the last response to be taken.
+        s_axi_awready, s_axi_wready (out, 1): Both are high for the one cycle after that.
+        s_axi_wdata (in, 32): The word to write.
+        s_axi_wstrb (in, 4): Its bytes that count.
+        s_axi_arvalid (in, 1): A read waits for the last response to be taken, and not for a write.
+        s_axi_arready (out, 1): High for the one cycle after that.
+        s_axi_bvalid, s_axi_rvalid (out, 1): High from the cycle after the access, until taken.
+        s_axi_bready, s_axi_rready (in, 1): Take the response.
+        s_axi_bresp, s_axi_rresp (out, 2): OKAY or SLVERR.
+        s_axi_rdata (out, 32): The word that was read.
+        write (out, an access): `write_enable` is high for one cycle. `write_refused` answers in that cycle.
+        read (out, an access): The same, and `read_data` answers too. Addresses count words.
     """
 
     name = "axi"
@@ -97,7 +110,18 @@ class AxiLite(Adapter):
 
 
 class Wishbone(Adapter):
-    """A Wishbone B4 slave for classic cycles. `wb_adr_i` counts words. Latency: 1 cycle to `wb_ack_o`.
+    """A Wishbone B4 slave for classic cycles.
+
+    Ports:
+        wb_cyc_i, wb_stb_i (in, 1): An access starts in the first cycle in which both are high.
+        wb_we_i (in, 1): High for a write.
+        wb_adr_i (in, an address): In words.
+        wb_sel_i (in, 4): The bytes of a write that count.
+        wb_dat_i (in, 32): The word to write.
+        wb_dat_o (out, 32): The word that was read, valid with `wb_ack_o`.
+        wb_ack_o (out, 1): High in the next cycle, after a refused access too, if CYC and STB are still high.
+        write (out, an access): `write_enable` is high for one cycle. `write_refused` answers in that cycle.
+        read (out, an access): The same, and `read_data` answers too. Addresses count words.
 
     It has no ERR, which would hang a master that lacks the pin. A refused access shows in `STATUS` alone.
     """

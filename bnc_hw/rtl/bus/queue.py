@@ -67,9 +67,11 @@ class ByteQueue(Block):
 
 
 class Beats(Block):
-    """Gathers bytes from `i` into beats on `o`, the first lowest. A beat has `last` if any of its bytes had.
+    """Shifts bytes into a beat as wide as the core's input, the first lowest.
 
-    It takes no byte while a beat waits. Latency: 1 cycle from a beat's last byte.
+    Ports:
+        i (in, stream of bytes): Ready unless a beat waits.
+        o (out, stream of beats): Valid one cycle after a beat's last byte. It has TLAST if any byte had.
     """
 
     name = "beats"

@@ -16,11 +16,20 @@ from bnc_hw.rtl.streams import beat_signature
 
 
 class RegisterFile(Block):
-    """Answers `write` and `read` within the cycle. Written bytes go to `word`, and `result` is read in place.
+    """Decodes each access within its cycle. datasheet.md has the map.
 
-    It refuses an address with no register, a write to a register that is only read, and a write to the
-    queue while `word` is not ready. `restart` is high for the cycle after the command `RESET`.
-    A reloadable core's `model_status` and `model_hash` are inputs too.
+    It refuses an address with no register, a write to a register that is only read, and a write to a queue
+    that is not empty.
+
+    Ports:
+        write (in, an access): Acts in a cycle with `write_enable` high. `write_refused` answers in it.
+        read (in, an access): `read_data` and `read_refused` follow the address within the cycle.
+        word (out, stream of words): Valid in the cycle of a write to a queue's register.
+        result (in, stream of results): Read in place. Ready in the cycle after the command NEXT_RESULT.
+        model_status (in, 3): The core's output of that name.
+        model_hash (in, 32): The top word of the core's output of that name.
+        restart (out, 1): High for the cycle after the command RESET.
+        irq (out, 1): High one cycle after a bit is set both in STATUS and in INTERRUPTS.
     """
 
     name = "registers"

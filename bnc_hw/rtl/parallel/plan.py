@@ -46,6 +46,10 @@ class Insert:
     def __init__(self, golden: Any, config: CoreConfig) -> None:
         self.golden, self.config = golden, config
 
+    def is_close(self, difference: Any) -> Any:
+        """With `needs_lead`: the argmin's test of a later class's sum less an earlier one's, as logic."""
+        raise NotImplementedError
+
     def widths(self, widths: list[int]) -> list[int]:
         """Of the sums that it gives, from those that it takes."""
         return widths
@@ -68,12 +72,13 @@ class ParallelPlan(Plan):
         self._config, model = config, config.model
         self.on_sums = [each for each in inserts if each.on_sums]
         self.after_argmin = [each for each in inserts if not each.on_sums]
+        self.lead_tests = [each.is_close for each in inserts if each.needs_lead]
         self.saturates = model.max_sum < max(model.max_exact_sums)
         self.tables = TablePlan(model, exact_sums=config.scores or self.saturates or bool(self.on_sums))
         used = sorted({variable for rom in self.tables.roms for variable in rom.variables})
         self.binning = BinningPlan(model.encoding, used, config.target)
         self.sums = (WordSumPlan if self.tables.in_words else BitSumPlan)(self.tables, config.target)
-        self.rejects = any(each.needs_lead for each in inserts)
+        self.rejects = bool(self.lead_tests)
         self._widths = [max(1, min(most, model.max_sum).bit_length()) for most in self.tables.max_sums]
         self._before_argmin = self._steps_before_argmin(config.target)
         for each in self.on_sums:

@@ -17,9 +17,13 @@ def answer_signature(plan: ReloadablePlan, scored: list[str]) -> wiring.Signatur
 
 
 class Argmin(Block):
-    """After `clear`, takes one sum for each class from `i`, and ignores any more.
+    """Keeps the two lowest sums, and gives the class of the lowest. The lowest index wins a tie.
 
-    `o` is right `latency` cycles after the last sum. It holds while `advance` is low.
+    Ports:
+        clear (in, 1): High before a sample's sums. It forgets the last sample's.
+        min_lead (in, a sum's width and 2): A lead of less than this, in half units, gives the reject index.
+        i (in, a sum): One for each class in turn, in a cycle with `i_valid` high. Any more are ignored.
+        o (out, an index and the scores): Right from four cycles after the last sum, until `clear`.
     """
 
     name = "argmin"
@@ -38,9 +42,11 @@ class Argmin(Block):
     def circuit(self) -> Module:
         m = Module()
         width = len(self.i.sum)
-        lowest, runner_up = Signal(width, init=-1 % (1 << width)), Signal(width, init=-1 % (1 << width))
+        lowest = Signal(width, init=(1 << width) - 1)
+        runner_up = Signal(width, init=(1 << width) - 1)
         current_class = Counter(m, self._plan.classes, "current_class")
-        winner, is_done = Signal(range(self._plan.classes)), Signal()
+        winner = Signal(range(self._plan.classes))
+        is_done = Signal()
         runner_up_is_earlier = Signal()
         sums = Signal(len(self.o.score.as_value()), reset_less=True)
 

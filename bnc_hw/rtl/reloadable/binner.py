@@ -11,10 +11,14 @@ from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
 
 
 class Binner(Block):
-    """Makes a comparison in each cycle of `run`, and writes each test to `outcomes`. Low, `run` restarts it.
+    """Compares a byte of the sample with a byte of a threshold in each cycle, to give the tests.
 
-    `finished` is high from `latency` cycles after the last comparison's, for as long as `run` is.
-    `sample` and `comparisons` write its memories.
+    Ports:
+        run (in, 1): It makes a comparison in each cycle in which this is high. Low restarts it.
+        sample (in, a write port): Stores a beat of the sample.
+        comparisons (in, a write port): Stores a word of the image's comparisons.
+        outcomes (out, a write port): Writes a test's outcome, four cycles after its last comparison.
+        finished (out, 1): High from the cycle after the last outcome, for as long as `run` is.
     """
 
     name = "binner"

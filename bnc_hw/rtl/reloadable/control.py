@@ -13,10 +13,18 @@ from bnc_hw.rtl.streams import core_ports
 
 
 class Control(Block):
-    """Writes the beats of `i` to `sample`, is `computing` for a fixed time, then gives `answer` on `o`.
+    """Stores a sample, waits for the cycles of the capacity, and offers the result.
 
-    The result is all ones if TLAST cut the sample short, or if `has_model` was low in any cycle of
-    `computing`. So a result with a class comes from one whole model.
+    The result is all ones if TLAST cut the sample short, or if the model was not whole in all those cycles.
+
+    Ports:
+        i (in, stream of beats): Ready while `receiving` is high.
+        o (out, stream of results): Valid a fixed number of cycles after a sample's last beat.
+        has_model (in, 1): High while the model is whole.
+        answer (in, an index and the scores): Must hold from the end of `computing` until the result is taken.
+        sample (out, a write port): Writes each beat, in the cycle in which it is taken.
+        receiving (out, 1): High from the cycle after a result is taken until a sample's last beat.
+        computing (out, 1): High from the cycle after that beat until the result is valid.
     """
 
     name = "timer"
@@ -47,7 +55,8 @@ class Control(Block):
         # The timer counts down to -1, so that its sign alone says that the time is up.
         timer = Signal(signed(self.latency.bit_length() + 1), reset_less=True)
         m.d.sync += timer.eq(Mux(self.computing, timer - 1, self.latency - 3))
-        has_no_class, tlast = Signal(reset_less=True), Signal(reset_less=True)
+        has_no_class = Signal(reset_less=True)
+        tlast = Signal(reset_less=True)
 
         with m.If(named(m, taken & (beat.at_end | self.i.payload.last), "ends_sample")):
             m.d.sync += [self.receiving.eq(0), self.computing.eq(1)]

@@ -4,6 +4,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.rtl.block import named
 from bnc_hw.rtl.names import class_names
 from bnc_hw.rtl.reloadable.argmin import Argmin
 from bnc_hw.rtl.reloadable.binner import Binner
@@ -45,15 +46,15 @@ class ReloadableCore(wiring.Component):
         m = Module()
         spec, plan, first = self._spec, self._plan, self._first
         argmin = Argmin(plan, class_names(spec.model.encoding) if spec.scores else [])
-        stages = [
+        blocks = [
             control := Control(spec, plan, argmin.o.signature),
             loader := Loader(plan, first.settings),
             binner := Binner(plan, first.words["comparisons"]),
             tables := Tables(plan, first.words),
             argmin,
         ]
-        for stage in stages:
-            m.submodules[stage.name] = stage
+        for block in blocks:
+            m.submodules[block.name] = block
         for source, sink in (
             (wiring.flipped(self.i), control.i),
             (control.sample, binner.sample),
@@ -76,7 +77,7 @@ class ReloadableCore(wiring.Component):
             tables.max_sum.eq(loader.settings.max_sum),
             argmin.min_lead.eq(loader.settings.min_lead),
             argmin.clear.eq(control.receiving),
-            argmin.advance.eq(control.receiving | control.computing),
+            argmin.advance.eq(named(m, control.receiving | control.computing, "no_result_waits")),
             self.model_status.eq(loader.status),
             self.model_hash.eq(loader.settings.model_hash),
         ]

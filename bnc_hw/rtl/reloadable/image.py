@@ -18,8 +18,8 @@ class Image:
             "model_hash": short_hash(model.hash),
             "last_step": len(program.wiring) - 1,
             "max_sum": max_sum,
-            "min_lead": round(2 * min(model.decision.min_lead, max_sum + 1)),
             **plan.stage_settings,
+            "min_lead": min(plan.stage_settings.get("min_lead", 0), 2 * (max_sum + 1)),  # in half units
         }
         self.settings: int = plan.settings.const(settings).as_bits()
         comparisons = []

@@ -13,11 +13,19 @@ from bnc_hw.rtl.streams import beat_signature
 
 
 class Loader(Block):
-    """Takes the bytes of an image on `i`, one in two cycles at most. `last` ends the image.
+    """Writes an image into the settings and the memories, and checks its core hash, length and CRC-32.
 
-    `status` leaves READY on the edge that takes the first byte, before anything is written. The verdict
-    stands `latency` cycles after the last byte, when `i.ready` is high again. No image begins while
-    `computing` with a whole model. A reset keeps `status` and `settings`, but interrupts a load.
+    A reset keeps the model and the status, but interrupts a load. `verdict` is the status in a code whose
+    zero is NO_MODEL, for a power-up with all registers at zero.
+
+    Ports:
+        i (in, stream of bytes): An image, at one byte in two cycles at most. `i_last` ends it.
+        computing (in, 1): No image begins while this is high and the model is whole.
+        status (out, 3): It leaves 0 on the edge that takes the first byte, before anything is written. The
+            verdict stands three cycles after the last byte, when `i_ready` is high again.
+        has_model (out, 1): High while the status is 0.
+        settings (out, a field for each register): What the image has set.
+        * (out, a write port): Writes a word of the memory of that name, in the cycle after its last byte.
     """
 
     name = "loader"

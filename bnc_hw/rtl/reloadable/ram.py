@@ -1,4 +1,4 @@
-"""A memory that one stage writes and another reads."""
+"""A memory that one block writes and another reads."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -20,10 +20,19 @@ def sums_signature(plan: ReloadablePlan) -> wiring.Signature:
 
 
 class Tables(Block):
-    """Takes a step of the wiring in each cycle of `run`, round and round. Low, `run` restarts it.
+    """Takes one step of the wiring in each cycle, to add up each class's sum.
 
-    A class's sum is on `o` `latency` cycles after the step that ends the class, saturated at `max_sum`.
-    `outcomes`, `wiring` and `entries` write its memories.
+    A step shifts a test into the row, adds one bit of the row's entry to the sum, or ends a class. The tables
+    lie in the order in which they are read.
+
+    Ports:
+        run (in, 1): It takes a step in each cycle in which this is high, round and round. Low restarts it.
+        outcomes (in, a write port): Stores a test's outcome.
+        wiring, entries (in, a write port): Store a word of that section of the image.
+        last_step (in, an address of the wiring): After this step, the wiring starts again.
+        max_sum (in, a sum's width): Sums saturate at this, which is a power of two less one.
+        o (out, a sum): `o_valid` is high for one cycle, eight after the step that ends a class, and never in
+            two in a row. `o_sum` holds until the next.
     """
 
     name = "tables"
@@ -56,7 +65,9 @@ class Tables(Block):
         started = delayed(m, self.run, _STEP_CYCLES, "started")
 
         outcome = read_ram(m, "tests", self.outcomes, [0] * (FIRST_TEST + self._capacity.tests), step)
-        is_test, is_read, is_end = Signal(), Signal(), Signal()
+        is_test = Signal()
+        is_read = Signal()
+        is_end = Signal()
         m.d.sync += [
             is_test.eq(started & step[1:].any()),
             is_read.eq(started & (step == READ_PLANE)),
@@ -71,7 +82,9 @@ class Tables(Block):
     def _read_entry(self, m: Module, outcome: Value, is_test: Value, is_read: Value, is_end: Value) -> Value:
         """Each test doubles the rows of a plane. After a read, a test begins the next table."""
         width = len(self.entries.address) + 3
-        row, rows, plane_start = Signal(width), Signal(width, init=1), Signal(width)
+        row = Signal(width)
+        rows = Signal(width, init=1)
+        plane_start = Signal(width)
         in_table = delayed(m, is_test, 1, "in_table")
         with m.If(is_end):
             m.d.sync += [row.eq(0), rows.eq(1)]
@@ -91,7 +104,9 @@ class Tables(Block):
     def _add(self, m: Module, bit: Value, adds: Value, ends: Value) -> None:
         """Each plane in a row weighs twice the one before."""
         width = self._capacity.sum_bits
-        weight, total, has_carried = Signal(width, init=1), Signal(width), Signal()
+        weight = Signal(width, init=1)
+        total = Signal(width)
+        has_carried = Signal()
         m.d.sync += weight.eq(Mux(adds, Cat(0, weight), 1))
         added = named(m, total + weight, "added")
         saturates = named(m, has_carried | (total & ~self.max_sum).any(), "saturates")

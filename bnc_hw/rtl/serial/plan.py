@@ -1,24 +1,24 @@
 """The serial datapath as plain numbers: its schedule, the widths of its sums, and its timing."""
 
+from collections import Counter
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.plan import Plan
-from bnc_hw.rtl.serial.binner_plan import Job, binning_jobs, dedicated_units, shared_units
+from bnc_hw.rtl.serial.binner_plan import binning_jobs, dedicated_units, shared_units
 from bnc_hw.rtl.serial.lane_plan import adder_tree_cost, deal_to_lanes, passes_over_tables
 from bnc_hw.rtl.serial.rom_plan import ANY, RomPlan
 from bnc_hw.rtl.serial.store_plan import StorePlan
+from bnc_hw.rtl.stage import Wrapper
 from bnc_hw.rtl.target import Target
 
 BINNER_CYCLES = 3  # from a step to its bins: choose the column, compare, combine
 ROM_CYCLES = 2  # a table's ROM, and a register after the choice among its blocks
 PRIOR_CYCLES = 2  # read it, add it
-_FRONT_END_CYCLES = 24  # its pipeline, at most
 _HANDSHAKE = {4: Cost(50, 22), 6: Cost(40, 22)}  # and other logic of a fixed size, by LUT inputs
 
 
@@ -37,6 +37,10 @@ class Insert:
     def __init__(self, golden: Any, config: CoreConfig) -> None:
         self.golden, self.config = golden, config
 
+    def is_close(self, difference: Any) -> Any:
+        """With `needs_lead`: the argmin's test of a later class's sum less an earlier one's, as logic."""
+        raise NotImplementedError
+
     def cost(self, plan: "SerialPlan", target: Target) -> Cost:
         raise NotImplementedError
 
@@ -46,13 +50,15 @@ class SerialPlan(Plan):
 
     There is one accumulator for each class and one pass over the tables, or one accumulator and a pass
     for each class. Either way the sums then go to the argmin one by one.
+    `feeder` is the stage that gives the rows.
     """
 
-    def __init__(self, config: CoreConfig, inserts: list[Insert]) -> None:
+    def __init__(self, config: CoreConfig, inserts: list[Insert], feeder: Wrapper | None) -> None:
         self._config, model = config, config.model
-        self._inserts = inserts
+        self._inserts, self._feeder = inserts, feeder
         self.on_sums = [each for each in inserts if each.on_sums]
         self.after_argmin = [each for each in inserts if not each.on_sums]
+        self.lead_tests = [each.is_close for each in inserts if each.needs_lead]
         self.classes = len(model.classes)
         self.decision = model.decision
         self.target = config.target
@@ -125,7 +131,10 @@ class SerialPlan(Plan):
     def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
         jobs = binning_jobs(config, sorted({index for port in ports for index in port.variables} - {ANY}))
-        period = max(self.period, _front_end_period(config, jobs))
+        comparisons: Counter[int] = Counter()
+        for job in jobs:
+            comparisons[job.beat] += max(1, len(job.function.thresholds))
+        period = max(self.period, self._feeder.row_cycles(comparisons) if self._feeder else 0)
         binners = shared_units(config, jobs, period, len(self.lanes)), dedicated_units(config, jobs)
         stores = [
             StorePlan(binner, ports, self.steps, in_ram=in_ram)
@@ -176,23 +185,3 @@ class SerialPlan(Plan):
         held = bits_for(self.classes) + self._config.scores * self.classes * self.sum_bits
         comparator = self.sum_bits * (2 if target.lut_inputs == 4 else 0.7)
         return target.counter(self.classes) + target.registers(self.sum_bits + held) + Cost(comparator + held)
-
-
-def _front_end_period(config: CoreConfig, jobs: list[Job]) -> int:
-    """Behind a front end, features come a cycle a term apart, so a fast binner would only be larger.
-
-    This is 0 for a table, and where a binner of one comparator might not keep up with the sensor.
-    """
-    if not isinstance(layout := config.model.layout, FeatureLayout):
-        return 0
-    windows, framing = layout.windows, layout.windows.framing
-    thresholds = np.zeros(len(windows.features), dtype=int)
-    for job in jobs:
-        thresholds[job.beat] += max(1, len(job.function.thresholds))
-    features = np.maximum(
-        [len(feature.terms) + 1 for feature in windows.features], np.roll(thresholds, 1)
-    ).sum()
-    step = (
-        2 * len(windows.filters) + len(windows.reductions) * framing.open_windows + 4 * len(windows.channels)
-    )
-    return windows.terms if step + features + _FRONT_END_CYCLES <= (framing.cycles_a_step or np.inf) else 0

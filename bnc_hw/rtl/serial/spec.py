@@ -4,13 +4,16 @@ from bnc_hw.rtl import SERIAL
 from bnc_hw.rtl.serial.core import SerialCore
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Wrapper
 
 
 class SerialSpec(CoreSpec):
     architecture = SERIAL
 
     def table_plan(self) -> SerialPlan:
-        return SerialPlan(self, self.inserts())
+        # A search plans the tables of a stage's rows without that stage, and must get the same circuit.
+        feeders = [self.record_of(golden) for golden in self.model.layout.made_by[-1:]]
+        return SerialPlan(self, self.inserts(), next((f for f in feeders if isinstance(f, Wrapper)), None))
 
     def table_circuit(self) -> SerialCore:
         return SerialCore(self)

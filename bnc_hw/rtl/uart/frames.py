@@ -13,9 +13,11 @@ SYMBOLS = stream.Signature(data.StructLayout({"data": 8, "end": 1, "intact": 1})
 
 
 class Deframer(wiring.Component):
-    """Makes `SYMBOLS` on `o` of the line's bytes on `i`, a cycle later and one in two cycles at most.
+    """Undoes the escapes, and checks each frame's checksum. Its two bytes come out like any others.
 
-    It undoes the escapes. The checksum's two bytes come out like any others.
+    Ports:
+        i (in, stream of bytes): From the line. It takes one in two cycles at most.
+        o (out, stream of symbols): Valid one cycle after a byte that is no escape is taken.
     """
 
     def __init__(self) -> None:
@@ -25,7 +27,8 @@ class Deframer(wiring.Component):
         m = Module()
         m.submodules.crc = crc = CRC16_CCITT_FALSE().create()
         byte, symbol = self.i.payload, self.o.payload
-        escaped, end = Signal(), Signal()
+        escaped = Signal()
+        end = Signal()
         unescaped = Signal(8)
 
         taken = self.o.valid & self.o.ready
@@ -51,9 +54,12 @@ class Deframer(wiring.Component):
 
 
 class Framer(wiring.Component):
-    """Makes a frame on `o` of the bytes on `i` up to `last`: delimiters, escapes and the checksum.
+    """Adds the delimiters, the escapes and the checksum to a frame.
 
-    The opening delimiter is valid a cycle after the first byte is, and each byte a cycle after it is taken.
+    Ports:
+        i (in, stream of bytes): A frame's bytes, up to one with `last`.
+        o (out, stream of bytes): For the line. The opening delimiter is valid a cycle after the first byte
+            is, and each byte a cycle after it is taken.
     """
 
     def __init__(self) -> None:
@@ -62,7 +68,8 @@ class Framer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.crc = crc = CRC16_CCITT_FALSE().create()
-        byte, delimits = Signal(8), Signal()
+        byte = Signal(8)
+        delimits = Signal()
 
         escape_sent = Signal()
         needs_escape = ~delimits & ((byte == END) | (byte == ESCAPE))

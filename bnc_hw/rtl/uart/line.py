@@ -25,10 +25,12 @@ def baud_divisor(clock_hz: float, baud: int) -> int:
 
 
 class Receiver(wiring.Component):
-    """Gives the bytes on the line `rx`, which may be asynchronous, on the stream `o`.
+    """Reads bytes from the line. One without a stop bit is dropped.
 
-    A byte is valid for one cycle, ready or not: about three cycles after the middle of its stop bit. One
-    without a stop bit is dropped.
+    Ports:
+        rx (in, 1): The line, which may be asynchronous.
+        o (out, stream of bytes): Valid for one cycle, ready or not: about three cycles after the middle of
+            the stop bit.
     """
 
     def __init__(self, divisor: int) -> None:
@@ -61,9 +63,11 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
-    """Sends the bytes of the stream `i` on the line `tx`.
+    """Sends bytes on the line.
 
-    The start bit begins a cycle after a byte is taken, and `i.ready` is low until the stop bit has ended.
+    Ports:
+        i (in, stream of bytes): After it takes one, it is not ready until the stop bit has ended.
+        tx (out, 1): The line. The start bit begins a cycle after a byte is taken.
     """
 
     def __init__(self, divisor: int) -> None:

@@ -14,11 +14,10 @@ END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE = 0xC0, 0xDB, 0xDC, 0xDD
 
 IDENTIFY, IDENTITY = b"Ii"
 SAMPLE, RESULT = b"Ss"
-LAST_STEP = ord("L")  # a stream's sample with TLAST
+LAST_STEP = ord("L")  # a sample with TLAST
 # An image overwrites the model as it arrives, so it counts only right after an intact request to unlock.
 UNLOCK, IMAGE = b"UM"
 _CRC_START = 0xFFFF
-RELOADABLE_IDENTITY_BYTES = 19
 
 
 @dataclass(frozen=True)
@@ -51,11 +50,9 @@ def longest_frame(payload_bytes: int) -> int:
     return 2 * (payload_bytes + 4) + 2
 
 
-def identity(spec: CoreSpec) -> bytes:
+def identity(spec: CoreSpec) -> tuple[bytes | str, ...]:
     """What a board tells of itself. Cores that share it give the same answers, whatever their options.
 
-    A reloadable core gives its core hash, and then from its ports the status and the model's hash.
+    A name stands for that one of the core's `status_ports`, in whole bytes, the highest first.
     """
-    if spec.reloadable:
-        return bytes([VERSION, spec.score_bytes]) + bytes.fromhex(f"{spec.core_hash}00{spec.model.hash[:16]}")
-    return bytes([VERSION, spec.score_bytes]) + bytes.fromhex(spec.model.hash)
+    return (bytes([VERSION, spec.score_bytes]), *spec.identity)

@@ -1,29 +1,50 @@
 """Answers a host's frames: it feeds samples to the core, and tells which model that holds."""
 
-from amaranth import Const, Module, Mux, Signal, Value
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.parts import Counter, select
-from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
+from bnc_hw.rtl.ports import Upload
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.rtl.uart.frames import SYMBOLS
 from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, IMAGE, LAST_STEP, RESULT, SAMPLE, UNLOCK, identity
 
 
+class _Upload:
+    """The server's registers for an upload. Each `byte` at which `position` advances goes to `stream`."""
+
+    def __init__(self, m: Module, upload: Upload, byte: Value, stream: Any) -> None:
+        self.name, self.stream = upload.name, stream
+        self.asks_to_unlock = Signal(name=f"{self.name}_asks_to_unlock")
+        self.is_unlocked = Signal(name=f"{self.name}_is_unlocked")
+        self.is_chosen = Signal(name=f"{self.name}_is_chosen")
+        self.position = position = Counter(m, upload.size, f"{self.name}_position")
+        m.d.sync += stream.valid.eq(position.advance | stream.valid & ~stream.ready)
+        with m.If(position.advance):
+            m.d.sync += [stream.payload.data.eq(byte), stream.payload.last.eq(position.at_end)]
+
+
 class Server(wiring.Component):
     """Handles one request at a time, and leaves a damaged one unanswered.
 
-    Requests come on `i`, and answers leave on `o`. `beats`, `results` and `reset_core` go to the core.
-    An answer starts once its request has ended intact and, for a sample, the core's result is valid.
+    Ports:
+        i (in, stream of symbols): The requests.
+        o (out, stream of bytes): The answers. One starts once its request has ended intact and, for a sample
+            that brings a result, `results` is valid.
+        beats (out, stream of beats): To the core. A beat is valid a cycle after its last byte is taken.
+        results (in, stream of results): From the core. Ready in the cycle in which an answer ends.
+        reset_core (out, 1): High for one cycle after a damaged frame, and after each request but a sample.
+        load (out, stream of bytes): One for each of the spec's `uploads`, a cycle after `i`.
+        model_* (in, as the core's): The spec's `status_ports`, for the identity.
 
     A sample goes to the core as it arrives, before its checksum is known, so no sample needs storing.
-    If the frame then proves damaged, `reset_core` wipes it out. For a stream that ends the recording, and so
-    does a request for the identity. A step that gives no result is answered with no payload.
-
-    `load`, `model_status` and `model_hash` are a reloadable core's. An image goes to it as it arrives too, so
-    a frame that ends early leaves an interrupted load.
+    If the frame then proves damaged, `reset_core` wipes it out, and so ends the recording. A sample that
+    brings no result is answered with no payload. An image goes to the core as it arrives too, so a frame
+    that ends early leaves an interrupted load.
     """
 
     def __init__(self, spec: CoreSpec) -> None:
@@ -35,33 +56,32 @@ class Server(wiring.Component):
                 "beats": Out(beat_signature(spec.beat_bytes)),
                 "results": In(beat_signature(spec.result_bytes)),
                 "reset_core": Out(1, init=1),
-                "load": Out(beat_signature(1)),
-                "model_status": In(STATUS_BITS),
-                "model_hash": In(HASH_BITS),
+                **{upload.name: Out(beat_signature(1)) for upload in spec.uploads},
+                **{name: In(bits) for name, bits in spec.status_ports.items()},
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         symbol = self.i.payload
-        is_sample, is_last, tag = Signal(), Signal(), Signal(8)
-        is_stream = self._spec.model.windows is not None
-        sample_kinds = (SAMPLE, LAST_STEP) if is_stream else (SAMPLE,)
+        is_sample = Signal()
+        is_last = Signal()
+        tag = Signal(8)
         position = Counter(m, self._spec.sample_bytes, "position")
         self._gather_beats(m, position)
-        reloadable = self._spec.reloadable
-        is_image, asks_to_unlock, is_unlocked = Signal(), Signal(), Signal()
-        image_position = self._pass_image(m)
-        answering, has_result = Signal(), Signal()
+        uploads = [_Upload(m, each, symbol.data, getattr(self, each.name)) for each in self._spec.uploads]
+        answering = Signal()
+        has_result = Signal()
         answered = self._answer(m, answering, is_sample, has_result, tag)
         m.d.comb += has_result.eq(is_sample & (is_last | self._ends_window(m, answered, is_last)))
         with m.If(position.advance):
             m.d.sync += self.beats.payload.last.eq(is_last & position.at_end)
         m.d.sync += self.reset_core.eq(0)
+        byte_waits = Cat(self.beats.valid, *(upload.stream.valid for upload in uploads)).any()
 
         def next_byte() -> Value:
             """Take a symbol, and say whether it is a byte. An end here means a frame that is too short."""
-            m.d.comb += self.i.ready.eq(~self.beats.valid & ~self.load.valid)
+            m.d.comb += self.i.ready.eq(~byte_waits)
             with m.If(self.i.valid & self.i.ready & symbol.end):
                 m.next = "drop"
             return self.i.valid & self.i.ready & ~symbol.end
@@ -69,17 +89,17 @@ class Server(wiring.Component):
         with m.FSM():
             with m.State("kind"):
                 m.d.comb += self.i.ready.eq(1)
-                m.d.sync += is_sample.eq(symbol.data.matches(*sample_kinds))
-                m.d.sync += is_last.eq((symbol.data == LAST_STEP) & is_stream)
+                m.d.sync += is_sample.eq(symbol.data.matches(SAMPLE, LAST_STEP))
+                m.d.sync += is_last.eq(symbol.data == LAST_STEP)
                 with m.If(self.i.valid & ~symbol.end):
                     m.next = "skip"
-                    starts_image = (symbol.data == IMAGE) & is_unlocked
-                    if reloadable:
-                        m.d.sync += [is_image.eq(starts_image), is_unlocked.eq(0)]
-                        m.d.sync += asks_to_unlock.eq(symbol.data == UNLOCK)
-                    with m.If(
-                        symbol.data.matches(*sample_kinds, IDENTIFY, *[UNLOCK] * reloadable) | starts_image
-                    ):
+                    is_known = symbol.data.matches(SAMPLE, LAST_STEP, IDENTIFY)
+                    for upload in uploads:
+                        unlocks, starts = symbol.data == UNLOCK, (symbol.data == IMAGE) & upload.is_unlocked
+                        m.d.sync += [upload.is_chosen.eq(starts), upload.is_unlocked.eq(0)]
+                        m.d.sync += upload.asks_to_unlock.eq(unlocks)
+                        is_known |= unlocks | starts
+                    with m.If(is_known):
                         m.next = "tag"
             with m.State("tag"):
                 m.d.sync += tag.eq(symbol.data)
@@ -87,13 +107,13 @@ class Server(wiring.Component):
                     m.next = "crc high"
                     with m.If(is_sample):
                         m.next = "sample"
-                    if reloadable:
-                        with m.If(is_image):
-                            m.next = "image"
-            if reloadable:
-                with m.State("image"):
-                    m.d.comb += image_position.advance.eq(next_byte())
-                    with m.If(image_position.advance & image_position.at_end):
+                    for upload in uploads:
+                        with m.If(upload.is_chosen):
+                            m.next = upload.name
+            for upload in uploads:
+                with m.State(upload.name):
+                    m.d.comb += upload.position.advance.eq(next_byte())
+                    with m.If(upload.position.advance & upload.position.at_end):
                         m.next = "crc high"
             with m.State("sample"):
                 m.d.comb += position.advance.eq(next_byte())
@@ -111,33 +131,23 @@ class Server(wiring.Component):
             with m.State("answer"):
                 m.d.comb += answering.eq(self.results.valid | ~has_result)
                 with m.If(answered):
-                    m.d.sync += [is_unlocked.eq(asks_to_unlock)] * reloadable
+                    m.d.sync += [upload.is_unlocked.eq(upload.asks_to_unlock) for upload in uploads]
                     m.next = "kind"
-                    with m.If(~is_sample & is_stream):
+                    with m.If(~is_sample):
                         m.next = "drop"
             with m.State("skip"):
                 next_byte()
             with m.State("drop"):
-                m.d.comb += [position.restart.eq(1), image_position.restart.eq(1)]
+                m.d.comb += [position.restart.eq(1), *(each.position.restart.eq(1) for each in uploads)]
                 m.d.sync += self.reset_core.eq(1)
                 m.next = "kind"
         return m
 
-    def _pass_image(self, m: Module) -> Counter:
-        """Each byte at which the counter advances goes to `load`."""
-        position = Counter(m, len(self._spec.image) if self._spec.reloadable else 0, "image_position")
-        if self._spec.reloadable:
-            m.d.sync += self.load.valid.eq(position.advance | self.load.valid & ~self.load.ready)
-            with m.If(position.advance):
-                m.d.sync += self.load.payload.data.eq(self.i.payload.data)
-                m.d.sync += self.load.payload.last.eq(position.at_end)
-        return position
-
     def _ends_window(self, m: Module, answered: Value, is_last: Value) -> Value:
         """Whether the sample under way gives a result without TLAST. The core's ports do not tell in time."""
-        framing = self._spec.model.layout.framing
-        if framing is None or framing.clips:
-            return Const(framing is None)
+        framing = self._spec.model.layout.framing_
+        if framing.clips:
+            return Const(0)
         steps_left = Signal(range(max(framing.window, framing.hop)), init=framing.window - 1)
         ends_window = Signal()
         m.d.sync += ends_window.eq(steps_left == 0)
@@ -170,10 +180,13 @@ class Server(wiring.Component):
         """Send an answer while `answering`, and say when it has gone. The core holds its result meanwhile."""
         result = self.results.payload.data
         for_sample = [Const(RESULT, 8), tag, *(result[low : low + 8] for low in range(0, len(result), 8))]
-        for_identify = [Const(IDENTITY, 8), tag, *(Const(byte, 8) for byte in identity(self._spec))]
-        if self._spec.reloadable:
-            model_hash = [self.model_hash[low : low + 8] for low in reversed(range(0, HASH_BITS, 8))]
-            for_identify[-1 - len(model_hash) :] = [self.model_status, *model_hash]
+        for_identify = [Const(IDENTITY, 8), tag]
+        for part in identity(self._spec):
+            if isinstance(part, bytes):
+                for_identify += [Const(byte, 8) for byte in part]
+            else:
+                port = getattr(self, part)
+                for_identify += [port[low : low + 8] for low in reversed(range(0, len(port), 8))]
         index = Signal(range(max(len(for_sample), len(for_identify))))
 
         last_index = Mux(is_sample, Mux(has_result, len(for_sample) - 1, 1), len(for_identify) - 1)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import ClockSignal, Elaboratable, Instance, Module
+from amaranth import ClockSignal, Elaboratable, Module
 from amaranth.build import Pins, Resource
 from amaranth.lib import io, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
+from bnc_hw.errors import InputError
 from bnc_hw.rtl.area import Area
+from bnc_hw.rtl.axi import core_instance
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.uart.frames import Deframer, Framer
 from bnc_hw.rtl.uart.line import Receiver, Transmitter
@@ -17,24 +19,16 @@ from bnc_hw.rtl.uart.protocol import BITS_A_BYTE, BUFFER_BYTES, longest_frame
 from bnc_hw.rtl.uart.server import Server
 
 _FIXED_LUTS, _FIXED_FFS = 400, 220  # from Yosys on an iCE40, rounded up
-_LOAD_LUTS, _LOAD_FFS = 100, 35
+_UPLOAD_LUTS, _UPLOAD_FFS = 100, 35
 
 
 def estimate_uart_area(spec: CoreSpec) -> Area:
     """What a board adds to this core, from above. It keeps a beat's used bytes, and picks from a result's."""
-    if framing := spec.model.layout.framing:  # a stream's steps to the next result are counted too
-        kept = min(spec.beat_bytes, spec.sample_bytes)
-        counter = max(framing.window, framing.hop).bit_length() + 4
-    elif spec.reloadable:
-        kept, counter = min(spec.beat_bytes, spec.sample_bytes), 0
-    else:
-        used = {variable.column for variable in spec.model.encoding.variables if variable.size > 1}
-        kept, counter = (
-            min(spec.beat_bytes, sum(spec.model.layout.columns[column].bytes for column in used)),
-            0,
-        )
-    luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter + _LOAD_LUTS * spec.reloadable
-    return Area(luts=luts, ffs=_FIXED_FFS + 8 * kept + counter + _LOAD_FFS * spec.reloadable, brams=1)
+    framing, uploads = spec.model.layout.framing_, len(spec.uploads)
+    kept = min(spec.beat_bytes, spec.used_bytes)
+    counter = max(framing.window, framing.hop).bit_length() + 4  # of the samples until the next result
+    luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter + _UPLOAD_LUTS * uploads
+    return Area(luts=luts, ffs=_FIXED_FFS + 8 * kept + counter + _UPLOAD_FFS * uploads, brams=1)
 
 
 def buffer_bytes(spec: CoreSpec, divisor: int) -> int:
@@ -46,11 +40,16 @@ def buffer_bytes(spec: CoreSpec, divisor: int) -> int:
 class UartCore(wiring.Component):
     """The Verilog module `spec.name` as an instance, with the protocol around it.
 
-    Requests come on the line `rx` and answers leave on `tx`, at `divisor` cycles a bit. Each answer follows
-    the end of its request, and waits for the core's result and for earlier answers.
+    Ports:
+        rx (in, 1): The requests, at `divisor` cycles a bit.
+        tx (out, 1): The answers. Each follows the end of its request, and waits for the core's result and
+            for earlier answers.
     """
 
     def __init__(self, spec: CoreSpec, divisor: int) -> None:
+        for stage in spec.stages:
+            if stage.drops_results:  # the server must know beforehand whether to wait for a result
+                raise InputError(f"a board cannot serve a core with {stage.title}: use its ports, or --bus")
         self._spec, self._divisor = spec, divisor
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1)})
 
@@ -70,27 +69,10 @@ class UartCore(wiring.Component):
         wiring.connect(m, framer.o, transmitter.i)
         m.d.comb += [receiver.rx.eq(self.rx), self.tx.eq(transmitter.tx)]
 
-        for_loading = {
-            "i_s_load_tdata": server.load.payload.data,
-            "i_s_load_tlast": server.load.payload.last,
-            "i_s_load_tvalid": server.load.valid,
-            "o_s_load_tready": server.load.ready,
-            "o_model_status": server.model_status,
-            "o_model_hash": server.model_hash,
-        }
-        m.submodules.core = Instance(
-            self._spec.name,
-            i_aclk=ClockSignal(),
-            i_aresetn=~server.reset_core,
-            i_s_axis_tdata=server.beats.payload.data,
-            i_s_axis_tlast=server.beats.payload.last,
-            i_s_axis_tvalid=server.beats.valid,
-            o_s_axis_tready=server.beats.ready,
-            o_m_axis_tdata=server.results.payload.data,
-            o_m_axis_tlast=server.results.payload.last,
-            o_m_axis_tvalid=server.results.valid,
-            i_m_axis_tready=server.results.ready,
-            **(for_loading if self._spec.reloadable else {}),
+        names = [*(upload.name for upload in self._spec.uploads), *self._spec.status_ports]
+        others = {name: getattr(server, name) for name in names}
+        m.submodules.core = core_instance(
+            self._spec, ClockSignal(), ~server.reset_core, i=server.beats, o=server.results, **others
         )
         return m
 

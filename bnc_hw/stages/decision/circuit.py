@@ -1,6 +1,6 @@
 """The reject rule in each architecture. The argmin tells whether the winner's lead is too small."""
 
-from amaranth import Module, Mux, Value
+from amaranth import Const, Module, Mux, Value
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.area import Cost
@@ -12,6 +12,20 @@ from bnc_hw.rtl.parallel.timing import Step
 from bnc_hw.rtl.serial import plan as serial
 from bnc_hw.rtl.serial.argmin import winner_signature
 from bnc_hw.rtl.target import Target
+from bnc_hw.stages.decision.model import Decision
+
+
+def is_close(difference: Value, decision: Decision) -> Value:
+    """Whether a later class's sum less an earlier one's is too near 0. Pass a signal: it is read often."""
+    above, below = decision.lead_over_later, decision.lead_over_earlier
+    if below > 1 << (len(difference) - 1) or len(difference) == 1:
+        return Const(1)
+    if below == 1:
+        return ~difference.any()
+    # Only the low bits are compared, which spares a carry chain. The others must repeat the sign.
+    width = (below - 1).bit_length()
+    low, high = difference[:width], difference[width:]
+    return Mux(difference[-1], high.all() & (low > (1 << width) - below), ~high.any() & (low < above))
 
 
 class ParallelReject(Pipeline):
@@ -40,6 +54,9 @@ class ParallelReject(Pipeline):
 class InParallel(parallel.Insert):
     block = ParallelReject
     needs_lead = True
+
+    def is_close(self, difference: Value) -> Value:
+        return is_close(difference, self.golden)
 
     def steps(self, widths: list[int]) -> list[Step]:
         return [Step(1, bits_for(self.config.result.indices))]
@@ -80,6 +97,9 @@ class SerialReject(Block):
 class InSerial(serial.Insert):
     block = SerialReject
     needs_lead = True
+
+    def is_close(self, difference: Value) -> Value:
+        return is_close(difference, self.golden)
 
     def cost(self, plan: serial.SerialPlan, target: Target) -> Cost:
         """The argmin's comparator becomes a subtractor, whose difference is kept and tested."""

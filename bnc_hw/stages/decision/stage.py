@@ -2,16 +2,23 @@
 
 from typing import Any, ClassVar, Self
 
-from bnc_hw.model import Decision
-from bnc_hw.rtl.stage import Inside
+from bnc_hw.rtl.stage import InRam, Inside
 from bnc_hw.stages.decision.circuit import InParallel, InSerial
+from bnc_hw.stages.decision.model import Decision
 
 
 class DecisionRule(Inside):
     title = "a reject rule"
     golden_type = Decision
     forms: ClassVar = {"parallel": InParallel, "serial": InSerial}
+    reach = 0
+
+    @property
+    def has_logic(self) -> bool:
+        return bool(self.golden.rejects)
 
     def for_capacity(self, capacity: Any) -> Self:
         """Every reloadable core has the rule in its argmin, since any later model may need it."""
-        return self
+        stage = type(self)(self.golden)
+        stage.in_ram = InRam(settings={"min_lead": round(2 * self.golden.min_lead)})
+        return stage

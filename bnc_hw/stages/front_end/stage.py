@@ -1,30 +1,32 @@
 """The record of a stream's front end."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, Self
 
 from amaranth.lib import wiring
 
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.stage import InRam, Wrapper
+from bnc_hw.stages.front_end import model
 from bnc_hw.stages.front_end.circuit.capacity import FrontEndCapacity, capacity_for
 from bnc_hw.stages.front_end.circuit.core import StreamCore
-from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.circuit.plan import StreamPlan, row_cycles
 from bnc_hw.stages.front_end.circuit.program import Program
 from bnc_hw.stages.front_end.circuit.writable import WritableProgram
 
 
 class FrontEnd(Wrapper):
     title = "a stream's front end"
-    golden_type = Windows
+    golden_type = model.FrontEnd
     default_arch = "serial"  # windows come seldom, so a parallel core would only be larger
     timing_keys = ("step_cycles", "padding_cycles")
 
-    def __init__(self, golden: Windows, program: Program | None = None) -> None:
+    def __init__(self, golden: model.FrontEnd, program: Program | None = None) -> None:
         super().__init__(golden)
         self.program = program or Program(golden)
+        self.reach = golden.reach
 
     def for_capacity(self, capacity: Any) -> Self:
         needs = FrontEndCapacity.needed_by(self.golden)
@@ -45,6 +47,9 @@ class FrontEnd(Wrapper):
     def rest_beat_bytes(self, config: CoreConfig, sample_bytes: int) -> int:
         """It works out one feature at a time, and each is a byte."""
         return 1
+
+    def row_cycles(self, comparisons: Mapping[int, int]) -> int:
+        return row_cycles(self.golden, comparisons)
 
     def plan(self, config: CoreConfig, rest: Plan) -> StreamPlan:
         return StreamPlan(self.program, config.beats, rest)

@@ -1,37 +1,55 @@
 """Streaming rows to a board, and holding each answer against the golden model."""
 
+import struct
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from bnc_hw.errors import CheckError
-from bnc_hw.export.manifest import checked_image
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.reloadable.status import ModelStatus
-from bnc_hw.rtl.responses import check_any_answer, codes_and_lasts, responses
+from bnc_hw.rtl.responses import responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.rtl.uart.protocol import (
     IDENTIFY,
     IDENTITY,
     IMAGE,
     LAST_STEP,
-    RELOADABLE_IDENTITY_BYTES,
     RESULT,
     SAMPLE,
     UNLOCK,
     VERSION,
-    identity,
 )
 from bnc_hw.tools.board.link import MAX_TRIES, Link, NoAnswer, open_link
 
 _LONGEST_IDENTITY = 256  # a later version may tell more
-_STATUS = 10  # its place in a reloadable core's identity, after which comes the model's hash
+_RELOADABLE_IDENTITY = struct.Struct("BB8sB8s")
+
+
+class _Identity(NamedTuple):
+    """A board's answer to IDENTIFY. `bitstream_hash` is a reloadable core's hash, or else its model's."""
+
+    version: int
+    score_bytes: int
+    bitstream_hash: str
+    status: int
+    model_hash: str
+    is_reloadable: bool
+
+    @classmethod
+    def of(cls, payload: bytes) -> Self:
+        if len(payload) == _RELOADABLE_IDENTITY.size:
+            version, score_bytes, core_hash, status, model_hash = _RELOADABLE_IDENTITY.unpack(payload)
+            return cls(version, score_bytes, core_hash.hex(), status, model_hash.hex(), is_reloadable=True)
+        version, score_bytes, *_ = payload.ljust(2, b"\0")
+        digits = payload[2:].hex()
+        return cls(version, score_bytes, digits, ModelStatus.READY, digits, is_reloadable=False)
 
 
 @dataclass(frozen=True)
@@ -56,9 +74,12 @@ def run_on_board(
 
     With `load`, a reloadable core is first given the spec's image.
     """
-    image = checked_image(spec) if load else b""
-    check_any_answer(spec, samples, "send")
-    codes, lasts = codes_and_lasts(samples)
+    image = spec.checked_image() if load else b""
+    framing = spec.model.layout.framing_
+    if not isinstance(samples, Recordings):  # OLD
+        samples = Recordings(samples, [len(samples)] if len(samples) else [])
+    framing.require_result(samples.lengths, "send")
+    codes, lasts = samples.codes, framing.lasts(samples.lengths)
     due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]
     expected = [b""] * len(payloads)
     for index, result in zip(due.samples, due.results, strict=True):
@@ -67,14 +88,13 @@ def run_on_board(
     with open_link(
         port, baud=baud, timeout=timeout, payload_bytes=max(spec.sample_bytes, len(image))
     ) as link:
-        held = _check_core(spec, link, port, baud)
-        if spec.reloadable:
-            _check_model(spec, _load(link, image, port) if load else held, port)
+        _check_core(spec, held := _first_identity(link, port, baud), port)
+        _check_model(spec, _Identity.of(_load(link, image, port)) if load else held, port)
         started = time.perf_counter()
-        if isinstance(samples, Recordings):
-            arriving = _ask_recordings(spec, link, samples, payloads)
-        else:
+        if spec.reach == 0 and not lasts.any():  # no answer depends on the order, so only the lost go again
             arriving = link.ask(SAMPLE, payloads, answer_kind=RESULT, answer_bytes=spec.result_bytes)
+        else:
+            arriving = _ask_in_order(spec, link, samples, payloads, lasts)
         try:
             for index, answer in tqdm(arriving, total=len(payloads), unit="row", leave=False, disable=None):
                 answers[index] = answer
@@ -98,17 +118,17 @@ def run_on_board(
     )
 
 
-def _ask_recordings(
-    spec: CoreSpec, link: Link, recordings: Recordings, steps: list[bytes]
+def _ask_in_order(
+    spec: CoreSpec, link: Link, recordings: Recordings, steps: list[bytes], lasts: NDArray[np.bool_]
 ) -> Iterator[tuple[int, bytes]]:
     """Each step's answer, in order. A lost step spoils the history, so the steps before it go again."""
-    assert spec.model.windows
     ask = partial(link.ask, answer_kind=RESULT, answer_bytes=spec.result_bytes, resend=False)
     for first, length in zip(recordings.firsts.tolist(), recordings.lengths.tolist(), strict=True):
         recording, answered, tries = steps[first : first + length], 0, 0
+        last_kind = LAST_STEP if lasts[first + length - 1] else SAMPLE
         while answered < length:
-            at = _replay_from(spec.model.windows, answered)
-            for kind, stop in (SAMPLE, length - 1), (LAST_STEP, length):
+            at = _replay_from(spec, answered)
+            for kind, stop in (SAMPLE, length - 1), (last_kind, length):
                 for _, answer in ask(kind, recording[at:stop]):
                     if at == answered:
                         yield first + at, answer
@@ -121,10 +141,12 @@ def _ask_recordings(
                     break
 
 
-def _replay_from(windows: Windows, step: int) -> int:
+def _replay_from(spec: CoreSpec, step: int) -> int:
     """The latest start of a recording after which the results from `step` on are as they were."""
-    window, hop = windows.framing.window, windows.framing.hop
-    return 0 if windows.framing.clips else max(0, step - window + 1 - windows.reach) // hop * hop
+    framing = spec.model.layout.framing_
+    if framing.clips or spec.reach is None:
+        return 0
+    return max(0, step - framing.window + 1 - spec.reach) // framing.hop * framing.hop
 
 
 def _identity_of(link: Link) -> bytes:
@@ -132,40 +154,40 @@ def _identity_of(link: Link) -> bytes:
     return held
 
 
-def _check_core(spec: CoreSpec, link: Link, port: str, baud: int) -> bytes:
-    """The board's identity, if its bitstream is that of the spec."""
+def _first_identity(link: Link, port: str, baud: int) -> _Identity:
     try:
-        held = _identity_of(link)
+        return _Identity.of(_identity_of(link))
     except NoAnswer as error:
-        heard = f"; it sent {link.bytes_heard:,} bytes that are none" * (link.bytes_heard > 0)
+        heard = f"; it sent {link.bytes_heard:,} bytes that are none" if link.bytes_heard else ""
         raise NoAnswer(
             f"no board answers on {port} ({error}{heard}). "
             f"Check the port, and that the board holds a bitstream that was built for {baud} baud"
         ) from error
-    is_reloadable, whole = len(held) == RELOADABLE_IDENTITY_BYTES, held
-    wanted = identity(spec)
-    if is_reloadable and spec.reloadable:
-        held, wanted = held[:_STATUS], wanted[:_STATUS]
-    if held[:1] != wanted[:1]:
+
+
+def _check_core(spec: CoreSpec, held: _Identity, port: str) -> None:
+    """Refuse a board whose bitstream is not that of the spec."""
+    wanted = b"".join(part for part in spec.identity if isinstance(part, bytes)).hex()
+    if held.version != VERSION:
         reason = f"does not speak version {VERSION} of the protocol"
-    elif is_reloadable != spec.reloadable:
-        reason = f"holds a core that is {'' if is_reloadable else 'not '}reloadable, unlike the folder's"
-    elif is_reloadable and held[2:] != wanted[2:]:
-        reason = f"holds a core of another capacity or layout: {held[2:].hex()}, not {spec.core_hash}"
-    elif held[2:] != wanted[2:]:
-        reason = f"holds another model: {held[2:].hex()[:16]}, where the folder has {spec.model.hash[:16]}"
-    elif held[1] and wanted[1] and held != wanted:
-        reason = f"gives scores of {held[1]} bytes, where the folder has {wanted[1]}"
-    elif held != wanted:
-        reason = f"holds this model {'without' if spec.scores else 'with'} --scores, unlike the folder"
+    elif held.is_reloadable != spec.reloadable:
+        reason = f"holds a core that is {'' if held.is_reloadable else 'not '}reloadable, unlike the folder's"
+    elif held.is_reloadable and held.bitstream_hash != wanted:
+        reason = f"holds a core of another capacity or layout: {held.bitstream_hash}, not {wanted}"
+    elif held.bitstream_hash != wanted:
+        reason = f"holds another model: {held.bitstream_hash[:16]}, where the folder has {wanted[:16]}"
+    elif held.score_bytes == spec.score_bytes:
+        return
+    elif held.score_bytes and spec.scores:
+        reason = f"gives scores of {held.score_bytes} bytes, where the folder has {spec.score_bytes}"
     else:
-        return whole
+        reason = f"holds this model {'without' if spec.scores else 'with'} --scores, unlike the folder"
     raise CheckError(f"the board on {port} {reason}. Run `bnc-hw build`, and program the board again")
 
 
 def _load(link: Link, image: bytes, port: str) -> bytes:
     """The board's identity after it has taken the image. A damaged frame is not answered, and goes again."""
-    ask = partial(link.ask, answer_kind=IDENTITY, answer_bytes=RELOADABLE_IDENTITY_BYTES)
+    ask = partial(link.ask, answer_kind=IDENTITY, answer_bytes=_RELOADABLE_IDENTITY.size)
     try:
         for _ in range(MAX_TRIES):
             list(ask(UNLOCK, [b""]))
@@ -179,8 +201,8 @@ def _load(link: Link, image: bytes, port: str) -> bytes:
         ) from error
 
 
-def _check_model(spec: CoreSpec, held: bytes, port: str) -> None:
-    status, model_hash = held[_STATUS], held[_STATUS + 1 :].hex()
+def _check_model(spec: CoreSpec, held: _Identity, port: str) -> None:
+    status, model_hash = held.status, held.model_hash
     if status != ModelStatus.READY:
         meaning = next((each.meaning for each in ModelStatus if each == status), f"status {status}")
         reason = f"holds no model ({meaning})"

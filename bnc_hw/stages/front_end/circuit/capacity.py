@@ -4,11 +4,11 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.capacity import MOST
 from bnc_hw.rtl.reloadable.sizes import SPARE_CYCLES, given_sizes, round_up, within_limits
 from bnc_hw.stages.front_end.circuit.program import Program
+from bnc_hw.stages.front_end.model import FrontEnd
 
 _BLOCK_DEPTH = 256  # no block RAM has fewer words
 _LEAST_STATISTICS = 8
@@ -27,7 +27,7 @@ class FrontEndCapacity:
     signal_bits: int
 
     @classmethod
-    def needed_by(cls, windows: Windows) -> Self:
+    def needed_by(cls, windows: FrontEnd) -> Self:
         program = Program(windows)
         # The shifter reaches across a total, which is a signal's width and the window's.
         shifted_bits = (

@@ -1,18 +1,22 @@
 """A stream core as plain numbers: the front end's program, its timing and cost, and the table core's plan."""
 
+import math
+from collections.abc import Mapping
 from itertools import accumulate
 
-from bnc_hw.model.window_program import FEATURE_BITS, STATISTIC_BITS
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.rom_words import RomWords
 from bnc_hw.rtl.target import Target
 from bnc_hw.stages.front_end.circuit.program import Program
+from bnc_hw.stages.front_end.instructions import FEATURE_BITS, STATISTIC_BITS
+from bnc_hw.stages.front_end.model import FrontEnd
 
 FILTER_CYCLES = 3  # fetch an instruction, work out its addresses, read the history
 TOTAL_CYCLES = 1
 FETCH_CYCLES = 2  # fetch a term, read its total
 SUM_CYCLES = 3  # weigh, add, saturate
+LONGEST_PIPELINE = 24  # cycles
 
 
 class StreamPlan(Plan):
@@ -123,6 +127,19 @@ class StreamPlan(Plan):
         adder = target.registers(bits + STATISTIC_BITS + FEATURE_BITS + 8, luts=narrow * (2 * bits + 55))
         counters = target.counter(len(program.terms.rows)) + target.counter(len(program.biases.rows))
         return target.registers(sum(kept), luts=shifter) + target.registers(waiting) + adder + counters
+
+
+def row_cycles(front_end: FrontEnd, comparisons: Mapping[int, int]) -> int:
+    """Features come a cycle a term apart. This is 0 if one comparator might not keep up with the sensor."""
+    framing, count = front_end.framing, len(front_end.features)
+    features = sum(
+        max(len(feature.terms) + 1, comparisons.get((index - 1) % count, 0))
+        for index, feature in enumerate(front_end.features)
+    )
+    step = 2 * len(front_end.filters) + 4 * len(front_end.channels)
+    step += len(front_end.reductions) * framing.open_windows
+    keeps_up = step + features + LONGEST_PIPELINE <= (framing.cycles_a_step or math.inf)
+    return front_end.terms if keeps_up else 0
 
 
 def _rom_cost(rom: RomWords, target: Target) -> Cost:

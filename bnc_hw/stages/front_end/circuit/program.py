@@ -7,10 +7,16 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import accumulate
 
-from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature, signed_bits
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.rom_words import RomWords
+from bnc_hw.stages.front_end.instructions import (
+    FEATURE_BITS,
+    FEATURE_SHIFT,
+    STATISTIC_BITS,
+    Feature,
+    signed_bits,
+)
+from bnc_hw.stages.front_end.model import FrontEnd
 
 Rom = RomWords
 
@@ -38,7 +44,7 @@ class Program:
 
     is_writable = False  # as in a reloadable core, whose image also sets the registers of `setting_bits`
 
-    def __init__(self, windows: Windows) -> None:
+    def __init__(self, windows: FrontEnd) -> None:
         self.windows, self.reductions = windows, len(windows.reductions)
         self.signal_bits, self.total_bits = windows.signal_bits, windows.total_bits
         self.setting_bits: dict[str, int] = {}

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bnc_hw.model.window_program import BIAS_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature
-from bnc_hw.model.windows import Windows
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.rom_words import RomWords
 from bnc_hw.stages.front_end.circuit.capacity import FrontEndCapacity
 from bnc_hw.stages.front_end.circuit.program import Operation, Program
+from bnc_hw.stages.front_end.instructions import BIAS_BITS, FEATURE_SHIFT, STATISTIC_BITS, Feature
+from bnc_hw.stages.front_end.model import FrontEnd
 
 _IDLE = {"operation": Operation.LOAD}
 
@@ -20,7 +20,7 @@ class WritableProgram(Program):
 
     is_writable = True
 
-    def __init__(self, windows: Windows, capacity: FrontEndCapacity) -> None:
+    def __init__(self, windows: FrontEnd, capacity: FrontEndCapacity) -> None:
         super().__init__(windows)
         framing, reductions = windows.framing, len(windows.reductions)
         filters, reducing = (
