@@ -6,8 +6,8 @@ import numpy as np
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.model.recordings import Framing, Recordings
-from bnc_hw.model.window_program import KINDS, WEIGHTS, Feature, Filter, Reduction, signed_bits
-from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end.instructions import KINDS, WEIGHTS, Feature, Filter, Reduction, signed_bits
+from bnc_hw.stages.front_end.model import FrontEnd
 
 # Keywords of `random_windows` for the cases that a circuit or a model is likely to get wrong.
 SHAPES = {
@@ -60,7 +60,7 @@ def random_windows(
         numbers = rng.integers(parts * reductions, size=rng.integers(1, 6))
         return Feature(tuple((number, rng.choice(WEIGHTS)) for number in numbers))
 
-    windows = Windows(
+    windows = FrontEnd(
         channels=columns,
         framing=Framing(window, hop, clips),
         parts=parts,
@@ -96,7 +96,7 @@ def random_recordings(windows, seed=0, count=10):
 
 
 def random_stream_model(seed, *, classes=3, **shape):
-    """Two-bit tables behind `random_windows`, with thresholds where the features vary."""
+    """Two-bit tables after `random_windows`, with thresholds where the features vary."""
     rng, windows = np.random.default_rng(seed), random_windows(seed, **shape)
     rows = windows.rows(random_recordings(windows, seed))
     variables = [
@@ -108,4 +108,6 @@ def random_stream_model(seed, *, classes=3, **shape):
         for index, variable in enumerate(variables)
     ]
     encoding = Encoding(Layout(windows.columns, tuple(range(classes)), "class"), variables)
-    return QuantizedNetwork(encoding, np.zeros(classes, dtype=int), tables, bits=2, unit=0.5).behind(windows)
+    return QuantizedNetwork(encoding, np.zeros(classes, dtype=int), tables, bits=2, unit=0.5).with_stages(
+        windows
+    )

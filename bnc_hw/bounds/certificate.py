@@ -46,7 +46,7 @@ class Certificate:
 
     def covers(self, X: Any) -> NDArray[np.bool_]:
         """For each raw row, whether its float scores alone prove that both models decide alike."""
-        bins = self._network.encoding.bins(X)
+        bins = self._network.bins(X)
         costs = cost_sums(self._network, *self._network.costs(row_shift=self._row_shift), bins)
         return self.covers_costs(costs)
 

@@ -25,7 +25,7 @@ def to_bif(model: Model) -> str:
         raise InputError(
             f"to_bif takes a network, such as a classifier's network_, not a {type(model).__name__}"
         )
-    model = model.table_model  # a stream's nodes are its features
+    model = model.from_tables  # the nodes are what the tables read
     potentials = _potentials(model)
     parents = _forest(potentials)
     prior, conditionals = _normalized(potentials, parents)

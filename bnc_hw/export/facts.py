@@ -2,16 +2,20 @@
 
 import hashlib
 import json
-import math
+import sys
 import warnings
-from collections.abc import Callable, Mapping
-from numbers import Integral, Real
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
 
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.files import read_document
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.rtl.spec import CoreSpec
 
 FORMAT_VERSION = 1
 FACTS_FILE = "facts.json"
@@ -19,82 +23,49 @@ MAX_MATRIX_CLASSES = 32  # nobody reads a larger confusion matrix in a data shee
 
 Facts = Mapping[str, Any]
 
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Number = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Identifier = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_]\w*\Z")]
+_WORDS = {Count: "a count", Share: "a fraction from 0 to 1", Number: "a number"}
 
-class _Kind(NamedTuple):
-    description: str
-    plain: Callable[[Any], Any]
-    admits: Callable[[Any], bool]
-
-
-_COUNT = _Kind("a count", int, lambda value: isinstance(value, Integral) and int(value) >= 0)
-_SHARE = _Kind(
-    "a fraction from 0 to 1", float, lambda value: isinstance(value, Real) and 0 <= float(value) <= 1
-)
-_NUMBER = _Kind("a number", float, lambda value: isinstance(value, Real) and math.isfinite(value))
-_TEXT = _Kind("text", str, lambda value: isinstance(value, str))
-_FLAG = _Kind("true or false", bool, lambda value: value in (True, False))
-
-
-def _list_of(kind: _Kind, *, gaps: bool = False) -> _Kind:
-    def admits(values: Any) -> bool:
-        return isinstance(values, list | tuple) and all(
-            kind.admits(v) or (gaps and v is None) for v in values
-        )
-
-    def plain(values: Any) -> list[Any]:
-        return [value if value is None else kind.plain(value) for value in values]
-
-    return _Kind(f"a list, each item {kind.description}", plain, admits)
-
-
-def _are_statuses(proofs: Any) -> bool:
-    statuses = ("proved", "bounded", "unproved", "failed")
-    return isinstance(proofs, Mapping) and all(
-        isinstance(name, str) and name.isidentifier() and status in statuses
-        for name, status in proofs.items()
-    )
-
-
-_TRAINING = {"seed": _COUNT, "training_data_hash": _TEXT}
-_BY_CLASS = {
-    "class_rows": _list_of(_COUNT),
-    **dict.fromkeys(("recall", "precision"), _list_of(_SHARE, gaps=True)),
-    "confusion": _list_of(_list_of(_COUNT)),
+# The type of each fact, by what measures it.
+_Types = dict[str, Any]
+_TRAINING: _Types = {"seed": Count, "training_data_hash": str}
+_BY_CLASS: _Types = {
+    "class_rows": list[Count],
+    **dict.fromkeys(("recall", "precision"), list[Share | None]),
+    "confusion": list[list[Count]],
 }
-_ACCURACY = {
-    **dict.fromkeys(("accuracy", "quantized_accuracy", "float_accuracy", "balanced_accuracy"), _SHARE),
-    **dict.fromkeys(("answered", "answered_accuracy", "false_alarms"), _SHARE),
-    "accuracy_interval": _list_of(_SHARE),
-    **dict.fromkeys(("samples", "groups", "repeated_rows", "left_out_rows"), _COUNT),
-    "unknown_labels": _list_of(_TEXT),
-    "unknown_rows": _list_of(_COUNT),
-    **dict.fromkeys(("split", "data_hash", "version"), _TEXT),
+_ACCURACY: _Types = {
+    **dict.fromkeys(("accuracy", "quantized_accuracy", "float_accuracy", "balanced_accuracy"), Share),
+    **dict.fromkeys(("answered", "answered_accuracy", "false_alarms"), Share),
+    "accuracy_interval": list[Share],
+    **dict.fromkeys(("samples", "groups", "repeated_rows", "left_out_rows"), Count),
+    "unknown_labels": list[str],
+    "unknown_rows": list[Count],
+    **dict.fromkeys(("split", "data_hash", "version"), str),
     **_BY_CLASS,
 }
-_BOUNDS = {
-    "bound": _TEXT,
-    "loss_bound": _NUMBER,
-    "confidence": _SHARE,
-    "validation_rows": _COUNT,
-    "lost_rows": _COUNT,
-    "won_rows": _COUNT,
-    "validation_groups": _COUNT,
-    "holds_for_groups": _FLAG,
-    "weighted_loss": _NUMBER,
-    "certified": _SHARE,
-    "best": _SHARE,
-    "worst": _SHARE,
+_BOUNDS: _Types = {
+    "bound": str,
+    "loss_bound": Number,
+    "confidence": Share,
+    **dict.fromkeys(("validation_rows", "lost_rows", "won_rows", "validation_groups"), Count),
+    "holds_for_groups": bool,
+    "weighted_loss": Number,
+    **dict.fromkeys(("certified", "best", "worst"), Share),
 }
-_SIMULATION = {"passed": _FLAG, "mismatches": _COUNT, "simulator": _TEXT, "text_checked": _FLAG}
-_AREA = {
-    "device": _TEXT,
-    "tool_version": _TEXT,
-    **dict.fromkeys(("luts", "ffs", "carries", "brams", "logic_cells", "core_logic_cells"), _COUNT),
-    **dict.fromkeys(("fmax_mhz", "estimated_fmax_mhz", "latency_ns"), _NUMBER),
-    "fits": _FLAG,
+_SIMULATION: _Types = {"passed": bool, "mismatches": Count, "simulator": str, "text_checked": bool}
+_AREA: _Types = {
+    **dict.fromkeys(("device", "tool_version"), str),
+    **dict.fromkeys(("luts", "ffs", "carries", "brams", "logic_cells", "core_logic_cells"), Count),
+    **dict.fromkeys(("fmax_mhz", "estimated_fmax_mhz", "latency_ns"), Number),
+    "fits": bool,
 }
-_PROOFS = {"proofs": _Kind("a dictionary of each property's status", dict, _are_statuses)}
-_KINDS = _TRAINING | _ACCURACY | _BOUNDS | _SIMULATION | _AREA | _PROOFS
+_PROOFS: _Types = {"proofs": dict[Identifier, Literal["proved", "bounded", "unproved", "failed"]]}
+_OF_THE_MODEL = _TRAINING | _ACCURACY | _BOUNDS
+_TYPES = _OF_THE_MODEL | _SIMULATION | _AREA | _PROOFS
 
 
 def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:
@@ -106,8 +77,9 @@ def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:
         facts = dict(_without(facts, _ACCURACY))
     if len(model.classes) + len(facts.get("unknown_labels") or ()) > MAX_MATRIX_CLASSES:
         facts.pop("confusion", None)
-    seed = {"seed": model.provenance["seed"]} if _COUNT.admits(model.provenance.get("seed")) else {}
-    known = _checked({**seed, **_bound_that_chose(model), **_bounds_at_width(model, facts), **facts})
+    given = {**_from_provenance(model), **_bounds_at_width(model, facts), **facts}
+    # Other keys are dropped, so a command's whole output will do, and no path gets into the folder.
+    known = {key: _checked(key, given[key]) for key in _TYPES if given.get(key) is not None}
     unknown = len(known.get("unknown_labels", ()))
     lengths = dict.fromkeys(_BY_CLASS, len(model.classes))
     lengths |= {"confusion": len(model.classes) + unknown, "unknown_rows": unknown, "accuracy_interval": 2}
@@ -126,21 +98,30 @@ def simulation_failed(facts: Facts) -> bool:
     return "mismatches" in facts and bool(facts["mismatches"] or not facts.get("passed", True))
 
 
-def _checked(facts: Facts) -> dict[str, Any]:
-    """Other keys are dropped, so a command's whole output will do, and no path gets into the folder."""
-    given = {key: facts[key] for key in _KINDS if facts.get(key) is not None}
-    for key, value in given.items():
-        if not _KINDS[key].admits(value):
-            raise InputError(f"the fact {key} must be {_KINDS[key].description}, not {value!r}")
-    return {key: _KINDS[key].plain(value) for key, value in given.items()}
+def _checked(key: str, value: Any) -> Any:
+    """The fact in plain JSON types."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(value, enc_hook=_from_numpy), _TYPES[key])
+    except (msgspec.ValidationError, TypeError) as error:
+        expected = _WORDS.get(_TYPES[key], f"as --json prints it ({error})")
+        raise InputError(f"the fact {key} must be {expected}, not {value!r}") from error
 
 
-def _bound_that_chose(model: QuantizedNetwork) -> Facts:
-    """No checksum covers a model's provenance, so it may hold anything."""
-    reasons = model.provenance.get("widths")
-    if not isinstance(reasons, Mapping):
-        return {}
-    return {key: reasons[key] for key, kind in _BOUNDS.items() if kind.admits(reasons.get(key))}
+def _from_numpy(value: object) -> object:
+    if not isinstance(value, np.generic | np.ndarray):
+        raise TypeError(f"JSON has no {type(value).__name__}")
+    return value.tolist()
+
+
+def _from_provenance(model: QuantizedNetwork) -> Facts:
+    """The seed, and the bound that chose the widths. No checksum covers these, so they may be anything."""
+    widths = model.provenance.get("widths")
+    stated = {key: widths.get(key) for key in _BOUNDS} if isinstance(widths, Mapping) else {}
+    facts = {}
+    for key, value in {"seed": model.provenance.get("seed"), **stated}.items():
+        with suppress(InputError):
+            facts[key] = _checked(key, value)
+    return facts
 
 
 def _bounds_at_width(model: QuantizedNetwork, facts: Facts) -> Facts:
@@ -156,22 +137,33 @@ def _bounds_at_width(model: QuantizedNetwork, facts: Facts) -> Facts:
     return {}
 
 
-def facts_text(model: QuantizedNetwork, verilog: str, facts: Facts) -> str:
-    document = {"format_version": FORMAT_VERSION, **_subject(model, verilog), **facts}
+def facts_text(spec: CoreSpec, verilog: str, facts: Facts) -> str:
+    document = {"format_version": FORMAT_VERSION, **_subject(spec, verilog), **facts}
     return json.dumps(document, indent=2) + "\n"
 
 
-def _subject(model: QuantizedNetwork, verilog: str) -> dict[str, str]:
-    return {"model_hash": model.hash, "verilog_sha256": hashlib.sha256(verilog.encode()).hexdigest()}
+def _subject(spec: CoreSpec, verilog: str) -> dict[str, str]:
+    """The hashes of what was measured."""
+    if isinstance(spec, QuantizedNetwork):  # OLD
+        return {
+            "model_hash": spec.hash,
+            "verilog_sha256": hashlib.sha256(verilog.encode()).hexdigest(),
+        }  # OLD
+    texts = {"verilog": verilog.encode()} | ({"image": spec.image} if spec.uploads else {})
+    hashes = {f"{name}_sha256": hashlib.sha256(text).hexdigest() for name, text in texts.items()}
+    return {"model_hash": spec.model.hash, **hashes}
 
 
-def stored_facts(folder: Path, model: QuantizedNetwork, verilog: str) -> dict[str, Any]:
-    """The folder's facts, less those of another model or Verilog text."""
-    path = folder / FACTS_FILE
+def stored_facts(folder: Path, spec: CoreSpec, verilog: str) -> dict[str, Any]:
+    """The folder's facts, less those of another model, Verilog text or image."""
+    path, subject = folder / FACTS_FILE, _subject(spec, verilog)
     stored = read_document(path, kind="facts", newest_version=FORMAT_VERSION) if path.exists() else {}
-    same = {key: stored.get(key) == value for key, value in _subject(model, verilog).items()}
-    keys = _KINDS if same["verilog_sha256"] else _TRAINING | _ACCURACY | _BOUNDS
-    return {key: stored[key] for key in keys if key in stored and same["model_hash"]}
+    if stored.get("model_hash") != subject["model_hash"]:
+        return {}
+    keys: Facts = _TYPES if stored.get("verilog_sha256") == subject["verilog_sha256"] else _OF_THE_MODEL
+    if stored.get("image_sha256") not in (None, subject.get("image_sha256")):
+        keys = _without(keys, _SIMULATION)
+    return {key: stored[key] for key in keys if key in stored}
 
 
 def area_of(facts: Facts) -> Facts:

@@ -118,7 +118,8 @@ def _interval_table(
     thresholds = np.unique(limits[(limits > column.min_code) & (limits <= column.max_value_code)]).tolist()
     intervals = np.searchsorted(limits, [column.min_code, *thresholds], side="right")
     neutral_bin = len(intervals) if column.nullable else None
-    thresholds += [column.max_code] * column.nullable
+    if column.nullable:
+        thresholds.append(column.max_code)
     variable = Variable(feature.column, tuple(thresholds), tuple(range(len(thresholds) + 1)), neutral_bin)
     return variable, likelihood(feature.values[intervals])
 

@@ -121,7 +121,7 @@ def _as_classifier_sees(classifier: Any, index: int, feature: Feature) -> Featur
         return binarized(feature, 0.5) if isinstance(feature, Continuous) else feature
     if type(classifier) is CategoricalNB and isinstance(feature, Continuous):
         if feature.steps:
-            raise InputError("cannot import a CategoricalNB behind a scaler alone: add a KBinsDiscretizer")
+            raise InputError("cannot import a CategoricalNB after a scaler alone: add a KBinsDiscretizer")
         count = classifier.feature_log_prob_[index].shape[1]
         imputed = [] if feature.fallback is None else [feature.fallback]
         values = np.array([*range(count), *imputed], dtype=np.float64)

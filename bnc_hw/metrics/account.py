@@ -23,9 +23,9 @@ def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
 def origin_of_given(training_groups: Any, test: Dataset) -> str:
     """Of the user's test rows. A file's name stays out, as the data sheet has the rows' hash."""
     seen = seen_groups(training_groups, test.groups)
-    return GIVEN + f"; training saw {seen:,} of the groups, so the figure is not one for new groups" * bool(
-        seen
-    )
+    if not seen:
+        return GIVEN
+    return f"{GIVEN}; training saw {seen:,} of the groups, so the figure is not one for new groups"
 
 
 def origin_of(splitter: Splitter) -> str:
@@ -40,7 +40,8 @@ def warn_of_missed_classes(evaluation: Evaluation) -> None:
         return
     (index, predicted), *others = missed.items()
     how_often = f"predicted for only {predicted:,}" if predicted else "never predicted"
-    also = f" The same goes for {listed(evaluation.classes[other] for other, _ in others)}." * bool(others)
+    names = [evaluation.classes[other] for other, _ in others]
+    also = f" The same goes for {listed(names)}." if names else ""
     warn(
         f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
         f"{len(evaluation):,} rows measured, and is {how_often}.{also} "
@@ -49,11 +50,15 @@ def warn_of_missed_classes(evaluation: Evaluation) -> None:
 
 
 def _rows(evaluation: Evaluation) -> str:
-    text = f"{len(evaluation):,} row{'s' * (len(evaluation) != 1)}"
+    text = _counted(len(evaluation), "row")
     if evaluation.units is None:
         return text
     count = len(np.unique(evaluation.units))
     if evaluation.groups is None:
-        return f"{text} in {count:,} consecutive block{'s' * (count != 1)}"
+        return f"{text} in {_counted(count, 'consecutive block')}"
     by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
-    return f"{text} in {count:,} group{'s' * (count != 1)}{by}"
+    return f"{text} in {_counted(count, 'group')}{by}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

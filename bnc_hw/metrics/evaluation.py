@@ -16,7 +16,7 @@ from bnc_hw.data.leaks import resemble_neighbours
 from bnc_hw.data.stream_rows import result_rows
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
-from bnc_hw.model import Layout, Model, QuantizedNetwork
+from bnc_hw.model import Layout, Model
 
 CONFIDENCE = 0.95
 NO_LABEL = "(no label)"
@@ -70,7 +70,7 @@ class Evaluation:
             group_name(groups),
             ordered,
             model.reject_index,
-            model.decision.normal if isinstance(model, QuantizedNetwork) else None,
+            model.decision.normal,
             tuple(unknown_labels),
             places,
         )
@@ -182,9 +182,13 @@ def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool 
     For a stream, `y` and `groups` have a value for each step, recording or window.
     """
     X, labels, groups = result_rows(model.layout, X, y, groups)
-    model.check_rows(X)
-    decisions = model.decide(model.encoding.bins(X))
-    return evaluate_decisions(model, decisions, Dataset(X, labels, None, groups=groups), ordered)
+    results = model.run(X)
+    # A stage may leave some rows or windows without a result. Only the others count.
+    count = len(model.layout.class_indices(labels))
+    places, decisions = model.label_places(results, count), np.zeros(count, dtype=np.intp)
+    decisions[places] = results.values
+    rows = Dataset(X, labels, None, groups=groups)
+    return evaluate_decisions(model, decisions, rows, ordered, ... if len(places) == count else places)
 
 
 def evaluate_decisions(
@@ -194,7 +198,7 @@ def evaluate_decisions(
     evaluation = Evaluation.of(
         model, decisions, rows.y, groups=rows.groups, ordered=bool(ordered), places=places
     )
-    if ordered is None and rows.groups is None and model.windows is None:
+    if ordered is None and rows.groups is None and not model.layout.framing_.is_stream:
         ordered = resemble_neighbours(model.layout.codes(rows.X)[places], evaluation.truth)
     return replace(evaluation, ordered=bool(ordered))
 

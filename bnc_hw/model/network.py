@@ -18,7 +18,7 @@ from bnc_hw.model.columns import Label, NumericColumn
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
-from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.recordings import ROWS, Recordings
 from bnc_hw.model.scale import KEPT, check_scale, spaced_rows
 from bnc_hw.model.stage import Argmin, Place, Stage, Trace
 
@@ -87,10 +87,12 @@ class _TableSum:
 
     def _join_stages(self) -> None:
         stages = [stage for stage in self.stages if not stage.is_default]
-        stages.sort(key=lambda stage: (stage.place, stage.order, stage.key))
+        stages.sort(key=lambda stage: stage.position())
         object.__setattr__(self, "stages", tuple(stages))
         if len({stage.key for stage in stages}) < len(stages):
             raise InputError(f"a model has one stage of each kind, not {[stage.key for stage in stages]}")
+        if self.encoding.layout.framing_ != ROWS:
+            raise InputError("tables read rows, so a stream needs a stage before them")
         layout = self.layout
         for stage in self.stages_at(Place.BEFORE_TABLES):
             layout = replace(stage.output_layout(layout), made_by=(*layout.made_by, stage))
@@ -186,6 +188,10 @@ class _TableSum:
     @property
     def _rule(self) -> Argmin:
         return next((stage for stage in self.stages if isinstance(stage, Argmin)), Argmin())
+
+    @property
+    def decision(self) -> Argmin:  # OLD
+        return self._rule  # OLD
 
     def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
         """The result for each row that is already binned, by the tables and the decision alone."""

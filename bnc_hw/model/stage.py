@@ -82,6 +82,11 @@ class Stage(ABC):
     def apply(self, trace: Trace) -> Trace:
         """The golden function. To change the rate, `take` the rows that complete each output."""
 
+    @classmethod
+    def position(cls) -> tuple[int, int, str]:
+        """What sorts stages into a chain."""
+        return cls.place, cls.order, cls.key
+
     @property
     def is_default(self) -> bool:
         """Whether a model is the same without this stage, and so leaves it out."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bnc_hw.data.splits import Split, Splitter
 from bnc_hw.metrics.limits import blocks, estimated_limit, upper_limit
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.model.decision import half_leads
+from bnc_hw.stages.decision.model import half_leads
 
 MAX_CURVE_POINTS = 40
 _MAX_SCALE_ROWS = 20_000

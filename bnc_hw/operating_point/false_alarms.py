@@ -12,6 +12,7 @@ from scipy.stats import binom
 from bnc_hw.errors import CheckError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample
+from bnc_hw.stages.decision.model import Decision
 
 FEW_ROWS = 20  # a class with fewer says too little to count in full, in training or in a search
 
@@ -56,7 +57,7 @@ class FalseAlarmRule:
         prior = model.prior.astype(np.int64) + self._costs(steps)
         if model.sum_bits is None:
             prior -= prior.min()
-        return replace(model, prior=prior, decision=replace(model.decision, normal=self.normal))
+        return replace(model, prior=prior).with_stages(replace(Decision.of(model), normal=self.normal))
 
     def steps(self, threshold: float) -> int:
         """What `applied` takes, for an outcome's threshold."""

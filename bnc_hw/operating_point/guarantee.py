@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.splits import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import BncWarning, CheckError, InputError
-from bnc_hw.model import Decision, Layout, QuantizedNetwork
-from bnc_hw.model.windows import FeatureLayout
+from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of
 from bnc_hw.operating_point.false_alarms import FalseAlarmRule
 from bnc_hw.operating_point.point import OperatingPoint, Rule
+from bnc_hw.stages.decision.model import Decision
 
 MAX_SHARE = 0.5  # of the rows; training keeps the rest
 MAX_OTHER_ROWS = 20_000
@@ -80,14 +80,14 @@ class Guarantee:
         """
         rules, risk = point.rules(layout), (1 - point.confidence) * risk_share
         rows = Sample(codes, splitter.targets, units_of(splitter))
-        # A stream's rows hold noisy copies, and its front end has seen all but those that it kept aside.
-        is_stream = isinstance(layout, FeatureLayout)
+        # Rows that a learned stage gave hold noisy copies, and it has seen all but those that it kept aside.
+        has_fixed_split = bool(layout.made_by)
         if splitter.n_groups == 1:
             raise InputError(
                 f"all the rows are one group, which says nothing of {rules[0]} for another. "
                 "Give more groups, or --ordered in place of --group"
             )
-        for rule in () if is_stream else rules:
+        for rule in () if has_fixed_split else rules:
             _check_enough(rule, int(rule.counts(rows.targets).sum()), risk, (share or MAX_SHARE) / len(rules))
         wanted = min(MAX_SHARE, len(rules) * max(_wanted_share(rule, rows, risk) for rule in rules))
         held_out = hold_out(splitter, share or wanted)[1]
@@ -98,7 +98,7 @@ class Guarantee:
         kept = np.setdiff1d(np.arange(len(rows)), taken)
 
         if short := [rule for rule in rules if not _can_guarantee(rule, unseen[rule], risk)]:
-            if share is None and splitter.groups is not None and not (splitter.ordered or is_stream):
+            if share is None and splitter.groups is not None and not (splitter.ordered or has_fixed_split):
                 folds = Folds(replace(rows, is_estimate=True), splitter, list(splitter.folds(FOLDS)))
                 kept = held_out = np.arange(len(rows))
             unseen = _for_each(rules, replace(rows, is_estimate=True).take(held_out))
@@ -151,7 +151,7 @@ class Guarantee:
 
     def set_on(self, model: QuantizedNetwork, *, risk_share: float = 1) -> QuantizedNetwork:
         """The model with its thresholds, and the reasons in its provenance. May raise `CheckError`."""
-        model, reasons = replace(model, decision=Decision()), {}
+        model, reasons = model.with_stages(Decision()), {}
         for rule, rows in self.unseen.items():
             assert self.folds is None or rows.fold_sums is not None, "the model has seen these rows"
             risk = self.risk * (1 if rows.is_estimate else risk_share)

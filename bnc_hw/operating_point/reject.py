@@ -8,8 +8,8 @@ from scipy.special import ndtr, ndtri
 
 from bnc_hw.errors import CheckError
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.model.decision import half_leads
 from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample, rows_needed
+from bnc_hw.stages.decision.model import Decision, half_leads
 
 MAX_STARTS = 4
 MAX_THRESHOLDS = 200
@@ -40,8 +40,8 @@ class RejectRule:
         return np.ones(len(targets), dtype=bool)
 
     def applied(self, model: QuantizedNetwork, halves: int) -> QuantizedNetwork:
-        decision = replace(model.decision, min_lead=_min_lead(halves), for_accuracy=self.accuracy)
-        return replace(model, decision=decision)
+        decision = replace(Decision.of(model), min_lead=_min_lead(halves), for_accuracy=self.accuracy)
+        return model.with_stages(decision)
 
     def steps(self, threshold: float) -> int:
         """What `applied` takes, for an outcome's threshold."""

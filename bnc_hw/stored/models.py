@@ -8,12 +8,12 @@ from bnc_hw.files import read_document
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
-from bnc_hw.model.stage import Place
+from bnc_hw.model.stage import Place, Stage
 from bnc_hw.model.storage import FORMAT_VERSION, QUANTIZED_KEYS, checksum
-from bnc_hw.stages.decision.model import Decision
-from bnc_hw.stages.front_end.model import FrontEnd
 
-STAGES = (FrontEnd, Decision)
+_LAYOUT_KEYS = {"label", "classes", "columns", "stream", "sensor"}
+_TABLE_KEYS = {"variables", "prior", "tables", *QUANTIZED_KEYS}
+_OWN_KEYS = {"format_version", "kind", "provenance", "sha256", *_LAYOUT_KEYS, *_TABLE_KEYS}
 
 
 def load(path: str | Path) -> Model:
@@ -23,21 +23,35 @@ def load(path: str | Path) -> Model:
         raise InputError(f"{path} is not a model file: its kind is neither 'float' nor 'quantized'")
     if document.get("sha256") != checksum(document):
         raise InputError(f"{path} was edited or damaged: its content does not match its sha256")
+    kinds = _kinds_of_stages(document, path)
     try:
-        return _from_document(document)
+        return _from_document(document, kinds)
     except KeyError as error:
         raise InputError(f"{path} is not a valid model: it lacks the key {error}") from error
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is not a valid model: {error}") from error
 
 
-def _from_document(document: dict[str, Any]) -> Model:
-    layout, stages = Layout.from_json(document), []
-    for kind in sorted(STAGES, key=lambda kind: (kind.place, kind.order, kind.key)):
-        if kind.key in document:
-            stages.append(kind.from_json(document[kind.key], layout))
-            if kind.place is Place.BEFORE_TABLES:
-                layout = stages[-1].output_layout(layout)
+def _kinds_of_stages(document: dict[str, Any], path: str | Path) -> list[type[Stage]]:
+    """The classes of the stages in a file, in the order of the chain."""
+    if not (keys := document.keys() - _OWN_KEYS):
+        return []
+    from bnc_hw.stages.registry import STAGES  # slow, as it brings the circuits
+
+    known = {record.golden_type.key: record.golden_type for record in STAGES}
+    # Up to version 2, a key that we do not know changes no answer. From version 3 on, it is a stage.
+    if (unknown := keys - known.keys()) and document["format_version"] >= 3:
+        raise InputError(f"{path} has the stage {min(unknown)!r}, which this bnc_hw lacks: upgrade it")
+    return sorted((known[key] for key in keys - unknown), key=lambda kind: kind.position())
+
+
+def _from_document(document: dict[str, Any], kinds: list[type[Stage]]) -> Model:
+    layout = Layout.from_json(document)
+    stages = []
+    for kind in kinds:
+        stages.append(kind.from_json(document[kind.key], layout))
+        if kind.place is Place.BEFORE_TABLES:
+            layout = stages[-1].output_layout(layout)
     encoding = Encoding(layout, tuple(Variable(**entry) for entry in document["variables"]))
     tables = tuple(Table(**entry) for entry in document["tables"])
     shared: dict[str, Any] = {"stages": tuple(stages), "provenance": dict(document["provenance"])}

@@ -18,7 +18,7 @@ WIDTHS = [*PAPER_WIDTHS, (1, 1), (1, 5), (2, 6), (3, 4), (3, -1), (4, -3), (-1, 
 def test_the_golden_model_lies_between_the_best_and_the_worst_case(structure, seed):
     network, X, y = random_case(seed, structure)
     row_shift = bool(seed % 2)
-    analysis, bins = Analysis(network, X, y, row_shift=row_shift), network.encoding.bins(X)
+    analysis, bins = Analysis(network, X, y, row_shift=row_shift), network.bins(X)
     for int_bits, frac_bits in WIDTHS:
         bits = int_bits + frac_bits
         for sum_bits in (None, bits, bits + 1, bits + 2, max(bits - 1, 0)):

@@ -24,7 +24,7 @@ def test_no_input_that_is_covered_changes_its_class(structure, row_shift):
     for seed in range(5):
         network = random_network(seed, structure=structure, columns=3, classes=2 + seed % 3)
         X = every_input(network)
-        bins = network.encoding.bins(X)
+        bins = network.bins(X)
         for (int_bits, frac_bits), headroom in itertools.product(
             [(1, 1), (2, 0), (2, 3), (4, -1), (4, 2)], [0, 1, None]
         ):

@@ -68,8 +68,7 @@ def test_an_exported_model_keeps_its_posteriors(tmp_path, structure, bits):
     source = readwrite.BIFReader(string=(tmp_path / "model.bif").read_text(encoding="utf-8")).get_model()
     label, *nodes = source.nodes
     states = {
-        node: np.take(source.states[node], bins)
-        for node, bins in zip(nodes, model.encoding.bins(X).T, strict=True)
+        node: np.take(source.states[node], bins) for node, bins in zip(nodes, model.bins(X).T, strict=True)
     }
     assert from_pgmpy(tmp_path / "model.bif", label).predict_proba(pd.DataFrame(states)) == pytest.approx(
         model.predict_proba(X)

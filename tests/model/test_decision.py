@@ -1,13 +1,12 @@
 """The decision rule's golden model, and its place in the file."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from bnc_hw import Core, InputError, load
-from bnc_hw.model import Decision
+from bnc_hw.stages.decision.model import Decision
 from tests.networks import probing_codes, random_quantized, raw_rows
 
 
@@ -32,7 +31,7 @@ def test_a_lead_is_whole_or_ends_in_a_half(min_lead):
 @pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_a_rejected_row_has_no_label_and_counts_as_wrong():
     plain = random_quantized(0)
-    model = replace(plain, decision=Decision(min_lead=3))
+    model = plain.with_stages(Decision(min_lead=3))
     X = raw_rows(plain.layout, probing_codes(plain))
     answered = np.array([label is not None for label in model.predict(X)])
     assert 0 < answered.mean() < 1
@@ -41,15 +40,15 @@ def test_a_rejected_row_has_no_label_and_counts_as_wrong():
 
 @pytest.mark.parametrize("decision", [Decision(), Decision(min_lead=2.5), Decision(normal=1)])
 def test_only_a_model_with_a_rule_has_version_2(decision, tmp_path):
-    model = replace(random_quantized(0), decision=decision)
+    model = random_quantized(0).with_stages(decision)
     model.save(tmp_path / "model.json")
-    assert load(tmp_path / "model.json").decision == decision
+    assert Decision.of(load(tmp_path / "model.json")) == decision
     assert json.loads(model.to_json())["format_version"] == (1 if decision == Decision() else 2)
     assert Core(model).manifest.get("reject_index") == (3 if decision.rejects else None)
 
 
 def test_a_rule_must_suit_the_classes():
     with pytest.raises(InputError, match="two classes"):
-        replace(random_quantized(0, classes=1), decision=Decision(min_lead=1))
+        random_quantized(0, classes=1).with_stages(Decision(min_lead=1))
     with pytest.raises(InputError, match="there are 3 classes"):
-        replace(random_quantized(0), decision=Decision(normal=3))
+        random_quantized(0).with_stages(Decision(normal=3))

@@ -71,6 +71,7 @@ def test_rounding_takes_each_rows_best_off_then_rounds_and_clips():
 
 @every_structure
 @pytest.mark.parametrize("row_shift", [True, False])
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_fine_rounding_keeps_the_posteriors(structure, row_shift):
     network = random_network(1, structure=structure)
     X, model = probing_rows(network), network.quantize(int_bits=7, frac_bits=20, row_shift=row_shift)

@@ -30,7 +30,9 @@ HANDSHAKE = {"one_clock", "reset", "valid_holds"}
 
 
 def rows(model):
-    return read_rows(STORED / f"{'stream' if model.windows else 'table'}_rows.csv", model.layout).X
+    return read_rows(
+        STORED / f"{'stream' if model.layout.framing_.is_stream else 'table'}_rows.csv", model.layout
+    ).X
 
 
 def assert_same_model(model, name):

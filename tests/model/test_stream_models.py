@@ -8,21 +8,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bnc_hw import load
 from bnc_hw.errors import InputError
-from bnc_hw.model import load
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_recordings, random_stream_model
 
 
 @pytest.fixture(scope="module")
 def model():
     model = random_stream_model(3)
-    return model.behind(replace(model.windows, framing=replace(model.windows.framing, recording="take")))
+    return model.with_stages(
+        replace(FrontEnd.of(model), framing=replace(FrontEnd.of(model).framing, recording="take"))
+    )
 
 
 def test_the_tables_classify_the_rows_of_the_front_end(model):
-    recordings = random_recordings(model.windows)
+    recordings = random_recordings(FrontEnd.of(model))
     sums = model.sums(recordings)
-    assert np.array_equal(sums, model.table_model.sums(model.windows.rows(recordings)))
+    assert np.array_equal(sums, model.from_tables.sums(FrontEnd.of(model).rows(recordings)))
     assert len(np.unique(sums, axis=0)) > 3
     assert model.layout.names == ["x0", "x1"]
 
@@ -48,8 +51,8 @@ def test_labels_may_be_for_each_recording_or_each_step(model):
 def test_only_a_stream_model_is_written_as_version_2(model, tmp_path):
     model.save(tmp_path / "model.json")
     loaded = load(tmp_path / "model.json")
-    assert (loaded.hash, loaded.windows, loaded.layout) == (model.hash, model.windows, model.layout)
-    assert [json.loads(each.to_json())["format_version"] for each in (model, model.table_model)] == [2, 1]
+    assert (loaded.hash, FrontEnd.of(loaded), loaded.layout) == (model.hash, FrontEnd.of(model), model.layout)
+    assert [json.loads(each.to_json())["format_version"] for each in (model, model.from_tables)] == [2, 1]
 
 
 def test_a_stored_model_keeps_its_answers():
@@ -58,7 +61,7 @@ def test_a_stored_model_keeps_its_answers():
         load(folder / "stream_model.json"),
         json.loads((folder / "stream_answers.json").read_text()),
     )
-    assert stored.encoding.codes(answers["steps"]).tolist() == answers["features"]
+    assert stored.table_inputs(answers["steps"]).tolist() == answers["features"]
     assert stored.sums(answers["steps"]).tolist() == answers["sums"]
 
 

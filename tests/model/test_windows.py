@@ -9,9 +9,9 @@ import pytest
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
-from bnc_hw.model.window_program import Feature, Filter, Reduction
-from bnc_hw.model.windows import Windows
 from bnc_hw.stages.front_end import model as windows_module
+from bnc_hw.stages.front_end.instructions import Feature, Filter, Reduction
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import SHAPES, random_recordings, random_windows
 
 
@@ -58,7 +58,7 @@ def test_rows_equal_the_interpreter(shape, monkeypatch):
 
 
 def test_the_widest_signal_at_its_lowest_code_does_not_wrap():
-    windows = Windows(
+    windows = FrontEnd(
         channels=[NumericColumn(name="x", bytes=3, signed=True)],
         framing=Framing(4, 4),
         filters=[Filter("add", signal, signal) for signal in range(8)],
@@ -92,7 +92,7 @@ def test_fewer_reductions_keep_their_totals_with_fewer_filters(seed):
 def test_json_gives_the_same_front_end_back():
     windows = random_windows(1, parts=2)
     assert (
-        Windows.from_json(
+        FrontEnd.from_json(
             json.loads(json.dumps(windows.to_json())), Layout(windows.channels, (0, 1), None, windows.framing)
         )
         == windows

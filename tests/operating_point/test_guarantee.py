@@ -11,6 +11,7 @@ from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, set_o
 from bnc_hw.export.operating_point import guarantee_lines, reasons_of
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.stages.decision.model import Decision
 from tests.recordings import tones
 
 POPULATION = Population()
@@ -89,7 +90,7 @@ def test_a_target_out_of_reach_fails(model):
 
 def test_a_model_that_is_accurate_enough_rejects_nothing_and_keeps_the_index():
     network = fitted(reject_for_accuracy=0.6).network_
-    assert (network.decision.min_lead, network.reject_index) == (0, 3)
+    assert (Decision.of(network).min_lead, network.reject_index) == (0, 3)
 
 
 def test_with_enough_groups_it_holds_for_them():

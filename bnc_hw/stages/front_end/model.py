@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import limits
+from bnc_hw.model import Model, limits
 from bnc_hw.model.columns import Column, NumericColumn
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import check_width
@@ -75,6 +75,12 @@ class FrontEnd(Stage):
         if any(at >= self.parts * len(self.reductions) for each in self.features for at, _ in each.terms):
             raise InputError("a feature reads a statistic that does not exist")
         limits.SIGNAL_BITS.check(self.signal_bits, "the widest signal")
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        """The front end of a model that has one."""
+        (front_end,) = (stage for stage in model.stages if isinstance(stage, cls))
+        return front_end
 
     @property
     def part_steps(self) -> int:
