@@ -18,6 +18,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.metrics.limits import blocks, upper_limit
 from bnc_hw.model import Network, NumberFormat, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
+from bnc_hw.options.quantizing import WidthOptions
 
 
 class Analysis:
@@ -150,7 +151,9 @@ class Bounds:
         """No rounding of the entries gives a higher error on these rows."""
         return float(np.mean(self.at_risk()))
 
-    def probabilistic(self, level: float = 0.95, *, distribution: str = "irwin-hall") -> float:
+    def probabilistic(
+        self, level: float = WidthOptions.confidence, *, distribution: str = "irwin-hall"
+    ) -> float:
         """An estimate, not a guarantee: the error if rounding is independent, uniform and not extreme."""
         terms = 2 * int(self.analysis.terms.max())
         deviation = self._delta * math.sqrt(terms / 3)
@@ -158,7 +161,7 @@ class Bounds:
         intervals = self._intervals(np.full(len(self.analysis.terms), quantile / 2))
         return float(np.mean(~intervals.surely_right(self._ceiling)))
 
-    def printed_probabilistic(self, level: float = 0.95) -> float:
+    def printed_probabilistic(self, level: float = WidthOptions.confidence) -> float:
         """Equation (2.61) of Cancino Chacón (2013) as printed. It is no bound, and is for comparison only.
 
         μ1 and μ0 are read as a row's float scores for its true class and for the strongest rival.
@@ -184,7 +187,7 @@ class Bounds:
     def lost(self) -> NDArray[np.bool_]:
         return np.logical_and(self.analysis.float_right, ~self._right())
 
-    def loss_limit(self, confidence: float = 0.95) -> float:
+    def loss_limit(self, confidence: float = WidthOptions.confidence) -> float:
         """The measured bound on the rise in error on new rows, for widths not chosen on these rows."""
         check_share("the confidence", confidence)
         return upper_limit(self.lost(), self.analysis.groups, risk=1 - confidence)

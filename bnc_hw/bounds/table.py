@@ -9,6 +9,7 @@ from bnc_hw.bounds.analysis import Analysis
 from bnc_hw.bounds.distributions import FAN_LEVELS
 from bnc_hw.errors import InputError
 from bnc_hw.model import Network
+from bnc_hw.options.quantizing import WidthOptions
 
 # Integer bits up to 10, then fraction bits up to 10, as in Figure 3.1 of Cancino Chacón (2013).
 PAPER_WIDTHS = (*((int_bits, 0) for int_bits in range(11)), *((10, frac_bits) for frac_bits in range(1, 11)))
@@ -37,7 +38,7 @@ def bounds_table(
     widths: Sequence[tuple[int, int]] = PAPER_WIDTHS,
     sum_bits: int | Literal["entries"] | None = None,
     row_shift: bool = True,
-    confidence: float = 0.95,
+    confidence: float = WidthOptions.confidence,
     distribution: str = "irwin-hall",
     groups: Any = None,
 ) -> BoundsTable:

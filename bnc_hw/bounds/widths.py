@@ -18,6 +18,7 @@ from bnc_hw.bounds.width_search import Pick, SumBits
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, check_width
+from bnc_hw.options.quantizing import WidthOptions
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +42,9 @@ def choose_widths(
     X: Any,
     y: Any,
     *,
-    max_loss: float = 0.01,
-    confidence: float = 0.95,
-    bound: str = "measured",
+    max_loss: float = WidthOptions.max_loss,
+    confidence: float = WidthOptions.confidence,
+    bound: str = WidthOptions.bound,
     sum_bits: SumBits = "narrowest",
     row_shift: bool = True,
     fall_back: bool = False,
@@ -120,7 +121,7 @@ def choose_widths(
 
 
 def takes_narrower(
-    *, bound: str = "measured", sum_bits: SumBits = None, row_shift: bool = True, **_others: Any
+    *, bound: str = WidthOptions.bound, sum_bits: SumBits = None, row_shift: bool = True, **_others: Any
 ) -> bool:
     """Whether these options leave the arithmetic free, and name the one bound that holds for any model."""
     return bound == "measured" and sum_bits in (None, "narrowest") and row_shift

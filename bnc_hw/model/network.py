@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -210,8 +210,8 @@ class _TableSum:
 
     def check_rows(self, X: Any) -> None:
         """Refuse a table's raw rows if a column that the model reads is in another unit or scale."""
-        if self.encoding.layout.made_by:
-            return  # the thresholds are on what a stage gives, and say nothing of the raw scale
+        if isinstance(X, Recordings) or self.encoding.layout.made_by:
+            return  # codes have no unit, and thresholds on what a stage gives say nothing of the raw scale
         if "imported_from" in self.provenance and self.provenance.get("agreement_rows") != "given":
             return  # its formats were chosen without rows, and say nothing of their scale
         reach: dict[int, int] = {}
@@ -251,9 +251,22 @@ class _TableSum:
         """
         if self.windows and list(getattr(X, "columns", ())) == self.encoding.layout.names:  # OLD
             return self.from_tables.run(X)  # OLD
-        if not isinstance(X, Recordings):
-            self.check_rows(X)
+        self.check_rows(X)
+        return self._results(self._before_tables(X))
+
+    def run_in_blocks(self, X: Any, rows: int) -> Iterator[Trace]:
+        """What `run` gives, in pieces, so that the sums of at most so many rows are held at a time.
+
+        A stage on the sums or after the decision may join rows, so with one there is a single piece.
+        """
+        self.check_rows(X)
         trace = self._before_tables(X)
+        if self.stages_at(Place.ON_SUMS, Place.AFTER_DECISION):
+            rows = max(1, len(trace))
+        for start in range(0, len(trace), rows):
+            yield self._results(trace.take(slice(start, start + rows)))
+
+    def _results(self, trace: Trace) -> Trace:
         trace = trace.with_values(self.costs_of_bins(self.encoding.bins_of_codes(trace.values)))
         for stage in (*self.stages_at(Place.ON_SUMS), self._rule, *self.stages_at(Place.AFTER_DECISION)):
             trace = stage.apply(trace)
@@ -262,6 +275,13 @@ class _TableSum:
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each result: one for each raw row, or window of a stream. A rejected one is None."""
         return self.labels(self.run(X).values)
+
+    def probabilities(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+        """The posteriors for the `sums` of a run."""
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        return self.probabilities(self.run(X).sums)
 
     def label_places(self, results: Trace, labels: int) -> NDArray[np.intp]:
         """The row or window that each result is about, of those that the framing gives so many `labels`."""
@@ -317,8 +337,8 @@ class Network(_TableSum):
     def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[np.float64]:
         return -self.scores_of_bins(bins)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        return _softmax(self.scores(X))
+    def probabilities(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+        return _softmax(-sums)
 
     def costs(self, *, row_shift: bool = True) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
         """The prior and every table's entries as the quantizer gets them: costs of zero or more, in nats.
@@ -448,8 +468,8 @@ class QuantizedNetwork(_TableSum):
     def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[np.int64]:
         return self.sums_of_bins(bins)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        return _softmax(-self.unit * self.sums(X))
+    def probabilities(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+        return _softmax(-self.unit * sums)
 
 
 Model = Network | QuantizedNetwork

@@ -61,7 +61,7 @@ class Trace:
         for stop, length in zip(self.lengths.cumsum(), self.lengths, strict=True):
             yield self.values[stop - length : stop]
 
-    def take(self, rows: NDArray[Any]) -> Self:
+    def take(self, rows: NDArray[Any] | slice) -> Self:
         """Some rows, by a mask or by rising numbers. A number that repeats makes several rows of one."""
         return replace(self, values=self.values[rows], samples=self.samples[rows], sums=self.sums[rows])
 

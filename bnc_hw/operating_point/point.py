@@ -12,10 +12,10 @@ from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Layout
 from bnc_hw.operating_point.false_alarms import FalseAlarmRule
 from bnc_hw.operating_point.reject import RejectRule
+from bnc_hw.options.quantizing import PointOptions
 
 POINT_OPTIONS = ("reject_for_accuracy", "normal", "max_false_alarms")
 _FIELDS = (*POINT_OPTIONS, "confidence")
-DEFAULT_CONFIDENCE = 0.95
 
 Rule = RejectRule | FalseAlarmRule
 
@@ -25,7 +25,7 @@ class OperatingPoint:
     reject_for_accuracy: float | None = None
     normal: Any = None
     max_false_alarms: float | None = None
-    confidence: float = DEFAULT_CONFIDENCE
+    confidence: float = PointOptions.confidence
 
     @classmethod
     def of(cls, options: Mapping[str, Any], *, alone: bool = False) -> "OperatingPoint | None":

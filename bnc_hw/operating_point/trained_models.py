@@ -36,7 +36,12 @@ def set_operating_point(
     """
     if not isinstance(model, QuantizedNetwork):
         raise InputError("a decision rule needs a quantized model: use `bnc-hw quantize` or Network.quantize")
-    if (point := OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence)) is None:
+    rules = {
+        "reject_for_accuracy": reject_for_accuracy,
+        "normal": normal,
+        "max_false_alarms": max_false_alarms,
+    }
+    if (point := OperatingPoint.of({**rules, "confidence": confidence})) is None:
         raise InputError("give reject_for_accuracy, or normal and max_false_alarms")
     X, y, groups = result_rows(model.layout, X, y, groups)
     require_unseen(model, Dataset(X, y, None), "Give rows that training never saw")

@@ -14,7 +14,7 @@ DAMAGE = {
     "cut off": (lambda text: text[: len(text) // 2], "is cut off"),
     "empty": (lambda text: "", "is cut off"),
     "edited": (lambda text: text.replace('"high"', '"huge"'), "edited"),
-    "newer": (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "upgrade"),
+    "newer": (lambda text: text.replace('"format_version": 1', '"format_version": 4'), "upgrade"),
     "other JSON": (lambda text: "[1, 2]", "no valid format_version"),
     "endless number": (lambda text: "9" * 5000, "is not a"),
     "endless nesting": (lambda text: "[" * 100_000, "is not a"),

@@ -158,6 +158,14 @@ def test_each_result_is_held_against_the_label_of_its_own_window():
         assert model.accuracy(recordings, labels) == evaluate(model, recordings, labels).accuracy == 2 / 3
 
 
+@pytest.mark.parametrize(("stages", "pieces"), [([Pixels(3)], 3), ([Pixels(3), Pool(3), Changes()], 1)])
+def test_a_run_in_blocks_gives_the_same_results(stages, pieces):
+    whole, blocks = chain(*stages).run(IMAGES), list(chain(*stages).run_in_blocks(IMAGES, 5))
+    assert len(blocks) == pieces
+    for name in ("values", "samples", "sums"):
+        assert np.array_equal(np.concatenate([getattr(each, name) for each in blocks]), getattr(whole, name))
+
+
 def test_no_rows_give_no_results():
     assert chain(Pixels(3), Pool(3)).sums(np.empty((0, 3))).shape == (0, 2)
 
