@@ -9,11 +9,11 @@ from bnc_hw.model import QuantizedNetwork
 
 
 class StageTexts:
-    """Subclass it in the stage's folder. Every part has a default, so the subclass may be empty.
+    """A stage's record names a subclass as its `texts`, unless these defaults and its templates will do.
 
-    Text lies in `templates/` beside the subclass. A file there has the name of one in `export/templates/`,
+    Text lies in `templates/` beside the record. A file there has the name of one in `export/templates/`,
     and a `{% block NAME %}` for each `sections("NAME")` of that one that it fills. A block sees that
-    template's values, `stage`, and `values`.
+    template's values, the golden `stage`, and what `values` gives.
 
     datasheet.md.j2: `description` is the stage's section, under a heading of its own.
 
@@ -32,7 +32,7 @@ class StageTexts:
         self.model, self.stage = model, stage
 
     def values(self) -> dict[str, Any]:
-        """For its blocks."""
+        """What its blocks see, beside `stage`."""
         return {}
 
     def files(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 from amaranth import Cat, ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
-from .phases import IDLE, S_TRANSFER, STALL, Load, Phase, Recorder, Trace
+from .phases import IDLE, S_TRANSFER, STALL, STATUS_PORTS, Load, Phase, Recorder, Trace
 
 
 async def _load(ctx: SimulatorContext, core: Any, domain: ClockDomain, load: Load) -> None:
@@ -55,8 +55,8 @@ def play(core: Any, phases: Sequence[Phase], waves: Path | None) -> list[Trace]:
         for phase in phases:
             await _load(ctx, core, domain, Load(phase))
             recorder = await _play(ctx, core, domain, phase)
-            if "load" in core.signature.members:
-                recorder.trace.model = f"{ctx.get(core.model_status)} {ctx.get(core.model_hash)}"
+            ports = [getattr(core, name) for name in STATUS_PORTS if name in core.signature.members]
+            recorder.trace.model = " ".join(str(ctx.get(port)) for port in ports)
             traces.append(recorder.trace)
             if recorder.gave_up:
                 return

@@ -50,9 +50,9 @@ async def _load(dut: Any, load: Load) -> None:
         load.record(str(dut.s_load_tready.value) == "1")
 
 
-def _model(dut: Any) -> str:
-    ports = [str(dut.model_status.value), str(dut.model_hash.value)]
-    return "" if "".join(ports).strip("01") else " ".join(str(int(bits, 2)) for bits in ports)
+def _ports(dut: Any, names: tuple[str, ...]) -> list[Any]:
+    """Those of them that the core has."""
+    return [getattr(dut, name) for name in names if hasattr(dut, name)]
 
 
 async def _play(dut: Any, source: AxiStreamSource, sink: AxiStreamSink, phase: Phase) -> Recorder:
@@ -86,13 +86,15 @@ async def play(dut: Any) -> None:
     for model in source, sink:
         model.assert_reset(True)
     dut.aresetn.value = 0
-    if is_reloadable := hasattr(dut, "s_load_tvalid"):
-        dut.s_load_tvalid.value = 0
+    for port in _ports(dut, phases.IDLE_INPUTS):
+        port.value = 0
     Clock(dut.aclk, 10, "ns", impl="gpi").start()
     for index, phase in enumerate(phases.read_phases(Path())):
         await _load(dut, Load(phase))
         recorder = await _play(dut, source, sink, phase)
-        recorder.trace.model = _model(dut) if is_reloadable else ""
+        recorder.trace.model = phases.status_text(
+            [str(port.value) for port in _ports(dut, phases.STATUS_PORTS)]
+        )
         recorder.trace.write(Path(), index)
         if recorder.gave_up:
             return

@@ -1,6 +1,6 @@
 // `driver FIRST STOP` plays those phases in the current folder to the CXXRTL model in core.cpp, and writes
-// the traces. phases.py describes the files. With -DWAVES it also writes waves.vcd, and -DRELOADABLE is for a
-// core with a load port.
+// the traces. phases.py describes the files. With -DWAVES it also writes waves.vcd, and -DLOADS is for
+// phases with an image for the load port.
 #include <cstdio>
 #include <cstdlib>
 
@@ -99,7 +99,7 @@ template <class Observer> void tick(Observer observe) {
   }
 }
 
-#ifdef RELOADABLE
+#ifdef LOADS
 // Sends the image, then waits for the verdict. A port that hangs is given up, which the status then shows.
 void load(const Header &phase, const uint8_t *image) {
   if (phase.image_bytes == 0) return;

@@ -13,13 +13,25 @@ from numpy.typing import NDArray
 from bnc_hw.jit import kernel
 
 from .llvm_model import Model
-from .phases import IDLE, M_LAST, M_READY, M_VALID, RESET, S_READY, S_VALID, STALL, Load, Phase, Trace
+from .phases import (
+    IDLE,
+    M_LAST,
+    M_READY,
+    M_VALID,
+    RESET,
+    S_READY,
+    S_VALID,
+    STALL,
+    STATUS_PORTS,
+    Load,
+    Phase,
+    Trace,
+)
 
 CYCLES_A_CALL = 1 << 14  # between calls, the trace is copied out and Ctrl-C is seen
 RUNNING, FINISHED, GAVE_UP = range(3)
 _ROLES = ("data", "valid", "last", "ready")
 _PORTS = ("aresetn", *(f"{side}_axis_t{role}" for side in "sm" for role in _ROLES))
-_MODEL_PORTS = ("model_status", "model_hash")
 
 Bytes = NDArray[np.uint8]
 
@@ -52,7 +64,7 @@ class _Bench:
             self._load(Load(phase))
             traces.append(trace := Trace())
             ending = self._play(phase, trace)
-            trace.model = " ".join(str(self._get(name)) for name in _MODEL_PORTS if name in self._ports)
+            trace.model = " ".join(str(self._get(name)) for name in STATUS_PORTS if name in self._ports)
             if ending != FINISHED:
                 break
         return traces

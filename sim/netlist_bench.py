@@ -41,8 +41,9 @@ class _Bench:
 
     def play(self, phase: Phase) -> Recorder:
         recorder, values = Recorder(phase), self._simulator.values
-        if is_reloadable := "s_load_tvalid" in self._ports:
-            self._load(Load(phase))
+        for name in self._ports.keys() & phases.IDLE_INPUTS:
+            values[self._ports[name]] = 0
+        self._load(Load(phase))
         beats = np.frombuffer(phase.data, dtype=np.uint8).reshape(len(phase.lasts), -1)
         bits = np.unpackbits(beats, axis=1, bitorder="little")
         pauses = cycle(phase.pauses)
@@ -62,17 +63,13 @@ class _Bench:
             self._simulator.tick()
             if flags & S_TRANSFER == S_TRANSFER:
                 accepted, valid = accepted + 1, False
-        if is_reloadable:
-            self._simulator.settle()
-            ports = [self._digits("model_status"), self._digits("model_hash")]
-            recorder.trace.model = (
-                "" if "x" in "".join(ports) else " ".join(str(int(bits, 2)) for bits in ports)
-            )
+        self._simulator.settle()
+        status = [self._digits(name) for name in phases.STATUS_PORTS if name in self._ports]
+        recorder.trace.model = phases.status_text(status)
         return recorder
 
     def _load(self, load: Load) -> None:
         values, ports = self._simulator.values, self._ports
-        values[ports["s_load_tvalid"]] = 0
         while not load.is_over:
             data, values[ports["s_load_tvalid"]], values[ports["s_load_tlast"]] = load.beat
             values[ports["s_load_tdata"]] = data >> np.arange(8) & 1

@@ -19,6 +19,9 @@ RESET, S_VALID, S_READY, M_VALID, M_READY, M_LAST, UNKNOWN_HANDSHAKE, UNKNOWN_RE
 )
 S_TRANSFER, M_TRANSFER = S_VALID | S_READY, M_VALID | M_READY
 UNKNOWN = UNKNOWN_HANDSHAKE | UNKNOWN_RESULT
+# Ports that not every core has. A bench holds the first kind low, and reads the second after each phase.
+IDLE_INPUTS = ("s_load_tvalid",)
+STATUS_PORTS = ("model_status", "model_hash")
 
 _HEADER = struct.Struct("=9I")
 
@@ -71,7 +74,7 @@ class Trace:
 
     Those are the ones in reset, with a beat taken, a result on offer or an X, and each that follows a reset
     or an offer. `results` holds `m_axis_tdata` for each edge out of reset that has M_VALID, taken or not.
-    `model` has a reloadable core's `model_status` and `model_hash` at the end, in decimal, or nothing for X.
+    `model` has the core's `STATUS_PORTS` at the end, in decimal, or nothing for X.
     """
 
     flags: bytearray = field(default_factory=bytearray)
@@ -84,6 +87,11 @@ class Trace:
         (folder / f"{index}.model").write_text(self.model)
         (folder / f"{index}.cycles").write_bytes(self.cycles.tobytes())
         (folder / f"{index}.flags").write_bytes(self.flags)
+
+
+def status_text(ports: Sequence[str]) -> str:
+    """`Trace.model`, from each port's binary digits."""
+    return "" if "".join(ports).strip("01") else " ".join(str(int(bits, 2)) for bits in ports)
 
 
 def write_phases(folder: Path, phases: Sequence[Phase]) -> None:

@@ -87,10 +87,7 @@ def header_text(spec: CoreSpec) -> str:
     format_indices = [formats.setdefault(_format(column), len(formats)) for column in layout.columns]
     return render(
         "header.h",
-        spec=spec,
-        layout=layout,
-        name=spec.name,
-        NAME=spec.name.upper(),
+        spec,
         formats=list(formats),
         format_indices=format_indices,
         integer_bits=_integer_bits(formats),

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.export.rendering import render
+from bnc_hw.export.stage_texts import records_at
 from bnc_hw.model import Encoding, QuantizedNetwork
-from bnc_hw.model import window_program as program
-from bnc_hw.model.windows import Windows
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec
 
 NUMBERS_IN_A_LINE = 16
@@ -18,9 +18,9 @@ NUMBERS_IN_A_LINE = 16
 
 def integer_type(lowest: int, highest: int, *, least_bits: int = 8) -> str:
     """The narrowest type of stdint.h that holds this range."""
-    needed = program.signed_bits((lowest, highest)) if lowest < 0 else highest.bit_length()
+    needed = 1 + max(~lowest, highest).bit_length() if lowest < 0 else highest.bit_length()
     bits = next(bits for bits in (8, 16, 32, 64) if bits >= max(needed, least_bits))
-    return f"{'u' * (lowest >= 0)}int{bits}_t"
+    return f"int{bits}_t" if lowest < 0 else f"uint{bits}_t"
 
 
 class Array:
@@ -43,17 +43,17 @@ class Array:
         if self._is_index or self._is_constant:
             return ""
         values, kind = self._values, integer_type(min(self._values), max(self._values))
-        starts = range(0, len(values), NUMBERS_IN_A_LINE)
-        lines = ",\n".join(", ".join(map(str, values[at : at + NUMBERS_IN_A_LINE])) for at in starts)
+        firsts = range(0, len(values), NUMBERS_IN_A_LINE)
+        lines = ",\n".join(", ".join(map(str, values[at : at + NUMBERS_IN_A_LINE])) for at in firsts)
         opening = f"/* {comment} */\nstatic const {kind} {self._name}[{len(values)}] = {{"
         return f"{opening}\n{textwrap.indent(lines, '    ')}\n}};\n"
 
 
-def _arrays(*, fold: bool = False, **values: Iterable[int]) -> dict[str, Array]:
+def arrays(*, fold: bool = False, **values: Iterable[int]) -> dict[str, Array]:
     return {name: Array(name, each, fold=fold) for name, each in values.items()}
 
 
-def _starts(lengths: Iterable[int]) -> list[int]:
+def starts(lengths: Iterable[int]) -> list[int]:
     """Where each of these runs starts, if one follows the other, and then where the last one ends."""
     return list(accumulate(lengths, initial=0))
 
@@ -64,16 +64,16 @@ def _binning(encoding: Encoding) -> dict[str, Any]:
     return {
         "code_type": integer_type(0, max(each.max_code - each.min_code for each in columns), least_bits=32),
         "only_tests": all(variable.bins == (0, 1) for variable in variables),
-        **_arrays(
+        **arrays(
             fold=True,
             column_offset=encoding.layout.offsets,
             column_bytes=(column.bytes for column in columns),
-            column_sign_bit=(0x80 * column.signed for column in columns),
+            column_sign_bit=(0x80 if column.signed else 0 for column in columns),
             variable_column=(variable.column for variable in variables),
             variable_size=(variable.size for variable in variables),
         ),
-        **_arrays(
-            variable_first_threshold=_starts(len(variable.thresholds) for variable in variables),
+        **arrays(
+            variable_first_threshold=starts(len(variable.thresholds) for variable in variables),
             thresholds=(at - columns[each.column].min_code for each in variables for at in each.thresholds),
             bins=(number for variable in variables for number in variable.bins),
         ),
@@ -92,12 +92,12 @@ def _packed_entries(model: QuantizedNetwork) -> tuple[int, Sequence[int]]:
 def _tables(model: QuantizedNetwork) -> dict[str, Any]:
     tables = model.tables
     class_lists = list(dict.fromkeys(table.classes for table in tables))
-    first_classes = dict(zip(class_lists, _starts(map(len, class_lists)), strict=False))
+    first_classes = dict(zip(class_lists, starts(map(len, class_lists)), strict=False))
     entry_bits, entries = _packed_entries(model)
     return {
         "entry_bits": entry_bits,
-        "sum_type": integer_type(0, max(model.max_exact_sums), least_bits=32),
-        **_arrays(
+        "sum_type": integer_type(0, max(*model.max_exact_sums, model.max_score), least_bits=32),
+        **arrays(
             fold=True,
             table_inputs=(len(table.variables) for table in tables),
             table_width=(len(table.classes) for table in tables),
@@ -106,47 +106,20 @@ def _tables(model: QuantizedNetwork) -> dict[str, Any]:
             class_lists=(index for classes in class_lists for index in classes),
             priors=model.prior.tolist(),
         ),
-        **_arrays(inputs=(index for table in tables for index in table.variables), entries=entries),
-    }
-
-
-def _front_end(windows: Windows) -> dict[str, Any]:
-    filters, reductions, features = windows.filters, windows.reductions, windows.features
-    total_bits = max(windows.total_bits, 1 + max(each.shift for each in reductions))
-    ring_starts = _starts(delay + 1 for delay in windows.history)
-    return {
-        "program": program,
-        "total_type": integer_type(*program.signed_range(total_bits), least_bits=32),
-        "ring_values": ring_starts[-1],
-        **_arrays(
-            ring_start=ring_starts,
-            channel_bytes=(channel.bytes for channel in windows.channels),
-            channel_is_signed=(int(channel.signed) for channel in windows.channels),
-            filter_operation=(program.OPERATIONS.index(each.operation) for each in filters),
-            filter_left=(each.left for each in filters),
-            filter_right=(each.right for each in filters),
-            filter_delay=(each.delay for each in filters),
-            reduction_kind=(program.KINDS.index(each.kind) for each in reductions),
-            reduction_signal=(each.signal for each in reductions),
-            reduction_shift=(each.shift for each in reductions),
-            feature_first_term=_starts(len(each.terms) for each in features),
-            feature_bias=(each.bias for each in features),
-            term_statistic=(statistic for each in features for statistic, _ in each.terms),
-            term_weight=(weight for each in features for _, weight in each.terms),
-        ),
+        **arrays(inputs=(index for table in tables for index in table.variables), entries=entries),
     }
 
 
 def model_text(spec: CoreSpec) -> str:
-    model, windows = spec.model.table_model, spec.model.windows
+    """`StageTexts` says what each stage adds, by its place."""
+    before_tables = records_at(spec, Place.BEFORE_TABLES)
     return render(
         "model.c",
-        name=spec.name,
-        NAME=spec.name.upper(),
-        model=model,
-        model_hash=spec.model.hash,
-        windows=windows,
-        **_binning(model.encoding),
-        **_tables(model),
-        **(_front_end(windows) if windows else {}),
+        spec,
+        before_tables=before_tables,
+        on_sums=records_at(spec, Place.ON_SUMS),
+        on_result=records_at(spec, Place.DECISION, Place.AFTER_DECISION),
+        functions=[*(f"{record.golden.key}_stage" for record in before_tables), "decide"],
+        **_binning(spec.model.encoding),
+        **_tables(spec.model),
     )

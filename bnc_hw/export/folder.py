@@ -25,7 +25,6 @@ from bnc_hw.export.manifest import (
     read_spec,
     stored_name,
 )
-from bnc_hw.export.operating_point import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
 from bnc_hw.export.processors import (
     PROCESSOR_SUFFIXES,
     earlier_processor_files,
@@ -33,14 +32,15 @@ from bnc_hw.export.processors import (
     processor_files,
 )
 from bnc_hw.export.rendering import render
+from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.folders import claim, write_generated
-from bnc_hw.model import describe_windows
-from bnc_hw.rtl.capacity import THINGS
+from bnc_hw.model.stage import Place
+from bnc_hw.rtl.capacity import DESCRIPTIONS
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.spec import CoreSpec
 
 DATA_SHEET_FILE = "datasheet.md"
-_SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE, TRADE_OFF_FILE)
+_SHARED_FILES = (DATA_SHEET_FILE, FACTS_FILE, MODEL_FILE, MANIFEST_FILE, "trade-off.svg")
 _NAMED_SUFFIXES = (".v", "_tb.v", ".h", ".core", ".xdc")
 
 
@@ -55,26 +55,23 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         **processor_files(folder, spec),
         MODEL_FILE: spec.model.to_json(),
         MANIFEST_FILE: manifest_text(spec),
+        **spec.files,
     }
-    if reasons_of(spec.model):
-        files[TRADE_OFF_FILE] = trade_off_svg(spec.model)
-    if spec.reloadable:
-        files[f"{spec.name}.bin"] = spec.image
-    if spec.updated_from:
-        files[FIRST_MODEL_FILE] = spec.updated_from.to_json()
+    for texts in texts_at(spec, *Place):
+        files |= texts.files()
     contents = {
         folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
     }
     with claim(folder):
         earlier_name = stored_name(folder)
         earlier_files = files_of(folder, earlier_name) if earlier_name else []
-        changed = _changed_files(contents)
+        changed, verilog_file = _changed_files(contents), folder / f"{spec.name}.v"
+        has_new_verilog = verilog_file in changed or not verilog_file.exists()
         _refuse_foreign(folder, changed)
         write_generated(folder, files, editable=f"{spec.name}.xdc")
 
     stale = [path for path in earlier_files if path not in contents and path.exists()]
-    # A reloadable core's bitstream serves every model.
-    if folder / f"{spec.name}.v" in changed or (folder / MANIFEST_FILE in changed and not spec.reloadable):
+    if has_new_verilog:  # it names its model and layout, so the same text needs no new bitstream
         builds = {path.parent for path in folder.glob(f"*/{earlier_name}_board.*")}
         stale += sorted(path for path in builds if path.name != (facts or {}).get("board"))
     if stale:
@@ -144,27 +141,24 @@ def _measured_files(spec: CoreSpec, verilog: str, facts: Facts) -> dict[str, str
     return {DATA_SHEET_FILE: data_sheet_text(spec, facts), FACTS_FILE: facts_text(spec.model, verilog, facts)}
 
 
+def _read_columns(spec: CoreSpec) -> set[int]:
+    """The columns of a sample that can change a result."""
+    model = spec.model
+    if before_tables := texts_at(spec, Place.BEFORE_TABLES):
+        read = before_tables[0].read_columns()
+        return set(range(len(model.layout.columns))) if read is None else read
+    return {model.encoding.variables[index].column for table in model.tables for index in table.variables}
+
+
 def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
-    model, layout = spec.model, spec.model.layout
-    read = {model.encoding.variables[index].column for table in model.tables for index in table.variables}
-    if windows := model.windows:
-        signals = {each.signal for each in windows.reductions}
-        read = signals.union(*((step.left, step.right) for step in windows.filters)) & {
-            *range(len(layout.columns))
-        }
+    layout = spec.model.layout
     return render(
         "datasheet.md",
-        spec=spec,
-        model=model,
-        layout=layout,
+        spec,
         facts=facts,
-        capacity_things=THINGS,
+        capacity_descriptions=DESCRIPTIONS,
         statuses=list(ModelStatus),
-        windows=windows,
-        describe=describe_windows,
-        claims=[guarantee_lines(*each) for each in reasons_of(model).items()],
-        trade_off_file=TRADE_OFF_FILE,
-        read_columns=read,
+        read_columns=_read_columns(spec),
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
         **integration_values(spec),

@@ -1,25 +1,25 @@
-"""Recordings that come from a stream model alone, for the stress pass and the shipped bench."""
+"""Recordings that come from a stream's layout alone, for the stress pass and the shipped bench."""
 
 from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.model.windows import Windows
 
 
-def made_up_recordings(windows: Windows, steps: int, rng: np.random.Generator) -> Recordings:
+def made_up_recordings(layout: Layout, steps: int, rng: np.random.Generator) -> Recordings:
     """About so many steps, but one whole window at least. A clip counts with its padding.
 
     The lengths fall on, before and after the end of a window. The first ones are of a single step: their
     results come soonest after one another.
     """
-    window, hop, clips = windows.framing.window, windows.framing.hop, windows.framing.clips
+    window, hop, clips = layout.framing.window, layout.framing.hop, layout.framing.clips
     if clips:
         edges = [1 + window // 2, window + 2, 1, window, max(1, window - 1)]
     else:
-        edges = [window + hop * (steps >= window + hop), window + 1, max(1, window - 1), 2, window]
+        edges = [window + hop if steps >= window + hop else window, window + 1, max(1, window - 1), 2, window]
     lengths, spent = [] if clips else [1, 1, 1], 0
     for edge in cycle(edges):
         drawn = int(rng.integers(1, window + (window if clips else 4 * hop) + 1))
@@ -27,13 +27,13 @@ def made_up_recordings(windows: Windows, steps: int, rng: np.random.Generator) -
         if spent and spent + length > steps:
             break
         lengths.append(length)
-        spent += max(length, window * clips)
-    return Recordings(np.concatenate([_noise(windows, length, rng) for length in lengths]), np.array(lengths))
+        spent += max(length, window) if clips else length
+    return Recordings(np.concatenate([_noise(layout, length, rng) for length in lengths]), np.array(lengths))
 
 
-def _noise(windows: Windows, steps: int, rng: np.random.Generator) -> NDArray[np.int64]:
+def _noise(layout: Layout, steps: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """Extreme codes, which try the widths, or noise with a level and a colour for each channel."""
-    low, high = np.array([(channel.min_code, channel.max_code) for channel in windows.channels]).T
+    low, high = np.array([(channel.min_code, channel.max_code) for channel in layout.columns]).T
     if rng.random() < 0.25:
         is_low = rng.random((steps, len(low))) < rng.choice([0, 0.5, 0.5, 1], len(low))
         return np.asarray(np.where(is_low, low, high), dtype=np.int64)

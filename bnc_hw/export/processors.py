@@ -39,13 +39,10 @@ def integration_values(spec: CoreSpec) -> dict[str, Any]:
 
 def driver_text(spec: CoreSpec) -> str:
     # A poll takes at least a cycle, so this many outlast the longest wait for a core that works.
-    framing = spec.model.layout.framing
-    padding = spec.padding_cycles * framing.window if framing else 0
+    padding = spec.padding_cycles * spec.model.layout.framing_.window
     longest_wait = spec.startup_cycles + 2 * (spec.latency_cycles + spec.interval_cycles + padding)
     polls = min(longest_wait + 100, 2**32 - 1)
-    return render(
-        "driver.h", spec=spec, framing=framing, polls=polls, statuses=ModelStatus, **integration_values(spec)
-    )
+    return render("driver.h", spec, polls=polls, statuses=ModelStatus, **integration_values(spec))
 
 
 def earlier_processor_files(folder: Path, name: str) -> list[str]:

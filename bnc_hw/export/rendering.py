@@ -1,12 +1,26 @@
-"""The templates, and the filters that keep a user's names and labels plain text in each language."""
+"""The templates, and the filters that keep a user's names and labels plain text in each language.
+
+A template leaves room for what not every core has: `sections("NAME")` joins the blocks of that name from the
+templates of the same file name in the folders of the core's input (`templates/rows` or `templates/stream`),
+of its stages and of its architecture. `{% print ... %}` is for whole lines, as it adds no line break.
+"""
 
 import html
+import inspect
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 
+from bnc_hw.export.inputs import input_of
+from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.stage import Stage
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_ARCHITECTURES = Path(__file__).parents[1] / "rtl"
 LITERAL_BYTES = 32  # simulators limit the length of a token
 
 
@@ -16,7 +30,7 @@ def c_string(text: str) -> str:
     def escaped(byte: int) -> str:
         if not 32 <= byte < 127:
             return f"\\{byte:03o}"  # unlike a hex escape, this cannot swallow the next character
-        return "\\" * (chr(byte) in '"\\?') + chr(byte)
+        return f"\\{chr(byte)}" if chr(byte) in '"\\?' else chr(byte)
 
     return '"' + "".join(map(escaped, text.encode(errors="surrogatepass"))) + '"'
 
@@ -38,13 +52,13 @@ def verilog_literal(content: bytes) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(folder: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("bnc_hw.export"),
+        loader=jinja2.FileSystemLoader(folder),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -61,5 +75,40 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(f"{template}.j2").render(values)
+def _block(folder: Path, file: str, name: str, values: dict[str, Any]) -> str | None:
+    """None if the folder has no such file, or the file no such block."""
+    if not (folder / file).is_file():
+        return None
+    template = _environment(folder).get_template(file)
+    return "".join(template.blocks[name](template.new_context(values))) if name in template.blocks else None
+
+
+def render(template: str, spec: CoreSpec, **values: Any) -> str:
+    """Every template also gets `spec`, `model`, `layout`, `framing`, `input`, `name` and `NAME`."""
+    file, model, core_input = f"{template}.j2", spec.model, input_of(spec.model)
+    own_values = {record.golden.key: record.texts(model, record.golden).values() for record in spec.stages}
+
+    @jinja2.pass_context
+    def section(context: Context, record: Stage, name: str, required: bool = False, **more: Any) -> str:
+        """The block of one stage."""
+        folder = Path(inspect.getfile(type(record))).with_name("templates")
+        seen = {**context.get_all(), "stage": record.golden, **own_values[record.golden.key], **more}
+        text = _block(folder, file, name, seen)
+        if text is None and required:
+            raise NotImplementedError(f"{folder / file} must have the block {name}")
+        return text or ""
+
+    @jinja2.pass_context
+    def sections(context: Context, name: str, **more: Any) -> str:
+        seen = {**context.get_all(), **more}
+        texts = [
+            _block(_TEMPLATES / core_input.templates, file, name, seen),
+            *(section(context, record, name, **more) for record in spec.stages),
+            _block(_ARCHITECTURES / spec.architecture.name / "templates", file, name, seen),
+        ]
+        return "".join(filter(None, texts))
+
+    shared = {"spec": spec, "model": model, "layout": model.layout, "framing": core_input.framing}
+    shared |= {"input": core_input, "name": spec.name, "NAME": spec.name.upper()}
+    main = _environment(_TEMPLATES).get_template(file)
+    return main.render(shared | values, section=section, sections=sections)

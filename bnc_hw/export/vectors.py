@@ -1,7 +1,7 @@
-"""The samples of the shipped bench. They come from the model alone, so the folder holds no user's data.
+"""Made-up rows, from the model alone: so the shipped bench holds no user's data.
 
 A wrong table entry shows only where it changes a result, and random samples mostly give one class an easy
-win. So these are close calls, won by each class in turn.
+win. So the bench's are close calls, won by each class in turn.
 """
 
 from collections import defaultdict
@@ -10,15 +10,42 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.export.near_threshold import with_edge_cases
+from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec
 
 MIN_VECTORS, MAX_VECTORS = 32, 512
 BENCH_CYCLES = 20_000  # seconds in an interpreting simulator
 BENCH_BYTES = 100_000
 CANDIDATES_PER_VECTOR = 6
+RANDOM_CODES = 30  # of a column, beside its two extremes
 DRAWS = 3  # a column that leans towards two classes takes the best of this many codes
+
+
+def tables_read_samples(model: QuantizedNetwork) -> bool:
+    """If not, their thresholds are on what a stage gives, and no made-up sample can aim at them."""
+    return not model.stages_at(Place.BEFORE_TABLES)
+
+
+def with_edge_cases(spec: CoreSpec, codes: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
+    """Made-up samples, as the stages that can aim them change them."""
+    for texts in texts_at(spec, Place.BEFORE_TABLES)[:1] or texts_at(spec, *Place):
+        codes = texts.with_edge_cases(codes, rng)
+    return codes
+
+
+def made_up_codes(spec: CoreSpec, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Rows in which each column is at an extreme, or on one side of a threshold, or else anywhere."""
+    corners = [[column.min_code, column.max_code] for column in spec.model.layout.columns]
+    if tables_read_samples(spec.model):
+        for variable in spec.model.encoding.variables:
+            corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
+    else:
+        for codes in corners:
+            codes += rng.integers(*codes, RANDOM_CODES, endpoint=True).tolist()
+    rows = np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
+    return with_edge_cases(spec, rows, rng)
 
 
 def bench_codes(spec: CoreSpec) -> NDArray[np.int64]:
@@ -27,15 +54,17 @@ def bench_codes(spec: CoreSpec) -> NDArray[np.int64]:
         BENCH_CYCLES // spec.interval_cycles, BENCH_BYTES // (spec.sample_bytes + spec.result_bytes)
     )
     count = max(MIN_VECTORS, min(MAX_VECTORS, affordable))
-    model = spec.model
-    codes = _candidates(model, CANDIDATES_PER_VECTOR * count, np.random.default_rng(0))
+    model, rng = spec.model, np.random.default_rng(0)
+    if not tables_read_samples(model):
+        return made_up_codes(spec, count, rng)
+    codes = _candidates(model, CANDIDATES_PER_VECTOR * count, rng)
     bins = model.encoding.bins_of_codes(codes)
     order = _closest_calls(model.sums_of_bins(bins)).tolist()
     # A small model has few patterns of bins. Each comes once before any comes again.
     first_of_pattern = {bins[row].tobytes(): row for row in reversed(order)}
     firsts = set(first_of_pattern.values())
     closest = codes[sorted(order, key=lambda row: row not in firsts)[:count]]
-    return with_edge_cases(model, closest, np.random.default_rng(0))
+    return with_edge_cases(spec, closest, np.random.default_rng(0))
 
 
 def _candidates(model: QuantizedNetwork, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -1,6 +1,8 @@
 """The report's lines on a core: its interface, simulation, synthesis and bitstream."""
 
 from bnc_hw.core import Core
+from bnc_hw.export.inputs import input_of
+from bnc_hw.export.rendering import counted
 from bnc_hw.reports import Report
 from bnc_hw.rtl import BUSES
 from bnc_hw.shell import command_line
@@ -24,14 +26,12 @@ def report_core(report: Report, core: Core) -> None:
     if spec.bus:
         text = f"{BUSES[spec.bus]} registers in {spec.top_name}, which area and Fmax include"
         report.add("bus", text, bus=spec.bus)
-    if framing := spec.model.layout.framing:
-        rate = spec.fastest_rate(framing.clock_mhz)
-        text = f"up to {int(rate):,} a second at {framing.clock_mhz:g} MHz, with no wait"
-        report.add("step rate", text, max_step_rate=rate)
+    for heading, text, keys in input_of(spec.model).core_report_lines(spec):
+        report.add(heading, text, **keys)
 
 
-def report_simulation(report: Report, result: SimulationReport, *, is_stream: bool = False) -> None:
-    unit = "windows" if is_stream else "rows"
+def report_simulation(report: Report, result: SimulationReport, *, is_stream: bool = False) -> None:  # OLD
+    unit = f"{result.result_name}s"
     outcome = f"FAILED ({result.fault})" if result.fault else "passed"
     report.add(
         "simulation",
@@ -49,7 +49,7 @@ def report_simulation(report: Report, result: SimulationReport, *, is_stream: bo
     for heading, key in ("latency", "latency_cycles"), ("interval", "interval_cycles"):
         cycles = getattr(result, key)
         if cycles is not None:
-            report.add(heading, f"{cycles:,} cycle{'s' * (cycles != 1)}, measured", **{key: cycles})
+            report.add(heading, f"{counted(cycles, 'cycle')}, measured", **{key: cycles})
 
 
 def _coverage(result: SimulationReport) -> str:
@@ -58,7 +58,7 @@ def _coverage(result: SimulationReport) -> str:
         return f"the {result.netlist} netlist, {stress}; checked for X"
     if not result.text_checked:
         return f"{result.simulator}, {stress}; the Verilog text itself went unchecked"
-    bus = "; the bus wrapper by itself" * result.bus_checked
+    bus = "; the bus wrapper by itself" if result.bus_checked else ""
     return f"{result.simulator}, {stress}{bus}; {'checked' if result.x_checked else 'not checked'} for X"
 
 
@@ -87,7 +87,9 @@ def report_latency(report: Report, cycles: int) -> None:
     """The latency in time, once the report has a clock rate."""
     if fmax := report.get("fmax_mhz") or report.get("estimated_fmax_mhz"):
         nanoseconds = round(1000 * cycles / fmax, 1)
-        text = f"{nanoseconds:,} ns at {fmax:.1f} MHz" + ", an estimate" * ("fmax_mhz" not in report)
+        text = f"{nanoseconds:,} ns at {fmax:.1f} MHz"
+        if "fmax_mhz" not in report:
+            text += ", an estimate"
         report.add("time to answer", text, latency_ns=nanoseconds)
 
 

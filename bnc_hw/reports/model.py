@@ -8,7 +8,7 @@ from bnc_hw.data.names import listed
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.operating_point.point import score_meaning
 from bnc_hw.reports import Report
-from bnc_hw.reports.windows import report_windows
+from bnc_hw.reports.stages import report_input
 
 if TYPE_CHECKING:
     from bnc_hw.explore import BudgetResult
@@ -26,7 +26,7 @@ def report_model(report: Report, model: Model) -> None:
     layout = model.layout
     classes = f"{len(layout.classes):,} classes: {listed(layout.classes)}"
     report.add("label", f"{layout.label!r}, {classes}", label=layout.label, classes=list(layout.classes))
-    report_windows(report, model)
+    report_input(report, model)
     facts = {key: model.provenance[key] for key in ("structure", "objective") if key in model.provenance}
     if facts:
         report.add("model", ", ".join(facts.values()), **facts)

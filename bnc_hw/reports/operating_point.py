@@ -1,25 +1,17 @@
-"""The report's lines on a decision rule: its guarantee, and what it gave on labelled rows."""
+"""The report's lines on how sums become results, and on what that gave on labelled rows."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from bnc_hw.export.operating_point import guarantee_lines, reasons_of
-from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.model import Model
+from bnc_hw.model.stage import Place
 from bnc_hw.reports import Report
-
-_HEADINGS = {"reject": "reject rule", "false_alarms": "alarm limit"}
+from bnc_hw.reports.stages import report_stages
 
 
 def report_operating_point(report: Report, model: Model) -> None:
-    if not isinstance(model, QuantizedNetwork):
-        return
-    if model.reject_index is not None:
-        report["reject_index"] = model.reject_index
-    for rule, reasons in reasons_of(model).items():
-        report.add(_HEADINGS[rule], "\n".join(guarantee_lines(rule, reasons)))
-        report.setdefault("operating_point", {})[rule] = {
-            key: reasons[key] for key in reasons if key != "curve"
-        }
+    """The lines of the stages after the tables."""
+    report_stages(report, model, Place.ON_SUMS, Place.DECISION, Place.AFTER_DECISION)
 
 
 def report_rule_figures(report: Report, figures: Mapping[str, Any]) -> None:

@@ -21,7 +21,7 @@ def at_rate(model, **framing):
 
 @pytest.fixture(autouse=True)
 def short_bench(monkeypatch):
-    monkeypatch.setattr("bnc_hw.export.bench.MAX_STEPS", 80)
+    monkeypatch.setattr("bnc_hw.export.inputs.MAX_BENCH_STEPS", 80)
 
 
 @pytest.mark.parametrize(

@@ -2,31 +2,13 @@
 
 import numpy as np
 
+from bnc_hw.export.inputs import describe_steps
 from bnc_hw.model.recordings import Framing
 from bnc_hw.stages.front_end.instructions import Filter
 from bnc_hw.stages.front_end.model import FrontEnd
 
 _KIND_WORDS = {"sum": "mean", "magnitude": "mean magnitude", "peak": "peak", "trough": "trough"}
 _FREQUENCIES = np.linspace(0, 0.5, 2049)
-
-
-def describe_framing(framing: Framing) -> str:
-    if framing.clips:
-        text = f"the first {_steps(framing.window)} of each recording"
-    else:
-        text = f"{_steps(framing.window)}, every {_steps(framing.hop)}"
-    if framing.rate is None:
-        return text
-    return f"{text} ({framing.window / framing.rate:.3g} s at {framing.rate:,g} Hz)"
-
-
-def describe_rate(framing: Framing) -> str:
-    """What the model knows of its sensor's rate."""
-    if framing.rate is not None:
-        return f"{framing.rate:,.10g} steps a second"
-    if framing.sensor and framing.sensor.stamp_interval:
-        return f"steps {framing.sensor.stamp_interval:g} apart, in the unit of the column {framing.time!r}"
-    return "that of the training data, which did not state it"
 
 
 def describe_size(front_end: FrontEnd) -> str:
@@ -58,7 +40,7 @@ def _signal(front_end: FrontEnd, signal: int) -> str:
     left, right = _signal(front_end, step.left), _signal(front_end, step.right)
     if step.operation == "rectify":
         return _filtered(f"the envelope of {left}", combs, front_end.framing)
-    word, earlier = "plus" if step.operation == "add" else "minus", f", {_steps(step.delay)} earlier"
+    word, earlier = "plus" if step.operation == "add" else "minus", f", {describe_steps(step.delay)} earlier"
     both = f"{left} {word} {right}{earlier if step.delay else ''}"
     return _filtered(f"({both})" if combs else both, combs, front_end.framing)
 
@@ -67,7 +49,7 @@ def _filtered(source: str, combs: list[Filter], framing: Framing) -> str:
     if not combs:
         return source
     if all(comb.operation == "add" for comb in combs):
-        return f"{source}, smoothed over {_steps(sum(comb.delay for comb in combs) + 1)}"
+        return f"{source}, smoothed over {describe_steps(sum(comb.delay for comb in combs) + 1)}"
     if len(combs) <= 2 and len({(comb.operation, comb.delay) for comb in combs}) == 1:
         return f"the {combs[0].delay}-step {'change' if len(combs) == 1 else 'curvature'} of {source}"
     power = np.ones_like(_FREQUENCIES)
@@ -83,7 +65,3 @@ def _filtered(source: str, combs: list[Filter], framing: Framing) -> str:
 
 def _rounded(value: float) -> str:
     return f"{float(f'{value:.2g}'):,g}"
-
-
-def _steps(count: int) -> str:
-    return "1 step" if count == 1 else f"{count:,} steps"

@@ -46,7 +46,7 @@ int main() {{
 
 
 @dataclass(frozen=True)
-class Step:
+class Access:
     """One access, or none, and what the stand-in for the core does meanwhile."""
 
     access: str = ""  # "write" or "read"
@@ -68,24 +68,24 @@ class Step:
         return row
 
 
-def _steps(spec: CoreSpec, registers: RegisterMap, rng: np.random.Generator) -> Iterator[Step]:
-    def read(name: str) -> Step:
-        return Step("read", registers[name].offset)
+def _steps(spec: CoreSpec, registers: RegisterMap, rng: np.random.Generator) -> Iterator[Access]:
+    def read(name: str) -> Access:
+        return Access("read", registers[name].offset)
 
-    def write(name: str, data: int | None = None, lanes: int = ALL_LANES) -> Step:
+    def write(name: str, data: int | None = None, lanes: int = ALL_LANES) -> Access:
         data = int(rng.integers(1 << WORD_BITS)) if data is None else data
-        return Step("write", registers[name].offset, data, lanes)
+        return Access("write", registers[name].offset, data, lanes)
 
     command, beat_words = registers["COMMAND"].mask, -(-spec.beat_bytes // WORD_BYTES)
-    queues = ["SAMPLE", "SAMPLE_LAST", *["LOAD", "LOAD_LAST"] * spec.reloadable]
-    yield Step()  # the bench resets in this one
+    queues = [register.name for register in registers if register.queue]
+    yield Access()  # the bench resets in this one
     result = registers["RESULT"]
     offsets = [*range(0, result.offset + WORD_BYTES * (result.words + 1), WORD_BYTES)]
     offsets += [1 << bit for bit in range(7, registers.address_bits)]
     for offset in (each for each in offsets if each >> registers.address_bits == 0):
-        yield Step("read", offset, result_valid=True)
+        yield Access("read", offset, result_valid=True)
         if offset <= result.offset:
-            yield Step("write", offset, lanes=0)
+            yield Access("write", offset, lanes=0)
     yield from (write("COMMAND", command("CLEAR_REFUSED"), lanes) for lanes in (0b1110, 0b0001))
 
     for bit in range(len(registers["INTERRUPTS"].fields)):
@@ -98,7 +98,7 @@ def _steps(spec: CoreSpec, registers: RegisterMap, rng: np.random.Generator) -> 
     yield from (write(name) for name in queues)
     # While the core stalls, a beat and then the queue fill up, and the next write is refused.
     stalled = [*(write("SAMPLE") for _ in range(beat_words + 3)), read("STATUS")]
-    yield from (*(replace(step, core_ready=False) for step in stalled), Step())
+    yield from (*(replace(step, core_ready=False) for step in stalled), Access())
     yield from (
         replace(step, core_ready=False) for step in (write(queues[-1]), write("COMMAND", command("RESET")))
     )
@@ -114,7 +114,7 @@ class _Wrapper:
         self._beat: list[tuple[str, int, bool]] = []
         self._enabled, self._refused = 0, False
 
-    def events(self, step: Step) -> Iterator[str]:
+    def events(self, step: Access) -> Iterator[str]:
         near = (each for each in self._registers if 0 <= step.offset - each.offset < WORD_BYTES * each.words)
         register, refused = next(near, None), False
         error = SLVERR if self._spec.bus == "axi-lite" else 0
@@ -131,12 +131,12 @@ class _Wrapper:
         yield from self._drain(step.core_ready)
         yield f"irq {bool(self._status(step) & self._enabled):x}"
 
-    def _status(self, step: Step) -> int:
+    def _status(self, step: Access) -> int:
         fields = {"READY": not self._queue, "RESULT": step.result_valid, "REFUSED": self._refused}
         values = {**fields, "RESULT_LAST": step.result_valid and step.result_last, "MODEL": step.status}
         return sum(values[name] << shift for name, shift in self._registers["STATUS"].shifts.items())
 
-    def _read(self, register: Register, step: Step) -> int:
+    def _read(self, register: Register, step: Access) -> int:
         if register.name == "RESULT":
             word = self._result[step.offset - register.offset :][:WORD_BYTES]
             return int.from_bytes(word if step.result_valid else b"\xff" * WORD_BYTES, "little")
@@ -144,7 +144,7 @@ class _Wrapper:
         changing["MODEL_HASH"] = self._model_hash >> HASH_BITS - WORD_BITS
         return changing.get(register.name, 0) if register.constant is None else register.constant
 
-    def _write(self, register: Register, step: Step) -> Iterator[str]:
+    def _write(self, register: Register, step: Access) -> Iterator[str]:
         if register.name == "INTERRUPTS":
             self._enabled = step.data % (1 << len(register.fields)) if step.lanes & 1 else self._enabled
         elif register.name == "COMMAND":
@@ -206,7 +206,7 @@ def first_fault(spec: CoreSpec, verilog: str, seed: int = 0) -> str | None:
     files = {
         "core.v": re.sub(rf"\bmodule\s+{spec.name}\b", f"module {spec.name}__replaced", verilog),
         "bench.v": render("bus_bench.v", spec=spec, **values, **integration_values(spec)),
-        "script.hex": "".join(f"{step.row(registers.word_address_bits):x}\n" for step in [*steps, Step()]),
+        "script.hex": "".join(f"{step.row(registers.word_address_bits):x}\n" for step in [*steps, Access()]),
     }
     with work_folder() as folder:
         for name, text in files.items():
@@ -218,7 +218,7 @@ def first_fault(spec: CoreSpec, verilog: str, seed: int = 0) -> str | None:
         seen[int(number)].append(event)
     wrapper = _Wrapper(spec, registers, result, model_hash)
     for number, step in enumerate(steps):
-        expected = [*wrapper.events(step), *["reset"] * (number == 0)]
+        expected = [*wrapper.events(step), *(["reset"] if number == 0 else [])]
         by_kind = (sorted(events, key=lambda event: event.split()[0]) for events in (seen[number], expected))
         for found, due in zip_longest(*by_kind, fillvalue="nothing"):
             if found != due:

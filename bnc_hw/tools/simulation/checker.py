@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.rtl.reloadable.status import ModelStatus
+from bnc_hw.export.inputs import MADE_UP
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim import phases
 from bnc_hw.sim.phases import Trace
-from bnc_hw.tools.simulation.loads import ReloadScenario
-from bnc_hw.tools.simulation.stimulus import MADE_UP, Scenario
+from bnc_hw.tools.simulation.stimulus import Scenario
 
 SHOWN_COLUMNS = 20
 
@@ -40,7 +39,7 @@ class Verdict:
         self.spec, self.scenario, due = spec, scenario, scenario.due
         self._flags = np.frombuffer(trace.flags, dtype=np.uint8)
         self._cycles = np.frombuffer(trace.cycles, dtype=np.int64)
-        self._model = [int(port) for port in trace.model.split()]
+        self._status_ports = [int(port) for port in trace.model.split()]
         self._offers = self._edges(phases.M_VALID)
         data = np.frombuffer(trace.results, dtype=np.uint8).reshape(len(self._offers), spec.result_bytes)
         self._payloads = np.column_stack([data, self._flags[self._offers] & phases.M_LAST != 0])
@@ -117,29 +116,13 @@ class Verdict:
 
     def _faults(self) -> Iterator[Fault]:
         """The first of each kind. Of two on one cycle, the earlier in this order is the cause."""
-        yield from self._wrong_model()
+        if fault := self.scenario.status_fault(self._status_ports):  # it explains any wrong result
+            yield self._fault_at(fault[0], 0, fault[1])
         yield from self._unknowns()
         yield from self._broken_rules()
         yield from self._wrong_results()
         yield from self._wrong_cycles()
         yield from self._hangs()
-
-    def _wrong_model(self) -> Iterator[Fault]:
-        """A reloadable core's status and hash. They come first, as they explain any wrong result."""
-        if not isinstance(self.scenario, ReloadScenario):
-            return
-        status, model_hash = self.scenario.model_status, self.scenario.model_hash
-        if not self._model:
-            yield self._fault_at("unknown", 0, "model_status or model_hash is X or Z")
-        elif self._model[0] != status:
-            found = next((f": {each.meaning}" for each in ModelStatus if each == self._model[0]), "")
-            yield self._fault_at(
-                "model", 0, f"model_status should be {status:d}, and is {self._model[0]}{found}"
-            )
-        elif model_hash not in (None, self._model[1]):
-            yield self._fault_at(
-                "model", 0, f"model_hash should be {model_hash:016x}, and is {self._model[1]:016x}"
-            )
 
     def _unknowns(self) -> Iterator[Fault]:
         # The first edge in reset still finds the state from before, which may be anything.

@@ -7,7 +7,9 @@ search looks, for every entry, for one sample that its class just wins and one t
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.model import QuantizedNetwork
+from bnc_hw.export.stage_texts import texts_at
+from bnc_hw.model.stage import Place
+from bnc_hw.rtl.spec import CoreSpec
 
 ROUNDS = 40
 MAX_READS = 30_000_000  # of entries, in the whole search. That bounds its time
@@ -16,19 +18,16 @@ CHANGED_SHARES = (0.03, 0.1, 0.2, 0.5)  # of a sample's columns, in one try
 UNSEEN = 1 << 30  # added to a margin on the wrong side, which no change in that direction would cross
 
 
-def margins(model: QuantizedNetwork, sums: NDArray[np.integer]) -> NDArray[np.int64]:
+def margins(sums: NDArray[np.integer], least_leads: tuple[int, int]) -> NDArray[np.int64]:
     """`(2, samples, classes)`: how much a class's sum must rise, or fall, to lose or gain the result."""
-    classes, decision = sums.shape[1], model.decision
+    classes = sums.shape[1]
     ranks = sums * classes + np.arange(classes)  # the lower index wins a tie
     lowest = np.partition(ranks, 1, axis=1)[:, :2]
     rivals = np.where(ranks == lowest[:, :1], lowest[:, 1:], lowest[:, :1])
-    behind = ranks - rivals
-    if decision.rejects:
-        is_earlier = rivals % classes < np.arange(classes)
-        needed = np.where(is_earlier, decision.lead_over_earlier, decision.lead_over_later)
-        behind = (sums - rivals // classes + needed) * classes - 1
-    steps = np.minimum(-(-abs(behind) // classes), UNSEEN - 1)
-    return np.stack([steps + UNSEEN * (behind > 0), steps + UNSEEN * (behind < 0)])
+    needed = np.where(rivals % classes < np.arange(classes), *least_leads)
+    shortfall = sums - rivals // classes + needed  # 0 or less for the class that is the result
+    steps = np.minimum(np.where(shortfall > 0, shortfall, 1 - shortfall), UNSEEN - 1)
+    return np.stack([np.where(shortfall > 0, UNSEEN, 0), np.where(shortfall > 0, 0, UNSEEN)]) + steps
 
 
 class Coverage:
@@ -37,8 +36,9 @@ class Coverage:
     Entries are numbered through all tables, row by row. `owners` has that sample's number.
     """
 
-    def __init__(self, model: QuantizedNetwork) -> None:
-        self._model = model
+    def __init__(self, spec: CoreSpec) -> None:
+        self._model = model = spec.model
+        self._least_leads = max((each.least_leads() for each in texts_at(spec, *Place)), default=(1, 0))
         self._starts = np.cumsum([0, *(table.entries.size for table in model.tables)])
         self.table_of = np.repeat(np.arange(len(model.tables)), np.diff(self._starts))
         self.class_of = np.concatenate([np.tile(table.classes, len(table.entries)) for table in model.tables])
@@ -57,7 +57,7 @@ class Coverage:
         model = self._model
         bins = model.encoding.bins_of_codes(codes)
         numbers = self.count + np.arange(len(codes))[:, np.newaxis]
-        ranked = margins(model, model.sums_of_bins(bins)) << 31 | numbers
+        ranked = margins(model.sums_of_bins(bins), self._least_leads) << 31 | numbers
         for table, start in zip(model.tables, self._starts, strict=False):
             rows = model.encoding.table_rows(table.variables, bins)[:, np.newaxis]
             entries = (start + rows * len(table.classes) + np.arange(len(table.classes))).ravel()
@@ -67,21 +67,22 @@ class Coverage:
 
 
 def find_close_calls(
-    model: QuantizedNetwork, known: NDArray[np.integer], limit: int, rng: np.random.Generator
+    spec: CoreSpec, known: NDArray[np.integer], limit: int, rng: np.random.Generator
 ) -> NDArray[np.integer]:
     """Up to `limit` samples, put together from the columns of the `known` ones."""
+    model = spec.model
     if len(model.classes) < 2 or not model.tables:
         return known[:0]
     reads = sum(len(table.classes) for table in model.tables) + known.shape[1]
     size = max(1, min(int(np.clip(2 * model.parameters, *SAMPLES_A_ROUND)), MAX_READS // ROUNDS // reads))
     known = known[rng.permutation(len(known))[: 4 * size]]
     samples = np.concatenate([known, np.zeros((ROUNDS * size, known.shape[1]), dtype=known.dtype)])
-    coverage = Coverage(model)
+    coverage = Coverage(spec)
     coverage.add(known)
     # For each class, the known samples that suit it best.
     sums = model.sums_of_bins(model.encoding.bins_of_codes(known))
-    behind = sums - np.partition(sums, 1, axis=1)[:, 1:2]
-    typical = behind.argsort(axis=0, kind="stable")[: max(1, len(known) // len(model.classes) // 2)]
+    gaps = sums - np.partition(sums, 1, axis=1)[:, 1:2]
+    typical = gaps.argsort(axis=0, kind="stable")[: max(1, len(known) // len(model.classes) // 2)]
     is_read = np.zeros((len(model.tables), known.shape[1]), dtype=bool)
     for own, table in zip(is_read, model.tables, strict=True):
         own[[model.encoding.variables[index].column for index in table.variables]] = True

@@ -54,11 +54,12 @@ def play_on_verilator(folder: Path, top: str, sources: Sequence[str], *, waves: 
         *(verilator, "--cc", "--exe", "--build", "-j", "0", "--vpi", "--prefix", "Vtop", "--top-module", top),
         *("--timescale", "1ns/1ps", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-LDFLAGS", libraries),
         *("-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"),  # cocotb sets the pace, not the model
-        *["--trace"] * waves,
+        *(["--trace"] if waves else []),
         *(str(config.share_dir / "lib/verilator/verilator.cpp"), "ports.vlt", *sources),
     ]
     run_program(build, folder)
-    _run_bench([folder / "obj_dir/Vtop", *["--trace", "--trace-file", "waves.vcd"] * waves], folder, top)
+    tracing = ["--trace", "--trace-file", "waves.vcd"] if waves else []
+    _run_bench([folder / "obj_dir/Vtop", *tracing], folder, top)
 
 
 def _check_verilator_version(banner: str) -> None:

@@ -26,11 +26,12 @@ def play(
     cycles: int,
     firsts: Sequence[int],
     waves: bool,
-    reloadable: bool,
+    loads: bool,
 ) -> None:
     """Play the phases in `folder`. `cycles` is about how many they take.
 
     A process starts at each of the phases `firsts`, whose last entry is the number of phases.
+    `loads` says that a phase has an image for the load port.
     """
     compiler = find_compiler()
     if compiler is None:
@@ -44,8 +45,8 @@ def play(
         (folder / name).write_bytes(resources.files("bnc_hw.sim").joinpath(name).read_bytes())
     headers = yosys_share() / "include/backends/cxxrtl/runtime"
     # A read past a memory's end is harmless while nothing uses its value, so it must not abort.
-    options = ["-std=c++14", "-w", "-DNDEBUG", "-DCXXRTL_NDEBUG", *_effort(cycles), *["-DWAVES"] * waves]
-    options += ["-DRELOADABLE"] * reloadable
+    options = ["-std=c++14", "-w", "-DNDEBUG", "-DCXXRTL_NDEBUG", *_effort(cycles)]
+    options += [f"-D{macro}" for macro, wanted in {"WAVES": waves, "LOADS": loads}.items() if wanted]
     # g++ frees its garbage only when its heap has doubled, 200 MB more on a wide core. clang ignores this.
     options += ["--param", "ggc-min-expand=30"]
     run_program([compiler, *options, "-I", headers, "cxxrtl_driver.cpp", "-o", "driver"], folder)

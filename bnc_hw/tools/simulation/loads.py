@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnc_hw.export.manifest import checked_image
+from bnc_hw.export.inputs import MADE_UP, Draw
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.reloadable.status import HASH_BITS, ModelStatus, short_hash
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.tools.simulation import stimulus
-from bnc_hw.tools.simulation.stimulus import MADE_UP, Scenario
+from bnc_hw.tools.simulation.stimulus import Scenario
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,17 @@ class ReloadScenario(Scenario):
 
     model_status: ModelStatus
     model_hash: int | None = None
+
+    def status_fault(self, ports: list[int]) -> tuple[str, str] | None:
+        if not ports:
+            return "unknown", "model_status or model_hash is X or Z"
+        status, model_hash = ports
+        if status != self.model_status:
+            meaning = next((f": {each.meaning}" for each in ModelStatus if each == status), "")
+            return "model", f"model_status should be {self.model_status:d}, and is {status}{meaning}"
+        if self.model_hash not in (None, model_hash):
+            return "model", f"model_hash should be {self.model_hash:016x}, and is {model_hash:016x}"
+        return None
 
 
 def scenarios(
@@ -43,13 +54,13 @@ def scenarios(
         stress_samples=stress_samples,
         seed=seed,
         made_up=made_up,
-        runs=runs,
+        runs=1 if spec.reloadable else runs,  # runs after a load depend on one another
         close_calls=close_calls,
     )
     if not spec.reloadable:
         return rest
     loaded: list[Scenario] = [_holding(spec.model, scenario) for scenario in rest]
-    image = checked_image(spec)
+    image = spec.checked_image()
     loaded[0] = _after_loading(image, loaded[0])
     if brief:
         return loaded
@@ -79,7 +90,7 @@ def _refusing(spec: CoreSpec, image: bytes, damage: str, status: ModelStatus, se
 
 def _few_rows(spec: CoreSpec, name: str, count: int, seed: int) -> Scenario:
     rows = stimulus.made_up_samples(spec, max(2, count), np.random.default_rng([seed, 3]))
-    scenario = stimulus.full_rate(spec, stimulus.Draw.of(rows), seed=seed)
+    scenario = stimulus.full_rate(spec, Draw.of(rows), seed=seed)
     return replace(scenario, name=name, rows=np.full(len(scenario.rows), MADE_UP), reported=None)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bnc_hw.errors import InputError
+from bnc_hw.export.inputs import input_of
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import Phase, Trace
 from bnc_hw.tools.programs import run_yosys, work_folder, yosys_share
@@ -21,8 +22,6 @@ logger = logging.getLogger(__name__)
 
 NETLIST_SIMULATORS = ("auto", "icarus", "icarus-2005")
 STRESS_CYCLES = 5_000
-MADE_UP_CYCLES = 60_000
-MADE_UP_STREAM_CYCLES = 300_000
 MIN_MADE_UP, MAX_MADE_UP = 50, 5_000
 
 
@@ -66,7 +65,7 @@ def check_netlist(
     """
     _check_choices(netlist.family, simulator)
     if codes is None:
-        affordable = MADE_UP_STREAM_CYCLES if spec.model.windows else MADE_UP_CYCLES
+        affordable = input_of(spec.model).netlist_cycles
         count = min(max(affordable // spec.step_cycles, MIN_MADE_UP), MAX_MADE_UP)
         codes, made_up = stimulus.made_up_samples(spec, count, np.random.default_rng([seed, 2])), True
     else:
@@ -76,8 +75,7 @@ def check_netlist(
     else:
         bench, cycles = verilog_bench(spec, _as_verilog(netlist), simulator), INTERPRETED_STRESS_CYCLES
     # Each scenario of a stream's stress pass holds a whole window.
-    is_stressed = not spec.model.windows or stimulus.shortest_answer(spec) <= cycles
-    stress_samples = stimulus.samples_in(spec, cycles) * is_stressed
+    stress_samples = stimulus.samples_in(spec, cycles) if stimulus.lead_in_cycles(spec) <= cycles else 0
     scenarios = loads.scenarios(spec, codes, stress_samples=stress_samples, seed=seed, made_up=made_up)
     if not made_up:
         stimulus.warn_if_slow(scenarios, "a netlist")

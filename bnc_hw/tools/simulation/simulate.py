@@ -11,8 +11,8 @@ import joblib
 import numpy as np
 
 from bnc_hw.errors import BncWarning, InputError, ToolError
-from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl.axi import build_core
+from bnc_hw.export.inputs import Draw
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
@@ -37,7 +37,7 @@ COMPILED = ("llvm", "cxxrtl")
 # How long a scenario of the stress pass is. Compiled code runs a hundred times as fast as the others.
 COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
-STRESS_WINDOWS, STREAM_STRESS_CYCLES = 12, 1_000_000  # a stream needs more: whichever of these is shorter
+STRESS_WINDOWS, WINDOW_STRESS_CYCLES = 12, 1_000_000  # and at least the shorter of these
 MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES = 20_000, 1_000_000
 MIN_CYCLES_A_PROCESS = 10_000_000  # some seconds
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
@@ -67,9 +67,9 @@ def simulate(
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if is_compiled else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
-        if spec.model.windows and is_compiled:
-            steps = STRESS_WINDOWS * spec.model.windows.framing.window
-            stress_samples = max(stress_samples, min(steps, STREAM_STRESS_CYCLES // spec.step_cycles))
+        if is_compiled:
+            steps = STRESS_WINDOWS * spec.model.layout.framing_.window
+            stress_samples = max(stress_samples, min(steps, WINDOW_STRESS_CYCLES // spec.step_cycles))
     is_quick = is_compiled and waves is None
     runs = _runs(spec, codes) if is_quick else 1
     close_calls = close_call_limit(spec) if is_compiled and stress_samples else 0
@@ -77,15 +77,16 @@ def simulate(
         spec, codes, stress_samples=stress_samples, seed=seed, runs=runs, close_calls=close_calls
     )
     if not is_quick:
-        stimulus.warn_if_slow(scenarios, chosen + " and waves" * (waves is not None))
+        stimulus.warn_if_slow(scenarios, chosen if waves is None else f"{chosen} and waves")
     looks_for_x = simulator == "auto" and is_compiled and cocotb_runs.has_icarus()
-    looks_for_x &= not spec.model.windows or stimulus.shortest_answer(spec) <= MAX_WINDOW_CYCLES_FOR_X
+    looks_for_x &= stimulus.lead_in_cycles(spec) <= MAX_WINDOW_CYCLES_FOR_X
     lengths = [len(scenario.rows) for scenario in scenarios if scenario.reported is not None]
-    logger.info("Simulating %d rows with %s", sum(lengths), chosen + ", and a few with icarus" * looks_for_x)
+    also = ", and a few with icarus" if looks_for_x else ""
+    logger.info("Simulating %d rows with %s%s", sum(lengths), chosen, also)
 
     cycles = sum(scenario.cycles for scenario in scenarios)
     bench = verilog_bench(spec, {"core.v": verilog}, chosen, cycles=cycles, runs=min(runs, len(lengths)))
-    with in_background(_look_for_x, spec, verilog, codes, seed) if looks_for_x else nullcontext() as icarus:
+    with in_background(_look_for_x, spec, verilog, seed) if looks_for_x else nullcontext() as icarus:
         verdicts = judge(spec, scenarios, bench, waves)
         report = summarize(verdicts, chosen)
         raise_first_fault(verdicts, report, f"simulation with {chosen}")
@@ -100,15 +101,16 @@ def simulate(
 
 
 def _runs(spec: CoreSpec, samples: Samples) -> int:
-    """How many processors a stream's recordings can keep busy. Runs after a load depend on one another."""
-    if spec.reloadable or not isinstance(samples, Recordings):
-        return 1
-    return max(1, min(joblib.cpu_count(), len(samples.codes) * spec.step_cycles // MIN_CYCLES_A_PROCESS))
+    """How many processors the samples can keep busy, if they come in several recordings."""
+    cycles = len(Draw.of(samples).codes) * spec.step_cycles
+    return max(1, min(joblib.cpu_count(), cycles // MIN_CYCLES_A_PROCESS))
 
 
 def close_call_limit(spec: CoreSpec) -> int:
-    """A stream gets none, as its tables read features, which no made-up recording can aim at."""
-    return 0 if spec.model.windows else min(MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES // spec.interval_cycles)
+    """The search needs tables that read the samples, and sums that go straight to the decision."""
+    if spec.model.stages_at(Place.BEFORE_TABLES, Place.ON_SUMS):
+        return 0
+    return min(MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES // spec.interval_cycles)
 
 
 def _choose_simulator(simulator: str, *, with_waves: bool) -> str:
@@ -138,18 +140,14 @@ def _can_check_bus() -> bool:
     return False
 
 
-def _look_for_x(spec: CoreSpec, verilog: str, codes: Samples, seed: int) -> list[Verdict]:
+def _look_for_x(spec: CoreSpec, verilog: str, seed: int) -> list[Verdict]:
     """Compiled code knows no X, so Icarus plays a short run as well."""
     few = stimulus.samples_in(spec, INTERPRETED_STRESS_CYCLES)
-    stress_samples = few if stimulus.shortest_answer(spec) <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
-    made_up = isinstance(codes, Recordings)
-    some = (
-        stimulus.made_up_samples(spec, few, np.random.default_rng(seed))
-        if isinstance(codes, Recordings)
-        else codes[:few]
-    )
+    first_answer = stimulus.lead_in_cycles(spec) + spec.interval_cycles
+    stress_samples = few if first_answer <= LONGEST_INTERVAL_STRESSED_FOR_X else 0
+    some = stimulus.made_up_samples(spec, few, np.random.default_rng(seed))
     scenarios = loads.scenarios(
-        spec, some, stress_samples=stress_samples, seed=seed + 1, made_up=made_up, brief=True
+        spec, some, stress_samples=stress_samples, seed=seed + 1, made_up=True, brief=True
     )
     return judge(spec, scenarios, verilog_bench(spec, {"core.v": verilog}, "icarus"))
 
@@ -164,7 +162,7 @@ def verilog_bench(
 
     def play(phases: Sequence[Phase], folder: Path, waves: bool) -> list[Trace]:
         if simulator == "amaranth":
-            return amaranth_bench.play(build_core(spec), phases, folder / "waves.vcd" if waves else None)
+            return amaranth_bench.play(spec.circuit(), phases, folder / "waves.vcd" if waves else None)
         for name, text in sources.items():
             (folder / name).write_text(text, encoding="utf-8")
         firsts = [*range(runs), len(phases)]
@@ -179,7 +177,7 @@ def verilog_bench(
                 cycles=cycles,
                 firsts=firsts,
                 waves=waves,
-                reloadable=spec.reloadable,
+                loads=any(phase.image for phase in phases),
             )
         elif simulator == "verilator":
             cocotb_runs.play_on_verilator(folder, spec.name, list(sources), waves=waves)

@@ -3,25 +3,20 @@
 import warnings
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import BncWarning
-from bnc_hw.export.made_up_recordings import made_up_recordings
-from bnc_hw.export.near_threshold import with_edge_cases
-from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl.responses import Responses, check_any_answer, ends_of, responses
+from bnc_hw.export.inputs import MADE_UP, Draw, input_of
+from bnc_hw.export.vectors import made_up_codes
+from bnc_hw.rtl.responses import Responses, check_any_answer, responses
 from bnc_hw.rtl.spec import CoreSpec, Samples
 from bnc_hw.sim.phases import IDLE, STALL, Phase
 from bnc_hw.tools.simulation.close_calls import find_close_calls
 
-BATCH_END_SHARE = 0.25
 CUT_SHORT_SHARE = 0.2
-MAX_PACED_STEPS = 100
 MAX_INTERPRETED_CYCLES = 5_000_000
-MADE_UP = -1  # stands for a row's index where a sample is none of the caller's rows
 
 
 @dataclass(frozen=True)
@@ -47,27 +42,16 @@ class Scenario:
         """About how long it takes."""
         return len(self.codes) * len(self.phase.pauses) if self.is_paced else int(self.due.intervals.sum())
 
+    def status_fault(self, ports: list[int]) -> tuple[str, str] | None:
+        """The kind and the problem, if the core's status ports end with the wrong values."""
+        return None
 
-class Draw(NamedTuple):
-    """Samples to play. `lasts` marks the ends of a stream's recordings, and is None for a table."""
 
-    rows: NDArray[np.integer]
-    codes: NDArray[np.integer]
-    lasts: NDArray[np.bool_] | None = None
-
-    @classmethod
-    def of(cls, samples: Samples) -> "Draw":
-        if isinstance(samples, Recordings):
-            return cls(np.arange(len(samples.codes)), samples.codes, ends_of(samples))
-        return cls(np.arange(len(samples)), samples)
-
-    def pieces(self, count: int) -> list["Draw"]:
-        """Up to so many, cut between recordings."""
-        if self.lasts is None:
-            return [self]
-        ends = np.flatnonzero(self.lasts) + 1
-        cuts = np.unique(ends[np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:])])
-        return [Draw(self.rows[a:b], self.codes[a:b], self.lasts[a:b]) for a, b in pairwise([0, *cuts])]
+def _pieces(given: Draw, count: int) -> list[Draw]:
+    """Up to so many, cut between recordings."""
+    ends = np.union1d(np.flatnonzero(given.lasts) + 1, [len(given.rows)])
+    cuts = np.unique(ends[np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:])])
+    return [given.take(slice(first, stop)) for first, stop in pairwise([0, *cuts])]
 
 
 def samples_in(spec: CoreSpec, cycles: int) -> int:
@@ -86,10 +70,9 @@ def warn_if_slow(scenarios: list[Scenario], simulator: str) -> None:
         warnings.warn(message, BncWarning, stacklevel=2)
 
 
-def shortest_answer(spec: CoreSpec) -> int:
-    """The cycles of input that the first result with a class needs."""
-    framing = spec.model.layout.framing
-    return spec.interval_cycles + (framing.window - 1 if framing else 0) * spec.step_cycles
+def lead_in_cycles(spec: CoreSpec) -> int:
+    """What the samples take that come before the first one with a class: all but one of a window's."""
+    return (spec.model.layout.framing_.window - 1) * spec.step_cycles
 
 
 def rows_then_stress(
@@ -109,16 +92,14 @@ def rows_then_stress(
     """
     check_any_answer(spec, samples, "simulate")
     given = Draw.of(samples)
-    scenarios = [full_rate(spec, piece, seed=seed) for piece in given.pieces(runs)]
+    scenarios = [full_rate(spec, piece, seed=seed) for piece in _pieces(given, runs)]
     if stress_samples:
         scenarios += stress(spec, given.codes, samples=stress_samples, seed=seed)
     if close_calls:
         rng = np.random.default_rng([seed, 4])
         known = np.concatenate([given.codes, made_up_codes(spec, max(len(given.codes) // 4, 256), rng)])
-        if len(found := find_close_calls(spec.model, known, close_calls, rng)):
-            scenarios.append(
-                _scenario(spec, rng, "on close calls", Draw(np.full(len(found), MADE_UP), found))
-            )
+        if len(found := find_close_calls(spec, known, close_calls, rng)):
+            scenarios.append(_scenario(spec, rng, "on close calls", Draw.of(found).as_made_up()))
     if made_up:
         return [replace(scenario, rows=np.full(len(scenario.rows), MADE_UP)) for scenario in scenarios]
     return scenarios
@@ -126,31 +107,23 @@ def rows_then_stress(
 
 def full_rate(spec: CoreSpec, given: Draw, *, seed: int = 0) -> Scenario:
     """Every sample in order, with no gap or stall. A lone row goes twice, so that there is an interval."""
-    is_lone = len(given.rows) == 1 and given.lasts is None
-    drawn = Draw(given.rows.repeat(2), given.codes.repeat(2, axis=0)) if is_lone else given
-    scenario = _scenario(spec, np.random.default_rng(seed), "at full rate", drawn)
+    drawn = given.take(np.zeros(2, dtype=np.intp)) if len(given.rows) == 1 else given
+    # Where TLAST may clear a stage's state, more of them would give other results than `predict` does.
+    vary = input_of(spec.model).samples_are_independent
+    scenario = _scenario(spec, np.random.default_rng(seed), "at full rate", drawn, vary_lasts=vary)
     return replace(scenario, reported=np.flatnonzero(scenario.due.is_answer)[: len(given.rows)])
 
 
 def stress(spec: CoreSpec, codes: NDArray[np.integer], *, samples: int, seed: int = 0) -> list[Scenario]:
-    """Gaps, back-pressure, early TLAST and resets, with up to `samples` samples in each scenario.
-
-    Half are the caller's rows. The others lie on and beside thresholds, to read entries that no row does.
-    A stream gets made-up recordings, and at least a window of them.
-    """
+    """Gaps, back-pressure, early TLAST and resets, with up to `samples` samples in each scenario."""
+    core_input = input_of(spec.model)
     rng = np.random.default_rng([seed, 1])
     in_flight = min(samples, spec.latency_cycles // spec.interval_cycles + 3)
 
-    def draw(count: int) -> Draw:
-        invented = Draw.of(made_up_samples(spec, count, rng))
-        if invented.lasts is not None:
-            return invented._replace(rows=np.full(len(invented.rows), MADE_UP))
-        rows, made_up = rng.integers(len(codes), size=count), rng.random(count) < 0.5
-        return Draw(np.where(made_up, MADE_UP, rows), np.where(made_up[:, None], invented.codes, codes[rows]))
-
     def scenario(name: str, count: int, pauses: int = 0, *, reset: bool = False) -> Scenario:
+        drawn = core_input.stress_samples(spec, codes, count, rng)
         options = {"cut_short": pauses != 0, "ends_in_reset": reset}
-        return _scenario(spec, rng, name, draw(count), _pauses(spec, rng, pauses), **options)
+        return _scenario(spec, rng, name, drawn, _pauses(spec, rng, pauses), **options)
 
     scenarios = [
         scenario("before a reset", in_flight, reset=True),
@@ -158,33 +131,17 @@ def stress(spec: CoreSpec, codes: NDArray[np.integer], *, samples: int, seed: in
         scenario("with back-pressure, before a reset", in_flight + 2, STALL, reset=True),
         scenario("with gaps and back-pressure, after a reset", samples, IDLE | STALL),
     ]
-    if spec.model.windows:
-        scenarios.append(_paced(spec, rng, draw(min(samples, MAX_PACED_STEPS))))
-    return scenarios
+    return scenarios + [_paced(spec, rng, drawn) for drawn in core_input.paced_samples(spec, samples, rng)]
 
 
 def _paced(spec: CoreSpec, rng: np.random.Generator, drawn: Draw) -> Scenario:
     """A sensor at the fastest rate that the core promises."""
-    framing = spec.model.layout.framing
-    if framing and framing.clips:  # no sensor can go on while a short clip is padded
-        steps = np.resize(np.arange(len(drawn.rows)), framing.window + 2)
-        drawn = Draw(drawn.rows[steps], drawn.codes[steps], np.arange(len(steps)) == len(steps) - 1)
     pauses = bytes([IDLE] * (spec.interval_cycles - spec.beats) + [0] * spec.beats)
     return replace(_scenario(spec, rng, "at the fastest step rate", drawn, pauses), is_paced=True)
 
 
 def made_up_samples(spec: CoreSpec, count: int, rng: np.random.Generator) -> Samples:
-    windows = spec.model.windows
-    return made_up_recordings(windows, count, rng) if windows else made_up_codes(spec, count, rng)
-
-
-def made_up_codes(spec: CoreSpec, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Rows in which each column is at an extreme, or on one side of a threshold. Some test the rule."""
-    corners = [[column.min_code, column.max_code] for column in spec.model.layout.columns]
-    for variable in spec.model.encoding.variables:
-        corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
-    rows = np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
-    return with_edge_cases(spec.model, rows, rng)
+    return input_of(spec.model).made_up(spec, count, rng)
 
 
 def _pauses(spec: CoreSpec, rng: np.random.Generator, kinds: int) -> bytes:
@@ -206,22 +163,23 @@ def _scenario(
     *,
     cut_short: bool = False,
     ends_in_reset: bool = False,
+    vary_lasts: bool = True,
 ) -> Scenario:
-    rows, codes, ends = drawn
+    core_input, rows, codes = input_of(spec.model), drawn.rows, drawn.codes
     beats = spec.input_beats(codes)
     padding = beats[:, -1, spec.sample_bytes - (spec.beats - 1) * spec.beat_bytes :]
     padding[:] = rng.integers(256, size=padding.shape)  # the core must ignore it
 
     lengths = np.full(len(rows), spec.beats)
     if cut_short and spec.beats > 1:
-        places = np.arange(len(rows)) if ends is None else np.flatnonzero(ends)
+        places = core_input.places_to_cut(drawn)
         cut = np.zeros(len(rows), dtype=bool)
         cut[places] = rng.random(len(places)) < CUT_SHORT_SHARE
-        cut[rng.choice(places)] |= ends is None or len(places) > 1  # a lone recording keeps its window
+        cut[rng.choice(places)] |= len(places) > 1  # a lone recording keeps its window
         lengths[cut] = rng.choice([1, spec.beats - 1, *rng.integers(1, spec.beats, 2)], cut.sum())
     whole, final_beats = lengths == spec.beats, lengths.cumsum() - 1
 
-    lasts = ~whole | (rng.random(len(rows)) < BATCH_END_SHARE if ends is None else ends)
+    lasts = ~whole | (core_input.varied_lasts(drawn, rng) if vary_lasts else drawn.lasts)
     lasts[-1] = True
     beat_lasts = np.zeros(lengths.sum(), dtype=np.uint8)
     beat_lasts[final_beats] = lasts
@@ -229,8 +187,8 @@ def _scenario(
 
     round_trip = spec.latency_cycles + spec.interval_cycles
     tail_cycles = round_trip + 2  # time for a result too many to show
-    if ends_in_reset:  # one of a stream's resets strikes while it works on its last step
-        tail_cycles = int(rng.integers(spec.latency_cycles)) if ends is not None and not cut_short else 0
+    if ends_in_reset:
+        tail_cycles = 0 if cut_short else core_input.cycles_to_reset(spec, rng)
     phase = Phase(
         reset_cycles=int(rng.choice([1, 1, 3])),
         beats_to_accept=len(beat_lasts)

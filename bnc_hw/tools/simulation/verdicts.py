@@ -38,6 +38,7 @@ class SimulationReport:
     netlist: str | None = None
     fault: str | None = None
     bus_checked: bool = False
+    result_name: str = "row"  # what `samples` counts
 
 
 class SimulationError(CheckError):
@@ -100,6 +101,7 @@ def summarize(verdicts: Sequence[Verdict], simulator: str, *, netlist: str | Non
         x_checked=simulator.startswith(("icarus", "gates")),
         stress_samples=sum(len(verdict.latencies) for verdict in stress),
         netlist=netlist,
+        result_name=of_rows[0].spec.model.layout.framing_.result_name,
     )
 
 

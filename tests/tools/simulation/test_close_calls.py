@@ -28,7 +28,7 @@ def test_they_show_what_many_more_random_samples_show(min_lead):
     model = random_quantized(3, structure="naive", columns=10, classes=4, bits=6)
     model, rng = replace(model, decision=Decision(min_lead=min_lead)), np.random.default_rng(0)
     many = stimulus.made_up_codes(Core(model).spec, 5000, rng)
-    found = find_close_calls(model, many[:200], 1000, rng)
+    found = find_close_calls(Core(model).spec, many[:200], 1000, rng)
 
     def shown(codes):
         bins = model.encoding.bins_of_codes(codes)
