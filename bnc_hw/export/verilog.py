@@ -6,6 +6,7 @@ from typing import Any
 from amaranth.lib import wiring
 
 from bnc_hw.export.rendering import render
+from bnc_hw.export.verilog_comments import module_comment
 from bnc_hw.export.verilog_module import ModuleWriter
 from bnc_hw.rtl import BUSES
 from bnc_hw.rtl.block import Block, flat_ports
@@ -28,4 +29,11 @@ def verilog_file(
         for module, stage in stages[top_name].items():
             ports[module] = ["aclk", "aresetn", *(name for _, name, _ in flat_ports(stage))]
     texts = {module: ModuleWriter(module, netlists[module], ports).text() for module in ports}
-    return render("core.v", spec=spec, stages=stages, texts=texts, bus_name=BUSES.get(str(spec.bus)))
+    return render(
+        "core.v",
+        spec=spec,
+        stages=stages,
+        texts=texts,
+        comment=module_comment,
+        bus_name=BUSES.get(str(spec.bus)),
+    )

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from bnc_hw.export.verilog_expressions import Bits, Cell, Expressions, is_constant, literal, pin
+from bnc_hw.export.verilog_constants import Bits, Constants, is_constant, literal
+from bnc_hw.export.verilog_expressions import Cell, Expressions, pin
 from bnc_hw.rtl.keywords import VERILOG_KEYWORDS
 
 MAX_COLUMNS = 110
@@ -32,20 +33,27 @@ class ModuleWriter:
         self._always_named: dict[str, Bits] = {}
         self._initial: dict[object, str] = {}
         self._kept: set[object] = set()
+        self._constants = Constants()
         for wire_name, wire in netlist["netnames"].items():
             self._note(wire_name, tuple(wire["bits"]), wire["attributes"])
-        self._logic = Expressions(self._cells, self._ports, self._names)
+        self._logic = Expressions(self._cells, self._ports, self._names, self._constants)
         self._registers: dict[str, Bits] = {}
         self._driven = set(self._ports) - set(self._outputs)
 
     def _note(self, name: str, bits: Bits, attributes: Mapping[str, str]) -> None:
         self._initial |= dict(zip(bits, reversed(attributes.get("init", "")), strict=False))
+        self._constants.note_enum(bits, attributes)
         self._kept.update(bits if "keep" in attributes else ())
         if "always_named" in attributes and attributes["always_named"] not in self._ports:
             self._always_named[attributes["always_named"]] = bits
         name = _own_name(attributes.get("hdlname", name))
-        # Amaranth's names for the members of interfaces and structs say less than the ports' own.
-        if re.fullmatch(r"(?!.*__)\w+", name) and not is_constant(bits) and self._ports.get(name) != bits:
+        # Amaranth's names for the members of interfaces and structs say less than the ports' own,
+        # and it names each net that leaves a submodule "port".
+        if (
+            re.fullmatch(r"(?!.*__|port$)\w+", name)
+            and not is_constant(bits)
+            and self._ports.get(name) != bits
+        ):
             self._names.setdefault(bits, name)
 
     def text(self) -> str:
@@ -57,7 +65,7 @@ class ModuleWriter:
         memories = sorted(self._of_type("$mem_v2"), key=lambda cell: _natural(_memory_name(cell)))
         words = [self._name_source(pin(cell, "RD_DATA"), f"{_memory_name(cell)}_word") for cell in memories]
         inputs = {
-            self._name_source(pin(cell, "Q"), "register"): pin(cell, "D") for cell in self._of_type("$dff")
+            self._name_source(pin(cell, "Q"), "unnamed"): pin(cell, "D") for cell in self._of_type("$dff")
         }
         self._registers = {name: self._logic.wires[name] for name in inputs}
         self._write_logic()
@@ -66,7 +74,7 @@ class ModuleWriter:
         assignments = [
             line for text in sorted(self._logic.assignments, key=_natural) for line in _wrapped(text)
         ]
-        sections = [[*self._declarations()], *roms, assignments, *blocks]
+        sections = [[*self._localparams()], [*self._declarations()], *roms, assignments, *blocks]
         body = "\n\n".join("\n".join(lines) for lines in sections if lines)
         return (
             f"module {self._name} (\n" + ",\n".join(map(self._port, self._ports)) + f"\n);\n{body}\nendmodule"
@@ -95,7 +103,7 @@ class ModuleWriter:
                 self._names.pop(bits := pin(instance, port), None)
                 is_generic = port.startswith("o_") or port in self._logic.wires
                 self._name_source(
-                    bits, f"{_stage(instance)}_{port.removeprefix('o_')}" if is_generic else port
+                    bits, f"{_block_name(instance)}_{port.removeprefix('o_')}" if is_generic else port
                 )
 
     def _write_logic(self) -> None:
@@ -133,6 +141,10 @@ class ModuleWriter:
         direction = "output" if name in self._outputs else "input "
         return f"{''.join(lines)}  {self._keep(name)}{direction} {' '.join(self._declaration(name))}"
 
+    def _localparams(self) -> Iterator[str]:
+        for name, bits in self._constants.localparams.items():
+            yield f"  localparam [{len(bits) - 1}:0] {name} = {literal(bits)};"
+
     def _declarations(self) -> Iterator[str]:
         groups = defaultdict(list)
         for name in sorted(self._logic.wires.keys() - self._ports, key=_natural):
@@ -149,7 +161,8 @@ class ModuleWriter:
         assert "1" not in parameters["RD_TRANSPARENCY_MASK"]
         attributes = cell["attributes"].items()
         styles = [f'{key} = "{value}"' for key, value in attributes if _MEMORY_STYLE.fullmatch(key)]
-        styles += ["no_rw_check"] * ("no_rw_check" in cell["attributes"])
+        if "no_rw_check" in cell["attributes"]:
+            styles.append("no_rw_check")
         if styles:
             yield f"  (* {', '.join(styles)} *)"
         yield f"  reg [{width - 1}:0] {name} [0:{depth - 1}];"
@@ -163,7 +176,7 @@ class ModuleWriter:
             yield "  end"
 
         def clocked(enable: Bits, statement: str) -> list[str]:
-            condition = "" if enable == ("1",) else f"if ({read(enable, 0)}) "
+            condition = "" if enable == ("1",) else f"if ({_unbracketed(self._logic.condition(enable))}) "
             return _wrapped(f"always @(posedge aclk) {condition}{statement}")
 
         if pin(cell, "WR_EN"):
@@ -194,7 +207,7 @@ class ModuleWriter:
             sides = [("", pin(mux, "B"), pin(mux, "A")), ("!", pin(mux, "A"), pin(mux, "B"))]
             for sign, first, second in reversed(sides) if pin(mux, "S") == self._ports["aresetn"] else sides:
                 if second == register or not self._holds(register, first):
-                    select = self._logic.read(pin(mux, "S"))
+                    select = self._logic.condition(pin(mux, "S"))
                     condition = select[1:] if sign and select[0] == "!" else sign + select
                     cases = self._cases(register, first, (*conditions, condition))
                     return cases + self._cases(register, second, conditions)
@@ -205,36 +218,40 @@ class ModuleWriter:
         groups = defaultdict(list)
         for name in sorted(inputs, key=_natural):
             cases = self._cases(self._registers[name], inputs[name])
-            updates = [[*self._logic.assign(name, self._logic.parts(value), "<=")] for _, value in cases]
+            updates = [self._logic.assign(name, self._logic.parts(value), "<=") for _, value in cases]
             groups[tuple(conditions for conditions, _ in cases)].append(updates)
         for branches, registers in groups.items():
             for start in range(0, len(registers) if branches else 0, MAX_REGISTERS_IN_A_BLOCK):
                 lines = ["  always @(posedge aclk)"]
                 for place, conditions in enumerate(branches):
-                    test = re.sub(r"^\(([^()]*)\)$", r"\1", " && ".join(conditions))
-                    opening = "end else " * (place > 0) + f"if ({test}) " * bool(test) + "begin"
+                    test = _unbracketed(conditions[0]) if len(conditions) == 1 else " && ".join(conditions)
+                    opening = ("end else " if place else "") + (f"if ({test}) begin" if test else "begin")
                     lines += _wrapped(opening, "    ")
                     for updates in registers[start : start + MAX_REGISTERS_IN_A_BLOCK]:
-                        lines += [line for update in updates[place] for line in _wrapped(update, "      ")]
+                        lines += _wrapped(updates[place], "      ")
                 yield [*lines, "    end"]
 
     def _instance(self, cell: Cell) -> Iterator[str]:
         pins = [
             f".{port}({self._logic.read(pin(cell, port), 0)})," for port in self._port_order[cell["type"]]
         ]
-        yield f"  {cell['type']} u_{_stage(cell)} ("
+        yield f"  {cell['type']} u_{_block_name(cell)} ("
         yield from _packed([*pins[:-1], pins[-1][:-1]], "    ", "    ")
         yield "  );"
 
 
-def _stage(instance: Cell) -> str:
+def _unbracketed(operand: str) -> str:
+    return operand[1:-1] if operand[0] == "(" else operand
+
+
+def _block_name(instance: Cell) -> str:
     return str(instance["type"]).rpartition("__")[2]
 
 
 def _own_name(path: str) -> str:
     """Without the submodules around it, or the number by which Amaranth tells equal names apart."""
     name = path.split(" ")[-1].partition("$")[0]
-    return name + "_" * (name in VERILOG_KEYWORDS)
+    return f"{name}_" if name in VERILOG_KEYWORDS else name
 
 
 def _memory_name(cell: Cell) -> str:

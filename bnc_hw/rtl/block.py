@@ -1,6 +1,6 @@
-"""A stage: a component that becomes a module of its own in the delivered Verilog."""
+"""A block: a component that becomes a module of its own in the delivered Verilog."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, ClassVar
 
 from amaranth import (
@@ -20,16 +20,19 @@ from amaranth.lib.wiring import In
 
 
 class Block(wiring.Component):
-    """A subclass gives its `name`, ports, `description` and `latency`, and builds its `circuit`.
+    """A subclass gives its `name`, ports and `latency`, and builds its `circuit`.
 
-    Add it as a submodule anywhere in a core, and reach it through its ports alone. If it has an input
-    `advance`, all its registers and memories hold while that is low.
+    Add it as a submodule anywhere in a core, and reach it through its ports alone.
 
-    `description` opens the module as a comment. It must hold no text of the user's: tools obey some comments.
+    A subclass's docstring says what it does, and then describes each member of its signature in the form
+    below: names or glob patterns, direction, width, and what holds in which cycle. Entries are inherited.
+    All that becomes the comment above its Verilog module. Paragraphs after the ports stay out of it.
+
+    Ports:
+        advance (in, 1): Clock enable. While it is low, every register and memory of this block holds.
     """
 
     name: ClassVar[str]  # one word
-    description: str
     latency: int  # cycles, not counting stalls
 
     def circuit(self) -> Module:
@@ -42,9 +45,13 @@ class Block(wiring.Component):
         return EnableInserter(self.advance)(self.circuit()) if stalls else self.circuit()
 
 
-def flat_ports(component: wiring.Component) -> Iterator[tuple[str, str, Value]]:
+def flat_ports(
+    component: wiring.Component, members: Container[str] | None = None
+) -> Iterator[tuple[str, str, Value]]:
     """Each port's direction ("i" or "o"), Verilog name and value. A struct gives a port for each field."""
     for path, member, value in component.signature.flatten(component):
+        if members is not None and path[0] not in members:
+            continue
         is_struct = isinstance(member.shape, data.StructLayout)
         for field in member.shape.members if is_struct else [""]:
             name = "_".join(str(part) for part in (*path, field) if part not in ("payload", ""))

@@ -1,6 +1,7 @@
 """Small pieces of logic that any block can use."""
 
 from collections.abc import Sequence
+from enum import Enum
 
 from amaranth import Const, Module, Mux, Signal, Value
 
@@ -8,11 +9,14 @@ from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.block import named
 
 
-def registered(m: Module, value: Value, name: str) -> Value:
-    """Data, one cycle later. It needs no reset, since a valid flag travels beside it."""
+def registered(m: Module, value: Value, name: str, enum: type[Enum] | None = None) -> Value:
+    """Data, one cycle later. It needs no reset, since a valid flag travels beside it.
+
+    With an `enum`, the Verilog names the constants that it is compared with.
+    """
     if isinstance(value, Const) or len(value) == 0:
         return value
-    register = Signal(len(value), name=name, reset_less=True)
+    register = Signal(enum or len(value), name=name, reset_less=True)
     m.d.sync += register.eq(value)
     return register
 

@@ -1,8 +1,9 @@
 """The streams on both sides of a core, and the pieces of handshake that both architectures share."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,6 +19,12 @@ def beat_signature(byte_count: int) -> stream.Signature:
 def core_ports(spec: CoreConfig) -> dict[str, wiring.Member]:
     """Beats of a sample go into `i`, and one beat for each sample comes out of `o`."""
     return {"i": In(beat_signature(spec.beat_bytes)), "o": Out(beat_signature(spec.result_bytes))}
+
+
+def pack_result(spec: CoreConfig, index: Value, scores: Iterable[Value] = ()) -> Value:
+    """The data of a result beat: the class index, then any scores, each padded to its bytes."""
+    fields = [(index, spec.class_bytes), *((score, spec.score_bytes) for score in scores)]
+    return Cat(Cat(value, Const(0, 8 * size - len(value))) for value, size in fields)
 
 
 class Skid(wiring.Component):

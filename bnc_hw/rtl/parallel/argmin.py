@@ -26,16 +26,18 @@ class Contender(NamedTuple):
 
 
 class Argmin(Pipeline):
-    """In: each class's sum. Out: `winner`, each class's score if asked for, and `close` with a reject rule.
+    """Finds the class with the lowest sum, in a tournament. The lower index wins a tie.
 
-    Two steps for each round of the plan.
+    Each round compares neighbours in groups, and then passes on the lowest of each group.
+
+    Ports:
+        class* (in, by class): A class's sum. Valid while `i_valid` is high.
+        winner (out, an index): The class with the lowest sum. Valid while `o_valid` is high.
+        class*_score (out, by class): A class's sum, in the same cycle as `winner`.
+        close (out, 1): In the same cycle as `winner`: its lead over the runner-up is too small.
     """
 
     name = "argmin"
-    description = (
-        "finds the class with the lowest sum, in a tournament. Each round compares neighbours in groups, "
-        "then passes the lowest of each on. The lower index wins a tie."
-    )
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         sums = list(inputs.values())

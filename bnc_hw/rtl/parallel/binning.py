@@ -10,13 +10,17 @@ from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, truth_table
 
 
 class Binning(Pipeline):
-    """In: `sample`. Out: a port for each column that a table reads. It takes one step or two."""
+    """Cuts the sample into columns, and compares each column with its thresholds.
+
+    A signal named `*_key` is a column's code, with the sign bit inverted and the unused top bits ORed into
+    one.
+
+    Ports:
+        sample (in, 8 for each byte): The sample, first byte lowest. Valid while `i_valid` is high.
+        col* (out, by column): One column's test results or bin numbers. Valid while `o_valid` is high.
+    """
 
     name = "binning"
-    description = (
-        "cuts the sample into columns, and compares each with its thresholds. An output holds the tests or "
-        "bins of one column. A key is a column's code with the sign bit inverted and the top bits ORed."
-    )
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         plan = self.plan.binning
@@ -35,17 +39,18 @@ def _bin_sample(pipeline: Pipeline, plan: BinningPlan, sample: Value) -> dict[in
     widths = {index: bits_for(plan.encoding.variables[index].size) for index in plan.variables}
     names = {index: variable_name(plan.encoding, index) for index in plan.variables}
 
+    first_step = "_early" if plan.combines_comparisons else ""  # these are registered once more
     bins: dict[int, Value] = {}
     to_combine: dict[int, tuple[ComparedBinning, Value]] = {}
     for index, form in plan.variables.items():
         if isinstance(form, DirectBinning):
             address = keys[plan.encoding.variables[index].column][form.lowest :]
             direct = Cat(truth_table(form.bins >> bit & 1, address) for bit in range(widths[index]))
-            bins[index] = pipeline.result(direct, names[index])
+            bins[index] = pipeline.result(direct, names[index] + first_step)
             continue
         passed = Cat(comparators.get(comparison) for comparison in form.comparisons)
         if len(form.comparisons) == 1:
-            bins[index] = pipeline.result(_combine(form, passed, widths[index]), names[index])
+            bins[index] = pipeline.result(_combine(form, passed, widths[index]), names[index] + first_step)
         else:
             to_combine[index] = form, pipeline.result(passed, f"{names[index]}_passed")
     pipeline.end_step()

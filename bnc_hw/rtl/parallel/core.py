@@ -52,13 +52,16 @@ class ParallelCore(wiring.Component):
 
 
 class Sums(Pipeline):
-    """In: the tables' entries. Out: each class's exact sum. A step for each layer of the plan's trees."""
+    """Adds up each class's table entries and its constant.
+
+    This is a compressor tree: layers of bit counters in LUTs, and of adders on carry chains.
+
+    Ports:
+        *_entries (in, by table): The entries read from the tables. Valid while `i_valid` is high.
+        class*_sum (out, by class): A class's exact sum, which cannot overflow. Valid while `o_valid` is high.
+    """
 
     name = "sums"
-    description = (
-        "adds up each class's entries and its constant, in a compressor tree: layers of counters in LUTs and "
-        "of adders on carry chains. Each sum is wide enough for its largest entries."
-    )
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         plan, words = self.plan, list(inputs.values())
@@ -70,10 +73,15 @@ class Sums(Pipeline):
 
 
 class Saturation(Pipeline):
-    """In: each class's exact sum. Out: that or the model's largest sum, whichever is less. One step."""
+    """Limits each class's sum to the width that the model was quantized for.
+
+    Ports:
+        class*_sum (in, by class): A class's exact sum. Valid while `i_valid` is high.
+        class*_saturated (out, the model's sum bits): That sum, or all ones if it does not fit. It counts
+            while `o_valid` is high.
+    """
 
     name = "saturation"
-    description = "limits each class's sum to the width that the model was quantized for."
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         width = self.spec.model.max_sum.bit_length()

@@ -11,16 +11,17 @@ from bnc_hw.rtl.streams import Skid, core_ports
 
 
 class Input(Block):
-    """In: the stream `i`, which is ready while `advance` is high. Out: `sample` and its flags.
+    """Gathers beats into a sample. A sample ends at its count of beats, or earlier at TLAST.
 
-    `o_valid` is high in the very cycle in which a sample's last beat is offered.
+    Ports:
+        i (in, stream of beats): A beat is taken in each cycle with `i_valid` and `i_ready` high. `i_ready` is
+            `advance`.
+        o_valid (out, 1): High in the same cycle in which a sample's last beat is offered.
+        o_last, o_cut_short (out, 1): With `o_valid`: that beat has TLAST; TLAST came too early.
+        sample (out, 8 for each byte): With `o_valid`: the sample, first byte lowest.
     """
 
     name = "input"
-    description = (
-        "gathers beats into a sample, which is valid while its last beat is offered. A sample ends at its "
-        "count of beats, or is cut short by TLAST."
-    )
     latency = 0
 
     def __init__(self, spec: CoreSpec) -> None:
@@ -55,16 +56,20 @@ class Input(Block):
 
 
 class Output(Block):
-    """In: the argmin's outputs and flags. Out: the stream `o`, in the same cycle, and `advance`.
+    """Packs the result beat, which is all ones for a sample that was cut short.
 
-    `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.
+    A skid buffer holds a result that is not taken.
+
+    Ports:
+        i_valid, i_last, i_cut_short (in, 1): The data inputs hold a result; its sample had TLAST; TLAST came
+            too early.
+        winner, answer, class*_score (in, by field): The class index and the scores, with `i_valid`.
+        o (out, stream of beats): The result, from the cycle of `i_valid` until `o_ready` is high.
+        advance (out, 1): The other blocks' clock enable, from a register. It is low during reset, and from
+            the cycle after a result is not taken.
     """
 
     name = "output"
-    description = (
-        "packs the result beat, which is all ones for a sample cut short. A skid buffer holds a result that "
-        "is not taken, and `advance` then stalls every other stage."
-    )
     latency = 0
 
     def __init__(self, spec: CoreSpec, argmin: Pipeline) -> None:

@@ -1,4 +1,4 @@
-"""The base of the parallel core's stages, which places their registers, and small logic helpers."""
+"""The base of the parallel core's blocks, which places their registers, and small logic helpers."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def _moves(value: Value) -> bool:
 
 
 class Field(NamedTuple):
-    """A value that leaves a stage. Fields of one `group` share a port of that name."""
+    """A value that leaves a block. Fields of one `group` share a port of that name."""
 
     value: Value
     name: str
@@ -51,17 +51,20 @@ class Field(NamedTuple):
 
 def flag_names(spec: CoreSpec) -> list[str]:
     """The flags that travel beside a sample. Reset clears them."""
-    return ["valid", "last", *["cut_short"] * (spec.beats > 1)]
+    return ["valid", "last", "cut_short"] if spec.beats > 1 else ["valid", "last"]
 
 
 class Pipeline(Block):
-    """A stage that is written as a row of steps, in `compute`.
+    """Takes a sample in every cycle with `advance` high, and gives it `latency` such cycles later.
 
+    Ports:
+        i_valid, i_last, i_cut_short (in, 1): The data inputs hold a sample; it had TLAST; TLAST came too
+            early.
+        o_valid, o_last, o_cut_short (out, 1): The same flags for the data outputs, after the latency.
+
+    Its data inputs are the `outputs` of the block before. It is written as a row of steps, in `compute`.
     Every value that leaves a step goes through `result` or `carry`, and `end_step` closes the step. Those
     registers hold data alone, so they need no reset.
-
-    Ports: `advance`; `i_FLAG` and `o_FLAG` for each of `flag_names`; the `outputs` of the stage before, and
-    its own. It takes a sample on every cycle with `advance` high, and gives it `latency` such cycles later.
     """
 
     def __init__(self, spec: CoreSpec, before: "Pipeline | None" = None) -> None:
@@ -89,7 +92,7 @@ class Pipeline(Block):
             self.m.d.comb += getattr(self, f"o_{flag}").eq(late)
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
-        """This stage's fields, from the values of the fields before it."""
+        """This block's fields, from the values of the fields before it."""
         raise NotImplementedError
 
     def circuit(self) -> Module:

@@ -13,13 +13,18 @@ _IN_LUTS = {"rom_block": "logic", "rom_style": "distributed", "romstyle": "logic
 
 
 class Tables(Pipeline):
-    """In: the bins. Out: a port for each class's own tables, and for each shared table. One step."""
+    """Reads all tables at once. Each table's address is made of its bins.
+
+    A small table is one truth table for each output bit. Offsets that change no result are taken out of the
+    entries, and equal bits are stored once.
+
+    Ports:
+        col* (in, by column): One column's test results or bin numbers. Valid while `i_valid` is high.
+        *_entries (out, by table): The entries read from one class's own tables, or from one shared table.
+            Valid while `o_valid` is high.
+    """
 
     name = "tables"
-    description = (
-        "reads every table at the address that its bins make. A small table is a constant, shifted right by "
-        "the address. Offsets that change no result are taken out, and equal bits are stored once."
-    )
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         plan, encoding = self.plan.tables, self.spec.model.encoding

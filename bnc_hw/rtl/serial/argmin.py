@@ -20,13 +20,16 @@ def winner_signature(plan: SerialPlan, scored: list[str], *, or_reject: bool = F
 
 
 class Argmin(Block):
-    """Takes a sample's sums from `i`, in the order of the classes. `o` is done one cycle after the last.
+    """Keeps the lowest sum so far, and its class. The lowest index wins a tie.
 
-    With a reject rule, `close` is high beside `o` if the runner-up is less than `min_lead` behind.
+    Ports:
+        i (in, sums): One sum in each cycle with `i_valid` high, in the order of the classes.
+        o (out, a winner): `o_done` is high for one cycle, after the last sum. The others hold until the next
+            sum.
+        close (out, 1): With `o_done`: the winner's lead over the runner-up is too small.
     """
 
     name = "argmin"
-    description = "keeps the lowest sum so far, and its class. The lowest index wins a tie."
     latency = 1
 
     def __init__(self, plan: SerialPlan, scored: list[str]) -> None:

@@ -25,17 +25,22 @@ def words_signature(plan: BinnerPlan) -> wiring.Signature:
 
 
 class Binning(Block):
-    """Holds each beat of `i` for as many steps as the plan gives it. `discard` drops a sample begun.
+    """Turns each beat into bins as it arrives. The latency counts from the sample's last beat.
 
-    `o` gives a step's bins `BINNER_CYCLES` later.
-    `finishing` is high one cycle before `o.complete`, and `tlast` is then that of the sample's last beat.
+    In every cycle, each unit picks a column, compares it with thresholds from a ROM, and combines the results
+    into a bin. The units' bins together are one word.
+
+    Ports:
+        i (in, stream of beats): A beat is taken with `i_valid` and `i_ready` high. `i_ready` then stays low
+            until the last cycle of work on that beat.
+        discard (in, 1): While it is high, the sample that has begun is dropped.
+        o (out, words of bins): While `o_write` is high, `o_bins_*` is word number `o_word`. `o_complete` is
+            high in the last cycle of a sample.
+        finishing (out, 1): High one cycle before `o_complete`.
+        tlast (out, 1): With `finishing`: the sample's last beat had TLAST.
     """
 
     name = "binning"
-    description = (
-        "bins each beat as it arrives. In every step, each unit picks a column, compares it with thresholds "
-        "from a ROM, and combines the results into a bin. The latency counts from the sample's last beat."
-    )
 
     def __init__(self, plan: BinnerPlan, target: Target) -> None:
         self._plan, self._target = plan, target

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,7 +16,7 @@ from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.store import Store
 from bnc_hw.rtl.serial.sums import Sums
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import Skid, core_ports
+from bnc_hw.rtl.streams import Skid, core_ports, pack_result
 
 
 class SerialCore(wiring.Component):
@@ -71,16 +71,17 @@ class SerialCore(wiring.Component):
 
 
 class Output(Block):
-    """Gives a beat on `o` in the cycle in which `i` is done, or `cut_short` is high.
+    """Packs the result beat, which is all ones for a sample that was cut short.
 
-    `advance` comes from a register. It is low during reset, and from the cycle after a result is not taken.
+    Ports:
+        i (in, a winner): `i_done` is high for one cycle. The others must hold while `advance` is low.
+        cut_short (in, 1): High for one cycle, in place of `i_done`: the result is all ones.
+        o (out, stream of beats): The result, from that same cycle until `o_ready` is high.
+        advance (out, 1): The other blocks' clock enable, from a register. It is low during reset, and from
+            the cycle after a result is not taken.
     """
 
     name = "output"
-    description = (
-        "packs the result beat, which is all ones for a sample cut short. While a result is not taken, "
-        "`advance` stalls every other stage, so the argmin holds it."
-    )
     latency = 0
 
     def __init__(self, spec: CoreSpec, winner: wiring.Signature) -> None:
@@ -90,11 +91,7 @@ class Output(Block):
     def circuit(self) -> Module:
         m = Module()
         spec, score = self._spec, self.i.score
-        fields = [
-            (self.i.winner, spec.class_bytes),
-            *((score[name], spec.score_bytes) for name in score.shape().members),
-        ]
-        result = Cat(Cat(value, Const(0, 8 * size - len(value))) for value, size in fields)
+        result = pack_result(spec, self.i.winner, (score[name] for name in score.shape().members))
         # The argmin still holds its result when the core stops, so only these two flags need a skid buffer.
         m.submodules.skid = skid = Skid(data.StructLayout({"cut_short": 1, "last": 1}))
         m.d.comb += [

@@ -10,17 +10,20 @@ from bnc_hw.rtl.streams import beat_signature
 
 
 class Input(Block):
-    """Passes beats from `i` to `o` in the same cycle, but lets samples end at least `period` apart.
+    """Counts a sample's beats, and holds its last beat back until the tables will be free.
 
-    So no sample waits inside the core, and every one has the same latency. A sample that TLAST cuts short
-    takes that long too: `discarding` blocks the input meanwhile, and `cut_short` marks its last cycle.
+    So no sample waits inside the core, and all have the same latency. A sample that TLAST cuts short is
+    discarded, and its result comes after that same latency.
+
+    Ports:
+        i (in, stream of beats): A beat is taken in each cycle with `i_valid` and `i_ready` high.
+        o (out, stream of beats): The same beats, in the same cycle.
+        discarding (out, 1): High from the cycle after an early TLAST until its result is due. No beat is
+            taken.
+        cut_short (out, 1): High in the last cycle of `discarding`.
     """
 
     name = "input"
-    description = (
-        "counts a sample's beats, and holds its last beat back until the tables will be free. A sample that "
-        "TLAST cuts short is discarded, and `cut_short` is high when its result is due."
-    )
     latency = 0
 
     def __init__(self, spec: CoreSpec, period: int) -> None:

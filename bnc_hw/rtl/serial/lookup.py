@@ -26,13 +26,18 @@ def entries_signature(plan: SerialPlan) -> wiring.Signature:
 
 
 class Tables(Block):
-    """Takes a step from `i` on each valid cycle. `o` has its entries `latency` cycles after its bins."""
+    """Reads one table in each cycle and lane, and adds the lanes' entries together.
+
+    The program ROM gives the table's base address and strides, and the bins pick its row.
+
+    Ports:
+        i (in, lookup steps): One step in each cycle with `i_valid` high. `i_bins_*` follow `i_step` by the
+            store's fixed read time. The latency counts from the bins.
+        o (out, entries): While `o_valid` is high, `o_entries_*` is what one step adds to each accumulator.
+            `o_ends_pass` marks the last step of a sum. `o_tlast` is valid in the sample's last step.
+    """
 
     name = "tables"
-    description = (
-        "reads one table a cycle in each lane. The program ROM gives the table's base address and strides, "
-        "and the bins pick its row. The lanes' entries are then added together."
-    )
 
     def __init__(self, plan: SerialPlan) -> None:
         self._plan, self.latency = plan, plan.lookup_cycles

@@ -24,13 +24,20 @@ def steps_signature(plan: StorePlan) -> wiring.Signature:
 
 
 class Store(Block):
-    """Takes words of bins from `i`. From the cycle after `finishing`, `o` runs through the sample's steps."""
+    """Keeps one sample's bins while the next sample arrives, and gives them to the tables.
+
+    It counts through the lookup steps, one in each cycle. The latency is that of the last step.
+
+    Ports:
+        i (in, words of bins): While `i_write` is high, `i_bins_*` is word number `i_word`. `i_complete` is
+            high in the last cycle of a sample.
+        finishing (in, 1): High one cycle before `i_complete`.
+        tlast (in, 1): With `finishing`: the sample had TLAST.
+        o (out, lookup steps): From the cycle after `finishing`, `o_valid` is high and `o_step` counts from 0.
+            `o_bins_*` address that step's tables, and follow it by the store's fixed read time.
+    """
 
     name = "store"
-    description = (
-        "keeps one sample's bins while the next arrives. It then counts through the steps, one a cycle, and "
-        "gives the bins that address each step's tables. The latency is that of the last step."
-    )
 
     def __init__(self, plan: StorePlan, encoding: Encoding) -> None:
         self._plan, self._encoding = plan, encoding

@@ -17,17 +17,21 @@ def sums_signature(plan: SerialPlan) -> wiring.Signature:
 
 
 class Sums(Block):
-    """Adds up each pass of `i`, then adds the prior and, if the model says so, saturates. `o` has the sums.
+    """Accumulates the entries, adds each class's prior, and saturates if the model says so.
 
-    `latency` runs from the last entries to the last sum. `carry_outs` is no port. It shows tests a bit for
-    each accumulator, high when an addition does not fit. It never is, unless that accumulator saturates.
+    The latency runs from the last entries to the last sum.
+
+    Ports:
+        i (in, entries): While `i_valid` is high, `i_entries_*` are added to the accumulators. `i_ends_pass`
+            marks the last step of a sum.
+        o (out, sums): One sum in each cycle with `o_valid` high, in the order of the classes. `o_tlast`
+            counts with the last.
+
+    `carry_outs` is no port. It shows tests a bit for each accumulator, high when an addition does not fit.
+    It never is, unless that accumulator saturates.
     """
 
     name = "sums"
-    description = (
-        "accumulates the entries, adds each class's prior, and gives the sums one class after another. "
-        "The latency runs from the last entries to the last sum."
-    )
 
     def __init__(self, plan: SerialPlan, classes: list[str]) -> None:
         self._plan = plan
@@ -94,7 +98,8 @@ class Sums(Block):
         head = registered(m, totals[-1], f"queue{self._owners[-1]}")
         for index in reversed(range(len(totals) - 1)):
             head = registered(m, Mux(complete, totals[index], head), f"queue{self._owners[index]}")
-        queued, queued_tlast = Signal(), Signal(reset_less=True)
+        queued = Signal()
+        queued_tlast = Signal(reset_less=True)
         with m.If(complete):
             m.d.sync += [queued.eq(1), queued_tlast.eq(tlast)]
         with m.Elif(at_last_class):

@@ -12,16 +12,24 @@ from bnc_hw.stages.front_end.circuit.plan import FETCH_CYCLES, SUM_CYCLES, Strea
 
 
 class Features(Block):
-    """`send` starts the terms. Each gives an `address`, whose `statistic` must follow as the plan says.
+    """Computes each feature as a weighted sum of statistics, one term in each cycle.
 
-    `finished` is high in the cycle in which `feature` is whole, and with the last one so is `is_last`.
+    A sum starts at the feature's bias, and each term adds or subtracts a statistic times a power of two. The
+    sum is then scaled, and saturates to a byte. The latency is that of the last feature.
+
+    Ports:
+        send (in, 1): High for one cycle: starts the first feature.
+        address (out, a total's number): The total that a term needs. The first comes two cycles after `send`.
+        statistic (in, a statistic): Its statistic. It follows by one cycle plus the statistics block's
+            latency.
+        finished (out, 1): High in the cycle in which `feature` is complete.
+        feature (out, 8): With `finished`: the feature, signed.
+        is_last (out, 1): With `finished`: this is the window's last feature.
+        terms_row, biases_row (out, an address): The term and the bias to fetch from the program RAM.
+        terms_word, biases_word (in, a word): That term and that bias, one cycle later.
     """
 
     name = "features"
-    description = (
-        "runs the terms, one a cycle. Each adds a statistic times a power of two to a sum that starts at the "
-        "feature's bias. The sum is scaled, and saturates to a byte. The latency is that of the last feature."
-    )
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan = plan
@@ -34,7 +42,8 @@ class Features(Block):
     def circuit(self) -> Module:
         m = Module()
         program, wait = self._plan.program, FETCH_CYCLES - 1 + self._plan.statistic_cycles
-        running, term = Signal(), Counter(m, len(program.terms.rows), "term")
+        running = Signal()
+        term = Counter(m, len(program.terms.rows), "term")
         m.d.sync += running.eq(self.send | running & ~term.at_end)
         fetched = read_rom(m, self, program.terms, term.value)
         m.d.comb += [term.advance.eq(running), self.address.eq(fetched["total"])]
@@ -85,17 +94,25 @@ class Features(Block):
 
 
 class Handover(Block):
-    """Offers each finished `feature` on `to_tables`, and passes results from `from_tables` to `o`.
+    """Passes each feature to the table core, and the table core's results to the output.
 
-    `advance` is low while a feature is on offer. A window's last feature waits until the result before has
-    been taken, so one flag tells whether to turn the next into all ones. `sent` is high as that feature goes.
+    A window's last feature waits until the result before it has been taken. So one flag is enough to tell
+    whether the next result must be all ones.
+
+    Ports:
+        finished, is_last (in, 1): `feature` is complete; it is the window's last. Valid while `advance` is
+            high.
+        feature (in, 8): With `finished`: the feature.
+        to_tables (out, stream of bytes): The feature, from the next cycle until it is taken.
+        advance (out, 1): The clock enable of the blocks that compute features. It is low while a feature
+            waits.
+        sent (out, 1): High in the cycle in which the last feature is taken.
+        tlast, no_window (in, 1): With the last feature: the step had TLAST; the result must be all ones.
+        from_tables (in, stream of beats): The table core's results.
+        o (out, stream of beats): The same results in the same cycle, or all ones after `no_window`.
     """
 
     name = "handover"
-    description = (
-        "hands each feature to the table core, and stalls the features meanwhile. It passes the results on, "
-        "but as all ones where TLAST ended no window."
-    )
     latency = 1
 
     def __init__(self, result_bytes: int) -> None:
@@ -109,7 +126,10 @@ class Handover(Block):
     def circuit(self) -> Module:
         m = Module()
         beat, result = self.to_tables, self.from_tables
-        is_held, holds_last, is_owed, all_ones = Signal(), Signal(), Signal(), Signal()
+        is_held = Signal()
+        holds_last = Signal()
+        is_owed = Signal()
+        all_ones = Signal()
         taken = named(m, beat.valid & beat.ready, "taken")
         with m.If(~is_held):
             m.d.sync += [is_held.eq(self.finished), holds_last.eq(self.is_last)]

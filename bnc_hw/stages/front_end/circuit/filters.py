@@ -1,5 +1,8 @@
 """The accumulator machine that runs in every step, an instruction a cycle."""
 
+from functools import reduce
+from operator import or_
+
 from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -18,17 +21,26 @@ def signals_signature(program: Program) -> wiring.Signature:
 
 
 class Filters(Block):
-    """`run` starts the instructions. `ran` is high in the cycle in which the last one's total is written.
+    """Runs the filter program on one accumulator, one instruction in each cycle.
 
-    `next_channel` is high in the cycle that takes a channel's `code`. `next_step` moves the history on by a
-    step, and after `restart` no delay reaches before that step.
+    The program stores the channels' codes in the history RAM, computes each filter's output from earlier
+    signals there, and then passes signals to the totals block.
+
+    Ports:
+        run (in, 1): High for one cycle: starts the program.
+        ran (out, 1): High in the cycle in which the total of the last instruction is written.
+        next_channel (out, 1): High in the cycle that takes `code`.
+        code (in, the widest channel): A channel's code, signed.
+        next_step (in, 1): High for one cycle: the history moves on by one time step.
+        restart (in, 1): High for one cycle: a new recording begins. No delay reaches back before its first
+            step.
+        o (out, signals): `o_valid` announces a signal, and the flags say how to total it. `o_value` follows
+            one cycle later, negated for a trough.
+        instructions_row (out, an address): The instruction to fetch from the program RAM.
+        instructions_word (in, an instruction): That instruction, one cycle later.
     """
 
     name = "filters"
-    description = (
-        "runs the instructions, one a cycle, on one accumulator. They take in the channels, make each "
-        "filter's signal of earlier ones in the history, and load the signals that the totals reduce."
-    )
 
     def __init__(self, program: Program, code_bits: int) -> None:
         self._program = program
@@ -45,12 +57,12 @@ class Filters(Block):
         # Cycle 1: the instruction is there. Work out its addresses.
         fetched = read_rom(m, self, program.instructions, address)
         read_address, write_address = self._addresses(m, fetched)
-        operation = registered(m, fetched["operation"], "operation")
+        operation = registered(m, fetched["operation"], "operation", Operation)
         valid = delayed(m, running, 2, "valid")
 
         # Cycle 2: read the history, and decode.
         def flag(name: str, *operations: Operation) -> Value:
-            return registered(m, operation.matches(*map(int, operations)), name)
+            return registered(m, reduce(or_, (operation == each for each in operations)), name)
 
         read, write = ram(m, "history", program.history_bits, program.signal_bits)
         stores = delayed(m, valid & (operation < Operation.LOAD), 1, "stores")
@@ -86,7 +98,8 @@ class Filters(Block):
     def _sequence(self, m: Module) -> tuple[Value, Value]:
         """The address of the instruction to fetch, and whether there is one."""
         rows, first_reduction = len(self._program.instructions.rows), self._program.first_reduction
-        address, running = Signal(range(rows)), Signal()
+        address = Signal(range(rows))
+        running = Signal()
         window = Counter(m, self._program.windows.framing.open_windows, "window")
         ends_window = named(m, address == rows - 1, "ends_window")
         ends = named(m, ends_window & window.at_end, "ends")
@@ -100,7 +113,8 @@ class Filters(Block):
     def _addresses(self, m: Module, fetched: dict[str, Value]) -> tuple[Value, Value]:
         """Read at `read + max(step - delay, 0)`, and write at `write + step`."""
         bits = self._program.history_bits
-        step, has_wrapped = Signal(bits), Signal()
+        step = Signal(bits)
+        has_wrapped = Signal()
         with m.If(self.restart):
             m.d.sync += [step.eq(0), has_wrapped.eq(0)]
         with m.Elif(self.next_step):

@@ -17,17 +17,25 @@ def window_signature(program: Program) -> wiring.Signature:
 
 
 class Framing(Block):
-    """Counts each `next_step`, from 0 again after `restart`. `has_window` says that this step ends a window.
+    """Counts the time steps of a recording, and tracks the windows that are open.
 
-    With clips, it stays high from that step on. After `run`, `window` shows the newest window, then at each
-    `next` an older one, and stays at the oldest.
+    Windows can overlap, and each is divided into parts. For one window at a time, newest first, this block
+    tells the totals block which part the current step belongs to.
+
+    Ports:
+        next_step (in, 1): High for one cycle: count a step.
+        restart (in, 1): High for one cycle: count from 0 again.
+        run (in, 1): High for one cycle: select the newest window.
+        has_window (out, 1): From the second cycle of a step: it ends a window. With clips, it then stays
+            high.
+        window (out, the selected window): `window_is_open`: it has begun. `window_slot`: where its totals
+            are. `window_part`: the part that holds this step. `window_starts_part`: this is the part's first
+            step. `window_next` selects the next older window from the next cycle on, and stops at the oldest.
+        last_part_step, *_steps, *_stride (in, by capacity): Settings from the loaded image, which divide a
+            window into parts. They change only during a load.
     """
 
     name = "framing"
-    description = (
-        "counts the steps of a recording. It shows the totals each open window in turn, the newest first, "
-        "with the part of it that holds this step."
-    )
     latency = 0
 
     def __init__(self, program: Program) -> None:
@@ -55,7 +63,8 @@ class Framing(Block):
         shown: Value = Const(0, 1)  # how many hops before the newest window this one began
         moves_on: Value = Const(0)
         if most_open > 1:
-            shown, newest_slot = Signal(range(most_open), name="shown"), Signal(range(most_open))
+            shown = Signal(range(most_open), name="shown")
+            newest_slot = Signal(range(most_open))
             moves_on = named(m, self.window.next & (shown != most_open - 1), "moves_on")
             with m.If(self.run):
                 m.d.sync += shown.eq(0)

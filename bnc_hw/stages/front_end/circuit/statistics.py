@@ -11,13 +11,20 @@ from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
 class Statistics(Block):
-    """In: a term's `address`, and a cycle later its `total`. Out: the `statistic`, `latency` after that."""
+    """Scales a total to a statistic. It first shifts the total right by a count from the scales ROM.
+
+    A sum then saturates. Any other total is shifted further, until five bits are left. Those bits and the
+    count of shifts make its logarithm.
+
+    Ports:
+        address (in, a total's number): The total that is being read. A new one can come in every cycle.
+        total (in, a total): Its value, one cycle after `address`.
+        statistic (out, a statistic): The result, signed. The latency counts from `total`.
+        scales_row (out, an address): The scale to fetch from the program RAM.
+        scales_word (in, a scale): That scale, one cycle later.
+    """
 
     name = "statistics"
-    description = (
-        "shifts a total right by its reduction's shift. A sum then saturates. Any other total is shifted on "
-        "until five bits are left, and those and the count of shifts make its logarithm."
-    )
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan, self.latency = plan, plan.statistic_cycles
@@ -59,8 +66,8 @@ class Statistics(Block):
         is_large = value[MANTISSA_BITS + by :][:by].any() & ~held["is_sum"]
         is_large = named(m, is_large, f"needs{by}")
         shifts = named(m, is_large | exponent[bit] & ~held["is_past_shift"], f"shifts{by}")
-        wrong = value ^ held["is_negative"].replicate(len(value))
-        lost = wrong[kept + by - 1 :].any() | ~shifts & wrong[kept - 1 :][:by].any()
+        unlike_sign = named(m, value ^ held["is_negative"].replicate(len(value)), f"unlike_sign{by}")
+        lost = unlike_sign[kept + by - 1 :].any() | ~shifts & unlike_sign[kept - 1 :][:by].any()
         return {
             "value": named(m, Mux(shifts, value[by:][:kept], value[:kept]), f"shifted{by}"),
             "exponent": Cat(exponent[:bit], shifts, exponent[bit + 1 :]),

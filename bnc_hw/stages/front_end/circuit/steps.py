@@ -1,4 +1,4 @@
-"""The two stages that take a step in, and decide what follows it."""
+"""The two blocks that take a step in, and decide what follows it."""
 
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.wiring import In, Out
@@ -12,14 +12,20 @@ from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
 class Step(Block):
-    """Takes beats from `i` while `receiving`. `arrived` is high in the cycle that takes a step's last one.
+    """Gathers the beats of one time step, and shifts out the codes of its channels one by one.
 
-    `tlast` and `cut_short` then hold until the next beat. `code` is the first channel's, and after each
-    `next_channel` the next one's. After the last channel it stays 0, which pads a short clip.
+    Ports:
+        i (in, stream of beats): A beat is taken in each cycle with `i_valid` and `receiving` high.
+        receiving (in, 1): High while the core waits for a time step. It is `i_ready`.
+        arrived (out, 1): High in the cycle that takes the last beat of a time step.
+        tlast, cut_short (out, 1): From the cycle after `arrived` until the next beat: the step had TLAST;
+            TLAST came too early.
+        next_channel (in, 1): High in the cycle in which `code` is used.
+        code (out, the widest channel): The first channel's code, signed. After each `next_channel` it is the
+            next channel's. After the last channel it stays 0, which pads a short clip.
     """
 
     name = "step"
-    description = "gathers the beats of one time step, and shifts its channels' codes out one by one."
     latency = 0
 
     def __init__(self, config: CoreConfig, plan: StreamPlan) -> None:
@@ -61,37 +67,42 @@ class Step(Block):
 
 
 class Control(Block):
-    """One step at a time: receive it, `run` the instructions, and if a result is due, `send` the features.
+    """For each time step: receives it, runs the filters, and sends the features if a result is due.
 
-    `run` and `send` are high for one cycle, and `ran` and `sent` answer them. Last comes one cycle of
-    `next_step`, or after TLAST of `restart`. `no_window` says that the result must be all ones.
-    A reloadable core's `has_model` adds to that, and to `restart`, as `_after_loads` says.
+    TLAST restarts the recording. Before that, a clip that is too short is padded with zeros.
+
+    Ports:
+        receiving (out, 1): High while the core waits for a time step.
+        arrived (in, 1): High in the cycle that takes the last beat of a time step.
+        tlast, cut_short (in, 1): From the cycle after `arrived`: the step had TLAST; TLAST came too early.
+        run (out, 1): High for one cycle: starts the filters. It comes with `arrived`, or for a step of
+            padding.
+        ran (in, 1): High for one cycle: the filters have finished.
+        has_window (in, 1): From `ran` on: this step ends a window.
+        send (out, 1): High with `ran` if a result is due: starts the features.
+        sent (in, 1): High for one cycle: the tables have taken the last feature.
+        no_window (out, 1): With `sent`: the result must be all ones.
+        next_step, restart (out, 1): One of them is high in the last cycle of a step: `restart` after TLAST.
+            `restart` also comes early in the first step after a load.
+        has_model (in, 1): Low while no whole model is loaded. The open windows then give all ones.
     """
 
     name = "control"
-    description = (
-        "takes one step at a time: it receives the step, runs the instructions, and if a result is due has "
-        "the features sent. TLAST restarts everything, and first pads a short clip with zeros."
-    )
     latency = 0
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan = plan
-        inputs = [
-            "arrived",
-            "tlast",
-            "cut_short",
-            "has_window",
-            "ran",
-            "sent",
-            *["has_model"] * plan.program.is_writable,
-        ]
+        inputs = ["arrived", "tlast", "cut_short", "has_window", "ran", "sent"]
+        if plan.program.is_writable:
+            inputs.append("has_model")
         outputs = ["receiving", "run", "send", "next_step", "restart", "no_window"]
         super().__init__(dict.fromkeys(inputs, In(1)) | dict.fromkeys(outputs, Out(1)))
 
     def circuit(self) -> Module:
         m = Module()
-        awake, pads_next, resting = Signal(), Signal(), Signal()
+        awake = Signal()
+        pads_next = Signal()
+        resting = Signal()
         if self._plan.windows.framing.clips:
             is_due = self.tlast & (self.has_window | self.cut_short)
         else:
@@ -128,7 +139,8 @@ class Control(Block):
 
         The first step that finds the model whole again is step 0. A clip has to begin by itself.
         """
-        is_stale, resumes = Signal(), Signal()
+        is_stale = Signal()
+        resumes = Signal()
         may_resume = self.arrived & self.has_model
         if self._plan.windows.framing.clips:
             in_clip = Signal()

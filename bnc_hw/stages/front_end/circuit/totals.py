@@ -13,16 +13,22 @@ from bnc_hw.stages.front_end.circuit.program import Program
 
 
 class Totals(Block):
-    """Takes each reduction's value from `i`, for one `window` after the other.
+    """Keeps a running total of each signal for every part of every open window: a sum, or a maximum.
 
-    At other times, a cycle after `advance`, `total` is the one at `address` in the oldest window.
+    A part's first step starts from zero, so the RAM never needs clearing.
+
+    Ports:
+        i (in, signals): `i_valid` announces a signal, and the flags say how to total it. `i_value` follows
+            one cycle later.
+        window (in, the selected window): With `i_valid`: the window and the part to update. `window_next` is
+            high with the last signal of each window.
+        address (in, a total's number): While `i_valid` is low: the total to read, in the oldest window.
+        total (out, a total): That total, one cycle later.
+        run (in, 1): High for one cycle, before the signals of a time step.
+        last_reduction (in, by capacity): From the loaded image: the number of the last signal of each window.
     """
 
     name = "totals"
-    description = (
-        "adds each reduction's signal to its total in every open window, or keeps the larger of the two. "
-        "A part's first step starts from zero, so the memory never needs clearing."
-    )
     latency = TOTAL_CYCLES
 
     def __init__(self, program: Program) -> None:
@@ -39,7 +45,7 @@ class Totals(Block):
         bits = program.total_bits
         read, write = ram(m, "totals", program.total_address_bits, bits)
         in_window = self._count_loaded(m) if program.is_writable else self._count(m)
-        chosen = Mux(self.i.valid, in_window, self.address)[: len(in_window)]
+        chosen = named(m, Mux(self.i.valid, in_window, self.address)[: len(in_window)], "total_number")
         m.d.comb += [
             read.addr.eq(Cat(chosen, window.slot)),
             self.total.eq(read.data),
