@@ -33,6 +33,7 @@ class Block(wiring.Component):
     """
 
     name: ClassVar[str]  # one word
+    probes: ClassVar[dict[str, str]] = {}  # the wire or memory of each role that a proof reads: rtl/probes.py
     latency: int  # cycles, not counting stalls
 
     def circuit(self) -> Module:

@@ -14,6 +14,7 @@ class Startup(Block):
     """
 
     name = "startup"
+    probes = {"core_reset": "core_resetn", "startup_counter": "waited"}
     description = (
         "holds the other stages in reset for the first cycles after power-up, because an iCE40's block RAM "
         "reads zeros until about 3 us after configuration. A later reset does not start the wait again."

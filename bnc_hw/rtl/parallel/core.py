@@ -62,6 +62,7 @@ class Sums(Pipeline):
     """
 
     name = "sums"
+    probes = {"entries": "table*_entries", "class_sum": "class#_*sum"}
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         plan, words = self.plan, list(inputs.values())

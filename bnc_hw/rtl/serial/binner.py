@@ -41,6 +41,7 @@ class Binning(Block):
     """
 
     name = "binning"
+    probes = {"starts_tables": "finishing"}
 
     def __init__(self, plan: BinnerPlan, target: Target) -> None:
         self._plan, self._target = plan, target

@@ -24,6 +24,7 @@ class Input(Block):
     """
 
     name = "input"
+    probes = {"sample_timer": "timer", "cut_short": "cut_short"}
     latency = 0
 
     def __init__(self, spec: CoreSpec, period: int) -> None:

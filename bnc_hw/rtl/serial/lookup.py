@@ -38,6 +38,7 @@ class Tables(Block):
     """
 
     name = "tables"
+    probes = {"entries": "lane*_tables_2"}
 
     def __init__(self, plan: SerialPlan) -> None:
         self._plan, self.latency = plan, plan.lookup_cycles

@@ -32,6 +32,7 @@ class Sums(Block):
     """
 
     name = "sums"
+    probes = {"table_sum": "without_prior", "table_sum_valid": "valid_line[0]"}
 
     def __init__(self, plan: SerialPlan, classes: list[str]) -> None:
         self._plan = plan

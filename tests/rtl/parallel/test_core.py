@@ -7,7 +7,7 @@ import pytest
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.parallel import table_plan
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.simulation.simulate import simulate
 from bnc_hw.tools.verilog import generate_verilog
 from tests.networks import STRUCTURES, probing_codes, random_quantized
@@ -22,7 +22,7 @@ def both_kinds_of_sum(request, monkeypatch):
 
 
 def check(model, *, rows=40, simulator="amaranth", stress_samples=6, **options):
-    spec = CoreSpec(model, **{"scores": True, **options})
+    spec = core_spec(model, **{"scores": True, **options})
     verilog = "" if simulator == "amaranth" else generate_verilog(spec)
     codes = probing_codes(model)[:rows]
     report = simulate(spec, verilog, codes, simulator=simulator, stress_samples=stress_samples)

@@ -7,7 +7,7 @@ import pytest
 
 from bnc_hw import Core, InputError
 from bnc_hw.rtl.parallel.timing import Step, by_delay, period_levels
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 from tests.networks import random_quantized
 from tests.rtl.parallel.test_core import check
 
@@ -32,14 +32,14 @@ def test_no_other_placement_has_a_shorter_period_or_as_short_with_fewer_register
 def test_groups_of_any_size_pick_the_lowest_class_of_a_tie(classes, max_latency, groups):
     model = random_quantized(classes, structure="naive", columns=2, classes=classes, bits=2)
     options = {"max_latency": max_latency, "scores": classes == 14}
-    spec = CoreSpec(model, **options)
+    spec = core_spec(model, **options)
     assert (spec.plan.argmin.groups, spec.latency_cycles) == (groups, max_latency)
     check(model, simulator="icarus" if classes == 14 else "amaranth", **options)
 
 
 def test_a_generous_latency_spends_no_luts_and_fewer_flip_flops():
     model = random_quantized(0, structure="ferns", columns=6, classes=5, bits=3)
-    usual, timed = CoreSpec(model), CoreSpec(model, max_latency=99)
+    usual, timed = core_spec(model), core_spec(model, max_latency=99)
     assert timed.estimate_area().luts == usual.estimate_area().luts
     assert timed.estimate_area().ffs < usual.estimate_area().ffs
     assert timed.plan.placement(99).period_levels == usual.plan.placement(None).period_levels

@@ -10,7 +10,7 @@ from benchmarks.serial_area import bayes
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.serial.core import SerialCore
 from bnc_hw.rtl.serial.store_plan import StorePlan
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.simulation.simulate import simulate
 from bnc_hw.tools.verilog import generate_verilog
 from tests.networks import STRUCTURES, probing_codes, random_quantized
@@ -18,7 +18,7 @@ from tests.networks import STRUCTURES, probing_codes, random_quantized
 
 def serial(model, *, in_ram=None, **options):
     """`in_ram` overrides the plan, which would keep the bins of any small model in registers."""
-    spec = CoreSpec(model, arch="serial", **{"scores": True, **options})
+    spec = core_spec(model, arch="serial", **{"scores": True, **options})
     if in_ram is not None:
         store = spec.plan.store
         spec.plan.store = StorePlan(store.binner, store.ports, store.steps, in_ram=in_ram)

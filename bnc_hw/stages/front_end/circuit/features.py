@@ -3,12 +3,12 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.model.window_program import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS
 from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.parts import Counter, registered, select
 from bnc_hw.rtl.streams import beat_signature
 from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, rom_ports
 from bnc_hw.stages.front_end.circuit.plan import FETCH_CYCLES, SUM_CYCLES, StreamPlan
+from bnc_hw.stages.front_end.instructions import FEATURE_BITS, FEATURE_SHIFT, STATISTIC_BITS
 
 
 class Features(Block):
@@ -30,6 +30,16 @@ class Features(Block):
     """
 
     name = "features"
+    probes = {
+        "front_end.address": "address",
+        "front_end.sum": "sum",
+        "front_end.feature": "feature",
+        "front_end.finished": "finished",
+        "front_end.is_last": "is_last",
+        "front_end.terms_rom": "terms_rom",
+        "front_end.biases_rom": "biases_rom",
+        "front_end.starts_sum": "starts_line[-1]",
+    }
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan = plan
@@ -113,6 +123,18 @@ class Handover(Block):
     """
 
     name = "handover"
+    probes = {
+        "front_end.advance": "advance",
+        "front_end.sent": "sent",
+        "front_end.to_tables_data": "to_tables_data",
+        "front_end.to_tables_valid": "to_tables_valid",
+        "front_end.to_tables_last": "to_tables_last",
+        "front_end.to_tables_ready": "to_tables_ready",
+        "front_end.from_tables_data": "from_tables_data",
+        "front_end.from_tables_valid": "from_tables_valid",
+        "front_end.from_tables_last": "from_tables_last",
+        "front_end.from_tables_ready": "from_tables_ready",
+    }
     latency = 1
 
     def __init__(self, result_bytes: int) -> None:

@@ -41,6 +41,16 @@ class Filters(Block):
     """
 
     name = "filters"
+    probes = {
+        "front_end.next_channel": "next_channel",
+        "front_end.has_wrapped": "has_wrapped",
+        "front_end.instructions_rom": "instructions_rom",
+        "front_end.history_ram": "history_ram",
+        "front_end.signal": "o_value",
+        "front_end.signal_valid": "o_valid",
+        "front_end.is_magnitude": "o_is_magnitude",
+        "front_end.is_maximum": "o_is_maximum",
+    }
 
     def __init__(self, program: Program, code_bits: int) -> None:
         self._program = program

@@ -36,6 +36,14 @@ class Framing(Block):
     """
 
     name = "framing"
+    probes = {
+        "front_end.has_window": "has_window",
+        "front_end.window_is_open": "window_is_open",
+        "front_end.window_starts_part": "window_starts_part",
+        "front_end.window_part": "window_part",
+        "front_end.window_slot": "window_slot",
+        "front_end.newest_slot": "newest_slot",
+    }
     latency = 0
 
     def __init__(self, program: Program) -> None:

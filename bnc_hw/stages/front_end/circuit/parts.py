@@ -1,4 +1,4 @@
-"""Small pieces of logic that the stages of the front end share."""
+"""Small pieces of logic that the blocks of the front end share."""
 
 from amaranth import Cat, Module, Value
 from amaranth.lib import wiring
@@ -6,7 +6,8 @@ from amaranth.lib.memory import Memory, ReadPort, WritePort
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
-from bnc_hw.stages.front_end.circuit.program import Program, Rom
+from bnc_hw.rtl.rom_words import RomWords
+from bnc_hw.stages.front_end.circuit.program import Program
 
 # In the words of Yosys, Quartus and Lattice's tools.
 _NO_BYPASS = {"no_rw_check": 1, "ramstyle": "no_rw_check", "syn_ramstyle": "no_rw_check"}
@@ -17,8 +18,8 @@ def extended(value: Value, width: int) -> Value:
     return Cat(value, value[-1].replicate(max(0, width - len(value))))[:width]
 
 
-def rom_ports(program: Program, *roms: Rom) -> dict[str, wiring.Member]:
-    """What a stage needs for `read_rom`. A writable program lies outside it."""
+def rom_ports(program: Program, *roms: RomWords) -> dict[str, wiring.Member]:
+    """What a block needs for `read_rom`. A writable program lies outside it."""
     ports: dict[str, wiring.Member] = {}
     for rom in roms if program.is_writable else ():
         ports |= {f"{rom.name}_row": Out(rom.address_bits), f"{rom.name}_word": In(rom.width)}
@@ -30,10 +31,10 @@ def setting_ports(program: Program, *names: str) -> dict[str, wiring.Member]:
     return {name: In(program.setting_bits[name]) for name in names if program.is_writable}
 
 
-def read_rom(m: Module, stage: Block, rom: Rom, address: Value) -> dict[str, Value]:
+def read_rom(m: Module, block: Block, rom: RomWords, address: Value) -> dict[str, Value]:
     """The fields of the word at `address`, a cycle later."""
-    if f"{rom.name}_word" in stage.signature.members:
-        read_at, word = getattr(stage, f"{rom.name}_row"), getattr(stage, f"{rom.name}_word")
+    if f"{rom.name}_word" in block.signature.members:
+        read_at, word = getattr(block, f"{rom.name}_row"), getattr(block, f"{rom.name}_word")
     else:
         memory = Memory(shape=rom.width, depth=max(2, len(rom.rows)), init=rom.words)
         m.submodules[f"{rom.name}_rom"] = memory

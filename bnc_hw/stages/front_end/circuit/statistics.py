@@ -3,11 +3,11 @@
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS
 from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.parts import registered
 from bnc_hw.stages.front_end.circuit.parts import extended, read_rom, rom_ports
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan
+from bnc_hw.stages.front_end.instructions import MANTISSA_BITS, STATISTIC_BITS
 
 
 class Statistics(Block):
@@ -25,6 +25,7 @@ class Statistics(Block):
     """
 
     name = "statistics"
+    probes = {"front_end.statistic": "statistic", "front_end.scales_rom": "scales_rom"}
 
     def __init__(self, plan: StreamPlan) -> None:
         self._plan, self.latency = plan, plan.statistic_cycles

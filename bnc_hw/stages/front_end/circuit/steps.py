@@ -26,6 +26,7 @@ class Step(Block):
     """
 
     name = "step"
+    probes = {"front_end.code": "code", "front_end.tlast": "tlast"}
     latency = 0
 
     def __init__(self, config: CoreConfig, plan: StreamPlan) -> None:
@@ -88,6 +89,12 @@ class Control(Block):
     """
 
     name = "control"
+    probes = {
+        "front_end.run": "run",
+        "front_end.next_step": "next_step",
+        "front_end.restart": "restart",
+        "front_end.no_window": "no_window",
+    }
     latency = 0
 
     def __init__(self, plan: StreamPlan) -> None:

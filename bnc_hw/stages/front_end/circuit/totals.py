@@ -29,6 +29,11 @@ class Totals(Block):
     """
 
     name = "totals"
+    probes = {
+        "front_end.window_next": "window_next",
+        "front_end.total": "total",
+        "front_end.totals_ram": "totals_ram",
+    }
     latency = TOTAL_CYCLES
 
     def __init__(self, program: Program) -> None:
