@@ -135,7 +135,6 @@ class _BeforeBlock(Block):
             short, or that brought no row, is all ones.
     """
 
-    description = "gathers the beats of a sample, and makes a row of it for the rest of the core."
     latency = 1
 
     def __init__(self, stage: Series, config: CoreConfig, plan: _BeforePlan, rest: wiring.Component) -> None:
@@ -210,7 +209,6 @@ class _AfterBlock(Block):
             one with TLAST becomes all ones.
     """
 
-    description = "changes the class index of each result of the rest of the core, or drops the result."
     latency = 1
 
     def __init__(self, stage: Series, config: CoreConfig, rest: wiring.Component) -> None:

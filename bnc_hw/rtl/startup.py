@@ -7,18 +7,19 @@ from bnc_hw.rtl.block import Block
 
 
 class Startup(Block):
-    """`core_resetn` is low during a reset, and for the first `cycles` after power-up: a power of two.
+    """Holds the other blocks in reset for the first cycles after power-up.
 
-    The counter has no reset, so later resets do not wait. It starts at 0, as every iCE40 register does
-    whatever the tools make of initial values.
+    An iCE40's block RAM reads zeros until about 3 us after configuration. The counter has no reset, so a later
+    reset does not start the wait again. It starts at 0, as every iCE40 register does.
+
+    Ports:
+        core_resetn (out, 1): Low while `aresetn` is low, and after power-up until the top bit of `waited` is set.
+
+    `cycles` is the length of the wait, a power of two.
     """
 
     name = "startup"
     probes = {"core_reset": "core_resetn", "startup_counter": "waited"}
-    description = (
-        "holds the other stages in reset for the first cycles after power-up, because an iCE40's block RAM "
-        "reads zeros until about 3 us after configuration. A later reset does not start the wait again."
-    )
     latency = 0
 
     def __init__(self, cycles: int) -> None:

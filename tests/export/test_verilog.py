@@ -17,7 +17,7 @@ STAGES = {
 }
 USER = """{directives}
 module top(input wire clock, output wire valid);
-  fast core(.aclk(clock), .aresetn(1'b1), .s_axis_tdata(0), .s_axis_tvalid(1'b1), .s_axis_tlast(1'b0),
+  fast core(.aclk(clock), .aresetn(1'b1), .s_axis_tdata(), .s_axis_tvalid(1'b1), .s_axis_tlast(1'b0),
     .s_axis_tready(), .m_axis_tdata(), .m_axis_tvalid(valid), .m_axis_tlast(), .m_axis_tready(1'b1));
 endmodule
 """
@@ -31,7 +31,7 @@ def test_the_top_only_joins_stages_that_each_open_with_a_comment(parallel_core, 
         top = text[text.index(f"module {name} (") : text.index("endmodule")]
         assert re.findall(r" u_(\w+) \(", top) == STAGES[name]
         assert not re.search(r"\b(assign|always|reg)\b", top)
-        assert not re.search(r"\\|\$|\b_\w", text)  # no escaped or numbered name
+        assert not re.search(r"\\|\$|\b_\w", re.sub("//.*", "", text))  # no escaped or numbered name
         assert re.search(r"reg [^;]*class1", text)
     assert re.search(r"reg [^;]*\bcol0_x0_", parallel_core.verilog)
 
@@ -58,7 +58,7 @@ def test_the_stages_latencies_add_up_to_the_cores(shape, options):
 def test_it_suits_files_with_any_directives_in_either_order(parallel_core, tmp_path, directives, files):
     parallel_core.write(tmp_path)
     (tmp_path / "top.v").write_text(USER.format(directives=directives))
-    run("verilator", "--lint-only", "-Wno-WIDTH", "--top-module", "top", *files, cwd=tmp_path)
+    run("verilator", "--lint-only", "--top-module", "top", *files, cwd=tmp_path)
     run("iverilog", "-g2005", "-o", "top.vvp", *files, cwd=tmp_path)
     assert re.findall(r"^ *`(\w+)", parallel_core.verilog, re.MULTILINE) == ["ifdef", "endif"]
 

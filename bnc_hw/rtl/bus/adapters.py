@@ -56,10 +56,6 @@ class AxiLite(Adapter):
     """
 
     name = "axi"
-    description = (
-        "an AXI4-Lite subordinate. It takes a write's address and data together, once the last response "
-        "has gone. Reads are independent of writes. A refused access gets SLVERR."
-    )
     latency = 2
     clock, reset, reset_level = "aclk", "aresetn", 0
 
@@ -127,10 +123,6 @@ class Wishbone(Adapter):
     """
 
     name = "wishbone"
-    description = (
-        "a Wishbone B4 slave for classic cycles, addressed in words. Every access is acknowledged in the "
-        "next cycle, a refused one too, if CYC and STB are still high."
-    )
     latency = 1
     clock, reset, reset_level = "wb_clk_i", "wb_rst_i", 1
 

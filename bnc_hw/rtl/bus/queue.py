@@ -31,7 +31,6 @@ class ByteQueue(Block):
     """
 
     name = "queue"
-    description = "holds one written word, and gives out the bytes that had a strobe, the lowest first."
     latency = 1
 
     def __init__(self, uploads: Sequence[str]) -> None:
@@ -75,7 +74,6 @@ class Beats(Block):
     """
 
     name = "beats"
-    description = "shifts bytes into a beat as wide as the core's input. TLAST on any of them marks the beat."
     latency = 1
 
     def __init__(self, beat_bytes: int) -> None:

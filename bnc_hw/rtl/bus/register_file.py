@@ -33,10 +33,6 @@ class RegisterFile(Block):
     """
 
     name = "registers"
-    description = (
-        "decodes each access within its cycle; datasheet.md has the map. It refuses an address with no "
-        "register, a write to a register that is only read, and a write to a queue that is not empty."
-    )
     latency = 0
 
     def __init__(self, spec: CoreSpec, registers: RegisterMap) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Mux, Value
 
 from bnc_hw.rtl.binning_plan import bits_for
-from bnc_hw.rtl.lead import difference, is_close
+from bnc_hw.rtl.lead import difference
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline
 
 Comparisons = dict[tuple[int, int], Value]  # by the places of two contenders in their group
@@ -143,7 +143,7 @@ def _winner(pipeline: Pipeline, left: Contender, right: Contender, compared: Val
     """Each match adds the top bit of its winner's index."""
     right_wins, close = compared, left.close
     if pipeline.plan.rejects:
-        right_wins, close = compared[-1], is_close(compared, pipeline.spec.model.decision)
+        right_wins, close = compared[-1], pipeline.plan.lead_tests[0](compared)
         if len(left.index):  # after the first round
             close |= Mux(right_wins, right.close, left.close)
     cost = Mux(right_wins, right.cost, left.cost)[: min(len(left.cost), len(right.cost))]

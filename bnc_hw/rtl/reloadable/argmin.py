@@ -27,10 +27,6 @@ class Argmin(Block):
     """
 
     name = "argmin"
-    description = (
-        "keeps the two lowest sums, and gives the class of the lowest. The lowest index wins a tie. "
-        "A lead of less than `min_lead`, which counts half units, gives the reject index."
-    )
     latency = 4
 
     def __init__(self, plan: ReloadablePlan, scored: list[str]) -> None:

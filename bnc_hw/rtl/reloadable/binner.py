@@ -22,7 +22,6 @@ class Binner(Block):
     """
 
     name = "binner"
-    description = "compares a byte of the sample with a byte of a threshold in each cycle, to give the tests."
     latency = 4
 
     def __init__(self, plan: ReloadablePlan, first_comparisons: list[int]) -> None:

@@ -28,10 +28,6 @@ class Control(Block):
     """
 
     name = "timer"
-    description = (
-        "stores a sample, waits for the cycles of the capacity, and offers the result. That is all ones "
-        "for a sample cut short, and if the model was not whole during all of those cycles."
-    )
 
     def __init__(self, spec: CoreSpec, plan: ReloadablePlan, answer: wiring.Signature) -> None:
         self._spec, self._beats, self.latency = spec, plan.beats, plan.latency_cycles

@@ -29,11 +29,6 @@ class Loader(Block):
     """
 
     name = "loader"
-    description = (
-        "writes an image into the settings and the memories, and checks its core hash, length and CRC-32. "
-        "The status leaves 0 before the first write. A reset keeps the model and the status. "
-        "`verdict` is the status XOR 5, so that a power-up with all registers at zero gives 5: no model."
-    )
     latency = 3
 
     def __init__(self, plan: ReloadablePlan, first_settings: int) -> None:

@@ -29,7 +29,6 @@ class StageRam(Block):
     """
 
     name = "program"
-    description = "holds the front end's instructions, scales, terms and biases."
     latency = 1
 
     def __init__(self, plan: ReloadablePlan, first_words: dict[str, list[int]]) -> None:

@@ -36,10 +36,6 @@ class Tables(Block):
     """
 
     name = "tables"
-    description = (
-        "takes one step of the wiring in each cycle: it shifts a test into the row, adds one bit of the "
-        "row's entry to the sum, or ends a class. The tables lie in the order in which they are read."
-    )
     latency = _STEP_CYCLES + 1 + _ENTRY_CYCLES + 1
 
     def __init__(self, plan: ReloadablePlan, first_words: dict[str, list[int]]) -> None:

@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
-from bnc_hw.rtl.lead import difference, is_close
+from bnc_hw.rtl.lead import difference
 from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.serial.plan import SerialPlan
 from bnc_hw.rtl.serial.sums import sums_signature
@@ -69,5 +69,5 @@ class Argmin(Block):
         with m.If(self.i.valid):
             m.d.sync += [last_behind.eq(behind), was_first.eq(is_first), was_close.eq(self.close)]
         still_close = was_close & ~last_behind[-1]  # a new winner is judged against the old one alone
-        m.d.comb += self.close.eq(~was_first & (is_close(last_behind, self._plan.decision) | still_close))
+        m.d.comb += self.close.eq(~was_first & (self._plan.lead_tests[0](last_behind) | still_close))
         return behind[-1]

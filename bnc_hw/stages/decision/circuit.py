@@ -40,7 +40,6 @@ class ParallelReject(Pipeline):
     """
 
     name = "reject"
-    description = "gives the reject index in place of a winner that leads the runner-up by too little."
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         winner, *scores, close = inputs.values()
@@ -75,7 +74,6 @@ class SerialReject(Block):
     """
 
     name = "reject"
-    description = "gives the reject index in place of a winner that leads the runner-up by too little."
     latency = 0
 
     def __init__(self, plan: serial.SerialPlan, scored: list[str]) -> None:
