@@ -40,7 +40,7 @@ class Block(wiring.Component):
         raise NotImplementedError
 
     def elaborate(self, platform: object) -> Any:
-        if isinstance(platform, Hierarchy) and self not in platform.stages.values():
+        if isinstance(platform, Hierarchy) and self not in platform.blocks.values():
             return platform.instance(self)
         stalls = ("advance", In(1)) in list(self.signature.members.items())
         return EnableInserter(self.advance)(self.circuit()) if stalls else self.circuit()
@@ -61,36 +61,35 @@ def flat_ports(
 
 
 class Hierarchy:
-    """`rtlil` holds the module `name` and one for each stage inside it, which `stages` lists by module.
+    """`rtlil` holds the module `name` and one for each block inside it, which `blocks` lists by module.
 
-    Amaranth makes up a submodule's ports from the nets that cross its border. So each stage is converted by
+    Amaranth makes up a submodule's ports from the nets that cross its border. So each block is converted by
     itself, with the ports that it declares, and its parent gets an instance of it.
     """
 
     def __init__(self, top: wiring.Component, name: str) -> None:
         self._name = name
-        self.stages: dict[str, Block] = {}
+        self.blocks: dict[str, Block] = {}
         self._waiting: list[str] = []
         self.rtlil = rtlil.convert(top, name=name, platform=self, emit_src=False)
         while self._waiting:
             self.rtlil += self._convert(self._waiting.pop())
 
-    def instance(self, stage: Block) -> Instance:
-        module = (
-            f"{self._name}__{stage.name}"  # with one underscore, core a's sums would clash with core a_sums
-        )
-        assert module not in self.stages, f"two stages are named {stage.name}"
-        self.stages[module] = stage
+    def instance(self, block: Block) -> Instance:
+        # With one underscore, the sums of a core named a would clash with a core named a_sums.
+        module = f"{self._name}__{block.name}"
+        assert module not in self.blocks, f"two blocks are named {block.name}"
+        self.blocks[module] = block
         self._waiting.append(module)
-        return Instance(module, *flat_ports(stage), i_aclk=ClockSignal(), i_aresetn=~ResetSignal())
+        return Instance(module, *flat_ports(block), i_aclk=ClockSignal(), i_aresetn=~ResetSignal())
 
     def _convert(self, module: str) -> str:
         m = Module()
         m.domains.sync = sync = ClockDomain(local=True)
-        m.submodules.stage = stage = self.stages[module]
+        m.submodules.block = block = self.blocks[module]
         ports = [Signal(name="aclk"), Signal(name="aresetn")]
         m.d.comb += [sync.clk.eq(ports[0]), sync.rst.eq(~ports[1])]
-        for direction, name, value in flat_ports(stage):
+        for direction, name, value in flat_ports(block):
             ports.append(port := Signal(len(value), name=name))
             m.d.comb += value.eq(port) if direction == "i" else port.eq(value)
         return rtlil.convert(m, name=module, platform=self, ports=ports, emit_src=False)

@@ -9,11 +9,11 @@ from bnc_hw.rtl.block import Block
 class Startup(Block):
     """Holds the other blocks in reset for the first cycles after power-up.
 
-    An iCE40's block RAM reads zeros until about 3 us after configuration. The counter has no reset, so a later
-    reset does not start the wait again. It starts at 0, as every iCE40 register does.
+    An iCE40's block RAM reads zeros until about 3 us after configuration. The counter has no reset, so a
+    later reset does not start the wait again. It starts at 0, as every iCE40 register does.
 
     Ports:
-        core_resetn (out, 1): Low while `aresetn` is low, and after power-up until the top bit of `waited` is set.
+        core_resetn (out, 1): Low with `aresetn`, and after power-up until the top bit of `waited` is set.
 
     `cycles` is the length of the wait, a power of two.
     """

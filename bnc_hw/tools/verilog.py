@@ -9,7 +9,7 @@ from bnc_hw.rtl.bus.wrapper import BusWrapper
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.programs import run_yosys, work_folder
 
-# Yosys turns Amaranth's processes into multiplexers, flattens all but the stages, and drops unused logic.
+# Yosys turns Amaranth's processes into multiplexers, flattens all but the blocks, and drops unused logic.
 _SCRIPT = """
 read_rtlil core.il
 setattr -mod -set keep_hierarchy 1 -unset top A:top
@@ -25,7 +25,7 @@ write_json core.json
 
 
 def generate_verilog(spec: CoreSpec) -> str:
-    """Verilog-2005: the core, its stages, and then any bus wrapper. The same spec gives the same text."""
+    """Verilog-2005: the core, its blocks, and then any bus wrapper. The same spec gives the same text."""
     tops = {spec.name: AxiCore(spec), **({spec.top_name: BusWrapper(spec)} if spec.bus else {})}
     hierarchies = {name: Hierarchy(top, name) for name, top in tops.items()}
     rtlil = "".join(hierarchy.rtlil for hierarchy in hierarchies.values())
@@ -33,4 +33,4 @@ def generate_verilog(spec: CoreSpec) -> str:
         (folder / "core.il").write_text(rtlil, encoding="utf-8", newline="\n")
         run_yosys(_SCRIPT, folder)
         netlists = json.loads((folder / "core.json").read_bytes())["modules"]
-    return verilog_file(spec, tops, {name: each.stages for name, each in hierarchies.items()}, netlists)
+    return verilog_file(spec, tops, {name: each.blocks for name, each in hierarchies.items()}, netlists)

@@ -11,7 +11,7 @@ from bnc_hw.rtl.block import Hierarchy
 from tests.export.cases import run
 from tests.networks import random_quantized
 
-STAGES = {
+BLOCKS = {
     "fast": ["input", "binning", "tables", "sums", "argmin", "output"],
     "lean": ["input", "binning", "store", "tables", "sums", "argmin", "output"],
 }
@@ -23,13 +23,13 @@ endmodule
 """
 
 
-def test_the_top_only_joins_stages_that_each_open_with_a_comment(parallel_core, serial_core):
+def test_the_top_only_joins_blocks_that_each_open_with_a_comment(parallel_core, serial_core):
     for core in parallel_core, serial_core:
         name, text = core.spec.name, core.verilog
         assert re.findall(r"^module (\w+)", text, re.MULTILINE)[0] == name
-        assert re.findall(rf"// Latency: \d+ cycles?\.\nmodule {name}__(\w+)", text) == STAGES[name]
+        assert re.findall(rf"// Latency: \d+ cycles?\.\nmodule {name}__(\w+)", text) == BLOCKS[name]
         top = text[text.index(f"module {name} (") : text.index("endmodule")]
-        assert re.findall(r" u_(\w+) \(", top) == STAGES[name]
+        assert re.findall(r" u_(\w+) \(", top) == BLOCKS[name]
         assert not re.search(r"\b(assign|always|reg)\b", top)
         assert not re.search(r"\\|\$|\b_\w", re.sub("//.*", "", text))  # no escaped or numbered name
         assert re.search(r"reg [^;]*class1", text)
@@ -47,10 +47,10 @@ def test_the_top_only_joins_stages_that_each_open_with_a_comment(parallel_core, 
     ids=str,
 )
 @pytest.mark.parametrize("shape", [{"structure": "tan", "sum_bits": 3}, {"structure": "ferns"}], ids=str)
-def test_the_stages_latencies_add_up_to_the_cores(shape, options):
+def test_the_blocks_latencies_add_up_to_the_cores(shape, options):
     spec = Core(random_quantized(2, **shape), **options).spec
-    stages = Hierarchy(AxiCore(spec), "core").stages.values()
-    assert sum(stage.latency for stage in stages) == spec.latency_cycles
+    blocks = Hierarchy(AxiCore(spec), "core").blocks.values()
+    assert sum(block.latency for block in blocks) == spec.latency_cycles
 
 
 @pytest.mark.parametrize("directives", ["", "`timescale 1ns/1ps\n`default_nettype none"])

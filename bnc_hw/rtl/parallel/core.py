@@ -18,7 +18,7 @@ from bnc_hw.rtl.streams import core_ports
 
 
 class ParallelCore(wiring.Component):
-    """Ports: the streams `i` and `o` of `core_ports`. Latency: the plan's, which is that of its stages.
+    """Ports: the streams `i` and `o` of `core_ports`. Latency: the plan's, which is that of its blocks.
 
     A pipeline that stalls as a whole. Its one skid buffer sits at the narrow end, on the result.
     """
@@ -37,12 +37,12 @@ class ParallelCore(wiring.Component):
             datapath.append(kind(spec, datapath[-1]))
         assert datapath[-1].step == len(plan.steps)
 
-        stages = [first := Input(spec), *datapath, last := Output(spec, datapath[-1])]
-        for stage in stages:
-            m.submodules[stage.name] = stage
+        blocks = [first := Input(spec), *datapath, last := Output(spec, datapath[-1])]
+        for block in blocks:
+            m.submodules[block.name] = block
         wiring.connect(m, wiring.flipped(self.i), first.i)
         wiring.connect(m, last.o, wiring.flipped(self.o))
-        for before, after in pairwise(stages):
+        for before, after in pairwise(blocks):
             m.d.comb += before.advance.eq(last.advance)
             for flag in flag_names(spec):
                 m.d.comb += getattr(after, f"i_{flag}").eq(getattr(before, f"o_{flag}"))

@@ -20,9 +20,9 @@ from bnc_hw.rtl.streams import Skid, core_ports, pack_result
 
 
 class SerialCore(wiring.Component):
-    """Ports: the streams `i` and `o` of `core_ports`. Latency: the plan's, which is that of its stages.
+    """Ports: the streams `i` and `o` of `core_ports`. Latency: the plan's, which is that of its blocks.
 
-    Behind the input stage nothing ever waits for anything else: the plan fixes the cycle of every event.
+    After the input block nothing ever waits for anything else: the plan fixes the cycle of every event.
     Only a result that is not taken stops the core, and it stops all of it at once.
 
     `carry_outs` is no port. It shows tests the accumulators' carries: see `Sums`.
@@ -38,7 +38,7 @@ class SerialCore(wiring.Component):
         m = Module()
         spec, plan, classes = self._spec, self._plan, class_names(self._spec.model.encoding)
         scored = classes if spec.scores else []
-        stages = [
+        blocks = [
             first := Input(spec, plan.period),
             binning := Binning(plan.binner, plan.target),
             store := Store(plan.store, spec.model.encoding),
@@ -48,15 +48,15 @@ class SerialCore(wiring.Component):
             argmin := Argmin(plan, scored),
         ]
         for each in plan.after_argmin:
-            stages.append(block := each.block(plan, scored))
+            blocks.append(block := each.block(plan, scored))
             if each.needs_lead:
                 m.d.comb += block.close.eq(argmin.close)
-        stages.append(last := Output(spec, stages[-1].o.signature))
-        for stage in stages:
-            m.submodules[stage.name] = stage
+        blocks.append(last := Output(spec, blocks[-1].o.signature))
+        for block in blocks:
+            m.submodules[block.name] = block
         wiring.connect(m, wiring.flipped(self.i), first.i)
         wiring.connect(m, last.o, wiring.flipped(self.o))
-        for before, after in pairwise(stages):
+        for before, after in pairwise(blocks):
             wiring.connect(m, before.o, after.i)
             if "advance" in before.signature.members:
                 m.d.comb += before.advance.eq(last.advance)

@@ -1,4 +1,4 @@
-"""A stream core: the front end, and behind it a table core of either architecture."""
+"""A stream core: the front end, and after it a table core of either architecture."""
 
 from amaranth import Module
 from amaranth.lib import wiring
@@ -11,7 +11,7 @@ from bnc_hw.stages.front_end.circuit.filters import Filters
 from bnc_hw.stages.front_end.circuit.framing import Framing
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 from bnc_hw.stages.front_end.circuit.statistics import Statistics
-from bnc_hw.stages.front_end.circuit.steps import Control, Step
+from bnc_hw.stages.front_end.circuit.steps import Control, StepInput
 from bnc_hw.stages.front_end.circuit.totals import Totals
 
 
@@ -31,7 +31,7 @@ class StreamCore(wiring.Component):
         m = Module()
         plan, program, tables = self._plan, self._plan.program, self._tables
         blocks = [
-            step := Step(self._config, plan),
+            step := StepInput(self._config, plan),
             control := Control(plan),
             framing := Framing(program),
             filters := Filters(program, len(step.code)),

@@ -11,7 +11,7 @@ from bnc_hw.stages.front_end.circuit.parts import extended
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 
 
-class Step(Block):
+class StepInput(Block):
     """Gathers the beats of one time step, and shifts out the codes of its channels one by one.
 
     Ports:
