@@ -69,8 +69,8 @@ def simulation_outcome(core: Core, verilog: str) -> str:
 
 def describe(edit: Edit) -> str:
     module = edit.verilog.split("\n")[: edit.line]
-    stage = next(line.split()[1] for line in reversed(module) if line.startswith("module "))
-    return f"{stage}, line {edit.line}: {edit.old} -> {edit.new}"
+    block = next(line.split()[1] for line in reversed(module) if line.startswith("module "))
+    return f"{block}, line {edit.line}: {edit.old} -> {edit.new}"
 
 
 def edits(names: list[str], count: int, path: Path, *, simulates: bool) -> None:

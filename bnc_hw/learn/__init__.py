@@ -1,8 +1,7 @@
 """Learning a model from labelled rows.
 
-`loading` makes the `rows`, `registry` lists the learners, `training` runs one, and `estimator` offers that to
-scikit-learn. The command line reads the registry for its flags,
-so this file and each learner's `__init__` import nothing heavy.
+`registry` lists the learners, `training` runs one, and `estimator` offers that to scikit-learn. The command
+line reads the registry for its flags, so this file and each learner's `__init__` import nothing heavy.
 """
 
 from importlib import import_module

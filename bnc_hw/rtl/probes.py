@@ -41,7 +41,7 @@ def _declared(fragment: Fragment, instance: str = "") -> Iterator[tuple[str, str
     for block in fragment.origins or ():
         if isinstance(block, Block):
             instance += f"u_{block.name}."
-            for role, names in getattr(block, "probes", {}).items():
+            for role, names in block.probes.items():
                 yield role, " ".join(instance + name for name in names.split())
     for child, *_ in fragment.subfragments:
         yield from _declared(child, instance)

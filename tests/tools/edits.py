@@ -14,8 +14,8 @@ def _flip_a_bit(match, rng):
 
 # For each kind: what to look for, and what to put there.
 KINDS = {
-    "table bit": (rf"(?<=\] = ){_LITERAL}(?=;)|(?=\d+'h\w+ >> ){_LITERAL}", _flip_a_bit),
-    "constant": (rf"(?<!\] = )\b{_LITERAL}\b(?! >> )", _flip_a_bit),
+    "table bit": (rf"(?:(?<=\] = )|(?<=_LUT\d = )|(?<=_LUT\d\d = )){_LITERAL}(?=;)", _flip_a_bit),
+    "constant": (rf"(?<!\] = )(?<!_LUT\d = )(?<!_LUT\d\d = )\b{_LITERAL}\b", _flip_a_bit),
     "swapped wires": (
         r"(?<=\{)([\w\[\]:]+), ([\w\[\]:]+)(?=[,}])",
         lambda match, _: f"{match[2]}, {match[1]}",

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 from bnc_hw.rtl.stage import InRam, Inside
 from bnc_hw.stages.decision.circuit import InParallel, InSerial
 from bnc_hw.stages.decision.model import Decision
+from bnc_hw.stages.decision.proof import RejectRuleProof
 from bnc_hw.stages.decision.texts import DecisionTexts
 
 
@@ -12,6 +13,7 @@ class DecisionRule(Inside):
     title = "a reject rule"
     golden_type = Decision
     texts = DecisionTexts
+    proof = RejectRuleProof
     forms: ClassVar = {"parallel": InParallel, "serial": InSerial}
     reach = 0
 

@@ -15,6 +15,7 @@ from bnc_hw.stages.front_end.circuit.core import StreamCore
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan, row_cycles
 from bnc_hw.stages.front_end.circuit.program import Program
 from bnc_hw.stages.front_end.circuit.writable import WritableProgram
+from bnc_hw.stages.front_end.proofs.core import FrontEndProof
 from bnc_hw.stages.front_end.texts import FrontEndTexts
 
 
@@ -22,6 +23,7 @@ class FrontEnd(Wrapper):
     title = "a stream's front end"
     golden_type = model.FrontEnd
     texts = FrontEndTexts
+    proof = FrontEndProof
     default_arch = "serial"  # windows come seldom, so a parallel core would only be larger
     timing_keys = ("step_cycles", "padding_cycles")
 

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
 from bnc_hw.errors import CheckError, InputError
+from bnc_hw.rtl.probes import core_probes
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.stages.front_end.proofs import prove_stream
 from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.programs import yowasp_version
+from bnc_hw.tools.proofs.architectures import ARCHITECTURE_PROOFS
+from bnc_hw.tools.proofs.chain import require_stage_proofs
 from bnc_hw.tools.proofs.clocks import prove_one_clock
 from bnc_hw.tools.proofs.design import read_design
-from bnc_hw.tools.proofs.reloadable import prove_reloadable
 from bnc_hw.tools.proofs.results import CLAIMS, GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.startup import after_startup
 from bnc_hw.tools.proofs.subset import check_subset
@@ -20,9 +20,7 @@ from bnc_hw.tools.time_limit import OutOfTime, time_limit
 
 __all__ = ["Proof", "ProofError", "ProofReport", "by_text", "is_quick", "prove"]
 
-MAX_QUICK_CLASSES, MAX_QUICK_ENTRIES, MAX_QUICK_CYCLES = 32, 60_000, 250
-MAX_QUICK_RAM_BITS = 1 << 16  # of a reloadable core's tables
-MAX_QUICK_POSITIONS = 20_000  # of a step among a stream's open windows
+MAX_QUICK_CLASSES = 32
 
 logger = logging.getLogger(__name__)
 
@@ -64,19 +62,8 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
-    if spec.reloadable:  # only its clock and its handshakes are proved, but Yosys reads all of its RAM
-        return (
-            len(spec.model.classes) <= MAX_QUICK_CLASSES and spec.capacity["table_bits"] <= MAX_QUICK_RAM_BITS
-        )
-    tables, framing = spec.tables, spec.model.layout.framing
-    positions = (framing.window + framing.hop) * framing.open_windows if framing else 0
-    cycles = tables.latency_cycles + tables.interval_cycles
-    return (
-        len(spec.model.classes) <= MAX_QUICK_CLASSES
-        and spec.model.parameters <= MAX_QUICK_ENTRIES
-        and cycles <= MAX_QUICK_CYCLES
-        and positions <= MAX_QUICK_POSITIONS
-    )
+    proofs = ARCHITECTURE_PROOFS[spec.architecture.name]
+    return len(spec.model.classes) <= MAX_QUICK_CLASSES and proofs.is_quick(spec)
 
 
 def prove(
@@ -88,8 +75,6 @@ def prove(
     timeout: float = PROOF_SECONDS,
 ) -> ProofReport:
     """Raises `ProofError` if a proof fails, or without `allow_unproved` if one is left open."""
-    if spec.architecture.proofs is None and not spec.reloadable:
-        raise InputError(f"there is no proof for the {spec.arch} architecture: use `bnc-hw simulate`")
     if max_states < 1:
         raise InputError(f"max_states must be 1 or more, not {max_states!r}")
     if not timeout > 0:
@@ -115,15 +100,16 @@ def each_proof(spec: CoreSpec, verilog: str, max_states: int = MAX_STATES) -> It
     remaining = list(CLAIMS)
     try:
         check_subset(verilog, f"{spec.name}.v")
-        design = read_design(spec.name, verilog)
+        design = read_design(spec.name, verilog, core_probes(spec))
         wrapper = read_design(spec.top_name, verilog) if spec.bus else None
         yield prove_one_clock(spec, design, wrapper)
         remaining.remove("one_clock")
+        require_stage_proofs(spec)
         design = after_startup(spec, design)
-        partial = prove_reloadable if spec.reloadable else prove_stream if spec.model.windows else None
-        for proof in (partial or resolve_name(str(spec.architecture.proofs)))(spec, design, max_states):
+        for proof in ARCHITECTURE_PROOFS[spec.architecture.name].prove(spec, design, max_states):
             remaining.remove(proof.name)
             yield proof
+        yield from (Proof(name, "unproved", "", problem="no proof covers it") for name in remaining)
     except ProofFailed as failure:
         yield Proof(failure.name or remaining[0], "failed", "", problem=str(failure))
     except GaveUp as reason:

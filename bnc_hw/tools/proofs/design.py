@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -27,11 +27,11 @@ write_json core.json
 _BIT_BY_BIT = ("$mux", "$and", "$or", "$xor", "$not")
 
 
-def read_design(name: str, verilog: str) -> "Design":
+def read_design(name: str, verilog: str, probes: Mapping[str, str] | None = None) -> "Design":
     with work_folder() as folder:
         (folder / "core.v").write_text(verilog, encoding="utf-8", newline="\n")
         run_yosys(_READ.format(name=name), folder)
-        return Design(json.loads((folder / "core.json").read_bytes())["modules"][name])
+        return Design(json.loads((folder / "core.json").read_bytes())["modules"][name], probes or {})
 
 
 def contents(memory: str) -> Net:
@@ -42,8 +42,8 @@ def contents(memory: str) -> Net:
 class Design:
     """Registers have no initial values here, so a proof holds whatever the state before the first reset."""
 
-    def __init__(self, module: Mapping[str, Any]) -> None:
-        self.module = module
+    def __init__(self, module: Mapping[str, Any], probes: Mapping[str, str]) -> None:
+        self.module, self.probes = module, probes
         self.ports: dict[str, Any] = module["ports"]
         self.cells: dict[str, Cell] = module["cells"]
         self.wires: dict[str, list[Net]] = {
@@ -91,19 +91,49 @@ class Design:
     def port_nets(self, *names: str) -> list[Net]:
         return [net for name in names for net in self.ports[name]["bits"]]
 
-    def find_wires(self, pattern: str) -> dict[str, list[Net]]:
-        """The wires whose names end so, after a dot. The pattern's group is the key.
+    def _named(self, role: str, names: Collection[str]) -> Iterator[tuple[str, int, slice]]:
+        """Each name that has this role, with its number and its bits. A module may wrap the core's."""
+        for probe in self.probes.get(role, "").split():
+            path, _, bit = probe.removesuffix("]").partition("[")
+            pattern = re.escape(path).replace(r"\*", r"\w*").replace(r"\#", r"(\d+)")
+            bits = slice(int(bit), int(bit) + 1 or None) if bit else slice(None)
+            for match in filter(None, map(re.compile(rf"(?:^|\.){pattern}$").search, names)):
+                yield match.string, int(match[1]) if match.lastindex else 0, bits
 
-        A name only says where to look: what a proof needs of such a wire, it has to show.
-        """
-        search = re.compile(rf"(?:^|\.)(?:{pattern})$").search
-        found = ((search(name), nets) for name, nets in self.wires.items())
-        return {match[match.lastindex or 0]: nets for match, nets in found if match}
+    def probed_wires(self, role: str) -> list[list[Net]]:
+        """Every wire that has this role. A probe only says where to look: see `rtl.probes`."""
+        return [self.wires[name][bits] for name, _, bits in self._named(role, self.wires)]
 
-    def wire(self, pattern: str, role: str) -> list[Net]:
-        for nets in self.find_wires(pattern).values():
-            return nets
-        raise ProofFailed(f"the proof cannot find {role}: it looks for a wire named {pattern}")
+    def probed_by_number(self, role: str) -> dict[int, list[Net]]:
+        found = reversed([*self._named(role, self.wires)])
+        return {number: self.wires[name][bits] for name, number, bits in found}
+
+    def probe(self, role: str, *, optional: bool = False) -> list[Net]:
+        nets = next(iter(self.probed_wires(role)), [])
+        if not (nets or optional):
+            raise self._not_found("wire", role)
+        return nets
+
+    def probed_bit(self, role: str) -> list[Net]:
+        if len(nets := self.probe(role)) != 1:
+            raise self._not_found("wire of one bit", role)
+        return nets
+
+    def probed_memory(self, role: str) -> Cell:
+        memories = [name for name, cell in self.cells.items() if cell["type"] == "$mem_v2"]
+        for name, _, _ in self._named(role, memories):
+            return self.cells[name]
+        raise self._not_found("memory", role)
+
+    def _not_found(self, kind: str, role: str) -> ProofFailed:
+        if role not in self.probes:
+            return ProofFailed(
+                f"core.json has no probe {role!r}: write the core again with `bnc-hw generate`"
+            )
+        return ProofFailed(
+            f"the Verilog has no {kind} named {self.probes[role]}: keep that name, or give the new one for "
+            f"{role!r} under `probes` in core.json"
+        )
 
     def name_of(self, net: Net) -> str:
         if isinstance(net, tuple):
@@ -152,8 +182,16 @@ class Design:
             wires = sorted(self.name_of(pins(logic[name], "output")[0]) for name in error.args[1])
             raise ProofFailed(f"a combinational loop runs through {wires[-1]}") from error
 
-    def between(self, ports: Mapping[str, Any]) -> "Design":
-        """The part of the design that has these nets for its ports."""
+    def between(self, source: str, sink: str) -> "Design":
+        """The core that a stage wraps. Its streams are the probes SOURCE_data, SINK_ready and so on."""
+        ports = {name: self.ports[name] for name in ("aclk", "aresetn")}
+        for bus, stream in ("s_axis", source), ("m_axis", sink):
+            for wire in "data", "valid", "last", "ready":
+                name = f"{bus}_t{wire}"
+                ports[name] = {
+                    "direction": self.ports[name]["direction"],
+                    "bits": self.probe(f"{stream}_{wire}"),
+                }
         inputs, outputs = (
             {net for port in ports.values() if port["direction"] == direction for net in port["bits"]}
             for direction in ("input", "output")
@@ -161,19 +199,20 @@ class Design:
         nets = self.cone(outputs, stop=inputs) - {"0", "1"}
         cells = self.cells_driving(nets - inputs)
         if not inputs.isdisjoint(net for name in cells for net in pins(self.cells[name], "output")):
-            raise ProofFailed("the table core drives its own input")
+            raise ProofFailed("the inner core drives its own input")
         wires = self.module["netnames"].items()
         return Design(
             {
                 "ports": ports,
                 "cells": {name: cell for name, cell in self.cells.items() if name in cells},
                 "netnames": {name: wire for name, wire in wires if not nets.isdisjoint(wire["bits"])},
-            }
+            },
+            self.probes,
         )
 
-    def excerpt(self, names: Iterable[str], probes: Mapping[str, Sequence[Net]]) -> str:
-        """Yosys's JSON for a module `core` of these cells alone, with the probes as further outputs."""
-        ports = self.ports | {name: {"direction": "output", "bits": nets} for name, nets in probes.items()}
+    def excerpt(self, names: Iterable[str], outputs: Mapping[str, Sequence[Net]]) -> str:
+        """Yosys's JSON for a module `core` of these cells alone, with these further outputs."""
+        ports = self.ports | {name: {"direction": "output", "bits": nets} for name, nets in outputs.items()}
         cells = {name: self.cells[name] for name in sorted(names)}
         return json.dumps({"modules": {"core": {"ports": ports, "cells": cells}}})
 

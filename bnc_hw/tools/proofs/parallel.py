@@ -8,22 +8,13 @@ from bnc_hw.tools.proofs.design import Design, Net
 from bnc_hw.tools.proofs.handshake import prove_rules
 from bnc_hw.tools.proofs.matching import prove_outcome
 from bnc_hw.tools.proofs.results import Proof, ProofFailed
-from bnc_hw.tools.proofs.samples import (
-    ENTRIES,
-    Offer,
-    Outcome,
-    Sample,
-    input_ports,
-    is_cut_short,
-    output_ports,
-)
+from bnc_hw.tools.proofs.samples import Offer, Outcome, Sample, input_ports, is_cut_short, output_ports
 from bnc_hw.tools.proofs.stalls import OUTPUTS, Stalls
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Term, Terms, Word, X
 
 RULES = ("reset", "valid_holds", "data_holds", "none_lost", "none_made_up", "no_hang")
 MAX_STATES_A_BEAT = 256  # a sound core has a few
-_SUMS = r"(class\d+)_(?:\w+_)?sum"
 
 Ending = tuple[dict[Net, Term], Offer]  # the registers as a sample's last beat comes, and that beat
 
@@ -67,16 +58,17 @@ def _gather(spec: CoreSpec, stalls: Stalls, sample: Sample) -> list[Ending]:
 
 
 def _run_pipeline(spec: CoreSpec, stalls: Stalls, sample: Sample, endings: list[Ending]) -> Outcome:
-    """From a sample's last beat to its result. The pipeline is X before and behind it."""
+    """From a sample's last beat to its result. The pipeline is X before and after it."""
     design, terms = stalls.design, stalls.terms
+    class_sums = {f"class{index}": nets for index, nets in design.probed_by_number("class_sum").items()}
     machine = Machine(
         design,
         terms,
         stalls.others,
         fixed=stalls.moving,
         forced=input_ports(design),
-        watched=output_ports(design) | design.find_wires(_SUMS),
-        entries=design.find_wires(ENTRIES).values(),
+        watched=output_ports(design) | class_sums,
+        entries=design.probed_wires("entries"),
     )
 
     def run(*, cut_short: bool) -> list[dict[str, Word]]:

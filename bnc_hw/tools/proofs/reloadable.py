@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.design import Design, Net
-from bnc_hw.tools.proofs.partial import prove_local_rules
+from bnc_hw.tools.proofs.port_rules import prove_port_rules
 from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
 from bnc_hw.tools.proofs.stalls import OUTPUTS
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Term, Terms, X
 
+MAX_QUICK_RAM_BITS = 1 << 16  # of the tables
 _INPUTS = ("aresetn", "s_axis_tvalid", "s_axis_tlast", "m_axis_tready")
 _RUNS_ANY_IMAGE = (
     "a reloadable core runs whatever image was loaded, and no proof covers that: `bnc-hw simulate` checks "
@@ -26,14 +27,19 @@ class Place(NamedTuple):
 
 
 def prove_reloadable(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
-    yield from prove_local_rules(spec, design)
-    if not spec.model.windows:  # a stream's front end runs a loaded program too
+    yield from prove_port_rules(spec, design)
+    if spec.outermost is None:  # a stage around the tables would run a loaded program too
         control = _Control(spec, design, max_states)
         method = f"a visit to all {len(control.states):,} states of the control logic, for any image"
         yield from (Proof(name, "proved", method) for name in ("none_lost", "none_made_up", "no_hang"))
         _check_data_holds(design, control.while_offering())
         yield Proof("data_holds", "proved", method)
     raise GaveUp(_RUNS_ANY_IMAGE)
+
+
+def reloadable_is_quick(spec: CoreSpec) -> bool:
+    """Only its clock and its handshakes are proved, but Yosys reads all of its RAM."""
+    return bool(spec.capacity["table_bits"] <= MAX_QUICK_RAM_BITS)
 
 
 class _Control:

@@ -8,10 +8,6 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.design import Design, Net
 from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X, resized
 
-# The wires on which tables give their entries: in a parallel core, then in a serial one. The second name of
-# each is that of the first release.
-ENTRIES = r"table\d+_\w*entries|entries\d+|lane\d+_tables_2|tables\d+_2"
-
 
 class Offer(NamedTuple):
     """The input's ports in one cycle. An empty word is unknown."""

@@ -8,7 +8,7 @@ from bnc_hw.tools.proofs.design import Design
 from bnc_hw.tools.proofs.handshake import ASSUMPTION, prove_rules
 from bnc_hw.tools.proofs.matching import prove_outcome
 from bnc_hw.tools.proofs.results import GaveUp, Proof, ProofFailed
-from bnc_hw.tools.proofs.samples import ENTRIES, Outcome, Sample, input_ports, is_cut_short, output_ports
+from bnc_hw.tools.proofs.samples import Outcome, Sample, input_ports, is_cut_short, output_ports
 from bnc_hw.tools.proofs.serial_input import InputHalf
 from bnc_hw.tools.proofs.stalls import Stalls
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
@@ -16,7 +16,7 @@ from bnc_hw.tools.proofs.symbolic.terms import Terms, Word, X
 
 MAX_SAMPLES_TO_REPEAT = 32  # a sound core takes a few
 
-Ages = tuple[int, ...]  # of the samples that still matter, in cycles since their `finishing`
+Ages = tuple[int, ...]  # of the samples that still matter, in cycles since their `starts_tables`
 
 
 def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
@@ -30,7 +30,9 @@ def prove_serial(spec: CoreSpec, design: Design, max_states: int) -> Iterator[Pr
 
     depth = min((half.depth for half in (first, second) if half.depth is not None), default=None)
     states = len(first.states) + len(second.states)
-    method = f"a visit to {'all ' * (depth is None)}{states:,} states of the control logic's two halves"
+    method = (
+        f"a visit to {'all ' if depth is None else ''}{states:,} states of the control logic's two halves"
+    )
     problem = f"the control logic has more than {max_states:,} states: raise --max-states"
     proof = partial(Proof, status="proved", method=method, assumes=ASSUMPTION)
     if depth is not None:
@@ -68,16 +70,16 @@ def _check_for_counters(spec: CoreSpec, stalls: Stalls) -> None:
 
 
 class _TablesHalf:
-    """It takes the wires `finishing` and `cut_short` as `InputHalf` promises them, and all else as X."""
+    """It takes the probes `starts_tables` and `cut_short` as `InputHalf` promises them, and all else as X."""
 
     def __init__(self, spec: CoreSpec, stalls: Stalls, first: InputHalf, max_states: int) -> None:
         self._spec, self._stalls, self._first, design = spec, stalls, first, stalls.design
         self._due = spec.latency_cycles - (first.delay or 0)
-        self._forced = {"finishing": first.finishing, "cut_short": first.cut_short}
-        before = design.cone(first.finishing + first.cut_short, stop=stalls.registers)
+        self._forced = {"starts_tables": first.starts_tables, "cut_short": first.cut_short}
+        before = design.cone(first.starts_tables + first.cut_short, stop=stalls.registers)
         # What reads `cut_short` is left X, so that wire can stay low here.
         registers = stalls.others - before - design.registers_reading(first.cut_short)
-        sums = design.find_wires(r"(?:u_)?sums\.(without_prior|valid_line)")
+        sums = {role: design.probe(role, optional=True) for role in ("table_sum", "table_sum_valid")}
         self._machine = Machine(
             design,
             stalls.terms,
@@ -85,7 +87,7 @@ class _TablesHalf:
             fixed=stalls.moving,
             forced=self._forced,
             watched=output_ports(design) | sums,
-            entries=design.find_wires(ENTRIES).values(),
+            entries=design.probed_wires("entries"),
         )
         self._control = stalls.control()
         self.states: States[Ages] = States(self._machine, self._control)
@@ -100,9 +102,9 @@ class _TablesHalf:
         return self._first.delay is not None and (not ages or ages[-1] >= self._first.period)
 
     def _follow(self, ages: Ages, state: State) -> Iterator[tuple[Ages, State]]:
-        for finishing in range(1 + self._may_start(ages)):
-            now = ages + (0,) * finishing
-            following, seen = self._machine.step(state, finishing=(finishing,), cut_short=(0,))
+        for starts_tables in range(1 + self._may_start(ages)):
+            now = (*ages, 0) if starts_tables else ages
+            following, seen = self._machine.step(state, starts_tables=(starts_tables,), cut_short=(0,))
             if seen["m_valid"] != (self._due in now,):
                 if self._due in now:
                     raise ProofFailed("a sample's result is not valid after the latency", "none_lost")
@@ -140,7 +142,7 @@ class _TablesHalf:
         )
         earlier = [*map(machine.named, {machine.state(start) for start in starts})]
         handovers = [first.machine.named(state) for _, state in first.handovers.items()]
-        # Each state comes with the cycles since the latest `finishing`, up to the period.
+        # Each state comes with the cycles since the latest `starts_tables`, up to the period.
         states = [
             (first.period, state) for state in {machine.state(a | b) for a in earlier for b in handovers}
         ]
@@ -151,13 +153,13 @@ class _TablesHalf:
             following: States[int] = States(machine, self._control)
             views = []
             for since, state in states:
-                for finishing in range(age == 0, 1 + (since == first.period)):
-                    after, view = machine.step(state, finishing=(finishing,), cut_short=(0,))
-                    following.add(1 if finishing else min(since + 1, first.period), after)
+                for starts_tables in range(age == 0, 1 + (since == first.period)):
+                    after, view = machine.step(state, starts_tables=(starts_tables,), cut_short=(0,))
+                    following.add(1 if starts_tables else min(since + 1, first.period), after)
                     views.append(view)
             seen = {name: reduce(join, (view[name] for view in views)) for name in views[0]}
-            if seen.get("valid_line", ())[:1] == (1,):
-                sums.append(None if X in seen.get("without_prior", (X,)) else seen["without_prior"])
+            if seen["table_sum_valid"] == (1,):
+                sums.append(None if X in seen["table_sum"] else seen["table_sum"] or None)
             states = following.items()
         classes = len(self._spec.model.classes)
         sums = ([None] * classes + sums)[-classes:]

@@ -13,23 +13,23 @@ from bnc_hw.tools.proofs.symbolic.machine import Machine, State, States
 from bnc_hw.tools.proofs.symbolic.terms import Word, number
 
 ARRIVING = -1
-TIMER = r"(?:u_input|intake)\.timer"
+MAX_TIMER_BITS = 24  # its every count is tried
 
 
 class Place(NamedTuple):
     beat: int = 0  # the next one
     discarding: bool = False  # a sample was cut short, and its result is still to come
-    ages: tuple[int, ...] = ()  # of the whole samples that wait for `finishing`, since their last beats
+    ages: tuple[int, ...] = ()  # of the whole samples that wait for `starts_tables`, since their last beats
     tracked: int | None = None  # the age of the symbolic sample, or ARRIVING
 
 
 class InputHalf:
     """The halves run side by side, and together have too many states to visit. So each is explored alone.
 
-    This one promises the other that the wire `finishing` is high exactly `delay` cycles after the last beat
-    of each whole sample, that those beats lie `period` cycles apart or more, and that the wire `cut_short`
-    is high exactly when the result of a sample cut short is due. `handovers` has its states at the symbolic
-    sample's `finishing`.
+    This one promises the other that the probe `starts_tables` is high exactly `delay` cycles after the last
+    beat of each whole sample, that those beats lie `period` cycles apart or more, and that the probe
+    `cut_short` is high exactly when the result of a sample cut short is due. `handovers` has its states at
+    the symbolic sample's `starts_tables`.
 
     The timer that paces samples is left free. Each step shows that it is loaded at a sample's end, and that
     it otherwise counts down to -1.
@@ -37,16 +37,18 @@ class InputHalf:
 
     def __init__(self, spec: CoreSpec, stalls: Stalls, sample: Sample, max_states: int) -> None:
         self._spec, self._sample, self._terms, design = spec, sample, stalls.terms, stalls.design
-        self.finishing = design.wire("finishing|finishing_line", "the start of the tables")[-1:]
-        self.cut_short = design.wire("cut_short", "the mark of a sample cut short")[:1]
-        timer = design.wire(TIMER, "the timer that paces samples")
+        self.starts_tables = design.probed_bit("starts_tables")
+        self.cut_short = design.probed_bit("cut_short")
+        timer = design.probe("sample_timer")
+        if len(timer) > MAX_TIMER_BITS:
+            raise ProofFailed(f"the timer that paces samples has more than {MAX_TIMER_BITS} bits")
         if not stalls.others.issuperset(timer) or stalls.after_reset(timer)[timer[-1]] != 1:
             raise ProofFailed("the timer that paces samples is no register, or a reset does not end it")
         rams = [net for net in stalls.others if isinstance(net, tuple)]
-        behind = design.fan_out(self.finishing, stop=stalls.registers) - {*self.finishing}
-        registers = stalls.others - (behind - design.cone(rams, stop=stalls.registers))
+        later = design.fan_out(self.starts_tables, stop=stalls.registers) - {*self.starts_tables}
+        registers = stalls.others - (later - design.cone(rams, stop=stalls.registers))
         watched = {
-            "finishing": self.finishing,
+            "starts_tables": self.starts_tables,
             "cut_short": self.cut_short,
             "timer": design.next_values(timer),
         }
@@ -114,7 +116,7 @@ class InputHalf:
             raise ProofFailed("the result of a sample cut short does not come when it is due", name)
         if taken and (discarding or (beat == self._spec.beats - 1 and not time_is_up)):
             raise ProofFailed(f"beat {beat} can be taken before the core has room for it", "none_lost")
-        if self._finishes(ages, seen["finishing"]):
+        if self._starts_tables(ages, seen["starts_tables"]):
             if tracked == ages[0]:
                 self.handovers.add(None, state)
                 tracked = None
@@ -136,16 +138,16 @@ class InputHalf:
         )
         return after, following, ready
 
-    def _finishes(self, ages: tuple[int, ...], finishing: Word) -> bool:
-        if finishing == (1,) and ages:
+    def _starts_tables(self, ages: tuple[int, ...], starts_tables: Word) -> bool:
+        if starts_tables == (1,) and ages:
             self._delays.add(ages[0])
-        elif finishing != (0,):
+        elif starts_tables != (0,):
             raise ProofFailed("the tables can be read without a whole sample", "none_made_up")
         elif ages:
             self._longest_age = max(self._longest_age, ages[0])
         if len(self._delays) > 1 or self._longest_age >= min([*self._delays, self._spec.latency_cycles]):
             raise ProofFailed("the tables are not read a fixed time after each sample", "none_lost")
-        return finishing == (1,)
+        return starts_tables == (1,)
 
     def _check_load(self, timer: Word, *, cut_short: bool) -> None:
         count = number(timer)

@@ -8,10 +8,10 @@ from bnc_hw.tools.proofs.symbolic.terms import Terms, X, constant
 
 
 def after_startup(spec: CoreSpec, design: Design) -> Design:
-    """The design once it has waited: all that reads the wire `core_resetn` then reads `aresetn`."""
+    """The design once it has waited: all that reads the probe `core_reset` then reads `aresetn`."""
     if not spec.startup_cycles:
         return design
-    [gated], [aresetn] = design.wire("core_resetn", "the stages' reset")[:1], design.port_nets("aresetn")
+    [gated], [aresetn] = design.probed_bit("core_reset"), design.port_nets("aresetn")
     _check_wait(design, gated, aresetn, spec.startup_cycles)
 
     def rewired(nets: list[Net]) -> list[Net]:
@@ -22,12 +22,12 @@ def after_startup(spec: CoreSpec, design: Design) -> Design:
         for name, cell in design.cells.items()
         if name != design.drivers[gated]
     }
-    return Design({**design.module, "cells": cells})
+    return Design({**design.module, "cells": cells}, design.probes)
 
 
 def _check_wait(design: Design, gated: Net, aresetn: Net, cycles: int) -> None:
     """Every state of the counter is covered, so the wait ends whatever it powers up with."""
-    counter = design.wire(r"u_startup\.waited", "the counter of the wait after power-up")
+    counter = design.probe("startup_counter")
     if len(counter) != cycles.bit_length() or not design.registers.keys() >= set(counter):
         raise ProofFailed(f"the wait after power-up has no counter for {cycles:,} cycles", "reset")
     forced, watched = {"count": counter, "aresetn": [aresetn]}, {"gated": [gated]}
@@ -43,5 +43,5 @@ def _check_wait(design: Design, gated: Net, aresetn: Net, cycles: int) -> None:
         _, seen = machine.step((), count=(*[X] * (len(counter) - 1), 1), aresetn=(level,))
         if seen["next"][-1] != 1 or seen["gated"] != (level,):
             raise ProofFailed(
-                "after the wait that follows power-up, the stages' reset is not aresetn", "reset"
+                "after the wait that follows power-up, the blocks' reset is not aresetn", "reset"
             )

@@ -6,6 +6,7 @@ import pytest
 
 from bnc_hw import Core
 from bnc_hw.model import Encoding, Variable
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.tools.proofs import is_quick
 from tests.front_ends import SHAPES, random_stream_model
 from tests.tools.planted import edited, failures
@@ -51,10 +52,10 @@ def test_tables_that_are_right_but_slow_to_take_each_feature(core):
 
 def test_tables_that_read_no_feature():
     model = random_stream_model(0, **SHAPES["hop of 1"])
-    tables = model.table_model
+    tables = model.from_tables
     encoding = Encoding(tables.layout, [Variable(0, [], [0])])
     constant = replace(tables, encoding=encoding, tables=[replace(tables.tables[0], entries=[[1, 0, 2]])])
-    assert Core(constant.behind(model.windows)).prove().complete
+    assert Core(constant.with_stages(FrontEnd.of(model))).prove().complete
 
 
 def test_a_visit_that_is_cut_off_proves_nothing(core):
@@ -100,7 +101,7 @@ def test_a_bug_in_the_front_end(core, bug):
 
 def test_a_sum_that_does_not_saturate(core):
     """The other core's sum is shifted so far that it never has to."""
-    windows = core.model.windows
+    windows = FrontEnd.of(core.model)
     unshifted = replace(windows, reductions=[replace(each, shift=0) for each in windows.reductions])
-    faulty = edited(Core(core.model.table_model.behind(unshifted)), r"\(overflows_by2 \| ", "(1'b0 | ")
+    faulty = edited(Core(core.model.from_tables.with_stages(unshifted)), r"\(overflows_by2 \| ", "(1'b0 | ")
     assert "scaled sum with a shift of 0" in failures(faulty)["matches_model"]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from bnc_hw import Core, ToolError
-from bnc_hw.model import Decision
 from bnc_hw.rtl.parallel import table_plan
+from bnc_hw.stages.decision.model import Decision
 from bnc_hw.tools.proofs import each_proof, provers
 from bnc_hw.tools.proofs.matching.decision import result_index
 from bnc_hw.tools.proofs.symbolic.terms import Terms, constant, number
@@ -133,21 +133,19 @@ def test_sums_of_whole_words_are_proved_unless_a_carry_is_lost(model, monkeypatc
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_the_reject_rule_is_proved_with_its_threshold(model, arch):
-    core = Core(replace(model, decision=Decision(min_lead=3)), arch=arch)
+    core = Core(model.with_stages(Decision(min_lead=3)), arch=arch)
     assert core.prove().complete
-    assert list(failures(held_against(core, replace(model, decision=Decision(min_lead=3.5))))) == [
-        "matches_model"
-    ]
+    assert list(failures(held_against(core, model.with_stages(Decision(min_lead=3.5))))) == ["matches_model"]
 
 
 def test_a_sum_with_constant_bits_that_nearly_fills_its_register_is_proved():
-    assert Core(random_stream_model(6, features=12).table_model, arch="serial").prove().complete
+    assert Core(random_stream_model(6, features=12).from_tables, arch="serial").prove().complete
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 @pytest.mark.parametrize("min_lead", [0, 1, 2.5])
 def test_the_reference_decides_as_the_golden_model(model, arch, min_lead):
-    spec = Core(replace(model, decision=Decision(min_lead=min_lead)), arch=arch).spec
+    spec = Core(model.with_stages(Decision(min_lead=min_lead)), arch=arch).spec
     sums = np.random.default_rng(0).integers(12, size=(200, 5))
     found = [number(result_index(spec, Terms(), [*map(constant, row)])) for row in sums.tolist()]
     assert found == spec.model.decision.results(sums).tolist()

@@ -11,7 +11,7 @@ from bnc_hw.errors import BncWarning
 from bnc_hw.export.folder import renew_proofs, renew_simulation
 from bnc_hw.reports import Report
 from bnc_hw.reports.proofs import prove_for_report
-from bnc_hw.tools import proofs
+from bnc_hw.tools.proofs import chain
 from bnc_hw.tools.proofs.results import CLAIMS
 from tests.networks import random_quantized
 from tests.tools.planted import edited, failures, rewired
@@ -188,7 +188,7 @@ def test_compile_proves_where_that_is_quick_and_says_where_it_does_not(cores, tm
     assert proofs_line(cores["parallel"])[1] == dict.fromkeys(CLAIMS, "proved")
     wrong = rewired(cores["parallel"], data="data ^ 1")
     assert proofs_line(wrong, wanted=False)[1] is None
-    monkeypatch.setattr(proofs, "MAX_QUICK_ENTRIES", 1)
+    monkeypatch.setattr(chain, "MAX_QUICK_ENTRIES", 1)
     assert re.search("not run, as they take long .*bnc-hw prove", proofs_line(wrong)[0])
     with pytest.raises(CheckError, match=r"(?s)matches_model.*--no-prove"):
         proofs_line(wrong, wanted=True)

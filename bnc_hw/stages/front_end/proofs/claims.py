@@ -26,7 +26,7 @@ class Claims:
         If the pipeline `stalls`, these are the cycles in which it moves: the others must change nothing.
         """
         wires, terms = self._wires, self._terms
-        high = dict.fromkeys(["aresetn", *["advance"] * stalls], (1,))
+        high = dict.fromkeys(["aresetn", "advance"] if stalls else ["aresetn"], (1,))
         forced, watched = wires.named([*high, *inputs]), wires.named(outputs)
         registers = wires.registers_between(forced, watched)
         machine = Machine(wires.design, terms, registers, forced=forced, watched=forced | watched)

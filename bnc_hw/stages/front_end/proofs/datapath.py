@@ -1,11 +1,13 @@
-"""The datapath does what any word of its ROMs says, as `window_program.py` defines it.
+"""The datapath does what any word of its ROMs says, as `instructions.py` defines it.
 
 Sums are compared modulo their widths. That is exact, as each width is shown to hold the model's worst case.
 """
 
 from functools import reduce
 
-from bnc_hw.model.window_program import (
+from bnc_hw.rtl.rom_words import RomWords
+from bnc_hw.stages.front_end.circuit.program import Operation
+from bnc_hw.stages.front_end.instructions import (
     FEATURE_BITS,
     FEATURE_SHIFT,
     MANTISSA_BITS,
@@ -13,7 +15,6 @@ from bnc_hw.model.window_program import (
     signed_bits,
     signed_range,
 )
-from bnc_hw.stages.front_end.circuit.program import Operation, Rom
 from bnc_hw.stages.front_end.proofs.claims import Claims
 from bnc_hw.stages.front_end.proofs.schedule import ADDRESSED, EXECUTES
 from bnc_hw.stages.front_end.proofs.wires import Wires
@@ -25,7 +26,7 @@ def _ram(name: str) -> list[str]:
     return [f"{name}_ram_{pin}" for pin in ("address", "writes", "written_address", "written_word")]
 
 
-def _fields(rom: Rom, word: Word) -> dict[str, Word]:
+def _fields(rom: RomWords, word: Word) -> dict[str, Word]:
     fields = {}
     for name, width in rom.fields.items():
         fields[name], word = word[:width], word[width:]
@@ -62,7 +63,7 @@ class Datapath:
         ]
         needs = {
             "history_ram_word": windows.signal_bits,
-            "o_value": windows.signal_bits + 1,  # a trough negates it
+            "signal": windows.signal_bits + 1,  # a trough negates it
             "totals_ram_word": windows.total_bits,
             "total": windows.total_bits,
             "statistic": STATISTIC_BITS,
@@ -87,7 +88,7 @@ class Datapath:
     def _filter(self) -> None:
         terms, equal = self._terms, self._claims.equal
         inputs = ["instructions_rom_word", "history_ram_word", "step", "has_wrapped", "next_channel", "code"]
-        outputs = [*_ram("history"), "o_value", "o_is_magnitude", "o_is_maximum"]
+        outputs = [*_ram("history"), "signal", "is_magnitude", "is_maximum"]
         trace = self._claims.trace(EXECUTES + 2, inputs, outputs)
         row = _fields(self._program.instructions, trace[0]["instructions_rom_word"])
         fetched, reads, executes, after = trace[1:]
@@ -107,7 +108,7 @@ class Datapath:
         )
 
         # The instruction before may be storing the very word. Like any signal, that fits the RAM.
-        accumulator, writes = executes["o_value"], self._writes(reads, "history")
+        accumulator, writes = executes["signal"], self._writes(reads, "history")
         width = len(accumulator)
         is_being_stored = terms.gate(
             AND, writes, self._same(reads["history_ram_written_address"], reads["history_ram_address"])
@@ -131,13 +132,13 @@ class Datapath:
             takes_code = self._same(executes["next_channel"], (int(operation == Operation.INPUT),))
             given = self._same(row["operation"], constant(operation)), takes_code, fits
             problem = f"the instruction {operation.name} gives a wrong result"
-            equal(after["o_value"], results.get(operation, word), problem, *given)
+            equal(after["signal"], results.get(operation, word), problem, *given)
             if operation < Operation.LOAD:
                 stored = executes["history_ram_written_word"]
-                equal(stored, _signed(after["o_value"], len(stored)), problem, *given)
+                equal(stored, _signed(after["signal"], len(stored)), problem, *given)
             if operation >= Operation.SUM:
                 kind = int(operation == Operation.MAGNITUDE), int(operation >= Operation.PEAK)
-                equal(executes["o_is_magnitude"] + executes["o_is_maximum"], kind, problem, *given)
+                equal(executes["is_magnitude"] + executes["is_maximum"], kind, problem, *given)
 
     def _add_to_totals(self) -> None:
         """Totals that are updated in a row have different addresses, so none is read as it is written."""
@@ -145,15 +146,15 @@ class Datapath:
         window = [f"window_{name}" for name in ("is_open", "starts_part", "part", "slot")]
         inputs = [
             *window,
-            "o_valid",
-            "o_is_magnitude",
-            "o_is_maximum",
-            "o_value",
+            "signal_valid",
+            "is_magnitude",
+            "is_maximum",
+            "signal",
             "address",
             "totals_ram_word",
         ]
         reads, adds = self._claims.trace(2, inputs, [*_ram("totals"), "total"], stalls=True)
-        [is_reduction], low = reads["o_valid"], self._program.reduction_bits
+        [is_reduction], low = reads["signal_valid"], self._program.reduction_bits
         address, old = reads["totals_ram_address"], reads["totals_ram_word"]
         updated = address[:low] + reads["window_part"]  # the schedule shows the reduction's number
         due = (
@@ -170,12 +171,10 @@ class Datapath:
         equal((writes,), (), "a total is written when none is due", terms.gate(NOT, updates))
         equal(adds["totals_ram_written_address"], address, "a wrong total is written", writes)
 
-        so_far, value = terms.choose(reads["window_starts_part"][0], old, ()), adds["o_value"]
+        so_far, value = terms.choose(reads["window_starts_part"][0], old, ()), adds["signal"]
         new = terms.choose(writes, old, adds["totals_ram_written_word"])
-        [is_maximum], width = reads["o_is_maximum"], len(old)
-        addend = terms.choose(
-            reads["o_is_magnitude"][0], _signed(value, width), self._magnitude(value, width)
-        )
+        [is_maximum], width = reads["is_maximum"], len(old)
+        addend = terms.choose(reads["is_magnitude"][0], _signed(value, width), self._magnitude(value, width))
         equal(
             new,
             terms.add(so_far, addend, width),
@@ -207,13 +206,13 @@ class Datapath:
 
     def _make_features(self) -> None:
         terms, equal = self._terms, self._claims.equal
-        inputs = ["terms_rom_word", "biases_rom_word", "statistic", "starts_line"]
+        inputs = ["terms_rom_word", "biases_rom_word", "statistic", "starts_sum"]
         cycles = ADDRESSED + 1 + self._statistic_cycles + 3
         trace = self._claims.trace(cycles, inputs, ["sum", "feature"], stalls=True)
         row, (weighs, adds, after) = _fields(self._program.terms, trace[0]["terms_rom_word"]), trace[-3:]
         width = len(after["sum"])
         bias = _signed((0,) * FEATURE_SHIFT + weighs["biases_rom_word"], width)
-        so_far = terms.choose(adds["starts_line"][0], adds["sum"], bias)
+        so_far = terms.choose(adds["starts_sum"][0], adds["sum"], bias)
         term = _signed(weighs["statistic"], width)
         for bit, is_set in enumerate(row["power"]):
             term = terms.choose(is_set, term, resized((0,) * 2**bit + term, width))

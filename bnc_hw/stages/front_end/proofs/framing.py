@@ -31,9 +31,9 @@ class Framing:
     def __init__(self, wires: Wires, terms: Terms, *, with_datapath: bool) -> None:
         self._wires, self._terms, self._with_datapath = wires, terms, with_datapath
         self._windows, self._framing = wires.program.windows, wires.program.windows.framing
-        self._newest = terms.variables(len(wires["newest_slot"]) * with_datapath)
+        self._newest = terms.variables(len(wires["newest_slot"]) if with_datapath else 0)
         # Without totals to show them to, the Verilog does not count through the open windows.
-        self._shown = self._framing.open_windows * with_datapath
+        self._shown = self._framing.open_windows if with_datapath else 0
         if self._shown > 1 << len(self._newest):
             raise ProofFailed("there are more open windows than slots for their totals")
         width = len(self._newest)
@@ -44,7 +44,7 @@ class Framing:
             self._quiet["newest_slot"] = self._newest
 
     def check(self, max_states: int) -> int:
-        outputs = ("has_window", *_TO_THE_TOTALS * self._with_datapath)
+        outputs = ("has_window", *_TO_THE_TOTALS) if self._with_datapath else ("has_window",)
         return visit(
             self._wires,
             self._terms,

@@ -5,8 +5,9 @@ Only the format of the words comes from `Program`.
 
 from collections.abc import Iterator, Sequence
 
-from bnc_hw.model.windows import Windows
-from bnc_hw.stages.front_end.circuit.program import Operation, Rom
+from bnc_hw.rtl.rom_words import RomWords
+from bnc_hw.stages.front_end.circuit.program import Operation
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
 
@@ -34,13 +35,14 @@ def check_program(wires: Wires) -> list[Row]:
     for row in terms:
         total = divmod(row["total"], 1 << program.reduction_bits)
         features[-1].append((total, (-1) ** row["negate"] << row["power"]))
-        features += [[]] * row["last"]
+        if row["last"]:
+            features.append([])
     due = [[(divmod(at, len(windows.reductions)), by) for at, by in each.terms] for each in windows.features]
     _compare("list of terms of feature", features, [*due, []])
     return instructions
 
 
-def _rows(wires: Wires, rom: Rom) -> list[Row]:
+def _rows(wires: Wires, rom: RomWords) -> list[Row]:
     cell = wires.memory(f"{rom.name}_rom")
     if len(cell["connections"]["RD_DATA"]) != rom.width:
         raise ProofFailed(f"the words of {rom.name}_rom do not have {rom.width} bits")
@@ -58,7 +60,7 @@ def _rows(wires: Wires, rom: Rom) -> list[Row]:
     return rows
 
 
-def _decoded(instructions: Sequence[Row], windows: Windows, ring: int) -> Iterator[tuple]:
+def _decoded(instructions: Sequence[Row], windows: FrontEnd, ring: int) -> Iterator[tuple]:
     """What each instruction but a load computes, in terms of the signals' numbers."""
     signal_at: dict[int, int] = {}
     taken: set[int] = set()

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from bnc_hw.model.window_program import signed_bits
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan
 from bnc_hw.stages.front_end.circuit.program import Operation
+from bnc_hw.stages.front_end.instructions import signed_bits
 from bnc_hw.stages.front_end.proofs.contracts import Cycle, Values, visit
 from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
@@ -24,20 +24,20 @@ _TO_THE_DATAPATH = (
     *(
         "code",
         "next_channel",
-        "o_valid",
+        "signal_valid",
         "history_ram_writes",
         "address",
-        "starts_line",
+        "starts_sum",
         "window_next",
         "reduction",
     ),
     *(f"{rom}_rom_address" for rom in ("instructions", "scales", "terms", "biases")),
 )
-_QUIET: Values = dict.fromkeys([*_PULSES, "window_next", "o_valid", "history_ram_writes"], 0)
+_QUIET: Values = dict.fromkeys([*_PULSES, "window_next", "signal_valid", "history_ram_writes"], 0)
 _MOVING: Values = {"advance": 1, "sent": 0}
 
 
-class Step(NamedTuple):
+class StepState(NamedTuple):
     """`number` is the next beat, or the cycles in this phase that were no stall."""
 
     phase: str
@@ -82,16 +82,16 @@ class Schedule:
             self._wires,
             self._terms,
             self._cycles if with_datapath else self._handshake,
-            Step("wake"),
+            StepState("wake"),
             inputs=_INPUTS,
-            outputs=_HANDSHAKE + _TO_THE_DATAPATH * with_datapath,
+            outputs=_HANDSHAKE + _TO_THE_DATAPATH if with_datapath else _HANDSHAKE,
             max_states=max_states,
             remembers=True,
         )
 
     def feature_gaps(self) -> list[int]:
         """The cycles to each feature's first offer, from the run's end or from when the one before went."""
-        gaps, step = [], Step("send")
+        gaps, step = [], StepState("send")
         while step.phase != "offer the last":
             start = step.number
             step = step._replace(phase="send")
@@ -109,17 +109,17 @@ class Schedule:
             bits = self._bits[8 * offset : 8 * (offset + column.bytes)]
             self._codes[row] = resized(bits, width, bits[-1] if column.signed else 0)
 
-    def _handshake(self, step: Step) -> Iterator[Cycle[Step]]:
+    def _handshake(self, step: StepState) -> Iterator[Cycle[StepState]]:
         for given, due, after in self._cycles(step):
             yield Cycle(given, {name: due[name] for name in _HANDSHAKE if name in due}, after)
 
-    def _cycles(self, step: Step) -> Iterator[Cycle[Step]]:
+    def _cycles(self, step: StepState) -> Iterator[Cycle[StepState]]:
         if step.phase == "wake":
-            yield Cycle(_MOVING, _QUIET, Step("receive"))
+            yield Cycle(_MOVING, _QUIET, StepState("receive"))
         elif step.phase == "receive":
             yield from self._receive(step.number)
         elif step.phase == "pad":
-            yield Cycle(_MOVING, _QUIET | {"run": 1}, Step("run", tlast=1, is_padding=1))
+            yield Cycle(_MOVING, _QUIET | {"run": 1}, StepState("run", tlast=1, is_padding=1))
         elif step.phase == "run":
             yield from self._run(step)
         elif step.phase == "send":
@@ -130,19 +130,19 @@ class Schedule:
         else:
             yield from self._offer(step)
 
-    def _receive(self, beat: int) -> Iterator[Cycle[Step]]:
+    def _receive(self, beat: int) -> Iterator[Cycle[StepState]]:
         ready, size = _QUIET | {"s_axis_tready": 1}, 8 * self._spec.beat_bytes
-        yield Cycle(_MOVING | {"s_axis_tvalid": 0}, ready, Step("receive", beat))
+        yield Cycle(_MOVING | {"s_axis_tvalid": 0}, ready, StepState("receive", beat))
         is_final = beat == self._spec.beats - 1
         for tlast in 0, 1:
             data = self._bits[beat * size : (beat + 1) * size]
             offer = _MOVING | {"s_axis_tvalid": 1, "s_axis_tlast": tlast, "s_axis_tdata": data}
             if tlast or is_final:
-                yield Cycle(offer, ready | {"run": 1}, Step("run", 0, tlast, int(not is_final)))
+                yield Cycle(offer, ready | {"run": 1}, StepState("run", 0, tlast, int(not is_final)))
             else:
-                yield Cycle(offer, ready, Step("receive", beat + 1))
+                yield Cycle(offer, ready, StepState("receive", beat + 1))
 
-    def _run(self, step: Step) -> Iterator[Cycle[Step]]:
+    def _run(self, step: StepState) -> Iterator[Cycle[StepState]]:
         due, executed = dict(_QUIET), step.number - EXECUTES
         if step.number < len(self._rows):
             due["instructions_rom_address"] = self._rows[step.number]
@@ -155,11 +155,11 @@ class Schedule:
         for has_window in 0, 1:
             given = _MOVING | {"has_window": has_window}
             if (step.tlast and (has_window or step.cut_short)) if clips else (step.tlast or has_window):
-                yield Cycle(given, due, Step("send", 0, step.tlast, step.cut_short, 0, has_window))
+                yield Cycle(given, due, StepState("send", 0, step.tlast, step.cut_short, 0, has_window))
             else:
-                yield Cycle(given, due | {"next_step": 1}, Step("pad" if step.tlast else "receive"))
+                yield Cycle(given, due | {"next_step": 1}, StepState("pad" if step.tlast else "receive"))
 
-    def _execute(self, row: int, step: Step) -> Values:
+    def _execute(self, row: int, step: StepState) -> Values:
         operation, reduction = self._operations[row], row - self._first_reduction
         due: Values = {
             "next_channel": int(operation == Operation.INPUT),
@@ -172,10 +172,10 @@ class Schedule:
         if self._codes and operation < Operation.LOAD:
             due["history_ram_writes"] = (1,) * len(self._wires["history_ram_writes"])
         if reduction >= 0:
-            due |= {"o_valid": 1, "reduction": reduction}
+            due |= {"signal_valid": 1, "reduction": reduction}
         return due
 
-    def _send(self, step: Step) -> Cycle[Step]:
+    def _send(self, step: StepState) -> Cycle[StepState]:
         due, count = dict(_QUIET), len(self._statistics)
         weighed = (
             step.number - ADDRESSED - 1 - self._plan.statistic_cycles
@@ -189,7 +189,7 @@ class Schedule:
         if weighed in self._feature_from:
             due["biases_rom_address"] = self._feature_from[weighed]
         if 0 <= weighed - 1 < count:
-            due["starts_line"] = int(weighed - 1 in self._feature_from)
+            due["starts_sum"] = int(weighed - 1 in self._feature_from)
         after = _next(step)
         if weighed - 2 in self._last_terms:
             is_last = weighed - 2 == count - 1
@@ -197,7 +197,7 @@ class Schedule:
             after = after._replace(phase="offer the last" if is_last else "offer")
         return Cycle(_MOVING, due, after)
 
-    def _offer(self, step: Step) -> Iterator[Cycle[Step]]:
+    def _offer(self, step: StepState) -> Iterator[Cycle[StepState]]:
         """The features stall until the table core takes one. The handover then ignores `finished`."""
         given: Values = {"advance": 0, "sent": 0, "has_window": step.has_window}
         due = {name: value for name, value in _QUIET.items() if name != "finished"}
@@ -208,13 +208,13 @@ class Schedule:
         given = given | {"sent": 1}
         due = due | {"tlast": step.tlast, "no_window": int(step.cut_short or not step.has_window)}
         if self.rest_cycles:
-            yield Cycle(given, due, Step("rest", 0, step.tlast))
+            yield Cycle(given, due, StepState("rest", 0, step.tlast))
         else:
             yield self._end(step, given, due)
 
-    def _end(self, step: Step, given: Values, due: Values = _QUIET) -> Cycle[Step]:
-        return Cycle(given, due | {"restart" if step.tlast else "next_step": 1}, Step("receive"))
+    def _end(self, step: StepState, given: Values, due: Values = _QUIET) -> Cycle[StepState]:
+        return Cycle(given, due | {"restart" if step.tlast else "next_step": 1}, StepState("receive"))
 
 
-def _next(step: Step) -> Step:
+def _next(step: StepState) -> StepState:
     return step._replace(number=step.number + 1)

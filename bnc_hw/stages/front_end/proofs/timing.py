@@ -9,14 +9,13 @@ from bnc_hw.stages.front_end.proofs.schedule import Schedule
 from bnc_hw.tools.proofs.design import Design
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.samples import input_ports
-from bnc_hw.tools.proofs.serial_input import TIMER
 from bnc_hw.tools.proofs.stalls import Stalls
 from bnc_hw.tools.proofs.symbolic.machine import Machine, State
-from bnc_hw.tools.proofs.symbolic.terms import Terms, X
+from bnc_hw.tools.proofs.symbolic.terms import Terms
 
 
-def timed_claims(spec: CoreSpec) -> dict[str, str]:
-    padding = " and a short clip's padding" * bool(spec.model.windows and spec.model.windows.framing.clips)
+def timed_claims(*, pads_clips: bool) -> dict[str, str]:
+    padding = " and a short clip's padding" if pads_clips else ""
     return {
         "none_lost": f"a due result comes after the latency{padding}, plus at most the stalled cycles",
         "no_hang": f"after any wait at power-up, a beat on offer is taken within the interval{padding}, "
@@ -26,8 +25,8 @@ def timed_claims(spec: CoreSpec) -> dict[str, str]:
 
 def check_timing(spec: CoreSpec, schedule: Schedule, tables: Design) -> None:
     """It rests on the schedule's proof, and on those of the table core."""
-    readiness, gaps = _Readiness(spec.tables, tables), schedule.feature_gaps()
-    first, latency = schedule.run_cycles + gaps[0], spec.tables.latency_cycles
+    readiness, gaps = _Readiness(spec.rest, tables), schedule.feature_gaps()
+    first, latency = schedule.run_cycles + gaps[0], spec.rest.latency_cycles
 
     # Edges count from the step's last beat. The window before had its last feature `since` cycles earlier or
     # more: the rest and one beat lie between, or else a stall, which comes only after the tables' latency.
@@ -36,7 +35,7 @@ def check_timing(spec: CoreSpec, schedule: Schedule, tables: Design) -> None:
     for gap, waits in zip(gaps[1:], readiness.waits[1:], strict=True):
         soonest, latest = soonest + max(gap, min(waits)), latest + max(gap, *waits)
     # The last feature also waits for the result before to be taken, and for the table core's interval.
-    latest = max(latest, latency + 1 - since, spec.tables.interval_cycles - since)
+    latest = max(latest, latency + 1 - since, spec.rest.interval_cycles - since)
 
     for edge in soonest, latest:
         _compare("the latency", edge + latency, spec.latency_cycles, "none_lost")
@@ -60,7 +59,7 @@ class _Readiness:
 
     def __init__(self, spec: CoreSpec, design: Design) -> None:
         self._beats, stalls = spec.beats, Stalls(design, Terms())
-        self._timer = next(iter(design.find_wires(TIMER).values()), [])
+        self._timer = [] if spec.architecture.pipelined else design.probe("sample_timer")
         ready = design.port_nets("s_axis_tready")
         registers = design.cone(ready, stop={*self._timer, *stalls.registers}) & stalls.others
         self._machine = Machine(
@@ -84,7 +83,7 @@ class _Readiness:
     def _follow(self, beat: int, state: State) -> tuple[int, set[tuple[int, State]]]:
         """The cycle in which this beat can first be taken, and every state that follows its being taken."""
         machine, is_last = self._machine, beat == self._beats - 1
-        ended, running = (((level if is_last else X),) * bool(self._timer) for level in (1, 0))
+        ended, running = ((1,), (0,)) if is_last and self._timer else ((), ())  # an empty word is X
         readies: dict[State, int] = {}
         taken = set()
         while state not in readies:

@@ -1,4 +1,4 @@
-"""From the sums to the result beat: priors, saturation, argmin, the reject rule and the scores.
+"""From the sums to the result beat: priors, saturation, argmin, any decision rule and the scores.
 
 The sums are free here, within their ranges. ABC shows that no values of them give a wrong result.
 """
@@ -9,20 +9,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnc_hw.model import Decision
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs import provers
 from bnc_hw.tools.proofs.matching.entries import ClassSum
 from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.proofs.stage import StageProof
 from bnc_hw.tools.proofs.symbolic.terms import AND, NOT, Term, Terms, Word, X, constant, resized
 
 
-class Leader(NamedTuple):
-    """The best of a run of classes. `is_close` says that its lead over the others is too small."""
+class Winner(NamedTuple):
+    """The best of some adjacent classes. `flags` are what a decision rule keeps of the matches so far."""
 
     sum: Word
     class_index: Word
-    is_close: Term = 0
+    flags: Word = ()
+
+
+class DecisionProof(StageProof):
+    """The argmin as a tournament, on sums whose bits are variables. A decision rule's proof is a subclass."""
+
+    places = (Place.DECISION,)
+
+    def flags(self, terms: Terms, first: Winner, second: Winner, second_wins: Term) -> Word:
+        """Those of this match's winner. Any order of matches must give the same `result`."""
+        return ()
+
+    def result(self, terms: Terms, winner: Winner, classes: int) -> Word:
+        """The index in the result beat, from the winner of all classes."""
+        return winner.class_index
 
 
 def check_result(spec: CoreSpec, terms: Terms, sums: Sequence[ClassSum], data: Word) -> None:
@@ -63,26 +78,20 @@ def _score(spec: CoreSpec, terms: Terms, word: Word, own: ClassSum) -> Word:
 
 
 def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word]) -> Word:
-    """As `Decision.results`. Any order of matches gives that, and the circuit's own is quickest to prove."""
-    play = partial(_match, terms, spec.model.decision)
-    leaders = [Leader(score, constant(index)) for index, score in enumerate(scores)]
-    while spec.architecture.pipelined and len(leaders) > 1:
-        leaders = [*map(play, leaders[::2], leaders[1::2]), *leaders[len(leaders) // 2 * 2 :]]
-    winner = reduce(play, leaders)
-    return terms.choose(winner.is_close, winner.class_index, constant(len(scores)))
+    """What the model decides. Any order of matches gives that, and the circuit's own is quickest to prove."""
+    rules = (stage.proof(stage.golden) for stage in spec.stages if stage.golden.place == Place.DECISION)
+    rule: DecisionProof = next(rules, DecisionProof(spec.model.decision))
+    play = partial(_match, terms, rule)
+    winners = [Winner(score, constant(index)) for index, score in enumerate(scores)]
+    while spec.architecture.pipelined and len(winners) > 1:
+        winners = [*map(play, winners[::2], winners[1::2]), *winners[len(winners) // 2 * 2 :]]
+    return rule.result(terms, reduce(play, winners), len(scores))
 
 
-def _match(terms: Terms, decision: Decision, first: Leader, second: Leader) -> Leader:
+def _match(terms: Terms, rule: DecisionProof, first: Winner, second: Winner) -> Winner:
     second_wins = terms.less(second.sum, first.sum)
-    lower = terms.choose(second_wins, first.sum, second.sum)[: min(len(first.sum), len(second.sum))]
-    [is_close] = terms.choose(second_wins, (first.is_close,), (second.is_close,))
-    if decision.rejects:
-        width = max(len(first.sum), len(second.sum))
-        first_is_close = terms.less(
-            terms.subtract(second.sum, first.sum, width), constant(decision.lead_over_later)
-        )
-        second_is_close = terms.less(
-            terms.subtract(first.sum, second.sum, width), constant(decision.lead_over_earlier)
-        )
-        is_close = terms.any([is_close, *terms.choose(second_wins, (first_is_close,), (second_is_close,))])
-    return Leader(lower, terms.choose(second_wins, first.class_index, second.class_index), is_close)
+    return Winner(
+        terms.choose(second_wins, first.sum, second.sum)[: min(len(first.sum), len(second.sum))],
+        terms.choose(second_wins, first.class_index, second.class_index),
+        rule.flags(terms, first, second, second_wins),
+    )

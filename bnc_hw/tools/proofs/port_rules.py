@@ -9,12 +9,12 @@ from bnc_hw.tools.proofs.results import CLAIMS, Proof
 from bnc_hw.tools.proofs.stalls import OUTPUTS, Stalls
 from bnc_hw.tools.proofs.symbolic.terms import Terms
 
-LOCAL_RULES = ("reset", "valid_holds")  # they need only the registers at the ports, and those before them
-OTHERS = [name for name in CLAIMS if name not in ("one_clock", *LOCAL_RULES)]
+PORT_RULES = ("reset", "valid_holds")  # they need only the registers at the ports, and those before them
+BEYOND_PORT_RULES = [name for name in CLAIMS if name not in ("one_clock", *PORT_RULES)]
 
 
-def prove_local_rules(spec: CoreSpec, design: Design) -> Iterator[Proof]:
+def prove_port_rules(spec: CoreSpec, design: Design) -> Iterator[Proof]:
     stalls = Stalls(design, Terms())
     registers = design.cone(design.port_nets(*OUTPUTS[:2]), one_cycle=True) & stalls.live
     registers |= design.cone(design.next_values(registers), one_cycle=True) & stalls.live
-    return prove_rules(spec, stalls, LOCAL_RULES, registers, stalls_as_a_whole=False)
+    return prove_rules(spec, stalls, PORT_RULES, registers, stalls_as_a_whole=False)
