@@ -94,7 +94,7 @@ class Encoding:
     def codes(self, X: Any) -> NDArray[np.integer]:  # OLD
         if self.old_whole is None or list(getattr(X, "columns", ())) == self.layout.names:
             return self.layout.codes(X)
-        return self.old_whole.table_inputs(X)  # type: ignore[no-any-return]
+        return self.old_whole.table_inputs(X)
 
     def shape(self, variables: Sequence[int]) -> tuple[int, ...]:
         """The shape of a table over these variables, without its axis of classes."""

@@ -19,7 +19,7 @@ from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
 from bnc_hw.model.recordings import ROWS, Recordings
-from bnc_hw.model.scale import KEPT, check_scale, spaced_rows
+from bnc_hw.model.scale import KEPT, check_scale, spaced_rows, stored_floors
 from bnc_hw.model.stage import Argmin, Place, Stage, Trace
 
 _BLOCK_ROWS = 8192  # the running totals of a block stay in the cache
@@ -221,7 +221,7 @@ class _TableSum:
             for threshold in variable.thresholds:
                 if threshold != column.missing_code:
                     reach[variable.column] = max(reach.get(variable.column, 0), abs(threshold))
-        floors = self.provenance.get("input_floors") or [0] * len(self.layout.columns)
+        floors = stored_floors(self.provenance, len(self.layout.columns))
         kept = getattr(X, "attrs", {}).get(KEPT, ())
         for index, values in enumerate(self.layout.raw_columns(X)):
             column = self.layout.columns[index]

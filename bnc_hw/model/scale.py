@@ -4,6 +4,7 @@ A value beyond a table's format is in the outermost bin, saturated or not. So it
 from what the model knows, to show that the data is not the model's.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -72,3 +73,11 @@ def check_scale(column: NumericColumn, values: Any, *, reach: float, floor: floa
         "Convert them to the unit and scale of the training rows, or train on rows like these. If they are "
         f"in that unit, pass {command_line('--keep', column.name)} (in Python, keep= to read_rows)"
     )
+
+
+def stored_floors(provenance: Mapping[str, Any], columns: int) -> list[int]:
+    """The `input_floors` of training, or zeros. No checksum covers a provenance, so it may hold anything."""
+    floors = provenance.get("input_floors")
+    if isinstance(floors, list) and [type(floor) for floor in floors] == [int] * columns:
+        return floors
+    return [0] * columns

@@ -108,7 +108,7 @@ class Stage(ABC):
         """Raise `InputError` if the stage does not suit a model with this layout on the wire."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)  # type: ignore[call-overload, no-any-return]
+        return asdict(self)  # type: ignore[call-overload]
 
     @classmethod
     def from_json(cls, document: dict[str, Any], source: Layout) -> Self:

@@ -38,7 +38,8 @@ def _kinds_of_stages(document: dict[str, Any], path: str | Path) -> list[type[St
         return []
     from bnc_hw.stages.registry import STAGES  # slow, as it brings the circuits
 
-    known = {record.golden_type.key: record.golden_type for record in STAGES}
+    kinds: list[type[Stage]] = [record.golden_type for record in STAGES]
+    known = {kind.key: kind for kind in kinds}
     # Up to version 2, a key that we do not know changes no answer. From version 3 on, it is a stage.
     if (unknown := keys - known.keys()) and document["format_version"] >= 3:
         raise InputError(f"{path} has the stage {min(unknown)!r}, which this bnc_hw lacks: upgrade it")

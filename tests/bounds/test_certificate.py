@@ -19,6 +19,7 @@ def every_input(network):
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize("row_shift", [True, False])
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_no_input_that_is_covered_changes_its_class(structure, row_shift):
     covered_inputs = changed_inputs = 0
     for seed in range(5):
