@@ -6,6 +6,7 @@ from typing import Any
 
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
+from bnc_hw.rtl.probes import manifest_keys
 from bnc_hw.rtl.spec import CoreSpec, check_options
 
 FORMAT_VERSION = 2  # the newest. A core that needs no key of version 2 is still written as version 1
@@ -30,6 +31,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
         **({"startup_cycles": spec.startup_cycles} if spec.startup_cycles else {}),
         **version_2_keys,
         **spec.model.layout.to_json(),
+        **manifest_keys(spec),
     }
 
 

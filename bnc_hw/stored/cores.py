@@ -10,6 +10,7 @@ from bnc_hw.rtl.reloadable.spec import FIRST_MODEL_FILE
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.stages.registry import core_spec
 from bnc_hw.stored.models import load
+from bnc_hw.stored.wires import stored_probes
 
 
 def read_spec(folder: Path) -> CoreSpec:
@@ -25,6 +26,7 @@ def read_spec(folder: Path) -> CoreSpec:
             spec,
             stored_timing=tuple(stored[key] for key in spec.timing_keys),
             stored_startup=stored.get("startup_cycles", 0),
+            stored_probes=stored_probes(stored),
         )
         edited = [key for key, value in manifest(spec).items() if stored[key] != value]
     except KeyError as error:

@@ -15,6 +15,7 @@ WIDTHS = [*PAPER_WIDTHS, (1, 1), (1, 5), (2, 6), (3, 4), (3, -1), (4, -3), (-1, 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_the_golden_model_lies_between_the_best_and_the_worst_case(structure, seed):
     network, X, y = random_case(seed, structure)
     row_shift = bool(seed % 2)

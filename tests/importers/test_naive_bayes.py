@@ -52,6 +52,7 @@ def test_rows_give_integer_columns_one_byte():
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_zero_probabilities_and_unknown_codes():
     X, y = [[0, 0], [0, 1], [1, 1], [2, 1]], [-1, -1, 10, 10]
     source = CategoricalNB(alpha=0).fit(X, y)
@@ -61,6 +62,7 @@ def test_zero_probabilities_and_unknown_codes():
     assert network.predict_proba([[9, 1]])[0] == pytest.approx([1 / 3, 2 / 3])
 
 
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_mixed_columns_through_to_the_core():
     X, y = load_iris(return_X_y=True, as_frame=True)
     X["size"] = pd.Series(np.array(["small", "large", np.nan], object)[(y + (X.index % 7 == 0)) % 3])
@@ -144,6 +146,7 @@ def test_a_missing_value_is_what_the_imputer_makes_it(kind):
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_one_hot_categories(options, imputers):
     counts, y = small_counts()
     X = pd.DataFrame(
