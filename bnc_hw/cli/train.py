@@ -19,7 +19,6 @@ from bnc_hw.cli.operating_point import confidence_option, operating_point_option
 from bnc_hw.errors import flag
 from bnc_hw.learn.registry import PARAMETERS
 from bnc_hw.options.parameter import Parameter
-from bnc_hw.reports import Report
 
 
 def _option(name: str, parameter: Parameter) -> Decorator:
@@ -74,57 +73,20 @@ def train(
     data: list[Path], output: Path, test: Path | None, ordered: bool | None, as_json: bool, **options: Any
 ) -> None:
     """Learn a model from all the labelled rows in DATA."""
-    import pandas as pd
-
-    from bnc_hw.data import learn_layout
-    from bnc_hw.data.copies import repeated_rows
-    from bnc_hw.data.labelled import labelled_rows, reading_like, training_rows
-    from bnc_hw.data.leaks import safe_splitter
-    from bnc_hw.data.streams import framing_of, read_segments
-    from bnc_hw.export.earlier_core import EarlierCore
-    from bnc_hw.learn.estimator import classifier_for
-    from bnc_hw.metrics.account import origin_of_given
-    from bnc_hw.model import QuantizedNetwork
+    from bnc_hw.data.streams import framing_of
+    from bnc_hw.flow.train import train as train_model
+    from bnc_hw.learn.loading import RowOptions
     from bnc_hw.operating_point import OperatingPoint
-    from bnc_hw.reports.accuracy import report_on_rows, report_repeats, report_split
-    from bnc_hw.reports.model import report_model
-    from bnc_hw.reports.operating_point import report_operating_point
-    from bnc_hw.stages.front_end.learn import STREAM_OPTIONS, with_default_tables
-    from bnc_hw.stages.front_end.learn.rows import feature_rows
+    from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
 
     point = OperatingPoint.of(options, alone=True)
-    reading = take(options, (*READER_OPTIONS, "group"))
-    EarlierCore(options["layout"]).warn_of_unkept_scores()
-    columns, seed = take(options, LAYOUT_OPTIONS), options["seed"]
-    if framing := framing_of(columns["layout"], **take(options, STREAM_OPTIONS)):
-        segments = read_segments(data, framing, reading=reading, columns=columns, ordered=bool(ordered))
-        validation, groups = options["holdout"] != "auto", segments.group_values
-        features, dataset, splitter = feature_rows(
-            segments, seed=seed, validation=validation, reserve=bool(point)
-        )
-        classifier = classifier_for(**with_default_tables(typed(options)), layout=features)
-    else:
-        dataset = training_rows(data, columns, **reading)
-        layout, groups = learn_layout(dataset.X, dataset.y, label=dataset.label, **columns), dataset.groups
-        splitter = safe_splitter(
-            layout.codes(dataset.X), layout.class_indices(dataset.y), seed, groups, ordered
-        )
-        classifier = classifier_for(**typed(options), layout=layout)
-    model = classifier.fit(dataset.X, pd.Series(dataset.y, name=dataset.label), groups=splitter).network_
-
-    report = Report()
-    report_model(report, model)
-    if isinstance(model, QuantizedNetwork):
-        text = f"{model.bits} bits each, {model.table_bits:,} in all"
-        report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
-    report_operating_point(report, model)
-    report_split(report, model)
-    report.add_accuracy("training accuracy", "training_accuracy", model.accuracy(dataset.X, dataset.y))
-    if test is not None:
-        rows = labelled_rows(test, model.layout, **reading_like(reading, groups))
-        report_on_rows(report, "test accuracy", model, rows, origin_of_given(groups, rows), ordered=ordered)
-        if not framing:
-            report_repeats(report, repeated_rows(model.layout.codes(dataset.X), model.layout.codes(rows.X)))
-    model.save(output)  # last, so that a command that fails leaves the earlier model
-    report.add("written", str(output))
-    report.print(as_json)
+    rows = RowOptions(
+        framing=framing_of(options["layout"], **take(options, STREAM_OPTIONS)),
+        reading=take(options, (*READER_OPTIONS, "group")),
+        columns=take(options, LAYOUT_OPTIONS),
+        ordered=ordered,
+        class_weight=options["class_weight"],
+        seed=options["seed"],
+    )
+    training = {name: value for name, value in typed(options).items() if name in PARAMETERS}
+    train_model(data, output, rows, training, point, test=test).print(as_json)

@@ -109,7 +109,7 @@ def read_dataset(
         paths, list_files(paths), label, label_from_file, group, drop, aside or (), Dialect(**dialect)
     )
     if layout is not None:
-        return _read_pinned(request, layout if isinstance(layout, Layout) else read_layout(layout), keep)
+        return _read_pinned(request, read_layout(layout), keep)
 
     def text_columns(names: Sequence[str], _named: bool) -> list[str]:
         label_column = request.training_columns(names)[1]

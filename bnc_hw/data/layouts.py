@@ -56,8 +56,8 @@ def learn_layout(
     if layout is not None:
         if formats or nullable or categorical:
             raise InputError("--layout fixes every column: leave out --format, --nullable and --categorical")
-        pinned = layout if isinstance(layout, Layout) else read_layout(layout)
-        _check_pinned(pinned, frame, labels, by_name=_has_names(X))
+        pinned = read_layout(layout)
+        _check_pinned(pinned, frame, labels, by_name=has_names(X))
         return replace(pinned, label=label or pinned.label)
     names = list(frame.columns)
     stated = stated_formats(names, formats)
@@ -89,8 +89,10 @@ def _check_as_given(frame: pd.DataFrame, labels: pd.Series, label: str, confirme
         suspects.warn(f"column {name!r} looks like {kind}, and is used as an input. If it is none, drop it")
 
 
-def read_layout(path: str | Path) -> Layout:
-    """The layout in a core's manifest (core.json) or in a model file."""
+def read_layout(path: Layout | str | Path) -> Layout:
+    """The layout in a core's manifest (core.json) or in a model file. A `Layout` is returned as it is."""
+    if isinstance(path, Layout):
+        return path
     document = read_document(Path(path), kind="layout", newest_version=FORMAT_VERSION)
     try:
         return Layout.from_json(document)
@@ -114,7 +116,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         limits.COLUMNS.check(rows.shape[1], "the table")
         X = pd.DataFrame(rows, columns=getattr(X, "columns", None), copy=False)
     limits.COLUMNS.check(X.shape[1], "the table")
-    names = [str(name) for name in X.columns] if _has_names(X) else positional_names(X.shape[1])
+    names = [str(name) for name in X.columns] if has_names(X) else positional_names(X.shape[1])
     refuse_repeats(names)
     return X.set_axis(names, axis="columns")
 
@@ -125,7 +127,7 @@ def category_column(name: str, categories: tuple[Label, ...], *, nullable: bool 
     return CategoryColumn(name=name, bytes=size, nullable=nullable, categories=categories)
 
 
-def _has_names(X: Any) -> bool:
+def has_names(X: Any) -> bool:
     return any(isinstance(name, str) for name in getattr(X, "columns", ()))
 
 

@@ -1,6 +1,6 @@
 """The default split. Rows held out at random flatter a model if they have near copies among the others."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.copies import MEASUREMENT_VALUES, copied_rows, row_hashes
 from bnc_hw.data.groups import group_name
-from bnc_hw.data.seen import SeenRows
 from bnc_hw.data.splits import Splitter
 
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
@@ -32,11 +31,6 @@ def safe_splitter(codes: Codes, targets: Codes, seed: int, groups: Any, ordered:
         originals = np.where(copied, pd.factorize(hashes)[0], len(hashes) + np.arange(len(hashes)))
         return replace(splitter, groups=pd.factorize(originals)[0])
     return splitter
-
-
-def for_training(splitter: Splitter, codes: Codes) -> Splitter:
-    """With a record of its rows, for every model that is made from some of them."""
-    return splitter if splitter.seen else replace(splitter, seen=asdict(SeenRows.of(codes, splitter.targets)))
 
 
 def seen_groups(training_groups: Any, test_groups: Any) -> int:

@@ -56,17 +56,6 @@ def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool 
     return replace(rows, X=rows.X.drop(columns=names, errors="ignore"), groups=groups)
 
 
-def without_named_group(X: Any, y: Any, groups: Any, options: Mapping[str, Any]) -> tuple[Any, Any]:
-    """The inputs and the groups, for a caller that has no report to name the column in."""
-    if not isinstance(X, pd.DataFrame) or len(X) != len(y):
-        return X, groups
-    rows = with_named_group(Dataset(X, y, None, groups=groups), options)
-    if groups is None and rows.groups is not None:
-        name = rows.groups.name
-        warn(f"column {name!r} is taken as the rows' groups. If it is an input, pass keep=[{name!r}]")
-    return rows.X, rows.groups
-
-
 def keep_flag(name: str) -> str:
     return command_line("--keep", name)
 

@@ -162,6 +162,34 @@ class Splitter:
         return f"no group can be set aside, as {reason}"
 
 
+@dataclass(frozen=True, eq=False)
+class FixedSplitter(Splitter):
+    """The features never saw the `unseen` and the `reserved` rows, so only those can judge a model."""
+
+    unseen: NDArray[np.bool_] = field(kw_only=True)
+    reserved: NDArray[np.bool_] = field(kw_only=True)
+
+    def take(self, rows: Indices) -> Self:
+        return replace(super().take(rows), unseen=self.unseen[rows], reserved=self.reserved[rows])
+
+    def hold_out(self, share: float, *, max_rows: int | None = None) -> Split:
+        """The first split of all takes the reserved rows away, if there are any."""
+        held_out = (self.reserved if self.reserved.any() else self.unseen) & (share > 0)
+        return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
+    def validation(self, remedy: str) -> Split:
+        if not self.unseen.any():
+            raise InputError(f"the features were learned from every window, so none can validate: {remedy}")
+        return self.hold_out(VALIDATION_SHARE)
+
+    def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:
+        return [self.validation(remedy)]
+
+    def folds(self, n_folds: int) -> Iterator[Split]:
+        """Without unseen rows, the folds still keep a window and its copies together."""
+        return iter([self.hold_out(VALIDATION_SHARE)]) if self.unseen.any() else super().folds(n_folds)
+
+
 def _split(held_out: NDArray[np.bool_]) -> Split:
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 

@@ -13,7 +13,7 @@ from bnc_hw.data import channels
 from bnc_hw.data.datasets import Dataset, read_dataset
 from bnc_hw.data.group_names import is_group_name
 from bnc_hw.data.groups import group_name, group_numbers
-from bnc_hw.data.labelled import is_file
+from bnc_hw.data.labelled import as_dataset, is_file
 from bnc_hw.data.layouts import as_frame, learn_layout, read_layout, stated_formats
 from bnc_hw.data.named_groups import with_named_group
 from bnc_hw.data.names import ColumnNames, listed, select
@@ -32,15 +32,16 @@ from bnc_hw.data.suspects import warn
 from bnc_hw.data.time_stamps import time_stamps
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Layout, limits
-from bnc_hw.model.recordings import Framing, Recordings, steps_and_lengths
+from bnc_hw.model.recordings import ROWS, Framing, Recordings, steps_and_lengths
 from bnc_hw.model.sensor import ChannelRange, Sensor, warn_of_short_recordings
-from bnc_hw.model.windows import check_channels
+from bnc_hw.stages.front_end.model import check_channels
 
 _MOST_UNUSED = 0.75  # of the steps of one class of clips. Of all the steps, it is half
 
 
 def framing_of(
     layout: Layout | str | Path | None = None,
+    X: Any = None,
     *,
     window: int | None = None,
     hop: int | None = None,
@@ -48,8 +49,13 @@ def framing_of(
     clips: bool = False,
     rate: float | None = None,
     clock_mhz: float | None = None,
-) -> Framing | None:
-    """What the options of a stream ask for, or None for a table. A pinned `layout` has its own framing."""
+) -> Framing:
+    """What the options of a stream ask for, or `ROWS` for a table. A pinned `layout` has its own framing.
+
+    If the data `X` is arrays of recordings, they need no `window`: then each recording is a clip.
+    """
+    if found := array_options(X, window, layout):
+        window, clips = found["window"], True
     options = {
         "hop": hop,
         "recording": recording,
@@ -59,16 +65,16 @@ def framing_of(
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if layout is not None:
-        pinned = (layout if isinstance(layout, Layout) else read_layout(layout)).framing
+        pinned = read_layout(layout).framing_
         for name, value in {"window": window, "hop": hop, "clips": clips or None}.items():
-            if value is not None and value != getattr(pinned, name, None):
+            if value is not None and (not pinned.is_stream or value != getattr(pinned, name)):
                 raise InputError(f"--layout fixes the windows, and {flag(name)} differs: leave one out")
-        if pinned is not None:
+        if pinned.is_stream:
             return replace(pinned, **given)
     if window is None:
         if given:
             raise InputError(f"{flag(next(iter(given)))} is for a stream: give --window too")
-        return None
+        return ROWS
     return Framing(window, **{"hop": window, **given})
 
 
@@ -107,6 +113,8 @@ def read_segments(
 
     `reading` are the options of `read_dataset`, and `columns` those of `learn_layout`.
     """
+    if isinstance(source, Segments):  # OLD
+        return source  # OLD
     if is_file(source):
         rows = _from_files(source, framing, reading, columns)
         lengths = recording_lengths(rows, framing)
@@ -119,7 +127,7 @@ def read_segments(
     # Windows never cross groups either, and the model must know that when it reads rows without --group.
     framing = replace(framing, group=_group_column(rows, reading) or framing.group)
     if (pinned := columns.get("layout")) is not None:
-        pinned = replace(pinned if isinstance(pinned, Layout) else read_layout(pinned), framing=framing)
+        pinned = replace(read_layout(pinned), framing=framing)
         return _pinned_segments(rows, lengths, pinned, columns, ordered)
     return _new_segments(rows, lengths, framing, reading.get("keep", ()), columns, ordered)
 
@@ -250,18 +258,12 @@ def _from_files(
 ) -> Dataset:
     aside = [framing.recording] if framing.recording else []
     if (layout := columns.get("layout")) is not None:
-        layout = replace(layout if isinstance(layout, Layout) else read_layout(layout), framing=framing)
+        layout = replace(read_layout(layout), framing=framing)
     return read_dataset(source, layout=layout, aside=[] if layout else aside, **reading)
 
 
 def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Dataset, NDArray[np.intp]]:
-    if not isinstance(source, Dataset) and (not isinstance(source, list | tuple) or len(source) != 2):
-        raise InputError(f"recordings are files, a Dataset or a pair (X, y), not a {type(source).__name__}")
-    rows = (
-        source
-        if isinstance(source, Dataset)
-        else Dataset(source[0], source[1], getattr(source[1], "name", None))
-    )
+    rows = as_dataset(source)
     table, lengths = steps_and_lengths(rows.X)
     if _is_recordings(rows.X) and lengths.max() < framing.window:
         _refuse_swapped(rows.X, table, lengths)

@@ -7,16 +7,17 @@ from typing import Any
 from bnc_hw.core import Core
 from bnc_hw.data.streams import array_options
 from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.forecast import forecast_search
 from bnc_hw.explore.costing import estimate_on
 from bnc_hw.explore.timing import Timing
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import read
-from bnc_hw.flow.streams import read_stream
-from bnc_hw.flow.training import forecast, search, train
+from bnc_hw.flow.rows import load
+from bnc_hw.flow.training import search, train_and_quantize
 from bnc_hw.folders import claim
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.reports import Report
+from bnc_hw.reports.accuracy import report_split
 from bnc_hw.reports.hardware import (
     report_build,
     report_core,
@@ -57,15 +58,17 @@ def compile(
 
 
 def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
-    rows = (read if given.framing is None else read_stream)(data, test, given)
+    rows = load(data, test, given)
+    assert rows.test is not None
+    tested, in_folds = rows.test.rows, rows.test.in_folds
 
     report, network, area = Report(), None, None
     if given.searching:
-        found = search(rows.layout, rows.training, rows.splitter, given)
+        found = search(rows, given)
         core, area = found.core, found.synthesis
         report_search(report, found)
     else:
-        network, model = train(rows.layout, rows.training, rows.splitter, given)
+        network, model = train_and_quantize(rows, given)
         core, area = _timed_core(model, given)
     given.earlier.check(core.spec)
 
@@ -73,16 +76,21 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     report_widths(report, core.model)
     report_operating_point(report, core.model)
     report_core(report, core)
-    report.update(seed=given.seed, training_data_hash=rows.data_hash)
-    if rows.folds:
+    report.update(seed=given.seed, training_data_hash=rows.test.training_data_hash)
+    if in_folds:
         report_folds(report, rows, core.model, given)
     else:
-        report_overlap(report, rows, core.model)
-    likely = forecast(estimate_on(core, given.device).luts, rows, given) if given.forecasts else None
-    rows = replace(rows, training=rows.training.take([]))  # a large core's simulation needs the memory
+        report_overlap(report, rows)
+        report_split(report, core.model)
+    likely = None
+    if given.forecasts:
+        likely = forecast_search(rows, given.device, given.core, estimate_on(core, given.device).luts)
+    rows = replace(
+        rows, codes=rows.codes[:0].copy(), source=None
+    )  # a large core's simulation needs the memory
 
-    simulated = core.simulate(rows.test.X, **given.simulation)
-    if not rows.folds:
+    simulated = core.simulate(tested.X, **given.simulation)
+    if not in_folds:
         report_test(report, rows, network, core.model, simulated.class_indices)
     report_simulation(report, simulated, is_stream=bool(core.model.windows))
     prove_for_report(report, core, folder, given.prove)

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bnc_hw.data import Dataset
 from bnc_hw.data.copies import repeated_rows
 from bnc_hw.data.names import listed
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import CompileRows
 from bnc_hw.flow.training import check_on_folds, retrain
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.metrics import Evaluation
-from bnc_hw.metrics.evaluation import hash_of
+from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_accuracy, report_on_rows, report_repeats, report_split
@@ -23,19 +24,21 @@ logger = logging.getLogger(__name__)
 
 
 def report_test(
-    report: Report, rows: CompileRows, network: Network | None, model: QuantizedNetwork, decisions: Any
+    report: Report, rows: TrainingRows, network: Network | None, model: QuantizedNetwork, decisions: Any
 ) -> Evaluation:
     """`decisions` are the simulated core's, for the test rows."""
-    if rows.is_test_given:
-        model.check_rows(rows.test.X)
+    test = rows.test
+    assert test is not None
+    if test.is_given:
+        model.check_rows(test.rows.X)
     evaluation = report_on_rows(
-        report, "hardware accuracy", model, rows.test, rows.origin, decisions=decisions, ordered=rows.ordered
+        report, "hardware accuracy", model, test.rows, test.origin, decisions=decisions, ordered=test.ordered
     )
     for name, each in ("float", network), ("quantized", model):
         if each is not None:
-            right = _on_test_rows(each, rows).right[evaluation.places]
+            right = _evaluate(each, test.rows).right[evaluation.places]
             report.add_accuracy(f"{name} accuracy", f"{name}_accuracy", float(right.mean()))
-    learned = np.unique(rows.splitter.targets)
+    learned = np.unique(rows.targets)
     if unmeasured := [model.classes[index] for index in learned if not evaluation.class_rows[index]]:
         warnings.warn(
             f"no test row is of class {listed(unmeasured)}, so the accuracy says nothing of whether it is "
@@ -47,29 +50,29 @@ def report_test(
 
 
 def report_folds(
-    report: Report, rows: CompileRows, model: QuantizedNetwork, given: CompileOptions
+    report: Report, rows: TrainingRows, model: QuantizedNetwork, given: CompileOptions
 ) -> Evaluation:
     """Each group is judged by a model that is trained as `model` was, but without that group's fold."""
-    assert rows.folds is not None
     decisions, labels, groups, float_right, repeated = [], [], [], [], 0
-    for number, fold in enumerate(rows.folds(), start=1):
+    for number, (fold, held_out) in enumerate(rows.test_folds(), start=1):
+        test = held_out.dataset
         logger.info("Cross-validation over the groups, fold %d", number)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BncWarning)  # the core's own training has given them
             try:
                 network, fold_model = retrain(model, fold, given)
             except InputError as error:
-                share = len(fold.splitter) / len(rows.splitter)
+                share = len(fold) / len(rows)
                 raise InputError(
                     f"a fold of the cross-validation has only {share:.0%} of the rows, and there {error}. "
                     "With --test, no folds are needed"
                 ) from error
-        decisions.append(_on_test_rows(fold_model, fold).decisions)
-        labels.append(np.asarray(fold.test.y))
-        groups.append(fold.test.groups)
-        repeated += _repeated(fold, fold_model)
+        decisions.append(_evaluate(fold_model, test).decisions)
+        labels.append(np.asarray(test.y))
+        groups.append(test.groups)
+        repeated += repeated_rows(fold.codes, held_out.codes)
         if network is not None:
-            float_right.append(_on_test_rows(network, fold).right)
+            float_right.append(_evaluate(network, test).right)
 
     evaluation = Evaluation.of(
         model, np.concatenate(decisions), np.concatenate(labels), groups=pd.concat(groups)
@@ -85,22 +88,18 @@ def report_folds(
     report.update(
         quantized_accuracy=evaluation.accuracy,
         folds=len(decisions),
-        data_hash=hash_of(model.layout, rows.test),
+        data_hash=data_hash(rows.codes, rows.targets),
     )
     report_repeats(report, repeated)
     report_split(report, model)
     return evaluation
 
 
-def report_overlap(report: Report, rows: CompileRows, model: QuantizedNetwork) -> None:
-    if model.windows is None:  # two windows can have the same features, and be no copies
-        report_repeats(report, _repeated(rows, model))
-    report_split(report, model)
+def report_overlap(report: Report, rows: TrainingRows) -> None:
+    """How many test rows repeat a training row. Two samples can have the same features, and be no copies."""
+    if rows.test is not None and not rows.layout.made_by:
+        report_repeats(report, repeated_rows(rows.codes, rows.layout.codes(rows.test.rows.X)))
 
 
-def _on_test_rows(model: Model, rows: CompileRows) -> Evaluation:
-    return Evaluation.of(model, model.decide(model.encoding.bins(rows.test.X)), rows.test.y)
-
-
-def _repeated(rows: CompileRows, model: QuantizedNetwork) -> int:
-    return repeated_rows(rows.layout.codes(rows.training.X), model.encoding.codes(rows.test.X))
+def _evaluate(model: Model, rows: Dataset) -> Evaluation:
+    return Evaluation.of(model, model.run(model.layout.recordings(rows.X)).values, rows.y)

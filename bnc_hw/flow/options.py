@@ -28,7 +28,7 @@ from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 from bnc_hw.rtl.spec import CoreSpec, check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
-from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.board.flows import FLOWS
 from bnc_hw.tools.programs import yowasp_version
@@ -155,10 +155,10 @@ class CompileOptions:
     def searching(self) -> bool:
         return searches(self.limits, self.board, stream=self.framing is not None)
 
-    def allowance(self, layout: Layout) -> Allowance:
+    def allowance(self, layout: Layout) -> FrontEndLimits:
         """How large a stream's front end may be."""
         max_brams = self.limits.get("max_brams", self.device.brams)
-        return Allowance.within(layout, max_brams, reloadable=bool(self.core.get("reloadable")))
+        return FrontEndLimits.within(layout, max_brams, reloadable=bool(self.core.get("reloadable")))
 
     @property
     def bounded(self) -> bool:

@@ -27,11 +27,11 @@ def quantize_for(
         model, point, rows.X, rows.y, groups=rows.groups, ordered=None, share=share
     )
     if isinstance(model, Network):
-        if model.windows:  # some of a stream's windows are no stream, but their features are a table
-            rows = Dataset(model.encoding.codes(rows.X), rows.y, rows.label, groups=rows.groups)
+        stages, tables = model.encoding.layout.made_by, model.from_tables
+        if stages:  # some of a stream's windows are no stream, but their features are a table
+            rows = Dataset(model.table_inputs(rows.X), rows.y, rows.label, groups=rows.groups)
         widths = widths_for(point, options)
-        tables = quantize_network(model.table_model, rows.take(others), fall_back=True, **widths)
-        model = tables.behind(model.windows) if model.windows else tables
+        model = quantize_network(tables, rows.take(others), fall_back=True, **widths).with_stages(*stages)
     elif options:
         raise InputError(
             f"{flag(*next(iter(options.items())))} is for a float model, and this one is quantized"

@@ -8,7 +8,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.model.recordings import Framing
 from bnc_hw.rtl.spec import default_arch
 from bnc_hw.stages.front_end.learn import with_default_tables
-from bnc_hw.stages.front_end.learn.allowance import FULL_BRAMS
+from bnc_hw.stages.front_end.learn.size_limits import FULL_BRAMS
 from bnc_hw.tools.synthesis.devices import find_device
 
 Options = dict[str, Any]

@@ -19,8 +19,7 @@ from bnc_hw.export.folder import check_folder
 from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import read
-from bnc_hw.flow.streams import read_stream
+from bnc_hw.flow.rows import load as load_data
 from bnc_hw.flow.update_checks import (
     Comparison,
     class_weight_of,
@@ -30,15 +29,15 @@ from bnc_hw.flow.update_checks import (
     other_scale,
 )
 from bnc_hw.folders import carrying_edits, claim
-from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.model import Layout, Network, QuantizedNetwork, load
+from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.operating_point import POINT_OPTIONS
 from bnc_hw.reports import Report
-from bnc_hw.reports.accuracy import report_on_rows, trained_split, with_trained_group
+from bnc_hw.reports.accuracy import report_on_rows, report_split, trained_split, with_trained_group
 from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
-from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
+from bnc_hw.stored.models import load
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.simulate import simulate
 
@@ -64,8 +63,8 @@ class _UpdateOptions(CompileOptions):
     def searching(self) -> bool:
         return True
 
-    def allowance(self, layout: Layout) -> Allowance:
-        return Allowance.of_capacity(layout, self.core["capacity"])
+    def allowance(self, layout: Layout) -> FrontEndLimits:
+        return FrontEndLimits.of_capacity(layout, self.core["capacity"])
 
 
 @dataclass
@@ -119,7 +118,7 @@ def update(
 
     with claim(folder):
         check_folder(folder, earlier.spec.name)
-        job = _Update(earlier, stored_facts(Path(core), earlier.model, earlier.verilog), force)
+        job = _Update(earlier, stored_facts(Path(core), earlier.spec, earlier.verilog), force)
         if model is None:
             updated = _trained(job, source, test, given, has_own_rule=bool(set(POINT_OPTIONS) & set(options)))
         else:
@@ -187,22 +186,16 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
 
 def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_own_rule: bool) -> Core:
     earlier, report, is_stream = job.earlier, job.report, given.framing is not None
-    rows = (read_stream if is_stream else read)(data, test, given)
-    job.check(
-        [*missing_classes(earlier.model, rows.splitter.targets), *other_scale(earlier.model, rows.training)]
-    )
-    of_rows: dict[str, Any] = {
-        "layout": rows.layout,
-        "class_weight": given.training.get("class_weight"),
-        "groups": rows.splitter,
-    }
-    training = TrainingRows.of(rows.training.X, rows.training.y, seed=given.seed, **of_rows)
-    pick = fit_capacity(earlier.spec, training, given.training, given.point)
+    rows = load_data(data, test, given)
+    assert rows.test is not None
+    tested = rows.test.rows
+    job.check([*missing_classes(earlier.model, rows.targets), *other_scale(earlier.model, rows.dataset)])
+    pick = fit_capacity(earlier.spec, rows, given.training, given.point)
     report.add(
         "search", f"{len(pick.tried)} models tried; the pick is {pick.description}", tried=list(pick.tried)
     )
     report["validation_accuracy"] = pick.validation_accuracy
-    report.update(seed=given.seed, training_data_hash=rows.data_hash)
+    report.update(seed=given.seed, training_data_hash=rows.test.training_data_hash)
     core = _updated(report, earlier, pick.model)
     job.check(
         [
@@ -210,13 +203,14 @@ def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_o
             *([] if has_own_rule else lost_rules(earlier.model, core.model)),
         ]
     )
-    job.compare(core.model, rows.test, is_test=test is not None)
+    job.compare(core.model, tested, is_test=test is not None)
 
-    simulated = core.simulate(rows.test.X, **given.simulation)
-    if rows.folds:
+    simulated = core.simulate(tested.X, **given.simulation)
+    if rows.test.in_folds:
         report_folds(report, rows, core.model, given)
     else:
-        report_overlap(report, rows, core.model)
+        report_overlap(report, rows)
+        report_split(report, core.model)
         report_test(report, rows, None, core.model, simulated.class_indices)
     report_simulation(report, simulated, is_stream=is_stream)
     return core

@@ -1,7 +1,8 @@
 """Learning a model from labelled rows.
 
-`registry` lists the learners, `training` runs one, and `estimator` offers that to scikit-learn. The command
-line reads the registry for its flags, so this file and each learner's `__init__` import nothing heavy.
+`loading` makes the `rows`, `registry` lists the learners, `training` runs one, and `estimator` offers that to
+scikit-learn. The command line reads the registry for its flags,
+so this file and each learner's `__init__` import nothing heavy.
 """
 
 from importlib import import_module

@@ -14,8 +14,6 @@ from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, Network, QuantizedNetwork
-from bnc_hw.model.windows import FeatureLayout
-from bnc_hw.stages.front_end.learn.rows import FixedSplitter
 
 logger = logging.getLogger(__name__)
 
@@ -23,9 +21,8 @@ M = TypeVar("M", bound=Model)
 
 
 def takes_unit_from_validation(learner: Learner, rows: TrainingRows) -> bool:
-    """A stream's features say much the same thing, so any sum of their scores is too sure."""
-    is_stream = isinstance(rows.layout, FeatureLayout)
-    return learner.CALIBRATED or (is_stream and getattr(learner, "bits", None) is not None)
+    """The features that a stage makes say much the same thing, so any sum of their scores is too sure."""
+    return learner.CALIBRATED or (bool(rows.layout.made_by) and getattr(learner, "bits", None) is not None)
 
 
 def calibrate(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:
@@ -38,16 +35,14 @@ def calibrate_stream(model: M, rows: TrainingRows, learner: Learner) -> M:
 
     Those windows flatter the features, so a second model, front end and all, is made without some of them.
     """
-    if not isinstance(rows.splitter, FixedSplitter) or rows.splitter.with_validation is None:
+    if rows.with_validation is None:
         return model
     logger.info("Training a second model, to calibrate the probabilities")
     try:
-        layout, table, splitter = rows.splitter.with_validation()
+        second = rows.with_validation()
     except InputError as error:
         logger.info("The probabilities stay uncalibrated: %s", error)
         return model
-    targets = splitter.targets
-    second = TrainingRows(layout, layout.codes(table.X), targets, np.ones(len(targets)), splitter, rows.seed)
     kept, held_out = second.weighted(rows.class_weight).validation_split()
     scale = _likeliest_scale(_scores(learner.fit(kept, calibrate=False), held_out.codes), held_out)
     if isinstance(model, QuantizedNetwork):

@@ -4,22 +4,21 @@ import inspect
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bnc_hw.data.streams import array_options, framing_of, read_segments
-from bnc_hw.errors import InputError
+from bnc_hw.data.streams import framing_of
 from bnc_hw.learn import inputs
-from bnc_hw.learn.registry import HOLDOUT, PARAMETERS, make_learner, warn_of_idle
-from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
-from bnc_hw.learn.training import at_operating_point, train
+from bnc_hw.learn.loading import RowOptions
+from bnc_hw.learn.registry import PARAMETERS
+from bnc_hw.learn.training import learn_model
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import Model
 from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
 from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
-from bnc_hw.stages.front_end.learn.rows import feature_rows
 
 _DEFAULTS = {
     **{name: parameter.default for name, parameter in PARAMETERS.items()},
@@ -70,34 +69,25 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         With `window`, or with `(recordings, channels, steps)`, `X` is a stream: see docs/streams.md.
         """
         options = self.get_params(deep=False)
-        learner, holdout = make_learner(options), HOLDOUT.check("holdout", options["holdout"])
-        warn_of_idle(
-            {name: options[name] for name in PARAMETERS if options[name] not in (None, _DEFAULTS[name])}
-        )
         point = OperatingPoint.of(options, alone=True)
-        if point and sample_weight is not None:
-            raise InputError("an operating point counts every row once: use class_weight, not sample_weight")
-        of_rows = {name: options[name] for name in ROW_OPTIONS}
-        of_stream = {name: options[name] for name in STREAM_OPTIONS}
-        of_stream |= array_options(X, options["window"], options["layout"])
-        seed, split = inputs.as_seed(options["random_state"]), {"groups": groups, "ordered": ordered}
-        if framing := framing_of(options["layout"], **of_stream):
-            if sample_weight is not None:
-                raise InputError("a stream takes no sample_weight: use class_weight")
-            class_weight, reading = of_rows.pop("class_weight"), {"keep": of_rows.pop("keep")}
-            segments = read_segments((X, y), framing, reading=reading, columns=of_rows, **split)
-            layout, table, splitter = feature_rows(
-                segments, seed=seed, validation=holdout != "auto", reserve=point is not None
-            )
-            X, y, of_rows = table.X, table.y, {"layout": layout, "class_weight": class_weight}
-            split = {"groups": splitter}
-        else:
+        training = {
+            name: options[name] for name in PARAMETERS if options[name] not in (None, _DEFAULTS[name])
+        }
+        framing = framing_of(options["layout"], X, **{name: options[name] for name in STREAM_OPTIONS})
+        if not framing:
             X = inputs.as_table(X)
             validate_data(self, X, y, skip_check_array=True)
-        rows = TrainingRows.of(X, y, seed=seed, sample_weight=sample_weight, **of_rows, **split)
-        rows, guarantee = rows.reserve(point) if point else (rows, None)
-        model = train(learner, rows, holdout)
-        self.network_ = at_operating_point(model, guarantee) if guarantee else model
+            y = pd.Series(inputs.as_labels(y, X), name=getattr(y, "name", None))
+        row_options = RowOptions(
+            reading={"keep": options["keep"]},
+            columns={name: options[name] for name in ("layout", "formats", "nullable", "categorical")},
+            framing=framing,
+            groups=groups,
+            ordered=ordered,
+            class_weight=options["class_weight"],
+            seed=options["random_state"],
+        )
+        self.network_, rows = learn_model((X, y), row_options, training, point, sample_weight=sample_weight)
         self.classes_ = rows.layout.labels(np.arange(len(rows.layout.classes)))
         return self
 
@@ -132,10 +122,3 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
-
-
-def classifier_for(*, seed: int = 0, **given: Any) -> BayesNetClassifier:
-    """The estimator for the options that a user gave to a command."""
-    # `fit` warns of idle options too, but cannot tell a default that was given from one that was not.
-    warn_of_idle({name: value for name, value in given.items() if value == _DEFAULTS[name]}, beside=given)
-    return BayesNetClassifier(**given, random_state=seed)

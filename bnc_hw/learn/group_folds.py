@@ -22,14 +22,8 @@ def with_folds(guarantee: Guarantee, model: QuantizedNetwork) -> Guarantee:
     if (folds := guarantee.folds) is None:
         return guarantee
     training, splitter = model.provenance["training"], folds.splitter
-    rows = TrainingRows(
-        model.layout,
-        folds.rows.codes,
-        splitter.targets,
-        np.ones(len(splitter)),
-        splitter,
-        training["random_state"],
-    ).weighted(training["class_weight"])
+    rows = TrainingRows(model.layout, folds.rows.codes, splitter, training["random_state"])
+    rows = rows.weighted(training["class_weight"])
     sums = np.empty((len(rows), len(model.classes)), dtype=np.int64)
     for number, (kept, held_out) in enumerate(folds.splits, start=1):
         logger.info("Choosing the threshold, fold %d of %d", number, len(folds.splits))

@@ -1,79 +1,90 @@
-"""Labelled rows as every learner takes them."""
+"""Labelled rows as every learner and search takes them. `loading` makes them."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data import learn_layout
-from bnc_hw.data.leaks import for_training, safe_splitter
-from bnc_hw.data.named_groups import without_named_group
+from bnc_hw.data import Dataset
 from bnc_hw.data.splits import Indices, Splitter
 from bnc_hw.data.weights import class_factors
-from bnc_hw.learn import inputs
 from bnc_hw.model import Layout
 from bnc_hw.operating_point import Guarantee, OperatingPoint
 
-ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical", "keep")  # for every learner
 NO_VALIDATION_ROWS = "give more, as a search chooses on validation rows"
+TEST_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class TestSplit:
+    """The raw rows that only report, and where they come from, in words.
+
+    With `in_folds` they are the training rows too, and `TrainingRows.test_folds` gives the accuracy.
+    """
+
+    rows: Dataset
+    origin: str
+    training_data_hash: str  # of all the data, before any was set aside
+    ordered: bool | None  # as the user gave it
+    is_given: bool = False
+    in_folds: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
-    """Wire codes, class indices and weights. A weight of 1 is one observation.
+    """What the tables learn from: a table's rows, or the features of a stream's windows.
 
-    `class_weight` is in `weights` already, and is kept for the model's provenance.
+    Attributes:
+        layout: The columns of `codes`. Its `made_by` are the stages that a model needs before its tables.
+        splitter: Each row's class and group, and how rows are held out.
+        class_weight: As the model's provenance keeps it. `factors` has what it comes to for each class.
+        source: The raw rows. These are those at `places`, or all of them.
+        with_validation: If a learned stage has seen every row, learns it again without the validation rows.
     """
 
     layout: Layout
     codes: NDArray[np.integer]
-    targets: NDArray[np.integer]
-    weights: NDArray[np.float64]
     splitter: Splitter
     seed: int
+    sample_weight: NDArray[np.float64] | None = None
     class_weight: str | dict[str, float] | None = None
+    factors: NDArray[np.float64] | None = None
+    source: Dataset | None = None
+    places: Indices | None = None
+    test: TestSplit | None = None
+    with_validation: Callable[[], "TrainingRows"] | None = None
 
-    @classmethod
-    def of(
-        cls,
-        X: Any,
-        y: Any,
-        *,
-        seed: Any,
-        sample_weight: Any = None,
-        class_weight: Any = None,
-        groups: Any = None,
-        ordered: bool | None = None,
-        keep: Any = (),
-        **columns: Any,
-    ) -> Self:
-        """From a user's table, without the rows of no weight. `columns` go to `learn_layout`."""
-        label = y.name if isinstance(getattr(y, "name", None), str) else None
-        X, seed = inputs.as_table(X), inputs.as_seed(seed)
-        labels = inputs.as_labels(y, X)
-        if not isinstance(groups, Splitter):  # else the caller has seen to the columns
-            X, groups = without_named_group(X, labels, groups, {**columns, "keep": keep})
-        weights = inputs.as_weights(sample_weight, len(labels))
-        n_given, used = len(labels), np.flatnonzero(weights)
-        if len(used) < n_given:
-            X, labels, weights = X[weights > 0], labels[weights > 0], weights[weights > 0]
-        layout = learn_layout(X, labels, label=label, **columns)
-        targets = layout.class_indices(labels)
-        codes = layout.codes(X)
-        if len(used) < n_given and groups is not None:
-            given_targets = np.zeros(n_given, dtype=targets.dtype)
-            given_targets[used] = targets
-            groups = Splitter.of(given_targets, seed, groups, bool(ordered)).take(used)
-        splitter = for_training(safe_splitter(codes, targets, seed, groups, ordered), codes)
-        return cls(layout, codes, targets, weights, splitter, seed).weighted(class_weight)
+    def __len__(self) -> int:
+        return len(self.splitter)
+
+    @property
+    def targets(self) -> NDArray[np.integer]:
+        return self.splitter.targets
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """A weight of 1 is one observation."""
+        weights = np.ones(len(self)) if self.sample_weight is None else self.sample_weight
+        return weights if self.factors is None else weights * self.factors[self.targets]
+
+    @property
+    def dataset(self) -> Dataset:
+        """These rows as raw values in the columns of `layout`, with their labels and groups."""
+        assert self.source is not None
+        return self.source if self.places is None else self.source.take(self.places)
 
     def weighted(self, class_weight: Any) -> Self:
-        """With a user's `class_weight` in the weights."""
-        factors = class_factors(class_weight, self.layout, self.targets, self.weights)
+        """With this `class_weight` in place of any other."""
+        factors = class_factors(class_weight, self.layout, self.targets, replace(self, factors=None).weights)
         if isinstance(class_weight, dict):
             class_weight = {str(name): float(factor) for name, factor in class_weight.items()}
-        return replace(self, weights=self.weights * factors[self.targets], class_weight=class_weight)
+        return replace(self, factors=factors, class_weight=class_weight)
+
+    def rebalanced(self) -> Self:
+        """`take` keeps each row's weight. This makes "balanced" true of the rows that are left."""
+        return self.weighted(self.class_weight)
 
     def reserve(self, point: OperatingPoint, *, risk_share: float = 1) -> tuple[Self, Guarantee]:
         """The rows left to learn from, weighted for the operating point, and its guarantee on the rest."""
@@ -85,22 +96,28 @@ class TrainingRows:
             rows = rows.weighted(guarantee.class_weight(rows.layout, rows.targets))
         return rows, guarantee
 
-    def __len__(self) -> int:
-        return len(self.targets)
-
     def take(self, rows: Indices) -> Self:
         return replace(
             self,
             codes=np.asfortranarray(self.codes[rows]),
-            targets=self.targets[rows],
-            weights=self.weights[rows],
             splitter=self.splitter.take(rows),
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
+            places=rows if self.places is None else self.places[rows],
         )
 
     def sample(self, max_rows: int) -> Self:
         return self if len(self) <= max_rows else self.take(self.splitter.sample(max_rows))
 
-    def validation_split(self) -> tuple[Self, Self]:
-        """The rows that a search trains on, and those that it chooses on."""
-        kept, held_out = self.splitter.validation(NO_VALIDATION_ROWS)
+    def validation_split(self, remedy: str = NO_VALIDATION_ROWS) -> tuple[Self, Self]:
+        """The rows to train on, and those to choose on. `remedy` ends the error if there are too few."""
+        kept, held_out = self.splitter.validation(remedy)
         return self.take(kept), self.take(held_out)
+
+    def test_folds(self) -> Iterator[tuple[Self, Self]]:
+        """For each fold, the rows to learn from and those that judge the result."""
+        for kept, held_out in self.splitter.folds(TEST_FOLDS):
+            yield self.take(kept).rebalanced(), self.take(held_out)
+
+    @property
+    def y(self) -> Any:  # OLD
+        return self.targets  # OLD

@@ -1,20 +1,58 @@
 """Training one model. The estimator, the budget search and sweeps all come through here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from bnc_hw.errors import InputError
 from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
 from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.learner import Learner
-from bnc_hw.learn.registry import idle_options
+from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.registry import HOLDOUT, idle_options, make_learner, warn_of_idle
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.model.scale import input_floors
-from bnc_hw.model.windows import FeatureLayout
-from bnc_hw.operating_point import Guarantee
+from bnc_hw.operating_point import Guarantee, OperatingPoint
 
 RULE_BITS = 8  # a decision rule needs whole sums, so a float model is rounded to entries of this width
+
+
+def learn_model(
+    data: Any,
+    options: RowOptions,
+    training: Mapping[str, Any],
+    point: OperatingPoint | None = None,
+    *,
+    test: Any = None,
+    sample_weight: Any = None,
+) -> tuple[Model, TrainingRows]:
+    """A model of `data`, and the rows as they were loaded. `training` has only what the user gave."""
+    if point and sample_weight is not None:
+        raise InputError("an operating point counts every row once: use class_weight, not sample_weight")
+    training = options.source.with_defaults(training)
+    learner, holdout = chosen_learner(training)
+    rows = load_rows(
+        data,
+        options,
+        test=test,
+        sample_weight=sample_weight,
+        validates=holdout != "auto",
+        reserves=bool(point),
+    )
+    if point is None:
+        return train(learner, rows, holdout), rows
+    kept, guarantee = rows.reserve(point)
+    return at_operating_point(train(learner, kept.rebalanced(), holdout), guarantee), rows
+
+
+def chosen_learner(training: Mapping[str, Any]) -> tuple[Learner, str]:
+    """The learner and the holdout for the options that a user gave. It warns of those that do nothing."""
+    chosen = make_learner(training), HOLDOUT.check("holdout", training.get("holdout", HOLDOUT.default))
+    warn_of_idle(training)
+    return chosen
 
 
 def train(learner: Learner, rows: TrainingRows, holdout: str) -> Model:
@@ -69,8 +107,7 @@ def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout
     facts["class_rows"] = np.bincount(rows.targets, minlength=len(rows.layout.classes)).tolist()
     if rows.splitter.seen:
         facts["seen"] = [rows.splitter.seen]
-    if isinstance(rows.layout, FeatureLayout):
-        model = model.behind(rows.layout.windows)
-    else:
+    if not rows.layout.made_by:  # only raw columns have a unit that new rows can get wrong
         facts["input_floors"] = input_floors(rows.codes, rows.targets)
+    model = model.with_stages(*rows.layout.made_by)
     return replace(model, provenance={**facts, **model.provenance, "training": keywords})

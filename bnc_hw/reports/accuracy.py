@@ -54,7 +54,7 @@ def report_on_rows(
     """
     if decisions is None:
         model.check_rows(rows.X)
-        decisions = model.decide(model.encoding.bins(rows.X))
+        decisions = model.decide(model.bins(rows.X))
     split, overlap = trained_split(model), seen_by(model, rows)
     if rows.groups is None and ordered is None and split.get("group") and model.windows is None:
         rows = replace(rows, groups=np.zeros(len(decisions)))

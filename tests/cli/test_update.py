@@ -14,7 +14,7 @@ from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError
 from bnc_hw.cli import cli
 from bnc_hw.explore import trainer
 from bnc_hw.explore.budget.capacity_search import fit_capacity
-from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.decision import Decision
 from bnc_hw.rtl.capacity import excess
@@ -164,10 +164,13 @@ def test_the_search_keeps_within_each_size(capacity):
     small = BayesNetClassifier(structure="ferns", tables=1, table_inputs=2).fit(X, y).network_
     spec = Core(small, reloadable=True, capacity={"cycles": 400, **capacity}).spec
     training = {"structure": "ferns", "table_inputs": 3, "jitter": 0, "sharpness": 1, "bits": 1}
-    pick = fit_capacity(spec, TrainingRows.of(X, y, layout=small.layout, seed=0), training, None)
+    pick = fit_capacity(spec, load_rows((X, y), RowOptions(columns={"layout": small.layout})), training, None)
     assert not excess(spec.updated(pick.model).needs, spec.capacity)
     assert pick.validation_accuracy > 0.85
     with pytest.raises(InputError, match="no model fits the core"):
         fit_capacity(
-            spec, TrainingRows.of(X, y, layout=small.layout, seed=0), training | {"tables": 99}, None
+            spec,
+            load_rows((X, y), RowOptions(columns={"layout": small.layout})),
+            training | {"tables": 99},
+            None,
         )

@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 
 from bnc_hw import BayesNetClassifier, Core
+from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.narrowing import narrower_models
-from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.rtl.target import XC7
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 
 
 def narrowed(X, y, structure="chow-liu", **options):
     network = BayesNetClassifier(structure=structure, objective="likelihood", **options).fit(X, y).network_
-    return network, narrower_models(network, TrainingRows.of(X, y, seed=0, layout=network.layout, **options))
+    return network, narrower_models(
+        network, load_rows((X, y), RowOptions(columns={"layout": network.layout}, **options))
+    )
 
 
 def luts(model):

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from benchmarks.known_truth import Population
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, set_operating_point
 from bnc_hw.export.operating_point import guarantee_lines, reasons_of
-from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.stages.decision.model import Decision
 from tests.recordings import tones
@@ -60,14 +60,14 @@ def test_the_bias_is_the_least_that_the_exact_test_passes():
 @pytest.mark.filterwarnings("ignore:column 'number'")
 def test_training_never_sees_the_rows_of_a_rule_and_each_rule_has_its_own():
     X, y, _ = POPULATION.draw(0, 3000)
-    rows = TrainingRows.of(X.assign(number=range(len(X))), y, seed=0)
+    rows = load_rows((X.assign(number=range(len(X))), y), RowOptions(reading={"keep": "number"}))
     kept, guarantee = rows.reserve(OperatingPoint(**REJECT, **ALARMS))
     numbers = np.concatenate([part.codes[:, -1] for part in (kept, *guarantee.unseen.values())])
     assert sorted(numbers) == list(range(len(X)))
 
 
 def test_rare_classes_keep_every_row_and_count_more_when_alarms_are_limited():
-    rows = TrainingRows.of(*POPULATION.draw(0, 3000)[:2], seed=0)
+    rows = load_rows(POPULATION.draw(0, 3000)[:2])
     kept, _ = rows.reserve(OperatingPoint(**ALARMS))
     broken = rows.layout.classes.index("broken")
     assert np.sum(kept.targets == broken) == np.sum(rows.targets == broken)

@@ -107,7 +107,7 @@ class Search:
 
     def first_size(self, start: Candidate) -> Candidate:
         """A small candidate, from which whole steps of `GROWTH` lead to the ceiling."""
-        if not self.sizer.foresees(start):
+        if not self.sizer.can_size(start):
             return start
         fills = [self.ceiling / GROWTH**steps for steps in reversed(range(8))]
         for fill in fills if start.learner.SIZE not in self.fixed else fills[-1:]:
@@ -165,7 +165,7 @@ class Search:
 
     def _grown(self, start: Candidate, rival: Trial | None = None) -> Trial:
         first = self._within(self.first_size(start), "draft")
-        return self._larger(first, GROWTH if self.sizer.foresees(start) else 2, rival)
+        return self._larger(first, GROWTH if self.sizer.can_size(start) else 2, rival)
 
     def _larger(self, best: Trial, factor: float, rival: Trial | None = None) -> Trial:
         """Grow for as long as that pays. One that has half the budget and trails its `rival` gives up."""
@@ -173,7 +173,7 @@ class Search:
             if rival and load > 0.5 and self._rank(best) > self._rank(rival):
                 break
             room = (
-                self.ceiling / best.candidate.fill if self.sizer.foresees(best.candidate) else 1 / (load or 1)
+                self.ceiling / best.candidate.fill if self.sizer.can_size(best.candidate) else 1 / (load or 1)
             )
             if room < 1.01:
                 break

@@ -35,7 +35,7 @@ class Pick:
 
 
 @dataclass
-class _Room(Budget):
+class _CapacityBudget(Budget):
     """`reserved` steps and table bits are kept for a bias, which is added to the priors after the search."""
 
     sizes: Mapping[str, int] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class _Room(Budget):
 
 
 class _CapacitySearch(Search):
-    budget: _Room
+    budget: _CapacityBudget
 
     def pick(self) -> Trial:
         return self._finished(self.best_in_full(self.best_draft().candidate))
@@ -85,10 +85,12 @@ def fit_capacity(
     device = find_device("ice40up5k" if spec.lut_inputs == 4 else "xc7")
     has_bias = point is not None and point.normal is not None
     reserved = has_bias * len(spec.model.classes) * spec.capacity["sum_bits"]
-    room = _Room(device, None, None, sizes=spec.capacity, reserved=reserved)
+    budget = _CapacityBudget(device, None, None, sizes=spec.capacity, reserved=reserved)
     trials = Trials(Trainer(rows, fixed=training, guarantee=guarantee), device, spec.options)
 
-    found = _CapacitySearch(trials, room, _present_first(spec.model, starts, training), set(training)).pick()
+    found = _CapacitySearch(
+        trials, budget, _present_first(spec.model, starts, training), set(training)
+    ).pick()
     if too_large := excess(found.core.spec.needs, spec.capacity):
         raise InputError(
             f"no model fits the core. The smallest reached is {found.candidate.learner}:{too_large}\n"

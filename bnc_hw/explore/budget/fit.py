@@ -16,14 +16,17 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.timing import Timing
 from bnc_hw.explore.trainer import Trainer
+from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
-from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.spec import CoreSpec, check_options, idle_options
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+
+ROW_OPTIONS = ("class_weight", "layout", "formats", "nullable", "categorical", "keep")
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,12 @@ def fit_budget(
 
     starts = first_candidates(training, _architectures(budget, core_options), budget.device.lut_inputs)
     warn_of_idle(training, beside={"structure": starts[0].learner.structure})
-    of_rows = {name: training[name] for name in ROW_OPTIONS if name in training}
-    rows = TrainingRows.of(X, y, seed=seed, groups=groups, ordered=ordered, **of_rows)
+    columns = {name: training[name] for name in ROW_OPTIONS if name in training}
+    reading, class_weight = {"keep": columns.pop("keep", ())}, columns.pop("class_weight", None)
+    of_rows = RowOptions(
+        reading=reading, columns=columns, groups=groups, ordered=ordered, class_weight=class_weight, seed=seed
+    )
+    rows = X if isinstance(X, TrainingRows) else load_rows((X, y), of_rows)  # OLD: search_budget(rows)
     rows, guarantee = rows.reserve(point, risk_share=RISK_SHARES[0]) if point else (rows, None)
     rows, unseen = goal.reserve(rows) if goal else (rows, None)
     trainer = Trainer(rows, fixed=training, guarantee=guarantee)

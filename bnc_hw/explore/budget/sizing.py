@@ -17,7 +17,6 @@ from bnc_hw.explore.budget.candidates import Candidate, Trials
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.learn.learner import Shape
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork, Table, Variable
-from bnc_hw.model.windows import FeatureLayout
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec
 
@@ -35,12 +34,12 @@ class Sizer:
     fixed: Collection[str]
     _outlines: dict[tuple[Shape, str], tuple[Area, CoreSpec]] = field(default_factory=dict)
 
-    def foresees(self, candidate: Candidate) -> bool:
+    def can_size(self, candidate: Candidate) -> bool:
         return self._shape(candidate) is not None
 
     def fit(self, candidate: Candidate) -> Candidate:
         """The largest within its `fill` of the budget, or else the smallest. Comparators get the rest."""
-        if not self.foresees(candidate):
+        if not self.can_size(candidate):
             return candidate
         learner = candidate.learner
         is_free = candidate.lut_inputs is not None and learner.COMPARATOR_LUTS not in self.fixed
@@ -57,7 +56,7 @@ class Sizer:
     def scaled(self, candidate: Candidate, factor: float) -> Candidate:
         """About `factor` times as large, and by at least one step, if there is one."""
         learner = candidate.learner
-        if self.foresees(candidate):
+        if self.can_size(candidate):
             other = candidate
             for _ in range(_MAX_NUDGES):
                 other = self.fit(replace(other, fill=other.fill * factor))
@@ -91,8 +90,8 @@ class Sizer:
             shape = shape._replace(variables=_LUT_VARIABLES)
         if (shape, candidate.arch) not in self._outlines:
             model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
-            if self.trials.core_options.get("reloadable") and isinstance(model.layout, FeatureLayout):
-                model = model.behind(model.layout.windows)  # the capacity and the image are those of both
+            if self.trials.core_options.get("reloadable"):
+                model = model.with_stages(*model.layout.made_by)  # the capacity and the image are of both
             core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate.arch)
             self._outlines[shape, candidate.arch] = costing.estimate_on(core, self.trials.device), core.spec
         return self._outlines[shape, candidate.arch]

@@ -37,7 +37,7 @@ def render_report(
         "bounds_picture": base64.b64encode((bounds or {}).get("svg", "").encode()).decode(),
     }
     if model is not None:
-        model = model.table_model  # the rows of a stream are its features
+        model = model.from_tables  # the rows of a stream are its features
         reads_tests = view["pick"]["table_inputs"] is not None
         view["confusion"] = model_figures.confusion(model, codes, targets)
         view["reads"] = model_figures.fern_reads(model) if reads_tests else None

@@ -15,16 +15,17 @@ def evaluate_front(
     problem: Problem, models: Mapping[str, QuantizedNetwork], pick: str | None
 ) -> dict[str, dict[str, Any]]:
     """The figures of each point, by its id. Warnings are of the `pick`."""
-    test, splitter = problem.test, problem.splitter
+    assert problem.rows.test is not None
+    test, splitter, origin = problem.test, problem.rows.splitter, problem.rows.test.origin
     repeated = repeated_rows(problem.rows.codes, test.codes)
     of_rows = {"data_hash": data_hash(test.codes, test.targets), "repeated_rows": repeated}
     figures = {}
     for point, model in models.items():
         decisions = model.decide(model.encoding.bins_of_codes(test.codes))
-        evaluation = Evaluation.of(model, decisions, test.y, groups=test.groups, ordered=splitter.ordered)
-        figures[point] = (
-            figures_of(replace(evaluation, group_name=splitter.group_name), problem.origin) | of_rows
+        evaluation = Evaluation.of(
+            model, decisions, test.dataset.y, groups=test.splitter.groups, ordered=splitter.ordered
         )
+        figures[point] = figures_of(replace(evaluation, group_name=splitter.group_name), origin) | of_rows
         if point == pick:
             warn_of_missed_classes(evaluation)
     return figures

@@ -76,7 +76,7 @@ class Runner:
         packages, parts = _DEPENDS[job.step]
         needed = versions((*packages, *job.packages))
         self.versions |= needed
-        data = {part: getattr(self.problem, part).digest for part in parts}
+        data = {part: self.problem.digests[part] for part in parts}
         settings = self.problem.settings if "rows" in parts else {}
         arguments = {name: _plain(value) for name, value in job.arguments.items()}
         return {"step": job.step, **arguments, **data, **settings, "versions": needed}

@@ -21,9 +21,10 @@ from bnc_hw.explore.sweeps.fitted_grid import fit_grid
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.store import versions
 from bnc_hw.explore.trainer import Trainer
-from bnc_hw.learn import BayesNetClassifier
 from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.training import at_operating_point
+from bnc_hw.learn.training import train as train_model
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.tools.programs import work_folder
 from bnc_hw.tools.simulation.simulate import SimulationError
@@ -37,12 +38,12 @@ def grid(
     problem: Problem, *, structure: str, arch: str, device: str, max_luts: int, core: Options
 ) -> Outcome:
     budget = Budget(find_device(device), max_luts, None)
-    learners = fit_grid(problem.training, structure, arch, budget, core, problem.guarantee)
+    learners = fit_grid(problem.rows, structure, arch, budget, core, problem.guarantee)
     return {"models": [learner.settings for learner in learners]}
 
 
 def train(problem: Problem, *, candidate: Learner) -> Outcome:
-    trainer = Trainer(problem.training, candidate.axes(), cross_validate=False, guarantee=problem.guarantee)
+    trainer = Trainer(problem.rows, candidate.axes(), cross_validate=False, guarantee=problem.guarantee)
     trained = trainer.train(candidate, "full")
     model = trained.model
     tables, variables = model.tables, len(model.encoding.variables)
@@ -84,7 +85,7 @@ def synthesize(
 
 def simulate(problem: Problem, *, model: QuantizedNetwork, core: Options, simulator: str) -> Outcome:
     try:
-        report = Core(model, **core).simulate(problem.test.X, simulator=simulator)
+        report = Core(model, **core).simulate(problem.test.dataset.X, simulator=simulator)
     except SimulationError as error:
         return {"failure": str(error), "mismatches": error.report and error.report.mismatches}
     return {key: getattr(report, key) for key in ("samples", "mismatches", "simulator", "text_checked")}
@@ -92,17 +93,11 @@ def simulate(problem: Problem, *, model: QuantizedNetwork, core: Options, simula
 
 def bounds(problem: Problem, *, training: Options) -> Outcome:
     """Train a float network, and draw what rounding it may cost on the validation rows."""
-    kept, validation = map(problem.rows.take, problem.split)
-    classifier = BayesNetClassifier(
-        **training,
-        search=False,
-        layout=problem.layout,
-        class_weight=problem.class_weight,
-        random_state=problem.seed,
-    )
-    network = classifier.fit(kept.X, kept.y, groups=problem.splitter.take(problem.split[0])).network_
+    kept, validation = problem.rows.validation_split()
+    network = train_model(make_learner({**training, "search": False}), kept.rebalanced(), "auto")
     assert isinstance(network, Network)
-    table = bounds_table(network, validation.X, validation.y)
+    rows = validation.dataset
+    table = bounds_table(network.from_tables, rows.X, rows.y)
     with work_folder() as folder:
         table.plot(folder / "bounds.svg")
         picture = (folder / "bounds.svg").read_text(encoding="utf-8")
@@ -113,15 +108,15 @@ def baseline(problem: Problem, *, net: Net) -> Outcome:
     from bnc_hw.explore.baselines.training import fit  # JAX is an extra
 
     training, validation, test = _scaled(problem, image=net.family == "cnn")
-    decide = fit(net, *training, seed=problem.seed)
+    decide = fit(net, *training, seed=problem.rows.seed)
     scored = {"validation_accuracy": validation, "accuracy": test}
     return {key: float(np.mean(decide(rows) == targets)) for key, (rows, targets) in scored.items()}
 
 
 @lru_cache(maxsize=1)  # dozens of nets take the same rows
-def _scaled(problem: Problem, *, image: bool) -> list[tuple[NDArray[np.float32], NDArray[np.int64]]]:
+def _scaled(problem: Problem, *, image: bool) -> list[tuple[NDArray[np.float32], NDArray[np.integer]]]:
     """The inputs and the targets of the training, the validation and the test rows."""
-    parts = [*map(problem.rows.take, problem.split), problem.test]
+    parts = [*problem.rows.validation_split(), problem.test]
     scaling = features.Scaling(problem.layout, parts[0].codes, image=image)
     return [(scaling(part.codes), part.targets) for part in parts]
 

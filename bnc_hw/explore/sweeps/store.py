@@ -11,8 +11,9 @@ from typing import Any
 
 from bnc_hw.errors import InputError
 from bnc_hw.files import read_document, write_files
-from bnc_hw.model import QuantizedNetwork, load
+from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.layout import digest
+from bnc_hw.stored.models import load
 
 FORMAT_VERSION = 1
 STEPS_FOLDER = "steps"

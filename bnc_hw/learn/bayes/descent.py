@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.adam import Adam, cosine_decay
 from bnc_hw.learn.bayes import softmax
-from bnc_hw.learn.bayes.adam import Adam, cosine_decay
 from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import Family, as_table, log_prior, log_table, smoothed_counts
 from bnc_hw.learn.bayes.kernels import Cells, Floats, gather, pad, scatter

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from bnc_hw.learn.bayes.adam import Adam
+from bnc_hw.adam import Adam
 from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.chow_liu import spanning_tree
 from bnc_hw.learn.bayes.counts import Family, family_entries

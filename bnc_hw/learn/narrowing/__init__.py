@@ -1,7 +1,7 @@
 """Ever smaller quantized models that imitate one float network, for the measured bound to choose among.
 
 Each step shares fewer bits among the tables (`allocation`), and then trains the entries at those widths to
-give the float network's posteriors (`student`) on noisy copies of the training rows (`lessons`).
+give the float network's posteriors (`student`) on noisy copies of the training rows (`teacher`).
 """
 
 import logging
@@ -10,8 +10,8 @@ from itertools import count
 
 import numpy as np
 
-from bnc_hw.learn.narrowing.lessons import Lessons
 from bnc_hw.learn.narrowing.student import Student
+from bnc_hw.learn.narrowing.teacher import TeacherSamples
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Network, QuantizedNetwork
 
@@ -27,7 +27,7 @@ def narrower_models(network: Network, rows: TrainingRows) -> Iterator[QuantizedN
     if not network.tables:
         return
     rng = np.random.default_rng(rows.seed)
-    student = Student(network, Lessons(network, rows, rng), rng)
+    student = Student(network, TeacherSamples(network, rows, rng), rng)
     for mean_bits in _mean_bits():
         model = student.narrowed(mean_bits)
         if not model.tables:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.bayes.adam import Adam, cosine_decay
+from bnc_hw.adam import Adam, cosine_decay
 from bnc_hw.learn.bayes.kernels import Cells, Floats, gather, pad, scatter
 from bnc_hw.learn.narrowing.allocation import Allocator
-from bnc_hw.learn.narrowing.lessons import Lessons
+from bnc_hw.learn.narrowing.teacher import TeacherSamples
 from bnc_hw.model import Network, QuantizedNetwork
 
 BATCH_ROWS = 1024
@@ -27,25 +27,25 @@ _NO_CLASS = -1e4  # the prior of the columns that only fill a vector
 class Student:
     """`_scores` and `_prior` are in nats, not rounded, and carry over from each model to the next."""
 
-    def __init__(self, network: Network, lessons: Lessons, rng: np.random.Generator) -> None:
-        self._network, self._lessons, self._rng = network, lessons, rng
+    def __init__(self, network: Network, teacher: TeacherSamples, rng: np.random.Generator) -> None:
+        self._network, self._teacher, self._rng = network, teacher, rng
         self._classes = classes = len(network.classes)
-        self._scores = pad(lessons.scale * np.concatenate([table.entries for table in network.tables]))
-        self._prior = pad(lessons.scale * network.prior[np.newaxis])
+        self._scores = pad(teacher.scale * np.concatenate([table.entries for table in network.tables]))
+        self._prior = pad(teacher.scale * network.prior[np.newaxis])
         self._prior[:, classes:] = _NO_CLASS
 
         shapes = (network.encoding.shape(table.variables) for table in network.tables)
         addresses = np.array([2 ** sum((size - 1).bit_length() for size in shape) for shape in shapes])
         self._prices = np.maximum(1, addresses / _LUT_ROWS) + _SUM_LUTS
         affordable = WORK / (self._scores.size + BATCH_ROWS * len(network.tables))
-        steps = min(lessons.training_rows / 3, affordable)
+        steps = min(teacher.training_rows / 3, affordable)
         self._steps = round(min(max(steps, MIN_STEPS), MAX_STEPS))
         self._shift_rows()
 
     def narrowed(self, mean_bits: float) -> QuantizedNetwork:
         """The model whose tables take about as many LUTs as they would with entries of `mean_bits`."""
         scores = self._scores[:, : self._classes]
-        allocation = Allocator(scores, self._curvature(), self._lessons.starts).allocate(
+        allocation = Allocator(scores, self._curvature(), self._teacher.starts).allocate(
             self._prices, mean_bits
         )
         step, tops = np.float32(allocation.step), pad(self._by_row(2**allocation.widths - 1))
@@ -69,8 +69,8 @@ class Student:
         for done in np.arange(self._steps) / self._steps:
             rate, prior_moves = LEARNING_RATE * cosine_decay(done), done < PRIOR_SHARE
             rounded = np.rint(levels.clip(least, most, out=levels))
-            cells, wanted, weights = self._lessons.take(
-                self._rng.integers(len(self._lessons), size=BATCH_ROWS)
+            cells, wanted, weights = self._teacher.take(
+                self._rng.integers(len(self._teacher), size=BATCH_ROWS)
             )
             given = _posteriors(rounded * step, (prior if prior_moves else np.rint(prior)) * step, cells)
             errors = (given - wanted) * weights
@@ -84,33 +84,33 @@ class Student:
 
     def _curvature(self) -> Floats:
         """The loss's second derivative by each entry. It is small where few samples are near a tie."""
-        samples = np.arange(min(len(self._lessons), _CURVATURE_SAMPLES))
-        cells, posteriors, weights = self._lessons.take(samples)
+        samples = np.arange(min(len(self._teacher), _CURVATURE_SAMPLES))
+        cells, posteriors, weights = self._teacher.take(samples)
         curvature = np.full_like(self._scores, 1e-3)
         scatter(posteriors * (1 - posteriors) * weights, cells, samples, curvature)
         return curvature[:, : self._classes]
 
     def _shift_rows(self) -> None:
         """Move each row, which changes no decision, to where the classes' entries vary least."""
-        scores, curvature, starts = self._scores[:, : self._classes], self._curvature(), self._lessons.starts
+        scores, curvature, starts = self._scores[:, : self._classes], self._curvature(), self._teacher.starts
         for _ in range(3):
             means = np.add.reduceat(curvature * scores, starts[:-1]) / np.add.reduceat(curvature, starts[:-1])
             scores -= np.average(scores - self._by_row(means), axis=1, weights=curvature, keepdims=True)
 
     def _by_row(self, of_tables: NDArray[np.number]) -> Floats:
-        return np.repeat(of_tables, np.diff(self._lessons.starts), axis=0).astype(np.float32)
+        return np.repeat(of_tables, np.diff(self._teacher.starts), axis=0).astype(np.float32)
 
     def _model(self, costs: NDArray[np.int64], prior: NDArray[np.int64], step: float) -> QuantizedNetwork:
         """Its unit is the power of two nearest to the step, on the float network's own scale."""
         network, tables, prior = self._network, [], prior[: self._classes]
-        of_tables = np.split(costs[:, : self._classes], self._lessons.starts[1:-1])
+        of_tables = np.split(costs[:, : self._classes], self._teacher.starts[1:-1])
         for table, entries in zip(network.tables, of_tables, strict=True):
             lowest = entries.min(axis=0)
             prior = prior + lowest
             if (entries != lowest).any():
                 tables.append(replace(table, entries=entries - lowest))
         bits = max((int(table.entries.max()).bit_length() for table in tables), default=0)
-        frac_bits = round(math.log2(self._lessons.scale / step))
+        frac_bits = round(math.log2(self._teacher.scale / step))
         facts = {"int_bits": bits - frac_bits, "frac_bits": frac_bits, "float_tables": len(network.tables)}
         return QuantizedNetwork(
             network.encoding,

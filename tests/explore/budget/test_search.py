@@ -8,7 +8,7 @@ from benchmarks.confidence import true_accuracies
 from bnc_hw import BncWarning, CheckError, InputError
 from bnc_hw.explore import costing, fit_budget, trainer
 from bnc_hw.explore.budget.goal import Goal
-from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.model import limits
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs, made_again, mixed_frame, planted_tree
@@ -119,7 +119,7 @@ def test_min_accuracy_is_missed_no_more_often_than_its_confidence_allows():
 @pytest.mark.filterwarnings("ignore:column")
 def test_min_accuracy_is_judged_on_rows_that_the_search_never_saw():
     X, y = correlated_blobs(600)
-    rows = TrainingRows.of(np.column_stack([X, np.random.default_rng(0).permutation(600) / 2]), y, seed=0)
+    rows = load_rows((np.column_stack([X, np.random.default_rng(0).permutation(600) / 2]), y))
     kept, unseen = Goal(0.5, 0.95).reserve(rows)
     assert len({*kept.codes[:, -1], *unseen.codes[:, -1]}) == len(kept) + len(unseen) == 600
     assert len(unseen) == 120

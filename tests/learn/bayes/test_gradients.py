@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, logsumexp, softmax
 
-from bnc_hw.learn.bayes.adam import Adam
+from bnc_hw.adam import Adam
 from bnc_hw.learn.bayes.binned import Rows
 from bnc_hw.learn.bayes.counts import as_table, smoothed_counts
 from bnc_hw.learn.bayes.descent import SHARPNESS, start_descent

@@ -13,7 +13,7 @@ from bnc_hw.learn.augmentation import Augmentation, find_lags
 from bnc_hw.learn.calibration import calibrate
 from bnc_hw.learn.ferns import odds, proposals
 from bnc_hw.learn.ferns.candidates import candidate_tests
-from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.model import Variable
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 
@@ -111,15 +111,18 @@ def test_the_confidence_of_predict_proba_is_its_accuracy_on_new_rows():
 @pytest.mark.parametrize("factor", [0.2, 5])
 def test_calibration_finds_the_unit_that_the_labels_were_drawn_with(factor):
     X, y = correlated_blobs(3000)
-    rows, model = TrainingRows.of(X, y, seed=0), fit(X, y, tables=4).network_
+    rows, model = load_rows((X, y)), fit(X, y, tables=4).network_
     sums = model.sums_of_bins(model.encoding.bins_of_codes(rows.codes))
     drawn = (np.random.default_rng(0).gumbel(size=sums.shape) - model.unit * sums).argmax(axis=1)
-    calibrated = calibrate(replace(model, unit=factor * model.unit), replace(rows, targets=drawn))
+    calibrated = calibrate(
+        replace(model, unit=factor * model.unit),
+        replace(rows, splitter=replace(rows.splitter, targets=drawn)),
+    )
     assert calibrated.unit == pytest.approx(model.unit, rel=0.08)
 
 
 def test_jittered_rows_keep_to_each_columns_values():
-    rows = TrainingRows.of(*mixed_frame(200), seed=0)
+    rows = load_rows(mixed_frame(200))
     noisy = Augmentation(rows, copies=5, jitter=1.0, shift=0, rng=np.random.default_rng(0))
     assert noisy.weights.sum() == pytest.approx(200)
     for index, (column, own) in enumerate(zip(rows.layout.columns, rows.codes.T, strict=True)):

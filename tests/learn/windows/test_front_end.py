@@ -7,11 +7,13 @@ from bnc_hw.core import Core
 from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import BayesNetClassifier
+from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.registry import make_learner
+from bnc_hw.learn.training import train
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.describe_windows import describe_statistics
 from bnc_hw.model.recordings import Framing
 from bnc_hw.stages.front_end.learn.bank import feature_bank
-from bnc_hw.stages.front_end.learn.rows import feature_rows
 from tests.recordings import tones
 
 QUICK = {"structure": "naive", "objective": "likelihood"}
@@ -55,10 +57,11 @@ def test_a_fast_sensor_gets_a_front_end_that_keeps_up():
 def test_validation_windows_are_unseen_by_the_features():
     """With labels that mean nothing, the features learn the training windows by heart."""
     rng = np.random.default_rng(0)
-    segments = segments_of(rng.integers(-99, 99, (200, 2, 48)), np.arange(200) % 2, hop=8)
-    layout, rows, splitter = feature_rows(segments, seed=0, validation=True)
-    kept, held_out = map(rows.take, splitter.validation(""))
-    model = BayesNetClassifier(**QUICK, layout=layout).fit(kept.X, kept.y).network_
+    data = rng.integers(-99, 99, (200, 2, 48)), np.arange(200) % 2
+    rows = load_rows(data, RowOptions(framing=framing_of(window=32, hop=8)), validates=True)
+    splitter, (kept, held_out) = rows.splitter, rows.validation_split()
+    model = train(make_learner(QUICK), kept, "auto").from_tables
+    kept, held_out = kept.dataset, held_out.dataset
     assert len(held_out.y) == 40 * 3
     assert model.accuracy(held_out.X, held_out.y) < 0.68 and model.accuracy(kept.X, kept.y) > 0.8
     with pytest.raises(InputError, match="none can validate"):

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from bnc_hw.model import Column
 from bnc_hw.model.recordings import Framing
-from bnc_hw.model.window_program import MANTISSA_BITS, STATISTIC_BITS, Filter, Reduction
-from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end.instructions import MANTISSA_BITS, STATISTIC_BITS, Filter, Reduction
 from bnc_hw.stages.front_end.learn.band_pass import MAX_BANDS, band_passes
+from bnc_hw.stages.front_end.model import FrontEnd
 
 LAGS = (1, 2, 4, 8, 16, 32)
 MAX_PAIRS = 66  # all pairs of 12 channels; of more channels, those that stand nearest each other
@@ -41,7 +41,7 @@ class _Builder:
         self.reductions.update(dict.fromkeys(Reduction(kind, signal) for kind in kinds))
 
 
-def feature_bank(channels: Sequence[Column], framing: Framing) -> Windows:
+def feature_bank(channels: Sequence[Column], framing: Framing) -> FrontEnd:
     bank = _Builder(len(channels))
     lags = [lag for lag in LAGS if lag <= max(1, framing.window // 4)]
     bands = min(MAX_BANDS, max(4, framing.window // 8), MAX_BANDS_IN_ALL // len(channels))
@@ -61,7 +61,7 @@ def feature_bank(channels: Sequence[Column], framing: Framing) -> Windows:
     for first, second in pairs[:MAX_PAIRS]:
         _add_correlations(bank, first, second, lags)
     filters, reductions = tuple(bank.filters), tuple(bank.reductions)
-    return Windows(
+    return FrontEnd(
         channels=tuple(channels), framing=framing, filters=filters, reductions=reductions, features=()
     )
 
@@ -89,7 +89,7 @@ def _add_correlations(bank: _Builder, first: int, second: int, lags: Sequence[in
                 bank.reduce(both, "magnitude")
 
 
-def with_shifts(windows: Windows, totals: NDArray[np.int64]) -> Windows:
+def with_shifts(windows: FrontEnd, totals: NDArray[np.int64]) -> FrontEnd:
     """Scale each statistic to suit these totals, `(windows, parts, reductions)`."""
     spread, largest = totals.std(axis=0).max(axis=0), np.abs(totals).max(axis=(0, 1))
     scales = np.maximum(spread / SUM_DEVIATION, 4 * largest / 2**STATISTIC_BITS)  # room for twice the largest

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import Splitter
-from bnc_hw.model.windows import Windows
 from bnc_hw.progress import progress
-from bnc_hw.stages.front_end.learn.allowance import Allowance
 from bnc_hw.stages.front_end.learn.augmentation import perturbed
 from bnc_hw.stages.front_end.learn.bank import feature_bank, with_shifts
 from bnc_hw.stages.front_end.learn.selection import Discriminant, choose_reductions
+from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.stages.front_end.learn.weights import learn_features
+from bnc_hw.stages.front_end.model import FrontEnd
 
 logger = logging.getLogger(__name__)
 
@@ -43,13 +43,13 @@ MAX_VALUES = 2**28  # in all the copies, to bound the time
 class LearnedFrontEnd:
     """`rows` are the features of the training windows and of their copies."""
 
-    windows: Windows
+    front_end: FrontEnd
     rows: NDArray[np.int16]
     targets: NDArray[np.integer]
     groups: NDArray[np.integer]
 
 
-def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> LearnedFrontEnd:
+def learn_front_end(segments: Segments, size_limits: FrontEndLimits, seed: int) -> LearnedFrontEnd:
     rng, segments = np.random.default_rng(seed), segments.whole()
     logger.info("Choosing statistics for %s windows", f"{segments.window_count:,}")
     bank = feature_bank(segments.layout.columns, segments.framing)
@@ -57,42 +57,42 @@ def learn_front_end(segments: Segments, allowance: Allowance, seed: int) -> Lear
         segments = segments.with_hop(-(-segments.framing.window // MAX_OVERLAP))
     segments = segments.sample(MAX_WINDOWS, rng)
     sample = segments.sample(min(MAX_SAMPLE_WINDOWS, MAX_SAMPLE_TOTALS // len(bank.reductions)), rng)
-    bank, strength = _choose_parts_and_strength(bank, sample, allowance, rng)
-    windows = _choose_reductions(bank, [sample, perturbed(sample, strength, rng)], allowance)
+    bank, strength = _choose_parts_and_strength(bank, sample, size_limits, rng)
+    front_end = _choose_reductions(bank, [sample, perturbed(sample, strength, rng)], size_limits)
 
     segments = segments.with_groups_for_folds()
     by_time = MAX_VALUES // (segments.recordings.codes.size * segments.framing.open_windows)
     copies = min(MAX_COPIES, MAX_ROWS // segments.window_count - 1, by_time)
-    found = [_labelled_statistics(windows, segments)]
+    found = [_labelled_statistics(front_end, segments)]
     for _ in progress(range(copies), "Augmenting", copies):
-        found.append(_labelled_statistics(windows, perturbed(segments, strength, rng)))
+        found.append(_labelled_statistics(front_end, perturbed(segments, strength, rng)))
     statistics, targets, groups = map(np.concatenate, zip(*found, strict=True))
 
-    count, terms = allowance.features_and_terms(windows, len(segments.layout.classes))
+    count, terms = size_limits.features_and_terms(front_end, len(segments.layout.classes))
     features = learn_features(statistics, targets, features=count, terms=terms, rng=rng)
-    windows = replace(windows, features=features)
+    front_end = replace(front_end, features=features)
     some = Splitter(targets, seed).sample(MAX_TABLE_ROWS)
-    return LearnedFrontEnd(windows, windows.features_of(statistics[some]), targets[some], groups[some])
+    return LearnedFrontEnd(front_end, front_end.features_of(statistics[some]), targets[some], groups[some])
 
 
 def _choose_parts_and_strength(
-    bank: Windows, sample: Segments, allowance: Allowance, rng: np.random.Generator
-) -> tuple[Windows, float]:
+    bank: FrontEnd, sample: Segments, size_limits: FrontEndLimits, rng: np.random.Generator
+) -> tuple[FrontEnd, float]:
     """The bank with the best number of parts, and the strongest augmentation that does no clear harm."""
     kept, held_out = (part.whole() for part in sample.split(0.3, int(rng.integers(2**31))))
     if not len(held_out):
         return bank, STRENGTHS[1]
 
-    def accuracy(windows: Windows, *training: Segments) -> float:
-        statistics = np.concatenate([_statistics(windows, each) for each in training])
+    def accuracy(front_end: FrontEnd, *training: Segments) -> float:
+        statistics = np.concatenate([_statistics(front_end, each) for each in training])
         judge = Discriminant.fit(statistics, np.concatenate([each.window_targets for each in training]))
-        return judge.accuracy(_statistics(windows, held_out), held_out.window_targets)
+        return judge.accuracy(_statistics(front_end, held_out), held_out.window_targets)
 
-    trials = {1: _choose_reductions(bank, [kept], allowance)}
+    trials = {1: _choose_reductions(bank, [kept], size_limits)}
     for parts in PARTS[1:]:
-        if sample.framing.window >= parts**2 and allowance.max_reductions(parts) >= 4:
-            trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], allowance)
-    by_parts = {parts: accuracy(windows, kept) for parts, windows in trials.items()}
+        if sample.framing.window >= parts**2 and size_limits.max_reductions(parts) >= 4:
+            trials[parts] = _choose_reductions(replace(bank, parts=parts), [kept], size_limits)
+    by_parts = {parts: accuracy(front_end, kept) for parts, front_end in trials.items()}
     # Of few windows, one more right is luck, and more parts leave room for fewer statistics.
     parts = _first_near_best(by_parts, max(CLEAR_GAIN, 1.5 / held_out.window_count))
     by_strength = {
@@ -106,25 +106,25 @@ def _first_near_best(accuracies: dict[Choice, float], margin: float) -> Choice:
     return next(key for key, value in accuracies.items() if value >= max(accuracies.values()) - margin)
 
 
-def _choose_reductions(bank: Windows, training: list[Segments], allowance: Allowance) -> Windows:
+def _choose_reductions(bank: FrontEnd, training: list[Segments], size_limits: FrontEndLimits) -> FrontEnd:
     totals = np.concatenate([_totals(bank, segments) for segments in training])
     targets = np.concatenate([segments.window_targets for segments in training])
     bank = with_shifts(bank, totals)
     statistics = np.concatenate([bank.statistics_of(block) for block in np.array_split(totals, 16)])
     del totals
-    chosen = choose_reductions(bank, statistics, targets, allowance)
+    chosen = choose_reductions(bank, statistics, targets, size_limits)
     return bank.keep_reductions(sorted(chosen))
 
 
-def _totals(windows: Windows, segments: Segments) -> NDArray[np.int64]:
+def _totals(front_end: FrontEnd, segments: Segments) -> NDArray[np.int64]:
     starts = segments.framing.starts
-    return np.concatenate([windows.totals(codes, starts(len(codes))) for codes in segments.recordings])
+    return np.concatenate([front_end.totals(codes, starts(len(codes))) for codes in segments.recordings])
 
 
-def _statistics(windows: Windows, segments: Segments) -> NDArray[np.int16]:
-    return windows.statistics_of(_totals(windows, segments))
+def _statistics(front_end: FrontEnd, segments: Segments) -> NDArray[np.int16]:
+    return front_end.statistics_of(_totals(front_end, segments))
 
 
-def _labelled_statistics(windows: Windows, segments: Segments) -> tuple[NDArray[Any], ...]:
+def _labelled_statistics(front_end: FrontEnd, segments: Segments) -> tuple[NDArray[Any], ...]:
     groups = np.repeat(segments.groups, segments.window_counts)
-    return _statistics(windows, segments), segments.window_targets, groups
+    return _statistics(front_end, segments), segments.window_targets, groups

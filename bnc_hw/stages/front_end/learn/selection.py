@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.model.window_program import signed_bits
-from bnc_hw.model.windows import Windows
-from bnc_hw.stages.front_end.learn.allowance import Allowance
+from bnc_hw.stages.front_end.instructions import signed_bits
+from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
+from bnc_hw.stages.front_end.model import FrontEnd
 
 FILTER_PRICE = 0.05  # a new filter must add this share to a reduction's gain
 SHRINKAGE = 0.02  # of each variance, added to it: no choice may rest on a tiny difference of two statistics
@@ -16,7 +16,7 @@ MAX_CLASS_PAIRS = 512  # of more, those that are hardest to tell apart
 
 
 def choose_reductions(
-    bank: Windows, statistics: NDArray[np.integer], targets: NDArray[np.integer], allowance: Allowance
+    bank: FrontEnd, statistics: NDArray[np.integer], targets: NDArray[np.integer], size_limits: FrontEndLimits
 ) -> list[int]:
     """Take, again and again, the reduction that best parts the nearest classes, for what it costs."""
     parts, count = bank.parts, len(bank.reductions)
@@ -31,16 +31,16 @@ def choose_reductions(
     widths = np.array([signed_bits(bank.signal_ranges[each.signal]) for each in bank.reductions])
     built = np.zeros(len(bank.filters), dtype=np.float32)
     # Where cycles are short, a filter takes them from something else.
-    price = FILTER_PRICE * max(1, allowance.terms / (allowance.cycles or np.inf))
+    price = FILTER_PRICE * max(1, size_limits.terms / (size_limits.cycles or np.inf))
 
     chosen: list[int] = []
-    while len(chosen) < allowance.max_reductions(parts):
+    while len(chosen) < size_limits.max_reductions(parts):
         with_each = np.maximum(needs, built)
         filters = with_each.sum(axis=1)
-        fits = filters <= allowance.max_filters(len(chosen) + 1)
-        fits &= with_each @ words + len(bank.channels) <= allowance.history
-        fits &= with_each @ instructions + len(bank.channels) <= allowance.instructions
-        fits &= widths <= allowance.signal_bits
+        fits = filters <= size_limits.max_filters(len(chosen) + 1)
+        fits &= with_each @ words + len(bank.channels) <= size_limits.history
+        fits &= with_each @ instructions + len(bank.channels) <= size_limits.instructions
+        fits &= widths <= size_limits.signal_bits
         fits[chosen] = False
         if not fits.any():
             break

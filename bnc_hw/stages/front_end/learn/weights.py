@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from bnc_hw.learn.bayes.adam import Adam
-from bnc_hw.model.window_program import BIAS_BITS, FEATURE_SHIFT, WEIGHTS, Feature, signed_range
+from bnc_hw.adam import Adam
 from bnc_hw.progress import progress
+from bnc_hw.stages.front_end.instructions import BIAS_BITS, FEATURE_SHIFT, WEIGHTS, Feature, signed_range
 
 Floats = NDArray[np.float32]
 

@@ -20,7 +20,7 @@ MAX_CELLS = 2**25  # samples times tables and classes
 _SCALING_SAMPLES = 10_000
 
 
-class Lessons:
+class TeacherSamples:
     """The tables lie in one array of rows, table i from `starts[i]`. A sample's cells are the rows it reads.
 
     A network that was trained for a margin is too sure of itself, so its scores are multiplied by `scale`.

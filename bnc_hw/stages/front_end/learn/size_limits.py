@@ -6,7 +6,7 @@ from typing import Self
 
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, limits
-from bnc_hw.model.windows import Windows
+from bnc_hw.stages.front_end.model import FrontEnd
 
 FULL_BRAMS = 28  # of an iCE40, for a whole core with the largest front end
 RELOADABLE_BRAMS = 1.5  # of a reloadable core, for each of a fixed one
@@ -20,7 +20,7 @@ MIN_FEATURE_TERMS, MAX_FEATURE_TERMS = 8, 32  # on average
 
 
 @dataclass(frozen=True, kw_only=True)
-class Allowance:
+class FrontEndLimits:
     """A reduction takes a cycle for each open window, and a feature one for each term."""
 
     open_windows: int
@@ -37,8 +37,7 @@ class Allowance:
     @classmethod
     def of_capacity(cls, layout: Layout, capacity: Mapping[str, int]) -> Self:
         """For a reloadable core that exists. It keeps up with its sensor whatever it holds."""
-        assert layout.framing is not None
-        open_windows = layout.framing.open_windows
+        open_windows = layout.framing_.open_windows
         alike = ("history", "reductions", "features", "terms", "instructions", "signal_bits")
         return cls(
             open_windows=open_windows,
@@ -49,10 +48,9 @@ class Allowance:
         )
 
     @classmethod
-    def within(cls, layout: Layout, max_brams: int | None, *, reloadable: bool = False) -> Self:
+    def within(cls, layout: Layout, max_brams: int | None = None, *, reloadable: bool = False) -> Self:
         """For this sensor's rate, and for a whole core of so many block RAMs."""
-        framing, cycles = layout.framing, None
-        assert framing is not None
+        framing, cycles = layout.framing_, None
         if framing.cycles_a_step is not None:
             cycles = int(framing.cycles_a_step * (RELOADABLE_CYCLES if reloadable else 1))
             cycles -= 4 * len(layout.columns) + PIPELINE_CYCLES
@@ -83,11 +81,11 @@ class Allowance:
         spare = self.cycles - min(self._feature_cycles, self.cycles // 2) - reductions * self.open_windows
         return min(self.filters, spare // FILTER_CYCLES)
 
-    def features_and_terms(self, windows: Windows, classes: int) -> tuple[int, int]:
+    def features_and_terms(self, front_end: FrontEnd, classes: int) -> tuple[int, int]:
         """How many of each there is room and time for, after these filters and reductions."""
         spare = self._feature_cycles
         if self.cycles is not None:
-            busy = FILTER_CYCLES * len(windows.filters) + len(windows.reductions) * self.open_windows
+            busy = FILTER_CYCLES * len(front_end.filters) + len(front_end.reductions) * self.open_windows
             spare = min(spare, self.cycles - busy)
         features = max(
             1, min(self.features, FEATURES_A_CLASS * classes, spare // (MIN_FEATURE_TERMS + FEATURE_CYCLES))

@@ -1,0 +1,243 @@
+"""The one way from files or arrays to `TrainingRows`, for every command and for the estimator.
+
+    read and screen -> layout -> test rows -> (a stream: learn the front end) -> class weights
+
+A `Source` is a way to get rows, and `RowOptions.source` is the one place that chooses it.
+"""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_digits
+
+from bnc_hw.data import Dataset, learn_layout
+from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.data.labelled import (
+    by_name,
+    in_columns_of,
+    labelled_rows,
+    reading_like,
+    rows_in_memory,
+    training_rows,
+    warn_of_unread,
+)
+from bnc_hw.data.leaks import safe_splitter
+from bnc_hw.data.seen import SeenRows, apart_from
+from bnc_hw.data.segments import Segments
+from bnc_hw.data.splits import TEST_SHARE, VALIDATION_SHARE, FixedSplitter
+from bnc_hw.data.streams import read_segments
+from bnc_hw.errors import InputError
+from bnc_hw.learn import inputs
+from bnc_hw.learn.rows import TestSplit, TrainingRows
+from bnc_hw.metrics.account import origin_of, origin_of_given
+from bnc_hw.metrics.evaluation import data_hash, hash_of
+from bnc_hw.model import Layout
+from bnc_hw.model.recordings import ROWS, Framing, Recordings
+from bnc_hw.stages.front_end.learn import with_default_tables
+from bnc_hw.stages.front_end.learn.front_end import learn_front_end
+from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
+
+logger = logging.getLogger(__name__)
+
+MAX_GROUPS_FOR_FOLDS = 100  # of more, a fifth is enough to measure on
+RESERVED_SHARE = 0.25  # of a stream, for an operating point
+
+SetAside = Literal["test", "test or folds"] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowOptions:
+    """What the user says of the data. `reading` is for `read_dataset`, and `columns` for `learn_layout`."""
+
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    framing: Framing = ROWS
+    groups: Any = None
+    ordered: bool | None = None  # by default, if the rows resemble their neighbours
+    class_weight: Any = None
+    seed: Any = 0
+
+    @property
+    def source(self) -> "Source":
+        return STREAM if self.framing.is_stream else TABLE
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The arguments of `load_rows`."""
+
+    options: RowOptions
+    seed: int
+    test: Any
+    set_aside: SetAside
+    sample_weight: Any
+    validates: bool
+    reserves: bool
+    front_end_limits: Callable[[Layout], FrontEndLimits]
+
+    def given_test(self, test: Any, layout: Layout, groups: Any, digest: str) -> TestSplit:
+        rows = labelled_rows(test, layout, **reading_like(self.options.reading, groups))
+        return TestSplit(rows, origin_of_given(groups, rows), digest, self.options.ordered, is_given=True)
+
+
+class Source(NamedTuple):
+    """`with_defaults` completes the user's training options with those that suit such rows."""
+
+    load: Callable[[Any, _Request], TrainingRows]
+    with_defaults: Callable[[Mapping[str, Any]], dict[str, Any]]
+
+
+def load_rows(
+    data: Any,
+    options: RowOptions | None = None,
+    *,
+    test: Any = None,
+    set_aside: SetAside = None,
+    sample_weight: Any = None,
+    validates: bool = False,
+    reserves: bool = False,
+    front_end_limits: Callable[[Layout], FrontEndLimits] | None = None,
+) -> TrainingRows:
+    """The rows to learn from, with those that only report.
+
+    Args:
+        data: Files, a `Dataset` or a pair `(X, y)`. None is scikit-learn's digits.
+        test: Rows to report on, given like `data`, or as `(X, y, groups)`.
+        set_aside: Without `test`, whether some of `data` takes its place. "test or folds" keeps all the
+            rows of a table with few groups, to be cross-validated.
+        validates: Whether the caller will choose on validation rows. A front end must not learn from them.
+        reserves: The same for the rows that set an operating point or show an accuracy.
+        front_end_limits: How large a front end may be. By default, only the sensor's rate limits it.
+    """
+    options = options or RowOptions()
+    warn_of_unread(options.reading, data, test)
+    limits = front_end_limits or FrontEndLimits.within
+    seed = inputs.as_seed(options.seed)
+    request = _Request(options, seed, test, set_aside, sample_weight, validates, reserves, limits)
+    return options.source.load(data, request).weighted(options.class_weight)
+
+
+def _load_table(data: Any, request: _Request) -> TrainingRows:
+    options = request.options
+    logger.info("Reading the data" if data is not None else "No DATA given: using scikit-learn's digits")
+    data = _digits() if data is None else in_columns_of(options.columns.get("layout"), data)
+    rows, groups = _table_rows(data, request)
+    if request.test is None and request.set_aside is None:
+        return _remembered(rows)
+
+    layout, splitter, digest = rows.layout, rows.splitter, data_hash(rows.codes, rows.targets)
+    if request.test is not None:
+        test = request.given_test(by_name(request.test, data), layout, groups, digest)
+        kept = apart_from(test.rows, rows.dataset, layout)
+    else:
+        kept, held_out = splitter.test()  # which refuses groups that cannot be measured on, for folds too
+        has_few_groups = splitter.n_groups is not None and splitter.n_groups <= MAX_GROUPS_FOR_FOLDS
+        in_folds = request.set_aside == "test or folds" and has_few_groups and not splitter.ordered
+        if in_folds:
+            kept = held_out = np.arange(len(rows))
+        tested = rows.dataset if in_folds else rows.dataset.take(held_out)
+        test = TestSplit(tested, origin_of(splitter), digest, options.ordered, in_folds=in_folds)
+    return replace(_remembered(rows if len(kept) == len(rows) else rows.take(kept)), test=test)
+
+
+def _table_rows(data: Any, request: _Request) -> tuple[TrainingRows, Any]:
+    """Every row that has a weight, and the groups as the data names them."""
+    options, groups, weights = request.options, request.options.groups, None
+    if request.sample_weight is not None:
+        data = rows_in_memory(data, groups)
+        weights = inputs.as_weights(request.sample_weight, len(data.X))
+        data, groups, weights = data.take(np.flatnonzero(weights)), None, weights[weights > 0]
+    table = training_rows(data, options.columns, groups, **options.reading)
+    # Formats come from every row, so that the rows set aside have codes for their labels and missing values.
+    layout = learn_layout(table.X, table.y, label=table.label, **options.columns)
+    codes, groups = layout.codes(table.X), table.groups
+    splitter = safe_splitter(codes, layout.class_indices(table.y), request.seed, groups, options.ordered)
+    if splitter.groups is not None:
+        table = replace(table, groups=pd.Series(splitter.groups, name=splitter.group_name))
+    return TrainingRows(layout, codes, splitter, request.seed, sample_weight=weights, source=table), groups
+
+
+def _remembered(rows: TrainingRows) -> TrainingRows:
+    """With a record of these rows, for every model that is made from some of them."""
+    return replace(rows, splitter=replace(rows.splitter, seen=asdict(SeenRows.of(rows.codes, rows.targets))))
+
+
+def _digits() -> Dataset:
+    digits = load_digits(as_frame=True)
+    return Dataset(digits.data, digits.target.to_numpy(), "digit")
+
+
+def _load_stream(data: Any, request: _Request) -> TrainingRows:
+    """The training rows are features, and the test rows stay recordings, as the core takes them."""
+    options, test = request.options, None
+    if data is None:
+        raise InputError("--window needs DATA: the digits are no stream")
+    if request.sample_weight is not None:
+        raise InputError("a stream takes no sample_weight: use class_weight")
+    logger.info("Reading the recordings")
+    split: dict[str, Any] = {"groups": options.groups, "ordered": bool(options.ordered)}
+    segments = read_segments(data, options.framing, reading=options.reading, columns=options.columns, **split)
+    if request.test is not None or request.set_aside:
+        digest = hash_of(segments.layout, segments.windows())
+        if request.test is not None:
+            test = request.given_test(request.test, segments.layout, segments.group_values, digest)
+            segments.refuse_as_test(test.rows)
+        else:
+            remedy = "give test rows with --test"
+            segments, held_out = segments.required_split(TEST_SHARE, request.seed, remedy)
+            test = TestSplit(held_out.windows(), "set aside before training", digest, options.ordered)
+    limits = request.front_end_limits(segments.layout)
+    rows = _feature_rows(segments, limits, request.seed, request.validates, request.reserves)
+    return replace(rows, test=test)
+
+
+def _feature_rows(
+    segments: Segments, limits: FrontEndLimits, seed: int, validates: bool, reserves: bool = False
+) -> TrainingRows:
+    """Learn a front end. The windows that are kept from it follow its own, and the splitter names them."""
+    aside, seen = {}, asdict(segments.seen())
+    if reserves:
+        segments, aside["reserved"] = segments.required_split(RESERVED_SHARE, seed, "give more recordings")
+    if validates:
+        segments, aside["unseen"] = segments.required_split(VALIDATION_SHARE, seed, "give more recordings")
+    learned, wire = learn_front_end(segments, limits, seed), segments.layout
+    front_end = learned.front_end
+
+    features, targets, groups = [learned.rows], [learned.targets], [learned.groups]
+    for windows in map(Segments.windows, aside.values()):
+        assert isinstance(windows.X, Recordings)
+        features.append(front_end.rows(windows.X))
+        targets.append(wire.class_indices(windows.y))
+        count = len(targets[-1])
+        numbers = np.arange(count) if windows.groups is None else group_numbers(windows.groups, count)
+        groups.append(groups[-1].max() + 1 + numbers)
+    part = np.repeat(["training", *aside], list(map(len, targets)))
+    splitter = FixedSplitter(
+        np.concatenate(targets),
+        seed,
+        np.concatenate(groups),
+        segments.ordered,
+        group_name(segments.group_values),
+        seen=seen,
+        unseen=part == "unseen",
+        reserved=part == "reserved",
+    )
+    layout = front_end.output_layout(wire)
+    table = pd.DataFrame(np.concatenate(features), columns=layout.names)
+    return TrainingRows(
+        layout,
+        layout.codes(table),
+        splitter,
+        seed,
+        source=Dataset(table, layout.labels(splitter.targets), wire.label),
+        with_validation=None if validates else partial(_feature_rows, segments, limits, seed, True),
+    )
+
+
+TABLE = Source(_load_table, dict)
+STREAM = Source(_load_stream, with_default_tables)
