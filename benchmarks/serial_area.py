@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import synthesize
 from bnc_hw.tools.verilog import generate_verilog
@@ -86,7 +86,7 @@ def main() -> None:
     print("| Core | Table kbit | Interval | Latency | Logic cells | LUTs | FFs | Blocks | MHz | Estimate |")
     for name in options.cores:
         make_model, core_options = CORES[name]
-        spec = CoreSpec(make_model(), arch="serial", lut_inputs=target.lut_inputs, **core_options)
+        spec = core_spec(make_model(), arch="serial", lut_inputs=target.lut_inputs, **core_options)
         real = synthesize(
             spec, generate_verilog(spec), device=options.device, place_and_route=not options.no_place
         )

@@ -10,13 +10,14 @@ from amaranth.lib import wiring
 from bnc_hw.boards import Board, find_board
 from bnc_hw.errors import InputError
 from bnc_hw.export.folder import write_folder
-from bnc_hw.export.manifest import manifest, read_spec
+from bnc_hw.export.manifest import manifest
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.options.group import takes
 from bnc_hw.rtl.large_tables import warn_of_large_tables
 from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.spec import default_arch
 from bnc_hw.stages.registry import core_spec, record_of
+from bnc_hw.stored.cores import read_spec
 from bnc_hw.tools.board.bitstream import BuildReport, build
 from bnc_hw.tools.options import BoardOptions, ProofOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.proofs import ProofReport, prove

@@ -11,10 +11,6 @@ from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.startup import Startup
 
 
-def build_core(spec: CoreSpec) -> wiring.Component:
-    return spec.circuit()
-
-
 def _buses(spec: CoreSpec) -> dict[str, str]:
     """The prefix of each stream's pins, and its name among the ports of `spec.circuit`."""
     return {"s_axis": "i", "m_axis": "o", **{f"s_{each.name}": each.name for each in spec.uploads}}

@@ -28,7 +28,6 @@ OF_FRONT_END = {
     "signal_bits": "bits in a signal",
 }
 DESCRIPTIONS = OF_TABLES | OF_FRONT_END
-THINGS = DESCRIPTIONS
 MOST = dict.fromkeys(DESCRIPTIONS, MAX_COUNT) | {
     "sum_bits": MAX_SUM_BITS,
     "signal_bits": limits.SIGNAL_BITS.most,

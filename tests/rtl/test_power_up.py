@@ -8,6 +8,7 @@ import pytest
 
 from bnc_hw import CheckError, Core
 from bnc_hw.rtl.spec import STARTUP_CYCLES
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.tools.proofs.design import read_design
 from bnc_hw.tools.proofs.results import ProofFailed
 from bnc_hw.tools.proofs.startup import after_startup
@@ -104,14 +105,16 @@ def test_a_wrong_wait_is_not_proved(core, pattern, replacement):
 
 def test_fixed_cores_need_no_initial_value(core):
     assert mismatches(without_initial_values(Core(MODEL))) == mismatches(without_initial_values(core)) == 0
-    assert mismatches(without_initial_values(Core(STREAM)), random_recordings(STREAM.windows, count=2)) == 0
+    assert (
+        mismatches(without_initial_values(Core(STREAM)), random_recordings(FrontEnd.of(STREAM), count=2)) == 0
+    )
 
 
 @pytest.mark.parametrize("model", [FIRST, STREAM], ids=["table", "stream"])
 def test_a_reloadable_core_without_initial_values_has_no_model_until_a_load(model, tmp_path):
-    if model.windows:
-        samples = random_recordings(model.windows, count=1)
-        codes, expected = samples.codes[:3], model.decide(model.encoding.bins(samples))[0]
+    if model.layout.framing_.is_stream:
+        samples = random_recordings(FrontEnd.of(model), count=1)
+        codes, expected = samples.codes[:3], model.run(samples).values[0]
     else:
         codes = probing_codes(model)[:1]
         expected = model.decide(model.encoding.bins_of_codes(codes))[0]

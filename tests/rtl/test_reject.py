@@ -1,14 +1,12 @@
 """The reject rule in both architectures, against the golden model."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from bnc_hw.model import Decision
-from bnc_hw.model.decision import leads
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.decision.model import Decision, leads
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.simulation.simulate import simulate
 from bnc_hw.tools.verilog import generate_verilog
 from tests.networks import STRUCTURES, probing_codes, random_quantized
@@ -19,7 +17,7 @@ pytestmark = pytest.mark.parametrize("arch", ["parallel", "serial"])
 
 def play(model, codes, *, simulator="icarus", stress_samples=4, **options):
     """The core's results. `simulate` raises unless they, and the cycles, are the golden model's."""
-    spec = CoreSpec(model, **options)
+    spec = core_spec(model, **options)
     verilog = "" if simulator == "amaranth" else generate_verilog(spec)
     return simulate(spec, verilog, codes, simulator=simulator, stress_samples=stress_samples).class_indices
 
@@ -27,7 +25,7 @@ def play(model, codes, *, simulator="icarus", stress_samples=4, **options):
 def any_sums(classes, bits, min_lead):
     """A model whose sum for each class is that class's input byte."""
     entries = np.arange(1 << bits)[:, np.newaxis] * np.eye(classes, dtype=int)[:, np.newaxis]
-    return replace(one_table_a_column(entries, [0] * classes, bits), decision=Decision(min_lead))
+    return one_table_a_column(entries, [0] * classes, bits).with_stages(Decision(min_lead))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +50,7 @@ def test_random_networks(arch, seed):
     model = random_quantized(seed, structure=STRUCTURES[seed], classes=[2, 3, 4, 7][seed], sum_bits=sum_bits)
     codes = probing_codes(model)[:60]
     lead = leads(model.sums_of_bins(model.encoding.bins_of_codes(codes)))
-    model = replace(model, decision=Decision(int(np.sort(lead)[30]) or 1))
+    model = model.with_stages(Decision(int(np.sort(lead)[30]) or 1))
     options = {"logic_depth": 1 + seed} if arch == "parallel" else {"lanes": 1 + seed}
     results = play(model, codes, arch=arch, scores=seed % 2 == 0, beat_bytes=seed, **options)
     assert 0 < np.count_nonzero(results == model.reject_index) < len(codes)
@@ -62,11 +60,11 @@ def test_random_networks(arch, seed):
     ("entries", "rejected"), [([[1, 1], [1, 1]], 2), ([[0, 3], [3, 0]], 2), ([[0, 4]], 0)]
 )
 def test_a_rule_that_rejects_all_or_none(arch, entries, rejected):
-    model = replace(one_table_a_column([entries], [0, 0], bits=3), decision=Decision(4))
+    model = one_table_a_column([entries], [0, 0], bits=3).with_stages(Decision(4))
     assert np.count_nonzero(play(model, np.array([[0], [1]]), arch=arch) == 2) == rejected
 
 
 def test_the_reject_index_of_255_classes_is_not_all_ones(arch):
-    model = replace(random_quantized(0, structure="naive", columns=1, classes=255), decision=Decision(1))
-    result = CoreSpec(model, arch=arch).result
+    model = random_quantized(0, structure="naive", columns=1, classes=255).with_stages(Decision(1))
+    result = core_spec(model, arch=arch).result
     assert (result.reject_index, result.class_bytes) == (255, 2)

@@ -1,23 +1,33 @@
-"""A new stage is its own folder and one line of registration. These two know nothing of each other."""
+"""A new stage is its own folder and one line of registration. These three know nothing of each other."""
+
+import ctypes
 
 import numpy as np
 import pytest
 
-from bnc_hw import Core
+from bnc_hw import Core, InputError, load
+from bnc_hw.errors import CheckError
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
+from bnc_hw.rtl.uart.top import UartCore
 from bnc_hw.stages.decision.model import Decision
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.registry import STAGES
+from bnc_hw.tools.simulation.simulate import simulate
+from tests.export.cases import STRICT, run
+from tests.front_ends import random_recordings, random_stream_model
+from tests.stages.cap.stage import Cap, CapStage
 from tests.stages.changes.stage import Changes, ChangesStage
 from tests.stages.difference.stage import Difference, DifferenceStage
 
 X = np.random.default_rng(0).integers(256, size=(60, 3))
+ALL = (Difference(), Cap(), Decision(2), Changes())
 
 
 @pytest.fixture(autouse=True)
 def registered():
-    STAGES.extend([DifferenceStage, ChangesStage])
+    STAGES.extend([DifferenceStage, CapStage, ChangesStage])
     yield
-    del STAGES[-2:]
+    del STAGES[-3:]
 
 
 def model_with(*stages):
@@ -35,16 +45,50 @@ def test_predict():
     assert model_with(Difference(), Changes()).predict(X).tolist() == changes
 
 
+def test_the_model_file_holds_the_stages(tmp_path):
+    model_with(*ALL).save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").stages == ALL
+
+
 @pytest.mark.parametrize("arch", ["parallel", "serial"])
-@pytest.mark.parametrize(
-    ("stages", "options"),
-    [
-        ((Difference(),), {}),
-        ((Changes(),), {}),
-        ((Difference(), Decision(2), Changes()), {"scores": True, "beat_bytes": 2, "bus": "wishbone"}),
-    ],
-)
-def test_simulate(arch, stages, options):
-    model = model_with(*stages)
-    report = Core(model, arch=arch, **options).simulate(X)
-    assert report.class_indices.tolist() == model.run(X).values.tolist()
+def test_a_core_folder(arch, tmp_path):
+    """Its Verilog and its C model give what `predict` does, and its data sheet tells of the stages."""
+    model = model_with(*ALL)
+    expected = model.run(X).values.tolist()
+    Core(model, arch=arch, scores=True, beat_bytes=2).write(tmp_path)
+    core = Core.open(tmp_path)
+    assert core.simulate(X).class_indices.tolist() == expected
+
+    run("gcc", "-std=c99", *STRICT, "-shared", "-fPIC", "-o", "bnc.so", "bnc.c", cwd=tmp_path)
+    results = map(ctypes.CDLL(str(tmp_path / "bnc.so")).bnc_classify, core.pack(X))
+    assert [index for index in results if index >= 0] == expected
+    assert {"## Differences", "## Changes"} <= set((tmp_path / "datasheet.md").read_text().splitlines())
+
+
+def test_the_stages_keep_up_with_a_sample_every_cycle():
+    core, plain = Core(model_with(Difference(), Changes())), Core(model_with())
+    assert (core.spec.interval_cycles, core.spec.latency_cycles) == (1, plain.spec.latency_cycles + 2)
+    assert core.spec.estimate_area().ffs > plain.spec.estimate_area().ffs
+    assert simulate(core.spec, core.verilog, core.spec.samples(X), simulator="llvm").mismatches == 0
+
+
+def test_a_stage_after_a_stream():
+    stream = random_stream_model(1, window=3, hop=2)
+    model, recordings = stream.with_stages(Changes()), random_recordings(FrontEnd.of(stream), count=5)
+    core = Core(model)
+    report = simulate(core.spec, core.verilog, recordings, simulator="llvm")
+    assert report.class_indices.tolist() == model.run(recordings).values.tolist()
+
+
+@pytest.mark.parametrize("stage", [Difference(), Cap(), Changes()], ids=lambda stage: stage.key)
+def test_a_stage_without_a_proof_is_not_called_proved(stage):
+    with pytest.raises(CheckError, match="not every property is proved") as refusal:
+        Core(model_with(stage)).prove()
+    assert not refusal.value.report.complete
+
+
+def test_what_cannot_hold_a_stage_says_so():
+    with pytest.raises(InputError, match="cannot hold differences: leave out --reloadable"):
+        Core(model_with(Difference()), reloadable=True)
+    with pytest.raises(InputError, match="a board cannot serve a core with a result for each change"):
+        UartCore(Core(model_with(Changes())).spec, divisor=4)

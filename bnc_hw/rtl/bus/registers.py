@@ -27,7 +27,6 @@ class RegisterMap:
     """The registers of one core. The architecture's own lie at 0x10, 0x14, and from 0x2C to 0x3C."""
 
     def __init__(self, spec: CoreSpec) -> None:
-        self.reloadable = spec.reloadable
         events = tuple(Field(event.name, "") for event in _EVENTS)
         interrupts = "`irq` is high while a bit is set both here and in `STATUS`. 0 after a reset"
         queues = "Queues the bytes written, the lowest first, for a sample"

@@ -40,4 +40,6 @@ def misfit_in(log: str, family: Family) -> str | None:
 
 def smaller_core_options(spec: CoreSpec) -> str:
     """The start of a list of remedies."""
-    return "--arch serial, " * (not spec.architecture.tables_in_ram) + "fewer --lanes, " * (spec.lanes > 1)
+    if spec.architecture.tables_in_ram:
+        return "fewer --lanes, " if spec.lanes > 1 else ""
+    return "--arch serial, "

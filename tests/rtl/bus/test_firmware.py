@@ -9,7 +9,8 @@ import pytest
 
 from bnc_hw import Core
 from bnc_hw.export.folder import data_sheet_text
-from bnc_hw.rtl.responses import ends_of, responses
+from bnc_hw.rtl.responses import responses
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_recordings, random_stream_model
 from tests.rtl.bus.cases import CODES, FIRST, SECOND
 from tests.rtl.reloadable.cores import just_holding
@@ -85,8 +86,8 @@ def test_no_sample_is_joined_to_a_half_sent_one_or_given_an_earlier_result(tmp_p
 def test_the_data_sheets_recipe_runs_as_printed(framing, tmp_path):
     if framing:
         model = random_stream_model(0, filters=2, reductions=2, window=3, **framing)
-        recordings = random_recordings(model.windows, count=3 if "clips" in framing else 1)
-        codes, lasts = recordings.codes, ends_of(recordings)
+        recordings = random_recordings(FrontEnd.of(model), count=3 if "clips" in framing else 1)
+        codes, lasts = recordings.codes, model.layout.framing_.lasts(recordings.lengths)
     else:
         model, codes, lasts = FIRST, CODES, np.zeros(len(CODES), dtype=bool)
     core = Core(model, arch="serial", beat_bytes=2, bus="wishbone")
@@ -107,10 +108,10 @@ def test_the_data_sheets_recipe_runs_as_printed(framing, tmp_path):
 )
 def test_a_stream_gives_a_class_for_each_window(bus, framing, tmp_path):
     model = random_stream_model(0, filters=2, reductions=2, **framing)
-    core, recordings = Core(model, arch="serial", bus=bus), random_recordings(model.windows, count=5)
-    lasts = ends_of(recordings)
+    core, recordings = Core(model, arch="serial", bus=bus), random_recordings(FrontEnd.of(model), count=5)
+    lasts = model.layout.framing_.lasts(recordings.lengths)
     due, expected = responses(core.spec, recordings.codes, lasts), np.full(len(lasts), NO_RESULT)
-    expected[due.samples[due.is_answer]] = model.decide(model.encoding.bins(recordings))
+    expected[due.samples[due.is_answer]] = model.run(recordings).values
     assert len(set(expected)) > 2
     loop = """for (unsigned at = 0; at < sizeof lasts; at++)
         PRINT(lasts[at] ? bnc_bus_classify_last(&bus, steps[at]) : bnc_bus_classify(&bus, steps[at]));"""

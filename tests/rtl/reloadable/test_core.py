@@ -8,7 +8,7 @@ import pytest
 
 from bnc_hw import BncWarning, Core, InputError
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.model.decision import Decision, leads
+from bnc_hw.stages.decision.model import Decision, leads
 from bnc_hw.tools.simulation.simulate import SimulationError, simulate
 from tests.networks import STRUCTURES, probing_codes, random_quantized
 from tests.rtl.reloadable.cores import another_model, just_holding
@@ -33,7 +33,7 @@ def test_random_networks_with_not_a_cycle_or_a_word_to_spare(seed):
         bits=rng.choice([1, 3, 5]),
         sum_bits=rng.choice([None, None, 2, 4]),
     )
-    model = replace(model, decision=Decision(min_lead=rng.choice([0, 1, 2.5])))
+    model = model.with_stages(Decision(min_lead=rng.choice([0, 1, 2.5])))
     options = {"beat_bytes": int(rng.choice([1, 1, 2, 3, 40])), "scores": seed % 5 > 0}
     check(just_holding(model, **options).spec, stress_samples=3 * (seed < 3))
 
@@ -52,7 +52,7 @@ def test_one_core_runs_every_kind_of_model_and_decision_rule():
     first = random_quantized(3, structure="naive", columns=3, classes=3)
     later = [another_model(first, kind, sum_bits=4 if kind == "tan" else None) for kind in STRUCTURES]
     sums = later[-1].sums_of_bins(later[-1].encoding.bins_of_codes(probing_codes(later[-1])))
-    rejecting = replace(later[-1], decision=Decision(min_lead=int(np.median(leads(sums))) + 1.5))
+    rejecting = later[-1].with_stages(Decision(min_lead=int(np.median(leads(sums))) + 1.5))
     core = just_holding(first, *later, scores=True)
     for model in later[:3]:
         check(core.spec.updated(model), rows=3)

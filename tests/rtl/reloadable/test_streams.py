@@ -10,6 +10,7 @@ from bnc_hw import Core, InputError
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.responses import responses
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.tools.simulation.simulate import simulate
 from tests.front_ends import SHAPES, random_recordings, random_windows
 from tests.rtl.reloadable.cores import just_holding
@@ -23,7 +24,7 @@ def model_of(windows, bins=4):
     variables = [Variable(column, each, range(len(each) + 1)) for column, each in enumerate(cuts)]
     tables = [Table((at,), (at % 2,), np.arange(each.size)[:, None]) for at, each in enumerate(variables)]
     encoding = Encoding(Layout(windows.columns, (0, 1)), variables)
-    return QuantizedNetwork(encoding, [0, 0], tables, bits=8, unit=1).behind(windows)
+    return QuantizedNetwork(encoding, [0, 0], tables, bits=8, unit=1).with_stages(windows)
 
 
 def two_models(seed, first, second, bins=4):
@@ -34,7 +35,7 @@ def two_models(seed, first, second, bins=4):
 
 
 def check(spec, seed, *, simulator="amaranth", verilog="", stress_samples=0, count=2):
-    played = random_recordings(spec.model.windows, seed, count=count)
+    played = random_recordings(FrontEnd.of(spec.model), seed, count=count)
     report = simulate(spec, verilog, played, simulator=simulator, stress_samples=stress_samples, seed=seed)
     assert (report.latency_cycles, report.interval_cycles) == (spec.latency_cycles, spec.interval_cycles)
 
@@ -67,9 +68,9 @@ def test_a_front_end_that_does_not_fit_is_refused_with_what_is_too_large():
     first, second = two_models(0, SMALL, {"parts": 4, "features": 3})
     with pytest.raises(InputError, match=r"statistics: it needs 8 .*\n  features: it needs 3 .* has 2\n"):
         just_holding(first).updated(second)
-    other_hop = replace(first.windows, framing=replace(first.windows.framing, hop=2))
+    other_hop = replace(FrontEnd.of(first), framing=replace(FrontEnd.of(first).framing, hop=2))
     with pytest.raises(InputError, match="windows differ"):
-        just_holding(first).updated(first.table_model.behind(other_hop))
+        just_holding(first).updated(first.from_tables.with_stages(other_hop))
 
 
 def expected(spec, codes):
@@ -98,7 +99,7 @@ def small_core(window=3, **shape):
         7, SMALL | {"window": window, **shape}, {"parts": min(2, window), "features": 1}
     )
     core = just_holding(first, second, scores=True)
-    codes = random_recordings(first.windows, 1).codes[8:][:7]
+    codes = random_recordings(FrontEnd.of(first), 1).codes[8:][:7]
     return core, core.spec.updated(second), codes, int.from_bytes(core.spec.result.cut_short, "little")
 
 

@@ -11,10 +11,10 @@ from bnc_hw import Core, InputError
 from bnc_hw.cli import cli
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
 from bnc_hw.model.recordings import Framing
-from bnc_hw.model.window_program import Feature, Reduction, statistics_of
-from bnc_hw.model.windows import Windows
-from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.stages.front_end.circuit.statistics import Statistics
+from bnc_hw.stages.front_end.instructions import Feature, Reduction, statistics_of
+from bnc_hw.stages.front_end.model import FrontEnd
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.simulate import simulate, verilog_bench
 from bnc_hw.tools.simulation.verdicts import judge
@@ -27,14 +27,16 @@ def revealing_model(windows):
     variables = [Variable(column, range(-127, 128), range(256)) for column in range(count)]
     tables = [Table((index,), (index,), np.arange(256)[:, None]) for index in range(count)]
     encoding = Encoding(Layout(windows.columns, tuple(range(count + 1))), variables)
-    return QuantizedNetwork(encoding, np.zeros(count + 1, dtype=int), tables, bits=8, unit=1).behind(windows)
+    return QuantizedNetwork(encoding, np.zeros(count + 1, dtype=int), tables, bits=8, unit=1).with_stages(
+        windows
+    )
 
 
 def check(model, seed, *, stress=False, **options):
-    spec = CoreSpec(model, scores=True, **options)
-    played = random_recordings(model.windows, seed, count=5)
+    spec = core_spec(model, scores=True, **options)
+    played = random_recordings(FrontEnd.of(model), seed, count=5)
     report = simulate(spec, "", played, simulator="amaranth", stress_samples=3 * stress, seed=seed)
-    assert report.class_indices.tolist() == model.decide(model.encoding.bins(played)).tolist()
+    assert report.class_indices.tolist() == model.run(played).values.tolist()
     assert (report.latency_cycles, report.interval_cycles) == (spec.latency_cycles, spec.interval_cycles)
     return spec
 
@@ -65,7 +67,7 @@ def test_slow_tables_set_the_interval_when_every_step_gives_a_result():
 
 
 def test_a_sensor_that_is_one_cycle_too_fast_is_seen_to_wait():
-    spec = CoreSpec(random_stream_model(1, window=3, hop=2, **SMALL))
+    spec = core_spec(random_stream_model(1, window=3, hop=2, **SMALL))
     hasty = replace(
         spec, stored_timing=tuple((spec.timing | {"interval_cycles": spec.interval_cycles - 1}).values())
     )
@@ -81,14 +83,14 @@ def test_a_sensor_that_is_one_cycle_too_fast_is_seen_to_wait():
 def test_statistics_at_every_power_of_two(channel_bytes, window, most_shift):
     """Totals that no short simulation reaches."""
     shifts = sorted({0, 1, most_shift // 3, most_shift // 2, most_shift})
-    windows = Windows(
+    windows = FrontEnd(
         channels=[NumericColumn(name="x", bytes=channel_bytes, signed=True)],
         framing=Framing(window, window),
         filters=[],
         reductions=[Reduction(kind, 0, shift) for kind in ("sum", "magnitude") for shift in shifts],
         features=[Feature([(0, 1)])],
     )
-    plan, rng = CoreSpec(revealing_model(windows)).plan, np.random.default_rng(0)
+    plan, rng = core_spec(revealing_model(windows)).plan, np.random.default_rng(0)
     powers = 2 ** np.arange(windows.total_bits - 1)
     sizes = np.concatenate([powers, 2 * powers - 1, rng.integers(powers, 2 * powers)])
     totals = np.column_stack([sizes] * 2 * len(shifts))
@@ -113,7 +115,7 @@ def test_statistics_at_every_power_of_two(channel_bytes, window, most_shift):
 def test_a_stream_is_serial_unless_the_user_says_otherwise(tmp_path):
     model = random_stream_model(0, filters=1, reductions=1)
     assert (Core(model).spec.arch, Core(model, arch="parallel").spec.arch) == ("serial", "parallel")
-    assert Core(model.table_model).spec.arch == "parallel"
+    assert Core(model.from_tables).spec.arch == "parallel"
     model.save(tmp_path / "model.json")
     run = CliRunner().invoke(cli, ["generate", str(tmp_path / "model.json"), "-o", str(tmp_path / "out")])
     assert run.exit_code == 0, run.output

@@ -7,7 +7,6 @@ from amaranth import Signal
 
 from bnc_hw.model.stage import Place, Stage
 from bnc_hw.rtl.series import After, Output
-from bnc_hw.texts import StageTexts
 
 
 @dataclass(frozen=True)
@@ -19,14 +18,9 @@ class Changes(Stage):
         return trace.take(np.concatenate([np.diff(each, prepend=-1) != 0 for each in trace.recordings()]))
 
 
-class Texts(StageTexts):
-    pass
-
-
 class ChangesStage(After):
     title = "a result for each change"
     golden_type = Changes
-    texts = Texts
     drops_results = True
 
     def compute(self, m, value):

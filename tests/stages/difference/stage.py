@@ -7,7 +7,6 @@ from amaranth import Cat, Signal
 
 from bnc_hw.model.stage import Place, Stage
 from bnc_hw.rtl.series import Before, Output
-from bnc_hw.texts import StageTexts
 
 
 @dataclass(frozen=True)
@@ -20,14 +19,9 @@ class Difference(Stage):
         return trace.with_values(np.concatenate(steps))
 
 
-class Texts(StageTexts):
-    pass
-
-
 class DifferenceStage(Before):
     title = "differences"
     golden_type = Difference
-    texts = Texts
 
     def compute(self, m, value):
         earlier = Signal(len(value))

@@ -146,7 +146,7 @@ def test_the_delays_on_gowin_addresses_change_no_value(tmp_path):
 
 
 def test_arty_gets_a_project_around_the_verilog_as_it_stands(tiny, tmp_path, monkeypatch):
-    monkeypatch.delattr("amaranth.back.verilog._convert_rtlil_text")  # which fails on Windows
+    monkeypatch.delattr("amaranth.back.verilog._convert_rtlil_text")  # which fails on FrontEnd
     folder = shutil.copytree(tiny, tmp_path / "core")
     edited = (folder / "top.v").read_text() + "// edited\n"
     (folder / "top.v").write_text(edited)

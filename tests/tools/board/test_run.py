@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from bnc_hw import Core
 from bnc_hw.cli import cli
-from bnc_hw.model import Decision
 from bnc_hw.rtl.uart.protocol import BUFFER_BYTES, END, IDENTITY, Frame
+from bnc_hw.stages.decision.model import Decision
 from tests.networks import probing_codes, random_quantized, raw_rows
 from tests.surface.describe import missing_keys
 from tests.tools.board.simulated_board import (
@@ -73,7 +73,7 @@ def test_every_row_is_answered_and_the_buffer_is_never_overrun(setup):
 
 
 def test_a_rejected_row_comes_back_as_the_reject_index(tmp_path):
-    core = Core(replace(random_quantized(0, structure="naive", columns=2), decision=Decision(min_lead=2)))
+    core = Core(random_quantized(0, structure="naive", columns=2).with_stages(Decision(min_lead=2)))
     core.write(tmp_path / "core")
     layout = core.model.layout
     rows = pd.DataFrame(raw_rows(layout, probing_codes(core.model)[:ROWS]), columns=layout.names)
@@ -127,6 +127,7 @@ def test_a_board_with_another_model_gets_no_sample(setup, tmp_path):
     assert wire.count == 2 * 6
 
 
+@pytest.mark.filterwarnings("ignore:class 2 has .* is never predicted")
 def test_a_board_that_computes_wrongly(setup, tmp_path):
     model = setup.core.model
     faulty = Core(model, arch="serial")
