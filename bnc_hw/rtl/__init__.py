@@ -16,6 +16,7 @@ class Architecture:
     beat_bytes: int | None = None  # the input's default width. None is a whole sample
     pipelined: bool = False  # it can take a sample in every cycle
     tables_in_ram: bool = False  # in block RAM, and not in LUTs
+    holds_stages: bool = False  # its memories hold the stages' programs too, so it is sized with them
 
     @property
     def proofs(self) -> str:
@@ -36,7 +37,11 @@ SERIAL = Architecture(
     tables_in_ram=True,
 )
 RELOADABLE = Architecture(  # "serial" with the option `reloadable`
-    name="reloadable", summary="takes a new model without a new bitstream", beat_bytes=1, tables_in_ram=True
+    name="reloadable",
+    summary="takes a new model without a new bitstream",
+    beat_bytes=1,
+    tables_in_ram=True,
+    holds_stages=True,
 )
 ARCHITECTURES = {each.name: each for each in (PARALLEL, SERIAL)}  # the values of `--arch`
 

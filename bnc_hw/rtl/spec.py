@@ -18,7 +18,7 @@ from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.stage import Place
-from bnc_hw.rtl import ARCHITECTURES, Architecture
+from bnc_hw.rtl import ARCHITECTURES, RELOADABLE, Architecture
 from bnc_hw.rtl.area import Area, Cost
 from bnc_hw.rtl.capacity import check_capacity
 from bnc_hw.rtl.config import CoreConfig
@@ -57,6 +57,12 @@ def default_arch(options: Mapping[str, Any], stages: Iterable[Stage] = (), *, st
     if stream or options.get("reloadable"):
         return "serial"
     return next((stage.default_arch for stage in stages if stage.default_arch), CoreConfig.arch)
+
+
+def architecture_of(options: Mapping[str, Any]) -> Architecture:
+    arch = options.get("arch", CoreConfig.arch)
+    CoreOptions(arch=arch)
+    return RELOADABLE if options.get("reloadable") else ARCHITECTURES[arch]
 
 
 def check_options(options: Mapping[str, Any]) -> None:

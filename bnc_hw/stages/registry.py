@@ -7,7 +7,7 @@ from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.parallel.spec import ParallelSpec
 from bnc_hw.rtl.reloadable.spec import ReloadableSpec
 from bnc_hw.rtl.serial.spec import SerialSpec
-from bnc_hw.rtl.spec import CoreSpec, check_options
+from bnc_hw.rtl.spec import CoreSpec, architecture_of
 from bnc_hw.rtl.stage import Stage
 from bnc_hw.stages.decision.stage import DecisionRule
 from bnc_hw.stages.front_end.stage import FrontEnd
@@ -16,7 +16,7 @@ STAGES: list[type[Stage]] = [
     FrontEnd,
     DecisionRule,
 ]
-_SPECS = {each.architecture.name: each for each in (ParallelSpec, SerialSpec)}
+_SPECS = {each.architecture.name: each for each in (ParallelSpec, SerialSpec, ReloadableSpec)}
 
 
 def record_of(golden: object) -> Stage:
@@ -24,9 +24,7 @@ def record_of(golden: object) -> Stage:
 
 
 def spec_class(options: Mapping[str, Any]) -> type[CoreSpec]:
-    arch = options.get("arch", CoreSpec.arch)
-    check_options({"arch": arch})
-    return ReloadableSpec if options.get("reloadable") else _SPECS[arch]
+    return _SPECS[architecture_of(options).name]
 
 
 def core_spec(model: QuantizedNetwork, **options: Any) -> CoreSpec:

@@ -8,7 +8,6 @@ import pytest
 from bnc_hw import Core, InputError, load
 from bnc_hw.errors import CheckError
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.rtl.uart.top import UartCore
 from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.registry import STAGES
@@ -87,8 +86,8 @@ def test_a_stage_without_a_proof_is_not_called_proved(stage):
     assert not refusal.value.report.complete
 
 
-def test_what_cannot_hold_a_stage_says_so():
+def test_what_cannot_hold_a_stage_says_so(tmp_path):
     with pytest.raises(InputError, match="cannot hold differences: leave out --reloadable"):
         Core(model_with(Difference()), reloadable=True)
     with pytest.raises(InputError, match="a board cannot serve a core with a result for each change"):
-        UartCore(Core(model_with(Changes())).spec, divisor=4)
+        Core(model_with(Changes())).build(tmp_path, board="icebreaker")

@@ -54,11 +54,11 @@ class Binner(Block):
         threshold = registered(m, current.threshold, "threshold")
 
         # The action is that of the comparison whose result is in `at_least`.
-        action = registered(m, registered(m, current.action, "next_action"), "action")
+        action = registered(m, registered(m, current.action, "next_action"), "action", Action)
         started = delayed(m, self.run, self.latency, "started")
         at_least = Signal(reset_less=True)
         low_bytes_at_least = named(
-            m, ~started | (action != int(Action.NEXT_BYTE)) | at_least, "low_bytes_at_least"
+            m, ~started | (action != Action.NEXT_BYTE) | at_least, "low_bytes_at_least"
         )
         m.d.sync += at_least.eq(Cat(low_bytes_at_least, code) > Cat(0, threshold))
 
@@ -66,12 +66,12 @@ class Binner(Block):
         test = Signal(len(self.outcomes.address), init=FIRST_TEST)
         is_valid = named(m, started & ~self.finished, "is_valid")
         m.d.comb += [
-            self.outcomes.enable.eq(is_valid & (action >= int(Action.END_TEST))),
+            self.outcomes.enable.eq(is_valid & (action >= Action.END_TEST)),
             self.outcomes.address.eq(test),
             self.outcomes.data.eq(so_far ^ at_least),
         ]
         with m.If(self.outcomes.enable):
-            m.d.sync += [so_far.eq(0), test.eq(test + 1), self.finished.eq(action == int(Action.END_TESTS))]
-        with m.Elif(is_valid & (action == int(Action.FLIP))):
+            m.d.sync += [so_far.eq(0), test.eq(test + 1), self.finished.eq(action == Action.END_TESTS)]
+        with m.Elif(is_valid & (action == Action.FLIP)):
             m.d.sync += so_far.eq(self.outcomes.data)
         return ResetInserter(~self.run)(m)

@@ -1,6 +1,6 @@
 """The reloadable core's handshakes. They depend on one timer, and on nothing that an image holds."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -9,7 +9,7 @@ from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.streams import core_ports
+from bnc_hw.rtl.streams import core_ports, pack_result
 
 
 class Control(Block):
@@ -64,8 +64,6 @@ class Control(Block):
             m.d.sync += [self.o.valid.eq(0), self.receiving.eq(1)]
 
         score = self.answer.score
-        fields = [(self.answer.index, spec.class_bytes)]
-        fields += [(score[name], spec.score_bytes) for name in score.shape().members]
-        result = Cat(Cat(value, Const(0, 8 * size - len(value))) for value, size in fields)
+        result = pack_result(spec, self.answer.index, (score[name] for name in score.shape().members))
         m.d.comb += [self.o.payload.data.eq(Mux(has_no_class, -1, result)), self.o.payload.last.eq(tlast)]
         return m

@@ -1,5 +1,7 @@
 """Takes an image byte by byte, writes it into the memories, and says whether the model is whole."""
 
+from enum import IntEnum
+
 from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
@@ -10,6 +12,20 @@ from bnc_hw.rtl.reloadable.plan import ReloadablePlan
 from bnc_hw.rtl.reloadable.ram import write_signature
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS, ModelStatus, short_hash
 from bnc_hw.rtl.streams import beat_signature
+
+
+class Verdict(IntEnum):
+    """The status as its register holds it: XOR NO_MODEL, so that zero stands for that.
+
+    Some tools drop initial values, and with them the first model's settings.
+    """
+
+    NO_MODEL = 0
+    READY = ModelStatus.READY ^ ModelStatus.NO_MODEL
+    LOADING = ModelStatus.LOADING ^ ModelStatus.NO_MODEL
+    WRONG_CORE = ModelStatus.WRONG_CORE ^ ModelStatus.NO_MODEL
+    CORRUPT = ModelStatus.CORRUPT ^ ModelStatus.NO_MODEL
+    INTERRUPTED = ModelStatus.INTERRUPTED ^ ModelStatus.NO_MODEL
 
 
 class Loader(Block):
@@ -114,25 +130,17 @@ class Loader(Block):
     def _keep_status(
         self, m: Module, taken: Value, judging: Value, is_foreign: Value, is_intact: Value
     ) -> None:
-        """A reset clears `in_image` alone, which is how an interrupted load shows.
-
-        Some tools drop initial values, and with them the first model's settings. So the register holds the
-        status in a code in which zero is NO_MODEL.
-        """
-
-        def coded(status: ModelStatus) -> int:
-            return status ^ ModelStatus.NO_MODEL
-
-        verdict = Signal(STATUS_BITS, init=coded(ModelStatus.READY), reset_less=True)
+        """A reset clears `in_image` alone, which is how an interrupted load shows."""
+        verdict = Signal(Verdict, init=Verdict.READY, reset_less=True)
         in_image = Signal()
-        if_own = Mux(is_intact, coded(ModelStatus.READY), coded(ModelStatus.CORRUPT))
+        if_own = Mux(is_intact, Verdict.READY, Verdict.CORRUPT)
         with m.If(taken):
-            m.d.sync += [verdict.eq(coded(ModelStatus.LOADING)), in_image.eq(1)]
+            m.d.sync += [verdict.eq(Verdict.LOADING), in_image.eq(1)]
         with m.Elif(judging):
-            m.d.sync += [verdict.eq(Mux(is_foreign, coded(ModelStatus.WRONG_CORE), if_own)), in_image.eq(0)]
-        with m.Elif(~in_image & (verdict == coded(ModelStatus.LOADING))):
-            m.d.sync += verdict.eq(coded(ModelStatus.INTERRUPTED))
+            m.d.sync += [verdict.eq(Mux(is_foreign, Verdict.WRONG_CORE, if_own)), in_image.eq(0)]
+        with m.Elif(~in_image & (verdict == Verdict.LOADING)):
+            m.d.sync += verdict.eq(Verdict.INTERRUPTED)
         m.d.comb += [
             self.status.eq(verdict ^ int(ModelStatus.NO_MODEL)),
-            self.has_model.eq(verdict == coded(ModelStatus.READY)),
+            self.has_model.eq(verdict == Verdict.READY),
         ]

@@ -16,8 +16,12 @@ from numpy.typing import NDArray
 from bnc_hw.model import QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.binning_plan import bits_for
 
-# A word of the wiring is one of these two, or FIRST_TEST plus the index of a test.
-READ_PLANE, END_CLASS, FIRST_TEST = 0, 1, 2
+FIRST_TEST = 2  # a word of the wiring is an `Opcode`, or this plus the index of a test
+
+
+class Opcode(IntEnum):
+    READ_PLANE = 0
+    END_CLASS = 1
 
 
 class Action(IntEnum):
@@ -118,8 +122,8 @@ class Program:
         words = []
         for lookups in self._passes:
             for lookup in lookups:
-                words += [FIRST_TEST + test for test in lookup.tests] + [READ_PLANE] * lookup.planes
-            words.append(END_CLASS)
+                words += [FIRST_TEST + test for test in lookup.tests] + [Opcode.READ_PLANE] * lookup.planes
+            words.append(Opcode.END_CLASS)
         return words
 
     @property

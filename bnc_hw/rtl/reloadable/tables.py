@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.parts import registered, select
 from bnc_hw.rtl.reloadable.plan import ReloadablePlan
-from bnc_hw.rtl.reloadable.program import END_CLASS, FIRST_TEST, READ_PLANE
+from bnc_hw.rtl.reloadable.program import FIRST_TEST, Opcode
 from bnc_hw.rtl.reloadable.ram import read_ram, write_signature
 
 _STEP_CYCLES = 2  # the wiring's memory, and a register after the choice among its blocks
@@ -61,13 +61,16 @@ class Tables(Block):
         started = delayed(m, self.run, _STEP_CYCLES, "started")
 
         outcome = read_ram(m, "tests", self.outcomes, [0] * (FIRST_TEST + self._capacity.tests), step)
+        names_test = named(m, step[1:].any(), "names_test")
+        opcode = Signal(Opcode)
+        m.d.comb += opcode.eq(step[0])
         is_test = Signal()
         is_read = Signal()
         is_end = Signal()
         m.d.sync += [
-            is_test.eq(started & step[1:].any()),
-            is_read.eq(started & (step == READ_PLANE)),
-            is_end.eq(started & (step == END_CLASS)),
+            is_test.eq(started & names_test),
+            is_read.eq(started & ~names_test & (opcode == Opcode.READ_PLANE)),
+            is_end.eq(started & ~names_test & (opcode == Opcode.END_CLASS)),
         ]
         bit = self._read_entry(m, outcome, is_test, is_read, is_end)
         self._add(

@@ -35,7 +35,7 @@ class Argmin(Block):
     def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
         self._plan = plan
         ports = {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
-        super().__init__(ports | ({"close": Out(1)} if plan.decision.rejects else {}))
+        super().__init__(ports | ({"close": Out(1)} if plan.lead_tests else {}))
 
     def circuit(self) -> Module:
         m = Module()
@@ -44,9 +44,7 @@ class Argmin(Block):
         lowest = Signal.like(self.i.sum, name="lowest", reset_less=True)
         winner = Signal.like(self.o.winner, name="winner", reset_less=True)
         sums = Signal(len(self.o.score.as_value()), reset_less=True)
-        is_lower = (
-            self._track_lead(m, lowest, is_first) if self._plan.decision.rejects else self.i.sum < lowest
-        )
+        is_lower = self._track_lead(m, lowest, is_first) if self._plan.lead_tests else self.i.sum < lowest
         with m.If(self.i.valid):
             m.d.sync += [is_first.eq(current_class.at_end), self.o.tlast.eq(self.i.tlast)]
             m.d.sync += sums.eq(Cat(sums[len(self.i.sum) :], self.i.sum))

@@ -60,7 +60,6 @@ class SerialPlan(Plan):
         self.after_argmin = [each for each in inserts if not each.on_sums]
         self.lead_tests = [each.is_close for each in inserts if each.needs_lead]
         self.classes = len(model.classes)
-        self.decision = model.decision
         self.target = config.target
         self.lanes, self.pass_steps = deal_to_lanes(passes_over_tables(model), config.lanes)
         self.steps = sum(self.pass_steps)

@@ -22,6 +22,13 @@ _FIXED_LUTS, _FIXED_FFS = 400, 220  # from Yosys on an iCE40, rounded up
 _UPLOAD_LUTS, _UPLOAD_FFS = 100, 35
 
 
+def check_for_uart(spec: CoreSpec) -> None:
+    """The server must know, before it answers a sample, whether to wait for a result."""
+    for stage in spec.stages:
+        if stage.drops_results:
+            raise InputError(f"a board cannot serve a core with {stage.title}: use its ports, or --bus")
+
+
 def estimate_uart_area(spec: CoreSpec) -> Area:
     """What a board adds to this core, from above. It keeps a beat's used bytes, and picks from a result's."""
     framing, uploads = spec.model.layout.framing_, len(spec.uploads)
@@ -47,9 +54,6 @@ class UartCore(wiring.Component):
     """
 
     def __init__(self, spec: CoreSpec, divisor: int) -> None:
-        for stage in spec.stages:
-            if stage.drops_results:  # the server must know beforehand whether to wait for a result
-                raise InputError(f"a board cannot serve a core with {stage.title}: use its ports, or --bus")
         self._spec, self._divisor = spec, divisor
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1)})
 

@@ -11,7 +11,7 @@ from bnc_hw.folders import write_generated
 from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.uart.line import baud_divisor
-from bnc_hw.rtl.uart.top import BoardTop
+from bnc_hw.rtl.uart.top import BoardTop, check_for_uart
 from bnc_hw.shell import command_line
 from bnc_hw.tools.board.description import Board
 from bnc_hw.tools.board.flows import FLOWS, Flow, Placement, delay_gowin_addresses, pack, place
@@ -63,6 +63,7 @@ def build(spec: CoreSpec, verilog: str, board: Board, folder: Path, *, baud: int
     """Write into `folder`/BOARD, but only once every check has passed."""
     chip, top = find_device(board.device), f"{spec.name}_board"
     flow = FLOWS.get(chip.family.name)
+    check_for_uart(spec)
     spec.check_rate(board.clock_hz / 1e6)
     divisor = baud_divisor(board.clock_hz, check_width("baud", baud, least=1, most=10**9))
     seed = check_width("seed", seed, least=0, most=2**31 - 1 - MAX_SEEDS)

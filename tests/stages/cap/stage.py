@@ -42,7 +42,6 @@ class ParallelCap(Pipeline):
     """
 
     name = "cap"
-    description = ""
 
     def compute(self, inputs):
         names = [f"{name}_capped" for name in self.classes]
@@ -71,7 +70,6 @@ class SerialCap(Block):
     """
 
     name = "cap"
-    description = ""
     latency = 1
 
     def __init__(self, plan, scored):
