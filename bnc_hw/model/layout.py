@@ -16,6 +16,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
 from bnc_hw.model.recordings import ROWS, Framing, Recordings, steps_and_lengths
+from bnc_hw.model.scale import KEPT
 from bnc_hw.model.sensor import check_channel_scale, warn_of_short_recordings
 
 
@@ -98,9 +99,11 @@ class Layout:
         """A table of steps as codes, unless it is on another scale. `names` are the recordings'."""
         assert self.framing is not None
         recordings, sensor = Recordings(self.codes(steps), lengths), self.framing.sensor
+        kept = getattr(steps, "attrs", {}).get(KEPT, ())
         for index, (column, values) in enumerate(zip(self.columns, self.raw_columns(steps), strict=True)):
             assert isinstance(column, NumericColumn)
-            check_channel_scale(column, sensor, index, np.asarray(values), lengths, names)
+            if column.name not in kept:
+                check_channel_scale(column, sensor, index, np.asarray(values), lengths, names)
         warn_of_short_recordings(self.framing.counts(lengths), self.framing.window, names)
         return recordings
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model.columns import NumericColumn
 from bnc_hw.model.stamps import Stamps, same_rate
+from bnc_hw.shell import command_line
 
 Lengths = NDArray[np.intp]
 
@@ -101,6 +102,7 @@ def check_channel_scale(
     values, firsts, step = values.astype(np.float64), np.cumsum(lengths) - lengths, 2.0**-column.fraction_bits
     low, high = column.min_code * step, column.max_code * step
     learned = f" Training had {trained.low:,.6g} to {trained.high:,.6g}." if trained else ""
+    keep = f"If it is in that unit, pass {command_line('--keep', column.name)}"
 
     def most(steps: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.asarray(2 * np.add.reduceat(steps, firsts, dtype=np.intp) > lengths)
@@ -115,20 +117,20 @@ def check_channel_scale(
     if (saturated := most(outside)).any():
         raise InputError(
             f"{describe(saturated)}, and mostly saturates: its format holds {low:,.6g} to {high:,.6g}."
-            f"{learned} Convert the data to the unit of training, or train with a wider --format"
+            f"{learned} Convert the data to the unit of training, or train with a wider --format. {keep}"
         )
     small = np.maximum.reduceat(np.abs(values), firsts) < (trained.too_small if trained else 2 * step)
     if small.any() and (lost := small & most(values % step != 0)).any():
         raise InputError(
             f"{describe(lost)}, and rounds away: its format has steps of {step:g}.{learned} "
-            "Convert the data to the unit of training. If it is in that unit, round it to those steps"
+            f"Convert the data to the unit of training. {keep}"
         )
     # Sound may be any times louder than in training, and its header has told its scale.
     peak = max(each.peak for each in sensor.ranges) if sensor and not sensor.sample_bits else np.inf
     if (huge := most(np.abs(values) > _OTHER_UNIT * peak)).any():
         raise InputError(
             f"{describe(huge)}, mostly over {_OTHER_UNIT} times any value that the model knows.{learned} "
-            "Convert the data to the unit of training, or train on recordings like this one too"
+            f"Convert the data to the unit of training, or train on recordings like this one too. {keep}"
         )
     if outside.any():
         message = (

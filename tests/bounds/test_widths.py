@@ -28,6 +28,7 @@ def one_bit_fewer(model, sums):
 @pytest.mark.parametrize("bound", ["worst", "probabilistic"])
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.filterwarnings("ignore:.*unknown to the model")
 def test_one_bit_fewer_breaks_the_budget(bound, structure, seed):
     network, X, y = random_case(seed, structure)
     model, analysis = choose_widths(network, X, y, bound=bound, max_loss=MAX_LOSS), Analysis(network, X, y)

@@ -8,9 +8,9 @@ from scipy.stats import binom
 
 from benchmarks.known_truth import Population
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, set_operating_point
-from bnc_hw.export.operating_point import guarantee_lines, reasons_of
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.stages.decision.guarantee import guarantee_lines, reasons_of
 from bnc_hw.stages.decision.model import Decision
 from tests.recordings import tones
 
