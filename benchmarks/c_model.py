@@ -25,8 +25,7 @@ from bnc_hw import load
 from bnc_hw.data import read_rows
 from bnc_hw.export.c_header import header_text
 from bnc_hw.export.c_model import model_text
-from bnc_hw.rtl.responses import ends_of
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 
 FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror")
 HOST = ("gcc", *FLAGS, "-fsanitize=undefined", "-fno-sanitize-recover=all", "-shared", "-fPIC")
@@ -99,19 +98,19 @@ def on_rv32i(
 
 def measure(folder: Path, model_file: Path, test_file: Path) -> list[int]:
     model = load(model_file)
-    spec = CoreSpec(model, arch="serial")
+    spec = core_spec(model, arch="serial")
     for name, text in {"bnc.h": header_text(spec), "bnc.c": model_text(spec), "caller.c": CALLER}.items():
         (folder / name).write_text(text)
     X = read_rows(test_file, model.layout).X
-    codes, framing = spec.samples(X), model.layout.framing
-    samples = model.layout.pack(codes.codes if framing else codes)
-    lasts = ends_of(codes) if framing else np.zeros(len(samples), dtype=bool)
+    recordings, framing = model.layout.recordings(X), model.layout.framing_
+    samples = model.layout.pack(recordings.codes)
+    lasts = framing.lasts(recordings.lengths)
     sums = model.sums(X)
     expected = np.column_stack([model.decision.results(sums), sums])
 
     found = [target(folder, samples, lasts, expected.shape[1]) for target in (on_host, on_rv32i)]
     mismatches = [int((each != expected).any(axis=1).sum()) for each in found]
-    counted, blocks = COUNTED_WINDOWS * framing.window if framing else COUNTED_SAMPLES, []
+    counted, blocks = COUNTED_WINDOWS * framing.window if framing.is_stream else COUNTED_SAMPLES, []
     on_rv32i(folder, samples[:counted], lasts[:counted], expected.shape[1], blocks)
     run(folder, *RV32I, "-c", "bnc.c")
     flash, data, bss = map(int, run(folder, "riscv64-unknown-elf-size", "bnc.o").split()[6:9])

@@ -26,6 +26,8 @@ class StageTexts:
     - On the sums, the block `statements` changes the array `totals`, or returns `{{ NAME }}_NO_RESULT`.
     - As the decision and after it, `statements` reads `totals` and `winner`, and changes the int `result`,
       or returns `{{ NAME }}_NO_RESULT`.
+
+    For a table's rows, the header has that macro only if a stage's record says that it `drops_results`.
     """
 
     def __init__(self, model: QuantizedNetwork, stage: Any) -> None:

@@ -53,7 +53,9 @@ class Unsupported(ToolError):
     """The Verilog has something that none of our cores has, such as a latch or a second clock."""
 
     def __init__(self, what: str) -> None:
-        super().__init__(f"the llvm simulator cannot run Verilog with {what}: use --simulator icarus")
+        super().__init__(
+            f"the llvm simulator cannot run Verilog with {what}: use --simulator cxxrtl or icarus"
+        )
 
 
 class Port(NamedTuple):

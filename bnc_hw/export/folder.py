@@ -12,17 +12,17 @@ from bnc_hw.export.facts import (
     Facts,
     facts_text,
     known_facts,
+    simulation_failed,
     stored_facts,
     with_new_area,
     with_new_simulation,
 )
 from bnc_hw.export.manifest import (
-    FIRST_MODEL_FILE,
     MANIFEST_FILE,
     MODEL_FILE,
     is_reloadable,
     manifest_text,
-    read_spec,
+    read_manifest,
     stored_name,
 )
 from bnc_hw.export.processors import (
@@ -36,6 +36,7 @@ from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.folders import claim, write_generated
 from bnc_hw.model.stage import Place
 from bnc_hw.rtl.capacity import DESCRIPTIONS
+from bnc_hw.rtl.reloadable.spec import FIRST_MODEL_FILE
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.spec import CoreSpec
 
@@ -131,14 +132,14 @@ def renew_proofs(folder: Path, spec: CoreSpec, verilog: str, statuses: Mapping[s
 
 def _renew(folder: Path, spec: CoreSpec, verilog: str, renewed: Callable[[Facts], Facts]) -> None:
     with claim(folder):
-        if read_spec(folder).model.hash != spec.model.hash:
+        if read_manifest(folder).get("model_hash") != spec.model.hash:
             raise InputError(f"another command has written a new core to {folder}")
-        facts = known_facts(spec.model, renewed(stored_facts(folder, spec.model, verilog)))
+        facts = known_facts(spec.model, renewed(stored_facts(folder, spec, verilog)))
         write_generated(folder, _measured_files(spec, verilog, facts), merged=FACTS_FILE)
 
 
 def _measured_files(spec: CoreSpec, verilog: str, facts: Facts) -> dict[str, str]:
-    return {DATA_SHEET_FILE: data_sheet_text(spec, facts), FACTS_FILE: facts_text(spec.model, verilog, facts)}
+    return {DATA_SHEET_FILE: data_sheet_text(spec, facts), FACTS_FILE: facts_text(spec, verilog, facts)}
 
 
 def _read_columns(spec: CoreSpec) -> set[int]:
@@ -156,6 +157,7 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         "datasheet.md",
         spec,
         facts=facts,
+        simulation_failed=simulation_failed(facts),
         capacity_descriptions=DESCRIPTIONS,
         statuses=list(ModelStatus),
         read_columns=_read_columns(spec),

@@ -12,9 +12,9 @@ from bnc_hw.export.made_up_recordings import made_up_recordings
 from bnc_hw.export.vectors import bench_codes, made_up_codes, with_edge_cases
 from bnc_hw.model import Model
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.model.stage import Place
-from bnc_hw.rtl.responses import codes_and_lasts
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.spec import CoreSpec
+
+Samples = Recordings | NDArray[np.integer]  # wire codes. An array is one packet or recording
 
 MADE_UP = -1  # stands for a row's index where a sample is none of the caller's rows
 PACKET_END_SHARE = 0.25
@@ -31,16 +31,17 @@ class Draw(NamedTuple):
     codes: NDArray[np.integer]
     lasts: NDArray[np.bool_]
 
-    @classmethod
-    def of(cls, samples: Samples) -> "Draw":
-        codes, lasts = codes_and_lasts(samples)
-        return cls(np.arange(len(codes)), codes, lasts)
-
     def as_made_up(self) -> "Draw":
         return self._replace(rows=np.full(len(self.rows), MADE_UP))
 
     def take(self, places: slice | NDArray[np.integer]) -> "Draw":
         return Draw(self.rows[places], self.codes[places], self.lasts[places])
+
+
+def as_recordings(samples: Samples) -> Recordings:
+    if isinstance(samples, Recordings):
+        return samples
+    return Recordings.ending_at(samples, np.zeros(len(samples), dtype=bool))
 
 
 class RowInput:
@@ -53,10 +54,12 @@ class RowInput:
     def __init__(self, model: Model) -> None:
         self.model, self.framing = model, model.layout.framing_
 
-    @property
-    def samples_are_independent(self) -> bool:
-        """Whether each surely has a result of its own. Any stage but the decision may have state."""
-        return all(stage.place is Place.DECISION for stage in self.model.stages)
+    def draw(self, samples: Samples) -> Draw:
+        """All of them in order, with the TLAST that they need."""
+        recordings = as_recordings(samples)
+        return Draw(
+            np.arange(len(recordings.codes)), recordings.codes, self.framing.lasts(recordings.lengths)
+        )
 
     def report_lines(self) -> list[tuple[str, str, dict[str, Any]]]:
         """Each line's heading, text and keys for `--json`, in the report on a model."""
@@ -71,7 +74,7 @@ class RowInput:
 
     def bench_samples(self, spec: CoreSpec) -> tuple[Draw, int]:
         """Those of the shipped bench, and how many of them it plays again under stalls."""
-        drawn = Draw.of(bench_codes(spec))
+        drawn = self.draw(bench_codes(spec))
         lasts = (drawn.rows % self.cut_period == self.cut_period // 2) | (drawn.rows % 5 == 1)
         return drawn._replace(lasts=lasts), max(len(lasts) // 4, MIN_STALLED_VECTORS)
 
@@ -146,16 +149,16 @@ class StreamInput(RowInput):
 
     def bench_samples(self, spec: CoreSpec) -> tuple[Draw, int]:
         steps = min(STREAM_BENCH_CYCLES // spec.step_cycles, MAX_BENCH_STEPS)
-        drawn = Draw.of(self.made_up(spec, steps, np.random.default_rng(0)))
+        drawn = self.draw(self.made_up(spec, steps, np.random.default_rng(0)))
         return drawn, max(1, min(steps // 2, len(drawn.rows)))
 
     def stress_samples(
         self, spec: CoreSpec, codes: NDArray[np.integer], count: int, rng: np.random.Generator
     ) -> Draw:
-        return Draw.of(self.made_up(spec, count, rng)).as_made_up()
+        return self.draw(self.made_up(spec, count, rng)).as_made_up()
 
     def paced_samples(self, spec: CoreSpec, count: int, rng: np.random.Generator) -> list[Draw]:
-        drawn = Draw.of(self.made_up(spec, min(count, MAX_PACED_STEPS), rng)).as_made_up()
+        drawn = self.draw(self.made_up(spec, min(count, MAX_PACED_STEPS), rng)).as_made_up()
         if self.framing.clips:  # no sensor can go on while a short clip is padded
             steps = np.arange(self.framing.window + 2)
             drawn = drawn.take(steps % len(drawn.rows))._replace(lasts=steps == steps[-1])

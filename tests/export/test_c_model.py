@@ -1,7 +1,6 @@
 """NAME.c is built with the undefined-behaviour sanitizer, and held against the golden model's sums."""
 
 import ctypes
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +8,10 @@ import pytest
 from bnc_hw.export.c_header import header_text
 from bnc_hw.export.c_model import model_text
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
-from bnc_hw.model.decision import Decision, leads
-from bnc_hw.rtl.responses import ends_of, responses
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.responses import responses
+from bnc_hw.stages.decision.model import Decision, leads
+from bnc_hw.stages.front_end.model import FrontEnd
+from bnc_hw.stages.registry import core_spec
 from tests.export.cases import RV32I, STRICT, model_of, run
 from tests.front_ends import SHAPES, random_recordings, random_stream_model
 from tests.networks import STRUCTURES, probing_codes, random_quantized
@@ -20,7 +20,7 @@ SANITIZED = ("gcc", "-std=c99", "-O1", "-fsanitize=undefined,bounds-strict", "-f
 
 
 def write_sources(model, folder, name="bnc"):
-    spec = CoreSpec(model, name=name, arch="serial")
+    spec = core_spec(model, name=name, arch="serial")
     (folder / f"{name}.h").write_text(header_text(spec), encoding="ascii")
     (folder / f"{name}.c").write_text(model_text(spec), encoding="ascii")
     return spec
@@ -77,7 +77,7 @@ def test_a_model_of_priors_alone(tmp_path):
 
 @pytest.mark.parametrize(("min_lead", "sum_bits"), [(1, None), (2.5, 4), (2**40, None)])
 def test_the_reject_rule(min_lead, sum_bits, tmp_path):
-    model = replace(random_quantized(2, structure="naive", sum_bits=sum_bits), decision=Decision(min_lead))
+    model = random_quantized(2, structure="naive", sum_bits=sum_bits).with_stages(Decision(min_lead))
     found = leads(model.sums_of_bins(model.encoding.bins_of_codes(probing_codes(model))))
     assert min_lead > model.max_sum or {int(min_lead) - 1, int(min_lead)} <= set(found)
     assert model.reject_index in check_table_model(model, tmp_path)
@@ -87,11 +87,20 @@ def test_the_reject_rule(min_lead, sum_bits, tmp_path):
 def test_a_stream_gives_results_at_the_steps_that_the_core_does(shape, tmp_path):
     model = random_stream_model(len(shape), **SHAPES[shape])
     spec, library = build(model, tmp_path)
-    recordings, sums = random_recordings(model.windows, count=40), (ctypes.c_uint64 * len(model.classes))()
-    steps = list(zip(map(bytes, model.layout.pack(recordings.codes)), ends_of(recordings), strict=True))
-    due = responses(spec, recordings.codes, ends_of(recordings))
+    recordings, sums = (
+        random_recordings(FrontEnd.of(model), count=40),
+        (ctypes.c_uint64 * len(model.classes))(),
+    )
+    steps = list(
+        zip(
+            map(bytes, model.layout.pack(recordings.codes)),
+            model.layout.framing_.lasts(recordings.lengths),
+            strict=True,
+        )
+    )
+    due = responses(spec, recordings.codes, model.layout.framing_.lasts(recordings.lengths))
     expected = np.full(len(steps), -1)
-    expected[due.samples[due.is_answer]] = model.decide(model.encoding.bins(recordings))
+    expected[due.samples[due.is_answer]] = model.decide(model.bins(recordings))
 
     plain = [(library.bnc_classify_last if last else library.bnc_classify)(step) for step, last in steps]
     assert plain == expected.tolist()

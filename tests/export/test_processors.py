@@ -98,15 +98,18 @@ def test_drivers_of_every_kind_share_a_program_without_warnings(compiler, tmp_pa
     run(*compiler, *STRICT, "-c", "user.c", cwd=tmp_path)
 
 
-def test_a_barrier_follows_every_access(folder, tmp_path):
+@pytest.mark.parametrize(("isa", "pattern"), [("rv32ia", "(a+f){3}"), ("rv32i", "a+")])
+def test_a_fence_follows_every_access_but_on_a_small_risc_v(folder, isa, pattern, tmp_path):
     call = "int get(struct bnc_bus *bus, const uint8_t *sample) { return bnc_bus_classify(bus, sample); }"
     (tmp_path / "user.c").write_text(f'#include "bnc_bus.h"\n{call}\n')
     mark = '__asm__ __volatile__("#access")'
     accesses = [f"-DBNC_BUS_WRITE{kind}(address,data)={mark}" for kind in ("", "_BYTE")]
     accesses.append(f"-DBNC_BUS_READ(address)=({{{mark}; *(volatile uint32_t *)(address);}})")
-    assembly = run(*RV32I, *accesses, f"-I{folder}", "-S", "-o-", "user.c", cwd=tmp_path).stdout
+    assembly = run(
+        *RV32I, f"-march={isa}", *accesses, f"-I{folder}", "-S", "-o-", "user.c", cwd=tmp_path
+    ).stdout
     events = "".join(word[0] for word in re.findall(r"(?<=#)access|fence iorw", assembly))
-    assert re.fullmatch("(a+f){3}", events)  # a read, a write, and either of the queue's writes
+    assert re.fullmatch(pattern, events)  # a read, a write, and either of the queue's writes
 
 
 def test_the_reject_index_of_a_later_core_is_no_class_to_this_firmware(folder, tmp_path):
@@ -137,3 +140,27 @@ def test_a_c_file_of_the_users_stays(serial_core, tmp_path):
 def test_an_unknown_bus_is_refused():
     with pytest.raises(InputError, match="bus must be one of axi-lite, wishbone, not 'apb'"):
         Core(MODEL, bus="apb")
+
+
+def test_commands_that_are_written_by_hand_keep_the_driver_in_step(folder, tmp_path):
+    (tmp_path / "user.c").write_text("""
+        #include "bnc_bus.h"
+        int main(void) {
+            static uint32_t registers[64] = {0};
+            static const uint8_t sample[BNC_PACKED_BYTES] = {0};
+            struct bnc_bus bus = {0};
+            bus.base = (uintptr_t)registers;
+            registers[BNC_REG_STATUS / 4] = BNC_STATUS_READY;
+            bnc_bus_send(&bus, sample, 0);
+            bnc_bus_write(&bus, BNC_REG_COMMAND, BNC_COMMAND_NEXT_RESULT); /* too early: it takes nothing */
+            registers[BNC_REG_STATUS / 4] |= BNC_STATUS_RESULT;
+            if (bnc_bus_classify(&bus, sample) != BNC_BUS_TIMEOUT) return 1;
+            bnc_bus_write(&bus, BNC_REG_COMMAND, BNC_COMMAND_NEXT_RESULT);
+            if (bnc_bus_classify(&bus, sample) != 0) return 2;
+            bnc_bus_send(&bus, sample, 0);
+            bnc_bus_write(&bus, BNC_REG_COMMAND, BNC_COMMAND_RESET);
+            return bnc_bus_classify(&bus, sample);
+        }
+    """)
+    run("gcc", f"-I{folder}", "user.c", "-o", "user", cwd=tmp_path)
+    run("./user", cwd=tmp_path)

@@ -9,14 +9,15 @@ import pytest
 from bnc_hw import Core, InputError
 from bnc_hw.reports import Report
 from bnc_hw.reports.hardware import report_core
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.export.cases import run, run_icarus
 from tests.front_ends import random_stream_model
 from tests.surface.describe import missing_keys
 
 
 def at_rate(model, **framing):
-    windows = model.windows
-    return model.table_model.behind(replace(windows, framing=replace(windows.framing, **framing)))
+    windows = FrontEnd.of(model)
+    return model.from_tables.with_stages(replace(windows, framing=replace(windows.framing, **framing)))
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +54,7 @@ def test_the_folder_states_the_timing_and_opens_again(tmp_path):
     report_core(report := Report(), core)
     assert not missing_keys(report, "stream core")
     assert report["max_step_rate"] == 12e6 / manifest["interval_cycles"]
-    assert sheet.count("\n1. ") == len(core.model.windows.reductions)
+    assert sheet.count("\n1. ") == len(FrontEnd.of(core.model).reductions)
 
 
 def test_a_core_that_its_sensor_would_outrun_is_refused(tmp_path):

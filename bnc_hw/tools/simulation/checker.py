@@ -112,7 +112,8 @@ class Verdict:
 
     def _fault_of(self, kind: str, cycle: int, result: int, problem: str) -> Fault:
         samples = self.scenario.due.samples
-        return Fault(kind, int(cycle), int(samples[min(result, len(samples) - 1)]), problem)
+        sample = samples[min(result, len(samples) - 1)] if len(samples) else 0
+        return Fault(kind, int(cycle), int(sample), problem)
 
     def _faults(self) -> Iterator[Fault]:
         """The first of each kind. Of two on one cycle, the earlier in this order is the cause."""
@@ -139,6 +140,12 @@ class Verdict:
             yield self._fault_at(
                 "reset", cycle + 1, "s_axis_tready or m_axis_tvalid is high in spite of reset"
             )
+        # A simulator may give one edge before the trace's first.
+        for cycle in self._accepted[self._accepted < self.scenario.wait_cycles - 1][:1]:
+            problem = (
+                f"s_axis_tready is high within the wait of {self.scenario.wait_cycles} cycles after power-up"
+            )
+            yield self._fault_at("reset", cycle, problem)
         stalled = np.flatnonzero(~self._is_taken & (self._offers + 1 < len(self._flags)))
         dropped = self._flags[self._offers[stalled] + 1] & phases.M_VALID == 0
         for offer in stalled[dropped][:1]:

@@ -1,9 +1,10 @@
 """Simulating Verilog as machine code from LLVM, which comes with Numba: quick to start, and quick to run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from bnc_hw.errors import CheckError
 from bnc_hw.sim import llvm_bench
 from bnc_hw.sim.llvm_model import Model
 from bnc_hw.sim.phases import Phase, Trace
@@ -19,10 +20,17 @@ def play(
     sources: Sequence[str],
     phases: Sequence[Phase],
     *,
+    widths: Mapping[str, int],
     cycles: int,
     firsts: Sequence[int],
 ) -> list[Trace]:
-    """`cycles` is about how many the phases take. A thread starts at each of the phases `firsts`."""
+    """`cycles` is about how many the phases take. A thread starts at each of the phases `firsts`.
+
+    `widths` has the ports that the top module must have.
+    """
     run_yosys(f"{flattened(top, sources)}opt_clean -purge; setattr -unset src; write_json core.json", folder)
     module = json.loads((folder / "core.json").read_bytes())["modules"]["top"]
+    for name, width in widths.items():  # the bench writes into the model's memory, unchecked
+        if len(module["ports"].get(name, {}).get("bits", ())) != width:
+            raise CheckError(f"the module {top} lacks the {width}-bit port {name}: generate the core again")
     return llvm_bench.play(Model(module, "aclk", optimize=cycles >= MIN_CYCLES_TO_OPTIMIZE), phases, firsts)

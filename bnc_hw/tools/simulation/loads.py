@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnc_hw.export.inputs import MADE_UP, Draw
+from bnc_hw.export.inputs import MADE_UP, Samples, input_of
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl.reloadable.status import HASH_BITS, ModelStatus, short_hash
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.stimulus import Scenario
 
@@ -90,7 +90,7 @@ def _refusing(spec: CoreSpec, image: bytes, damage: str, status: ModelStatus, se
 
 def _few_rows(spec: CoreSpec, name: str, count: int, seed: int) -> Scenario:
     rows = stimulus.made_up_samples(spec, max(2, count), np.random.default_rng([seed, 3]))
-    scenario = stimulus.full_rate(spec, Draw.of(rows), seed=seed)
+    scenario = stimulus.full_rate(spec, input_of(spec.model).draw(rows), seed=seed)
     return replace(scenario, name=name, rows=np.full(len(scenario.rows), MADE_UP), reported=None)
 
 

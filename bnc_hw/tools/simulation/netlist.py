@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from bnc_hw.errors import InputError
-from bnc_hw.export.inputs import input_of
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.export.inputs import Samples, input_of
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim.phases import Phase, Trace
 from bnc_hw.tools.programs import run_yosys, work_folder, yosys_share
 from bnc_hw.tools.simulation import loads, stimulus
@@ -82,7 +82,7 @@ def check_netlist(
     family = netlist.family.name
     rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
     logger.info("Simulating %d rows on the %s netlist", rows, family)
-    verdicts = judge(spec, scenarios, bench, waves)
+    verdicts = judge(spec, stimulus.from_power_up(spec, scenarios), bench, waves)
     report = summarize(verdicts, simulator, netlist=family)
     raise_first_fault(verdicts, report, f"simulation of the {family} netlist")
     return report

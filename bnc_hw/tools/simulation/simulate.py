@@ -5,16 +5,20 @@ import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import joblib
 import numpy as np
+from amaranth import Shape
 
 from bnc_hw.errors import BncWarning, InputError, ToolError
-from bnc_hw.export.inputs import Draw
+from bnc_hw.export.inputs import Samples, as_recordings
 from bnc_hw.model.stage import Place
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.axi import core_pins
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim import amaranth_bench
+from bnc_hw.sim.llvm_model import Unsupported
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.programs import in_background
@@ -63,6 +67,25 @@ def simulate(
     A bus wrapper is then checked by itself.
     """
     chosen = _choose_simulator(simulator, with_waves=waves is not None)
+    run = partial(_simulate, spec, verilog, codes, simulator == "auto", waves, stress_samples, seed)
+    try:
+        return run(chosen)
+    except Unsupported:  # Verilog that was edited by hand
+        if simulator != "auto" or not (other := _system_simulator()):
+            raise
+        return run(other)
+
+
+def _simulate(
+    spec: CoreSpec,
+    verilog: str,
+    codes: Samples,
+    adds_icarus: bool,
+    waves: str | Path | None,
+    stress_samples: int | None,
+    seed: int,
+    chosen: str,
+) -> SimulationReport:
     is_compiled = chosen in COMPILED
     if stress_samples is None:
         cycles = COMPILED_STRESS_CYCLES if is_compiled else INTERPRETED_STRESS_CYCLES
@@ -76,9 +99,11 @@ def simulate(
     scenarios = loads.scenarios(
         spec, codes, stress_samples=stress_samples, seed=seed, runs=runs, close_calls=close_calls
     )
+    if chosen != "amaranth":  # which plays the circuit within the top module
+        scenarios = stimulus.from_power_up(spec, scenarios)
     if not is_quick:
         stimulus.warn_if_slow(scenarios, chosen if waves is None else f"{chosen} and waves")
-    looks_for_x = simulator == "auto" and is_compiled and cocotb_runs.has_icarus()
+    looks_for_x = adds_icarus and is_compiled and cocotb_runs.has_icarus()
     looks_for_x &= stimulus.lead_in_cycles(spec) <= MAX_WINDOW_CYCLES_FOR_X
     lengths = [len(scenario.rows) for scenario in scenarios if scenario.reported is not None]
     also = ", and a few with icarus" if looks_for_x else ""
@@ -102,7 +127,7 @@ def simulate(
 
 def _runs(spec: CoreSpec, samples: Samples) -> int:
     """How many processors the samples can keep busy, if they come in several recordings."""
-    cycles = len(Draw.of(samples).codes) * spec.step_cycles
+    cycles = len(as_recordings(samples).codes) * spec.step_cycles
     return max(1, min(joblib.cpu_count(), cycles // MIN_CYCLES_A_PROCESS))
 
 
@@ -122,21 +147,26 @@ def _choose_simulator(simulator: str, *, with_waves: bool) -> str:
         return simulator
     if not with_waves:
         return "llvm"
-    if cxxrtl.find_compiler():
-        return "cxxrtl"
-    if cocotb_runs.has_icarus():
-        return "icarus"
+    if found := _system_simulator():
+        return found
     raise ToolError(
         "waves of the Verilog need a C++ compiler or Icarus Verilog on PATH. Install g++ or iverilog, or "
         "give --simulator amaranth for the waves of the circuit that it was written from"
     )
 
 
+def _system_simulator() -> str | None:
+    """The quickest of those that need a program on PATH."""
+    if cxxrtl.find_compiler():
+        return "cxxrtl"
+    return "icarus" if cocotb_runs.has_icarus() else None
+
+
 def _can_check_bus() -> bool:
-    if cocotb_runs.has_icarus() or cxxrtl.find_compiler():
+    if _system_simulator():
         return True
     message = "the bus wrapper goes unchecked, as that needs iverilog or g++ on PATH"
-    warnings.warn(message, BncWarning, stacklevel=3)
+    warnings.warn(message, BncWarning, stacklevel=4)
     return False
 
 
@@ -167,7 +197,10 @@ def verilog_bench(
             (folder / name).write_text(text, encoding="utf-8")
         firsts = [*range(runs), len(phases)]
         if simulator == "llvm":
-            return llvm.play(folder, spec.name, list(sources), phases, cycles=cycles, firsts=firsts)
+            widths = {name: Shape.cast(pin.shape).width for name, pin in core_pins(spec).items()}
+            return llvm.play(
+                folder, spec.name, list(sources), phases, widths=widths, cycles=cycles, firsts=firsts
+            )
         write_phases(folder, phases)
         if simulator == "cxxrtl":
             cxxrtl.play(

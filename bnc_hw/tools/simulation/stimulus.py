@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import BncWarning
-from bnc_hw.export.inputs import MADE_UP, Draw, input_of
+from bnc_hw.export.inputs import MADE_UP, Draw, Samples, as_recordings, input_of
 from bnc_hw.export.vectors import made_up_codes
-from bnc_hw.rtl.responses import Responses, check_any_answer, responses
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.responses import Responses, responses
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim.phases import IDLE, STALL, Phase
 from bnc_hw.tools.simulation.close_calls import find_close_calls
 
@@ -33,6 +33,7 @@ class Scenario:
     due: Responses
     reported: NDArray[np.intp] | None = None  # the results that answer the caller's rows or windows
     is_paced: bool = False  # a sample is offered in each round of the pauses, and must never wait
+    wait_cycles: int = 0  # in its first so many cycles, the core must take no beat
 
     def has_pause(self, kind: int) -> bool:
         return bool((np.frombuffer(self.phase.pauses, dtype=np.uint8) & kind).any())
@@ -75,6 +76,11 @@ def lead_in_cycles(spec: CoreSpec) -> int:
     return (spec.model.layout.framing_.window - 1) * spec.step_cycles
 
 
+def from_power_up(spec: CoreSpec, scenarios: list[Scenario]) -> list[Scenario]:
+    """For the top module, which waits after power-up. The first scenario begins then."""
+    return [replace(scenarios[0], wait_cycles=spec.startup_cycles), *scenarios[1:]]
+
+
 def rows_then_stress(
     spec: CoreSpec,
     samples: Samples,
@@ -90,8 +96,9 @@ def rows_then_stress(
     Recordings are dealt into as many as `runs` scenarios of about one length, which can play side by side.
     `close_calls` is the most samples to add whose class hangs on single entries.
     """
-    check_any_answer(spec, samples, "simulate")
-    given = Draw.of(samples)
+    core_input = input_of(spec.model)
+    core_input.framing.require_result(as_recordings(samples).lengths, "simulate")
+    given = core_input.draw(samples)
     scenarios = [full_rate(spec, piece, seed=seed) for piece in _pieces(given, runs)]
     if stress_samples:
         scenarios += stress(spec, given.codes, samples=stress_samples, seed=seed)
@@ -99,7 +106,7 @@ def rows_then_stress(
         rng = np.random.default_rng([seed, 4])
         known = np.concatenate([given.codes, made_up_codes(spec, max(len(given.codes) // 4, 256), rng)])
         if len(found := find_close_calls(spec, known, close_calls, rng)):
-            scenarios.append(_scenario(spec, rng, "on close calls", Draw.of(found).as_made_up()))
+            scenarios.append(_scenario(spec, rng, "on close calls", core_input.draw(found).as_made_up()))
     if made_up:
         return [replace(scenario, rows=np.full(len(scenario.rows), MADE_UP)) for scenario in scenarios]
     return scenarios
@@ -109,8 +116,7 @@ def full_rate(spec: CoreSpec, given: Draw, *, seed: int = 0) -> Scenario:
     """Every sample in order, with no gap or stall. A lone row goes twice, so that there is an interval."""
     drawn = given.take(np.zeros(2, dtype=np.intp)) if len(given.rows) == 1 else given
     # Where TLAST may clear a stage's state, more of them would give other results than `predict` does.
-    vary = input_of(spec.model).samples_are_independent
-    scenario = _scenario(spec, np.random.default_rng(seed), "at full rate", drawn, vary_lasts=vary)
+    scenario = _scenario(spec, np.random.default_rng(seed), "at full rate", drawn, vary_lasts=spec.reach == 0)
     return replace(scenario, reported=np.flatnonzero(scenario.due.is_answer)[: len(given.rows)])
 
 

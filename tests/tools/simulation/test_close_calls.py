@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bnc_hw import Core
-from bnc_hw.model import Decision
+from bnc_hw.stages.decision.model import Decision
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.close_calls import find_close_calls
 from tests.networks import random_quantized
@@ -26,7 +26,7 @@ def with_one_entry_changed(model):
 @pytest.mark.parametrize("min_lead", [0, 3.5])
 def test_they_show_what_many_more_random_samples_show(min_lead):
     model = random_quantized(3, structure="naive", columns=10, classes=4, bits=6)
-    model, rng = replace(model, decision=Decision(min_lead=min_lead)), np.random.default_rng(0)
+    model, rng = model.with_stages(Decision(min_lead=min_lead)), np.random.default_rng(0)
     many = stimulus.made_up_codes(Core(model).spec, 5000, rng)
     found = find_close_calls(Core(model).spec, many[:200], 1000, rng)
 

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from bnc_hw import Core, ToolError
+from bnc_hw import CheckError, Core, ToolError
 from bnc_hw.sim.llvm_model import Model
 from bnc_hw.tools.programs import run_yosys
 from bnc_hw.tools.simulation import loads
@@ -96,7 +96,7 @@ def test_a_whole_run_leaves_the_traces_that_cxxrtl_does(model, rows, tmp_path):
     ],
 )
 def test_logic_that_it_cannot_run_is_refused(cores, rows, last, reason):
-    with pytest.raises(ToolError, match=f"{reason}.*--simulator icarus"):
+    with pytest.raises(ToolError, match=f"{reason}.*--simulator cxxrtl or icarus"):
         rewired(cores["parallel"], last=last).simulate(rows, simulator="llvm")
 
 
@@ -104,3 +104,21 @@ def test_logic_that_it_cannot_run_is_refused(cores, rows, last, reason):
 def test_a_register_on_another_edge_is_refused(cores, rows, edge):
     with pytest.raises(ToolError, match="a second clock, or a falling edge"):
         edited(cores["parallel"], "posedge aclk", edge, count=1).simulate(rows, simulator="llvm")
+
+
+def test_by_default_another_simulator_takes_what_it_cannot_run(cores, rows, monkeypatch):
+    monkeypatch.setattr("bnc_hw.tools.simulation.cxxrtl.find_compiler", lambda: None)
+    report = rewired(cores["parallel"], last="last * valid").simulate(rows[:4])
+    assert (report.simulator, report.mismatches) == ("icarus", 0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "port"),
+    [
+        ("m_axis_tlast", "other", "m_axis_tlast"),
+        (r"\[\d+:0\] s_axis_tdata", "[3:0] s_axis_tdata", "s_axis_tdata"),
+    ],
+)
+def test_a_missing_or_narrow_port_is_named(cores, rows, pattern, replacement, port):
+    with pytest.raises(CheckError, match=f"lacks the .*port {port}"):
+        edited(cores["parallel"], pattern, replacement, count=0).simulate(rows, simulator="llvm")

@@ -3,6 +3,7 @@
 import pytest
 
 from bnc_hw import Core
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_recordings, random_stream_model
 from tests.tools.planted import rewired
 
@@ -25,6 +26,6 @@ def test_a_planted_bug_is_caught(command, cores):
 
 def test_a_reloadable_stream_core_with_a_bus():
     model = random_stream_model(1, window=3, hop=2, filters=2, reductions=2, features=2)
-    recordings = random_recordings(model.windows, count=2)
+    recordings = random_recordings(FrontEnd.of(model), count=2)
     report = Core(model, reloadable=True, bus="wishbone").simulate(recordings, simulator="verilator")
-    assert report.class_indices.tolist() == model.decide(model.encoding.bins(recordings)).tolist()
+    assert report.class_indices.tolist() == model.decide(model.bins(recordings)).tolist()
