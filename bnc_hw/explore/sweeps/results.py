@@ -13,13 +13,11 @@ from typing import Any, Self
 from bnc_hw.core import Core
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.explore.sweeps.points import KEYS, core_options_of
-from bnc_hw.explore.sweeps.store import STEPS_FOLDER, load_trained, versions
-from bnc_hw.files import read_document
+from bnc_hw.explore.sweeps.store import STEPS_FOLDER, versions
 from bnc_hw.folders import write_generated
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stored.sweeps import FORMAT_VERSION, RESULTS_FILE, holds_results, load_trained, read_results
 
-FORMAT_VERSION = 1
-RESULTS_FILE, TABLE_FILE, REPORT_FILE = "sweep.json", "points.csv", "report.html"
+TABLE_FILE, REPORT_FILE = "points.csv", "report.html"
 
 
 @dataclass(frozen=True)
@@ -31,20 +29,7 @@ class SweepResult:
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
-        path = Path(folder) / RESULTS_FILE
-        if not path.exists():
-            raise InputError(f"{folder} holds no finished sweep: run `bnc-hw sweep` to its end first")
-        document = read_document(path, kind="sweep", newest_version=FORMAT_VERSION)
-        fault = _fault_in(document, _FIRST_FORMAT, "it")
-        if not fault and (unknown := document["core_options"].keys() - CoreSpec.OPTIONS):
-            fault = f"core_options has the unknown key {min(unknown)}"
-        if not fault and "evaluations" in document:
-            fault = _fault_in(document["evaluations"], dict, "evaluations") or _fault_in(
-                list(document["evaluations"].values()), [_EVALUATION], "evaluations"
-            )
-        if fault:
-            raise InputError(f"{path} is damaged, as {fault}: run the sweep again, which writes it anew")
-        return cls(Path(folder), document)
+        return cls(Path(folder), read_results(Path(folder)))
 
     @property
     def points(self) -> list[dict[str, Any]]:
@@ -73,8 +58,8 @@ class SweepResult:
         return by_id[wanted]
 
     def evaluation(self, point_id: str) -> dict[str, Any]:
-        """The interval and each class's figures. Only the front has them, and none of the first release's."""
-        return dict(self.document.get("evaluations", {}).get(point_id, {}))
+        """The interval and each class's figures. Only the front has them."""
+        return dict(self.document["evaluations"].get(point_id, {}))
 
     def core(self, point_id: str | None = None, *, name: str | None = None) -> Core:
         """The core of this point, or of the pick, from the very model that the sweep measured."""
@@ -115,54 +100,11 @@ class SweepResult:
         return bool(self.document["versions"]["bnc-hw"] == versions(())["bnc-hw"])
 
 
-# What the file has held since the first format, and what this module may therefore rely on.
-_FIRST_POINT = {
-    **dict.fromkeys(("id", "status", "arch"), str),
-    **dict.fromkeys(("reason", "source", "model", "simulator", "tool_version"), str | None),
-    **dict.fromkeys(("accuracy", "area", "fmax_mhz"), int | float | None),
-    **dict.fromkeys(("lanes", "luts", "ffs", "brams", "samples", "mismatches"), int | None),
-    **dict.fromkeys(("pareto", "fits", "text_checked"), bool | None),
-}
-_EVALUATION = {
-    **dict.fromkeys(("accuracy", "balanced_accuracy"), int | float),
-    "accuracy_interval": [int | float],
-    "classes": list,
-    "recall": [int | float | None],
-    "split": str,
-}
-_FIRST_FORMAT = {
-    "points": [_FIRST_POINT],
-    "pick": str | None,
-    "device": str,
-    "core_options": dict,
-    "versions": {"bnc-hw": str},
-    "rows": {"test": int},
-}
-
-
-def _fault_in(value: Any, shape: Any, place: str) -> str | None:
-    """The first way in which a JSON value lacks the shape: a type, a dict of shapes, or a list of one."""
-    if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
-        return f"{place} is {value!r:.40}"
-    parts = []
-    if isinstance(shape, list):
-        parts = [(item, shape[0], f"an item of {place}") for item in value]
-    elif isinstance(shape, dict):
-        if missing := set(shape) - set(value):
-            return f"{place} lacks the key {min(missing)}"
-        parts = [(value[key], shape[key], key) for key in shape]
-    return next(filter(None, (_fault_in(*part) for part in parts)), None)
-
-
 def check_folder(folder: Path) -> None:
-    """Refuse a folder in which we would overwrite a stranger's file, or a later release's results."""
-    try:
-        found = read_document(folder / RESULTS_FILE, kind="sweep", newest_version=2**31)["format_version"]
-    except InputError:
-        found = None  # there is none, or it is damaged and will be written anew
-    if found and found > FORMAT_VERSION:
-        raise InputError(f"{folder} holds a sweep of a later bnc_hw: upgrade it, or name another folder")
-    for name in () if found or (folder / STEPS_FOLDER).is_dir() else (RESULTS_FILE, TABLE_FILE, REPORT_FILE):
+    """Refuse a folder in which we would overwrite a stranger's file."""
+    if holds_results(folder) or (folder / STEPS_FOLDER).is_dir():
+        return
+    for name in RESULTS_FILE, TABLE_FILE, REPORT_FILE:
         if (folder / name).exists():
             raise InputError(f"{folder / name} is no part of a sweep: move it, or name another folder")
 

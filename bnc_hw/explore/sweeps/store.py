@@ -13,7 +13,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.files import read_document, write_files
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.layout import digest
-from bnc_hw.stored.models import load
+from bnc_hw.stored.sweeps import load_trained
 
 FORMAT_VERSION = 1
 STEPS_FOLDER = "steps"
@@ -46,13 +46,6 @@ def _hashes(folder: Traversable) -> Iterable[str]:
             yield from _hashes(entry)
         elif entry.name.endswith((".py", ".cpp", ".j2")):
             yield hashlib.sha256(entry.read_text(encoding="utf-8").encode()).hexdigest()
-
-
-def load_trained(path: Path) -> QuantizedNetwork:
-    model = load(path)
-    if not isinstance(model, QuantizedNetwork):
-        raise InputError(f"{path} is not the sweep's model: run the sweep again")
-    return model
 
 
 class Store:
