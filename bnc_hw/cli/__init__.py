@@ -16,12 +16,14 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
+import cloup
 
 from bnc_hw.cli.bounds import bounds
 from bnc_hw.cli.build import build
 from bnc_hw.cli.compile import compile_
 from bnc_hw.cli.evaluate import evaluate
 from bnc_hw.cli.generate import generate
+from bnc_hw.cli.help import Command
 from bnc_hw.cli.import_model import export_bif, import_model
 from bnc_hw.cli.predict import predict
 from bnc_hw.cli.prove import prove
@@ -39,7 +41,11 @@ INTERRUPTED = 130  # what shells report for Ctrl-C
 PIPE_CLOSED = 141  # and for a program whose reader, such as `head`, has gone
 
 
-class _Commands(click.Group):
+class _Commands(Command, cloup.Group):
+    def format_usual(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands, each with its own -h"):
+            formatter.write_dl([(each.title, ", ".join(each.commands)) for each in self.list_sections(ctx)])
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         ctx.meta["arguments"] = list(args)  # in their order, which parsing loses
         return super().resolve_command(ctx, args)
@@ -75,29 +81,26 @@ def _exit_codes(ctx: click.Context) -> Iterator[None]:
         ctx.exit(INTERRUPTED)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@cloup.group(
+    cls=_Commands,
+    jobs={
+        "A table": compile_.jobs["A table"],
+        "A sensor": compile_.jobs["A sensor"],
+        "A monitor": compile_.jobs["A monitor"],
+        "A network": import_model.jobs["A network file"],
+    },
+    sections=[
+        cloup.Section("The whole job", [compile_, update]),
+        cloup.Section("Exploring", [sweep, pick]),
+        cloup.Section("A model", [train, import_model, evaluate, predict, bounds, quantize, export_bif]),
+        cloup.Section("A core", [generate, simulate, prove, synth]),
+        cloup.Section("A board", [build, run]),
+    ],
+    context_settings=cloup.Context.settings(formatter_settings={"col1_max_width": 24}),
+)
 @click.version_option(package_name="bnc-hw", prog_name="bnc-hw")
 def cli() -> None:
-    """Compile labelled data or a Bayesian network into a verified FPGA classifier core."""
-
-
-cli.add_command(compile_)
-cli.add_command(generate)
-cli.add_command(train)
-cli.add_command(import_model)
-cli.add_command(export_bif)
-cli.add_command(predict)
-cli.add_command(evaluate)
-cli.add_command(bounds)
-cli.add_command(quantize)
-cli.add_command(simulate)
-cli.add_command(synth)
-cli.add_command(prove)
-cli.add_command(build)
-cli.add_command(run)
-cli.add_command(update)
-cli.add_command(sweep)
-cli.add_command(pick)
+    """Compile labelled data or a Bayesian network into a verified FPGA core."""
 
 
 def main() -> None:

@@ -2,15 +2,27 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, take
-from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, data_name, group_option, reader_options
-from bnc_hw.cli.quantize import bits_option, format_options
+from bnc_hw.cli.common import (
+    OUTPUT_FILE,
+    json_option,
+    model_argument,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    data_name,
+    grouped_reading_section,
+    reading_of,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.options.quantizing import WidthOptions
 from bnc_hw.reports import Report
 
 if TYPE_CHECKING:
@@ -30,26 +42,32 @@ _HEADINGS = {
 }
 
 
-@click.command()
-@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+@command(jobs={"Every width": "bounds model.json test.csv --plot bounds.png"}, usual=("plot", "bits"))
+@model_argument
 @data_argument()
-@click.option("--plot", type=OUTPUT_FILE, help="Draw error against bits in this .png, .svg or .pdf file.")
-@bits_option
-@format_options
-@click.option("--saturate", is_flag=True, help="Saturate the sums at the entries' own width.")
-@click.option("--confidence", type=float, default=0.95, help="Of the estimate and the loss limit.")
-@click.option(
-    "--distribution",
-    type=click.Choice(["irwin-hall", "gaussian"]),
-    default="irwin-hall",
-    help="Of the summed rounding errors, for the estimate.",
+@section(
+    click.option("--plot", type=OUTPUT_FILE, help="Draw error against bits in this .png, .svg or .pdf file.")
 )
-@click.option("--printed", is_flag=True, help="Also show the 2013 paper's (2.61), which is no bound.")
-@group_option
-@reader_options
+@section(
+    WidthOptions.only("bits", "int_bits", "frac_bits", "sum_bits", "row_shift"),
+    click.option("--saturate", is_flag=True, help="Saturate the sums at the entries' own width."),
+)
+@section(
+    WidthOptions.only("confidence"),
+    click.option(
+        "--distribution",
+        type=click.Choice(["irwin-hall", "gaussian"]),
+        default="irwin-hall",
+        show_default=True,
+        help="Of the summed rounding errors, for the estimate.",
+    ),
+    click.option("--printed", is_flag=True, help="Also show the 2013 paper's (2.61), which is no bound."),
+    heading="The bounds",
+)
+@grouped_reading_section
 @json_option
 def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) -> None:
-    """Bound the error on the labelled rows in DATA at each width of the entries.
+    """Bound the error on labelled rows at each width.
 
     The table runs through 0 to 10 integer bits, then 1 to 10 fraction bits. --int-bits or --frac-bits
     alone holds that part and runs through the other. Both, or --bits, give one width.
@@ -62,8 +80,9 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
         from bnc_hw.pictures import picture_format
 
         picture_format(options["plot"])  # refuse a bad name before the work, not after
+    options |= asdict(WidthOptions.of(options))
     model = load(model_file)
-    reading = with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
+    reading = with_trained_group(model, reading_of(options))
     dataset = labelled_rows(data, model.layout, **reading)
     report = Report()
     assert dataset.y is not None

@@ -1,11 +1,10 @@
 """Arguments and output that the subcommands share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from bnc_hw.errors import InputError
 
@@ -55,25 +54,11 @@ CORE_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 OUTPUT_FOLDER = _Path(exists=False, members=lambda folder: [folder / "points.csv"])  # all that reads as data
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-
-
-def option_group(*options: Decorator) -> Decorator:
-    """Several options as one decorator, for the steps that `compile` shares with their own commands."""
-
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def take(options: dict[str, Any], names: Sequence[str]) -> Mapping[str, Any]:
-    """Move one step's options out of all that a command was given."""
-    return {name: options.pop(name) for name in names}
-
-
-def typed(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that the user gave. The rest are the library's to choose, whatever their defaults."""
-    source = click.get_current_context().get_parameter_source
-    return {name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT}
+folder_option = click.option(
+    "-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write the core to."
+)
+model_option = click.option(
+    "-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write."
+)
+model_argument = click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+core_argument = click.argument("folder", metavar="DIR", type=CORE_FOLDER)

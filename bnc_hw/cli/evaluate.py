@@ -5,29 +5,41 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option
-from bnc_hw.cli.data_options import data_argument, data_name, group_option, reader_options
+from bnc_hw.cli.common import (
+    OUTPUT_FILE,
+    json_option,
+    model_argument,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    data_name,
+    reading_of,
+    reading_section,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
+from bnc_hw.options.data import SplitOptions
 from bnc_hw.reports import Report
 
 
-@click.command()
-@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+@command(jobs={"Test rows": "evaluate out/model.json test.csv"}, usual=("plot", "label", "group"))
+@model_argument
 @data_argument()
-@click.option("--plot", type=OUTPUT_FILE, help="Draw the confusion matrix in this .png, .svg or .pdf file.")
-@group_option
-@click.option(
-    "--ordered/--no-ordered",
-    default=None,
-    help="The rows are in order of time, so neighbours err together.  [default: if they are alike]",
+@section(
+    click.option(
+        "--plot", type=OUTPUT_FILE, help="Draw the confusion matrix in this .png, .svg or .pdf file."
+    )
 )
-@reader_options
+@section(SplitOptions)
+@reading_section
 @json_option
 def evaluate(
-    model_file: Path, data: list[Path], plot: Path | None, ordered: bool | None, as_json: bool, **reading: Any
+    model_file: Path, data: list[Path], plot: Path | None, ordered: bool | None, as_json: bool, **options: Any
 ) -> None:
-    """Measure a model on labelled rows: accuracy and its interval, recall, precision and confusion.
+    """Measure a model on labelled rows.
 
-    MODEL may be a core's model.json. Rows that training saw are left out.
+    It prints the accuracy and its interval, recall, precision and confusion. MODEL may be a core's
+    model.json. Rows that training saw are left out.
     """
     from bnc_hw.data.labelled import labelled_rows
     from bnc_hw.model import load
@@ -39,7 +51,7 @@ def evaluate(
 
         picture_format(plot)  # refuse a bad name before the work, not after
     model = load(model_file)
-    rows = labelled_rows(data, model.layout, **with_trained_group(model, reading))
+    rows = labelled_rows(data, model.layout, **with_trained_group(model, reading_of(options)))
 
     report = Report()
     evaluation = report_on_rows(report, "accuracy", model, rows, "as given", ordered=ordered)

@@ -4,15 +4,26 @@ from pathlib import Path
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option
+from bnc_hw.cli.common import (
+    INPUT_FILE,
+    OUTPUT_FILE,
+    json_option,
+    model_argument,
+    model_option,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
 from bnc_hw.files import write_files
 from bnc_hw.reports import Report
 
 
-@click.command("import")
+@command(
+    "import",
+    jobs={"A network file": "import alarm.bif --label HYPOVOLEMIA -o model.json"},
+    usual=("label", "output"),
+)
 @click.argument("file", type=INPUT_FILE)
-@click.option("--label", metavar="NODE", required=True, help="The node to predict.")
-@click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
+@section(click.option("--label", metavar="NODE", required=True, help="The node to predict."), model_option)
 @json_option
 def import_model(file: Path, label: str, output: Path, as_json: bool) -> None:
     """Make a model from a BIF, XMLBIF, NET or XDSL file."""
@@ -31,9 +42,9 @@ def import_model(file: Path, label: str, output: Path, as_json: bool) -> None:
     report.print(as_json)
 
 
-@click.command("export-bif")
-@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
-@click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The BIF file to write.")
+@command("export-bif", jobs={"For other tools": "export-bif model.json -o model.bif"}, usual=("output",))
+@model_argument
+@section(click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The BIF file to write."))
 def export_bif(model_file: Path, output: Path) -> None:
     """Write a naive Bayes or TAN model as a BIF file."""
     from bnc_hw.export.bif import to_bif

@@ -9,26 +9,37 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import INPUT_FILE
-from bnc_hw.cli.data_options import data_argument, reader_options
+from bnc_hw.cli.common import (
+    model_argument,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    reading_section,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
+from bnc_hw.options.data import ReadingOptions
 
 _BLOCK_SCORES = 2**18  # computed and printed at a time, so that memory does not grow with rows times classes
 
 
-@click.command()
-@click.argument("model_file", metavar="MODEL", type=INPUT_FILE)
+@command(jobs={"New rows": "predict out/model.json new.csv"}, usual=("probabilities",))
+@model_argument
 @data_argument()
-@click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class.")
-@reader_options
-def predict(model_file: Path, data: list[Path], probabilities: bool, **reading: Any) -> None:
-    """Print the predicted label of each row, or of each window of a stream, as CSV: empty if rejected."""
+@section(click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class."))
+@reading_section
+def predict(model_file: Path, data: list[Path], probabilities: bool, **options: Any) -> None:
+    """Print a model's label for each row or window, as CSV.
+
+    The cell of a rejected one is empty.
+    """
     import pandas as pd
 
     from bnc_hw.data import read_rows
     from bnc_hw.model import load
 
     model = load(model_file)
-    X = read_rows(data, model.layout, **reading).X
+    X = read_rows(data, model.layout, **ReadingOptions.of(options).given).X
     model.check_rows(X)
     if model.windows is not None:
         X = pd.DataFrame(model.encoding.codes(X), columns=model.table_model.layout.names)

@@ -3,38 +3,27 @@
 from pathlib import Path
 from typing import Any
 
-import click
-
-from bnc_hw.cli.common import CORE_FOLDER, json_option
+from bnc_hw.cli.common import (
+    core_argument,
+    json_option,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
 from bnc_hw.cli.synth import unless_read_only
 from bnc_hw.errors import BncError
 from bnc_hw.reports import Report
-from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
+from bnc_hw.tools.options import ProofOptions
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=CORE_FOLDER)
-@click.option(
-    "--allow-unproved",
-    is_flag=True,
-    help="Exit with 0 if no property fails, though some are not proved for all time.",
-)
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=PROOF_SECONDS,
-    metavar="SECONDS",
-    help="Give up after this time.",
-)
-@click.option(
-    "--max-states",
-    type=click.IntRange(min=1),
-    default=MAX_STATES,
-    help="Give up on control logic that has more states.",
-)
+@command(jobs={"A core": "prove out"}, usual=("timeout", "allow_unproved"))
+@core_argument
+@section(ProofOptions)
 @json_option
 def prove(folder: Path, as_json: bool, **options: Any) -> None:
-    """Prove that a core's Verilog is its model for every input, and keeps the rules of AXI4-Stream."""
+    """Prove that a core's Verilog is its model for every input.
+
+    The proofs also show that it keeps the rules of AXI4-Stream.
+    """
     from bnc_hw.core import Core
     from bnc_hw.export.folder import renew_proofs
     from bnc_hw.reports.proofs import report_proofs
@@ -43,7 +32,7 @@ def prove(folder: Path, as_json: bool, **options: Any) -> None:
 
     report, core, failure = Report(), Core.open(folder), None
     try:
-        result = core.prove(**options)
+        result = core.prove(**ProofOptions.of(options).given)
     except BncError as error:
         if not isinstance(error, ProofError) or error.report is None:
             with unless_read_only():

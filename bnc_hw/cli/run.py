@@ -5,52 +5,60 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.build import baud_option
-from bnc_hw.cli.common import CORE_FOLDER, json_option
-from bnc_hw.cli.data_options import data_argument, group_option, reader_options
+from bnc_hw.cli.common import (
+    core_argument,
+    json_option,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    grouped_reading_section,
+    reading_of,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
 from bnc_hw.errors import CheckError
 from bnc_hw.reports import Report
+from bnc_hw.tools.options import BoardOptions
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=CORE_FOLDER)
+@command(jobs={"A board": "run out test.csv --port /dev/ttyUSB1"}, usual=("port", "baud", "load"))
+@core_argument
 @data_argument()
-@click.option("--port", required=True, help="The board's serial port, such as /dev/ttyUSB1 or COM4.")
-@click.option("--load", is_flag=True, help="Reloadable: first load the folder's model into the board.")
-@baud_option
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0.001, 3600),
-    default=1.0,
-    help="Seconds to wait for an answer before a request goes again.",
+@section(
+    click.option("--port", required=True, help="The board's serial port, such as /dev/ttyUSB1 or COM4."),
+    BoardOptions.only("baud"),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0.001, 3600),
+        default=1.0,
+        show_default=True,
+        metavar="SECONDS",
+        help="How long to wait for an answer before a request goes again.",
+    ),
+    click.option("--load", is_flag=True, help="Reloadable: first load the folder's model into the board."),
 )
-@group_option
-@reader_options
+@grouped_reading_section
 @json_option
 def run(
-    folder: Path,
-    data: list[Path],
-    port: str,
-    baud: int,
-    timeout: float,
-    load: bool,
-    as_json: bool,
-    **reading: Any,
+    folder: Path, data: list[Path], port: str, timeout: float, load: bool, as_json: bool, **options: Any
 ) -> None:
-    """Send every row of DATA to a board, and check each answer against the golden model."""
+    """Check a programmed board against the golden model.
+
+    Every row of DATA goes to the board, and each answer is checked.
+    """
     from bnc_hw.data import read_rows
     from bnc_hw.export.manifest import read_spec
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.tools.board.link_run import run_on_board
 
     spec = read_spec(folder)
-    layout = spec.model.layout
-    rows = read_rows(data, layout, **with_trained_group(spec.model, reading))
+    layout, baud = spec.model.layout, BoardOptions.of(options).baud
+    rows = read_rows(data, layout, **with_trained_group(spec.model, reading_of(options)))
     spec.model.check_rows(rows.X)
-    result = run_on_board(spec, spec.samples(rows.X), port, baud=baud, timeout=timeout, load=load)
+    result = run_on_board(spec, layout.recordings(rows.X), port, baud=baud, timeout=timeout, load=load)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"
-    unit = "windows" if layout.framing else "rows"
+    unit = f"{layout.framing_.result_name}s"
     report.add(
         "run",
         f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} {unit}",

@@ -5,58 +5,61 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import CORE_FOLDER, OUTPUT_FILE, json_option, option_group, take
-from bnc_hw.cli.data_options import READER_OPTIONS, data_argument, group_option, reader_options
+from bnc_hw.cli.common import (
+    core_argument,
+    json_option,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    grouped_reading_section,
+    reading_of,
+)
+from bnc_hw.cli.flags import option, section
+from bnc_hw.cli.help import command
 from bnc_hw.cli.synth import unless_read_only
 from bnc_hw.errors import InputError
 from bnc_hw.reports import Report
-from bnc_hw.tools import SIMULATORS
+from bnc_hw.tools.options import SimulationOptions, SynthesisOptions
 from bnc_hw.tools.synthesis.devices import DEVICES
 
-simulation_options = option_group(
-    click.option(
-        "--simulator",
-        type=click.Choice(SIMULATORS),
-        default="auto",
-        help="auto takes the first that it finds of cxxrtl, icarus and amaranth.",
-    ),
-    click.option("--waves", type=OUTPUT_FILE, help="Write the waveforms to this VCD file, pass or fail."),
+_NETLIST_DEVICES = tuple(name for name, device in DEVICES.items() if device.family.cell_models)
+
+
+@command(
+    jobs={"The Verilog": "simulate out test.csv", "The netlist": "simulate out test.csv --netlist"},
+    usual=("waves", "netlist", "unseen"),
 )
-
-
-@click.command()
-@click.argument("folder", metavar="DIR", type=CORE_FOLDER)
+@core_argument
 @data_argument()
-@simulation_options
-@click.option(
-    "--netlist", is_flag=True, help="Synthesize first, and check the netlist instead of the Verilog."
+@section(
+    SimulationOptions,
+    click.option(
+        "--netlist", is_flag=True, help="Synthesize first, and check the netlist instead of the Verilog."
+    ),
+    option(
+        "device",
+        SynthesisOptions.parameters()["device"],
+        choices=_NETLIST_DEVICES,
+        help="What --netlist synthesizes for.",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Draws the stress pass."
+    ),
+    click.option(
+        "--unseen",
+        is_flag=True,
+        help="Training never saw these rows. Needed if the model has no record of its training rows.",
+    ),
 )
-@click.option(
-    "--device",
-    type=click.Choice([name for name, device in DEVICES.items() if device.family.cell_models]),
-    help="What --netlist synthesizes for.  [default: xc7]",
-)
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the stress pass.")
-@click.option(
-    "--unseen",
-    is_flag=True,
-    help="Training never saw these rows. Needed if the model has no record of its training rows.",
-)
-@group_option
-@reader_options
+@grouped_reading_section
 @json_option
 def simulate(
-    folder: Path,
-    data: list[Path],
-    netlist: bool,
-    device: str | None,
-    unseen: bool,
-    as_json: bool,
-    **options: Any,
+    folder: Path, data: list[Path], netlist: bool, seed: int, unseen: bool, as_json: bool, **options: Any
 ) -> None:
-    """Check a core's Verilog against the golden model, on every row of DATA.
+    """Check a core's Verilog against the golden model.
 
-    The verdict goes into the core's data sheet, and so does the accuracy on rows that training never saw.
+    It runs on every row of DATA. The verdict goes into the core's data sheet, and so does the accuracy on
+    rows that training never saw.
     """
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
@@ -66,18 +69,16 @@ def simulate(
     from bnc_hw.reports.hardware import report_simulation
     from bnc_hw.tools.simulation.simulate import SimulationError
 
-    if device and not netlist:
+    if options["device"] and not netlist:
         raise InputError("--device chooses the netlist's cells: add --netlist, or leave it out")
-    options["netlist"] = device or "xc7" if netlist else None
+    device = SynthesisOptions.of(options).device if netlist else None
     core = Core.open(folder)
     model = core.spec.model
-    rows = read_rows(
-        data, model.layout, **with_trained_group(model, take(options, (*READER_OPTIONS, "group")))
-    )
+    rows = read_rows(data, model.layout, **with_trained_group(model, reading_of(options)))
     model.check_rows(rows.X)
     failure = None
     try:
-        result = core.simulate(rows.X, **options)
+        result = core.simulate(rows.X, netlist=device, seed=seed, **SimulationOptions.of(options).given)
     except SimulationError as error:
         if not error.report:
             raise

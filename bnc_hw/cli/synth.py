@@ -6,38 +6,38 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import click
-
-from bnc_hw.cli.common import CORE_FOLDER, json_option, option_group
+from bnc_hw.cli.common import (
+    core_argument,
+    json_option,
+)
+from bnc_hw.cli.flags import section
+from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.reports import Report
-from bnc_hw.tools.synthesis.devices import DEVICES
-
-synthesis_options = option_group(
-    click.option("--device", type=click.Choice(list(DEVICES)), default="xc7", help="The chip or family."),
-    click.option(
-        "--place-and-route/--no-place-and-route",
-        default=True,
-        help="On iCE40 and ECP5, also run nextpnr for the clock rate and the fit.",
-    ),
+from bnc_hw.tools.options import (
+    PlacerOptions,
+    SynthesisOptions,
 )
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=CORE_FOLDER)
-@synthesis_options
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=1, help="The placer's seed.")
+@command(jobs={"Area": "synth out", "Clock rate and fit": "synth out --device ice40up5k"}, usual=("device",))
+@core_argument
+@section(SynthesisOptions, PlacerOptions)
 @json_option
 def synth(folder: Path, as_json: bool, **options: Any) -> None:
-    """Synthesize a core, print its LUTs, flip-flops and block RAMs, and put them in its data sheet."""
+    """Measure a core's area and clock rate.
+
+    Its LUTs, flip-flops and block RAMs go into its data sheet.
+    """
     from bnc_hw.core import Core
     from bnc_hw.export.folder import renew_area
     from bnc_hw.reports.hardware import report_latency, report_synthesis
     from bnc_hw.tools.synthesis.synthesize import FitError
 
     report, core = Report(), Core.open(folder)
+    given = SynthesisOptions.of(options).given | PlacerOptions.of(options).given
     try:
-        report_synthesis(report, core.synthesize(**options))
+        report_synthesis(report, core.synthesize(**given))
     except FitError as error:
         if error.report:
             report_synthesis(report, error.report)

@@ -5,38 +5,61 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import CORE_FOLDER, DATA_PATH, json_option, typed
-from bnc_hw.cli.data_options import data_argument, reader_options, split_options
-from bnc_hw.cli.generate import folder_option
-from bnc_hw.cli.help import SectionedCommand, section
-from bnc_hw.cli.operating_point import confidence_option, operating_point_options
-from bnc_hw.cli.simulate import simulation_options
-from bnc_hw.cli.train import training_options
+from bnc_hw.cli.common import (
+    CORE_FOLDER,
+    folder_option,
+    json_option,
+)
+from bnc_hw.cli.data_options import (
+    data_argument,
+    held_out_option,
+    reading_section,
+)
+from bnc_hw.cli.flags import option, section
+from bnc_hw.cli.help import command
+from bnc_hw.learn.options import TrainingOptions
+from bnc_hw.learn.registry import HOLDOUT
+from bnc_hw.options.data import SamplingOptions, SplitOptions
+from bnc_hw.options.quantizing import PointOptions
+from bnc_hw.tools.options import SimulationOptions
+
+_SEARCHED = TrainingOptions.without("holdout").parameters()
 
 
-@click.command(cls=SectionedCommand, usual=("output", "test", "force"))
+@command(
+    jobs={
+        "From data": "update out all-rows.csv --test test.csv -o out-2",
+        "From a model": "update out model.json --test test.csv -o out-2",
+    },
+    usual=("output", "test", "force"),
+)
 @click.argument("core", type=CORE_FOLDER)
 @data_argument(name="SOURCE")
-@folder_option
-@click.option("--test", type=DATA_PATH, help="Labelled rows to report on.  [default: a fifth of the data]")
-@click.option("--force", is_flag=True, help="Take a model that loses a class or a rule, or is clearly worse.")
-@section("Rows that belong together", split_options)
-@section("The operating point", operating_point_options, confidence_option)
-@section("The checks", simulation_options)
-@section("Reading data", reader_options)
-@section("Training", training_options)
+@section(
+    folder_option,
+    held_out_option,
+    click.option(
+        "--force", is_flag=True, help="Take a model that loses a class or a rule, or is clearly worse."
+    ),
+)
+@section(SplitOptions)
+@section(PointOptions)
+@section(SimulationOptions)
+@reading_section
+@section(
+    *(option(name, each, default_text="the search's choice") for name, each in _SEARCHED.items()),
+    option("holdout", HOLDOUT, help="Refused: the search ends by training on all the rows.", default=None),
+    SamplingOptions,
+    heading=TrainingOptions.HEADING,
+)
 @json_option
-def update(core: Path, data: list[Path], as_json: bool, header_row: int | None, **options: Any) -> None:
-    """Give a reloadable core a new model. The Verilog stays the same, and NAME.bin holds the model.
+def update(core: Path, data: list[Path], as_json: bool, **options: Any) -> None:
+    """Give a reloadable core a new model, with the same Verilog.
 
     SOURCE is a quantized model's .json file, or labelled data, from which the most accurate model that fits
     CORE is trained. Groups, class weights and the operating point are those of CORE's model unless given.
-    A model that loses a class, or is clearly worse than CORE's, is refused.
-
-    \b
-      bnc-hw update out all-rows.csv --test test.csv -o out-2
+    A model that loses a class, or is clearly worse than CORE's, is refused. NAME.bin holds the model.
     """
     from bnc_hw.flow.update import update as update_core
 
-    # --no-header sets `header_row` too, which `typed` cannot see.
-    update_core(core, data, header_row=header_row, **typed(options)).print(as_json)
+    update_core(core, data, **options).print(as_json)

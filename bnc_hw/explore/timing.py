@@ -1,4 +1,4 @@
-"""Timing as a budget: where a core's registers go, to keep limits on latency, clock rate and flip-flops."""
+"""Timing as a budget: where a core's registers go, to keep limits on cycles, clock rate and flip-flops."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ from numbers import Real
 from bnc_hw.core import Core
 from bnc_hw.errors import CheckError, InputError
 from bnc_hw.explore import costing
-from bnc_hw.model.number_format import check_width
+from bnc_hw.options.limits import Limits
 from bnc_hw.rtl.parallel.plan import ParallelPlan
 from bnc_hw.rtl.parallel.timing import Placement
 from bnc_hw.rtl.spec import CoreSpec
@@ -18,7 +18,7 @@ from bnc_hw.tools.synthesis.synthesize import SynthesisReport, map_to_cells
 
 logger = logging.getLogger(__name__)
 
-TIMING_LIMITS = ("max_latency", "min_fmax", "max_ffs")
+_UNITS = {"max_latency": "cycles", "max_interval": "cycles a sample", "min_fmax": "MHz", "max_ffs": "flip-flops"}
 MARGIN = 1.03  # on what a miss has taught, so that the next try differs
 AREA_PER_PERIOD = 4  # a clock period that is 1% shorter takes a model that is about this many % smaller
 
@@ -28,28 +28,20 @@ class Timing:
     """The user's limits. The plan's estimates choose a placement, and synthesis corrects them."""
 
     device: Device
-    max_latency: int | None = None
-    min_fmax: float | None = None
-    max_ffs: int | None = None
+    limits: Limits
     spares_luts: bool = False  # under an area budget, where LUTs buy accuracy but a short latency costs some
 
     def __post_init__(self) -> None:
-        for name in "max_latency", "max_ffs":
-            if getattr(self, name) is not None:
-                check_width(name, getattr(self, name), least=1, most=10**9)
-        if self.min_fmax is not None:
-            if not isinstance(self.min_fmax, Real) or not 0 < self.min_fmax < math.inf:
-                raise InputError(f"min_fmax must be a clock rate in MHz above zero, not {self.min_fmax!r}")
-            if not self.device.family.nextpnr and self.device.family is not XC7:
-                raise InputError(f"--min-fmax cannot be checked on the {self.device.name}: `build` times it")
+        if self.limits.min_fmax and not self.device.family.nextpnr and self.device.family is not XC7:
+            raise InputError(f"--min-fmax cannot be checked on the {self.device.name}: `build` times it")
         self._level_ns, self._ff_ratio = self.device.level_ns, 1.0
 
     def __bool__(self) -> bool:
-        return any(getattr(self, name) is not None for name in TIMING_LIMITS)
+        return not _UNITS.keys().isdisjoint(self.limits.given)
 
     def __str__(self) -> str:
-        limits = (self.max_latency, "cycles"), (self.min_fmax, "MHz"), (self.max_ffs, "flip-flops")
-        return ", ".join(f"{limit:,g} {unit}" for limit, unit in limits if limit is not None)
+        given = self.limits.given
+        return ", ".join(f"{given[name]:,g} {unit}" for name, unit in _UNITS.items() if name in given)
 
     def placed(self, core: Core) -> Core:
         """The core with its registers where they suit the limits best, if they are ours to place."""
@@ -63,20 +55,25 @@ class Timing:
         if placement := self._best(spec):
             excess = self._excess(placement)
         else:
-            excess = max(_share(spec.latency_cycles, self.max_latency), _share(ffs, self.max_ffs))
+            excess = max(_share(spec.latency_cycles, self.limits.max_latency), _share(ffs, self.limits.max_ffs))
+        excess = max(excess, _share(spec.interval_cycles, self.limits.max_interval))
         return excess if excess > 1 else 0
 
     def miss(self, spec: CoreSpec, report: SynthesisReport | None) -> str | None:
-        """What a core has in place of a limit that it breaks. Only its latency is known without a report."""
-        if _share(spec.latency_cycles, self.max_latency) > 1:
+        """What a core has in place of a limit that it breaks. Only its cycles are known without a report."""
+        if _share(spec.latency_cycles, self.limits.max_latency) > 1:
             return f"a latency of {spec.latency_cycles:,} cycles"
+        if _share(spec.interval_cycles, self.limits.max_interval) > 1:
+            return f"an interval of {spec.interval_cycles:,} cycles"
         if report is None:
             return None
         fmax = report.fmax_mhz or report.estimated_fmax_mhz
-        if _share(report.ffs, self.max_ffs) > 1:
+        if _share(report.ffs, self.limits.max_ffs) > 1:
             return f"{report.ffs:,} flip-flops"
-        if self.min_fmax is not None and (fmax or 0) < self.min_fmax:
-            return f"{fmax:.1f} MHz" + " (an estimate)" * (not report.fmax_mhz) if fmax else "no clock rate"
+        if self.limits.min_fmax is not None and (fmax or 0) < self.limits.min_fmax:
+            if not fmax:
+                return "no clock rate"
+            return f"{fmax:.1f} MHz" if report.fmax_mhz else f"{fmax:.1f} MHz (an estimate)"
         return None
 
     def synthesize(self, core: Core, *, place_and_route: bool) -> tuple[Core, SynthesisReport]:
@@ -84,7 +81,7 @@ class Timing:
         tried = set()
         while True:
             core = self.placed(core)
-            report = self._measure(core, place_and_route=place_and_route or self.min_fmax is not None)
+            report = self._measure(core, place_and_route=place_and_route or self.limits.min_fmax is not None)
             tried.add(core.spec.max_latency)
             if not (miss := self.miss(core.spec, report)) or report.fits is False:
                 return core, report
@@ -117,19 +114,20 @@ class Timing:
 
     def _best(self, spec: CoreSpec) -> Placement | None:
         """For a clock rate, the fewest cycles that reach it. Otherwise the fastest clock."""
-        if not self or not isinstance(spec.plan, ParallelPlan) or spec.logic_depth > 1:
+        moves_registers = self.limits.max_latency or self.limits.min_fmax or self.limits.max_ffs
+        if not moves_registers or not isinstance(spec.plan, ParallelPlan) or spec.logic_depth > 1:
             return None
-        longest = min(self.max_latency or math.inf, spec.plan.placement(None).latency_cycles)
+        longest = min(self.limits.max_latency or math.inf, spec.plan.placement(None).latency_cycles)
 
         def rank(placement: Placement) -> tuple[float, ...]:
-            aim = placement.cost.luts * self.spares_luts if self.min_fmax else placement.period_levels
+            aim = placement.cost.luts * self.spares_luts if self.limits.min_fmax else placement.period_levels
             return max(1, self._excess(placement)), aim, placement.latency_cycles
 
         return min(map(spec.plan.placement, range(1, int(longest) + 1)), key=rank)
 
     def _excess(self, placement: Placement) -> float:
-        slowness = placement.period_levels * self._level_ns * (self.min_fmax or 0) / 1000
-        return max(slowness**AREA_PER_PERIOD, _share(placement.cost.ffs * self._ff_ratio, self.max_ffs))
+        slowness = placement.period_levels * self._level_ns * (self.limits.min_fmax or 0) / 1000
+        return max(slowness**AREA_PER_PERIOD, _share(placement.cost.ffs * self._ff_ratio, self.limits.max_ffs))
 
 
 def _share(used: float, limit: float | None) -> float:

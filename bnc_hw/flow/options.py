@@ -1,204 +1,174 @@
-"""The options of `compile`: sorted by the step that takes them, and checked before any long work."""
+"""The options of `compile`, checked against each other before any long work."""
 
-import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bnc_hw.boards import DEFAULT_BAUD, Board, find_board
-from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.boards import Board
 from bnc_hw.bounds.widths import takes_narrower
-from bnc_hw.core import Core
-from bnc_hw.data import learn_layout, read_dataset
-from bnc_hw.data.files.sheets import Dialect
-from bnc_hw.data.streams import framing_of
 from bnc_hw.errors import InputError, flag
-from bnc_hw.explore import fit_budget
-from bnc_hw.explore.timing import TIMING_LIMITS, Timing
+from bnc_hw.explore.budget.options import SearchOptions
+from bnc_hw.explore.timing import Timing
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.export.folder import check_folder, may_write
-from bnc_hw.flow.stream_options import searches, with_stream_defaults
-from bnc_hw.learn.estimator import BayesNetClassifier
+from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.learn.registry import gives_quantized
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Layout
-from bnc_hw.model.recordings import Framing
-from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
-from bnc_hw.rtl.spec import CoreSpec, check_options, default_arch
+from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.options.data import ROW_GROUPS
+from bnc_hw.options.group import OptionGroup
+from bnc_hw.options.limits import GoalOptions, Limits
+from bnc_hw.options.quantizing import PointOptions, WidthOptions
+from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.rtl.spec import check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
-from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
-from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.board.flows import FLOWS
+from bnc_hw.tools.options import BoardOptions, CheckOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.simulation.verdicts import check_waves_file
-from bnc_hw.tools.synthesis.devices import Device, find_device
 
-Options = dict[str, Any]
+_CORE = CoreOptions.without("max_latency")  # which is one of the limits here
+_WIDTHS = WidthOptions.without("bits", "confidence")  # of training, and of the operating point
+_SUM_WIDTHS = ("sum_bits", "exact_sums")  # these apply to a model that is trained for its width too
+
+COMPILE_GROUPS = (
+    Limits, GoalOptions, SynthesisOptions, BoardOptions, PointOptions, _CORE, CheckOptions, SimulationOptions,
+    *ROW_GROUPS, TrainingOptions, _WIDTHS,
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class CompileOptions:
-    """Each dictionary has only what the user gave, as every step has its own defaults."""
+@dataclass(frozen=True, kw_only=True)
+class CompileOptions(SearchOptions):
+    """Those of a search, which also hold for one training, and those of the steps around it."""
 
-    reading: Options
-    columns: Options
-    training: Options
-    widths: Options
-    limits: Options
-    timing: Options
-    core: Options
-    simulation: Options
-    synthesis: Options
-    build: Options
+    rows: RowOptions
+    widths: WidthOptions
+    checks: CheckOptions
+    simulation: SimulationOptions
+    build: BoardOptions
     earlier: EarlierCore
-    board: Board | None = None
-    synth: bool = True
-    prove: bool | None = None  # by default, where that is quick
-    seed: int = 0
-    groups: Any = None
-    ordered: bool | None = None  # by default, if the rows resemble their neighbours
-    point: OperatingPoint | None = None
-    framing: Framing | None = None  # of a stream
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """A step takes the keywords that its function declares, so a new one needs no line here."""
-        columns = _keywords(learn_layout, but=("label", "weights"))
-        synthesis = _keywords(Core.synthesize, but=("seed",))
-        of_flow = {"board", "synth", "prove", "seed", "groups", "ordered"}
-        names = {
-            "reading": _keywords(read_dataset, Dialect, but=("layout", "aside")),
-            "columns": columns,
-            "training": _keywords(
-                BayesNetClassifier, but=(*columns, *STREAM_OPTIONS, "keep", "random_state")
-            ),
-            "widths": _keywords(quantize_network, but=("bits", "fall_back")),
-            "limits": _keywords(
-                fit_budget, but=(*synthesis, *of_flow, *TIMING_LIMITS, "training", "core_options")
-            ),
-            "timing": set(TIMING_LIMITS),
-            "core": _keywords(Core, but=TIMING_LIMITS),
-            "simulation": _keywords(Core.simulate, but=("netlist", "seed")),
-            "synthesis": synthesis,
-            "build": _keywords(Core.build, but=("board", "seed")),
-            "flow": of_flow,
-            "stream": _keywords(framing_of),
-        }
-        known = set().union(*names.values())
-        if unknown := sorted(set(options) - known):
-            hint = "".join(f". Did you mean {close}?" for close in get_close_matches(unknown[0], known, n=1))
-            raise InputError(f"compile has no option {unknown[0]}{hint}")
-        given = {name: value for name, value in options.items() if value is not None}
-        if point := OperatingPoint.of(given):
-            given = {
-                name: value for name, value in given.items() if name not in (*POINT_OPTIONS, "confidence")
-            }
-        steps: Options = {step: {key: given[key] for key in given if key in names[step]} for step in names}
+    def of(cls, keywords: Mapping[str, Any], X: Any = None) -> Self:
+        """`X` is the rows, if they are in memory: their shape may say that they are recordings."""
+        rows, earlier = RowOptions.of(keywords, X), EarlierCore(keywords.get("layout"))
+        core = {**rows.source.core_options, **earlier.core_options(_CORE.of(keywords).given)}
+        widths = _WIDTHS.of(keywords).given
+        if keywords.get("min_accuracy") is None and not OperatingPoint.of(keywords):
+            widths["confidence"] = keywords.get("confidence")  # then it is that of a bound
+        return cls.for_search(
+            keywords,
+            TrainingOptions.of(keywords).given,
+            CoreOptions(**core),
+            rows=rows,
+            widths=WidthOptions(**widths),
+            checks=CheckOptions.of(keywords),
+            simulation=SimulationOptions.of(keywords),
+            build=BoardOptions.of(keywords),
+            earlier=earlier,
+        )._completed(keywords.get("clock_mhz"))
 
-        flow, earlier = steps.pop("flow"), EarlierCore(given.get("layout"))
-        # --confidence is that of an operating point or of --min-accuracy, and else that of the bounds.
-        steps["widths" if "min_accuracy" in given else "limits"].pop("confidence", None)
-        steps["training"].pop("confidence", None)
-        steps["core"] = earlier.core_options(steps["core"])
-        if "board" in flow:
-            flow["board"] = find_board(flow["board"])
-        stream = steps.pop("stream")
-        if framing := framing_of(given.get("layout"), **stream):
-            flow["framing"] = with_stream_defaults(steps, framing, flow.get("board"), stream.get("clock_mhz"))
-        return cls(**steps, **flow, earlier=earlier, point=point)
+    def _completed(self, clock_mhz: float | None) -> Self:
+        """With the board's clock and, unless a search chooses them, the tables that suit the data."""
+        rows, training = self.rows, self.training
+        if self.board:
+            board_mhz = self.board.clock_hz / 1e6
+            if clock_mhz not in (None, board_mhz):
+                raise InputError(f"the {self.board.name} runs at {board_mhz:g} MHz: leave --clock-mhz out")
+            rows = rows.at_clock(board_mhz)
+        if not self.searching:
+            rounds = any(name not in _SUM_WIDTHS for name in self.widths.given)
+            training = rows.source.with_defaults(training, quantized=not rounds)
+        return replace(self, rows=rows, training=training)
 
     def __post_init__(self) -> None:
-        if self.groups is not None and "group" in self.reading:
-            raise InputError("group names the groups' column, and groups lists them: give one")
-        if (self.searching or self.board) and not self.synth:
+        if (self.searching or self.board) and not self.checks.synth:
             raise InputError("--no-synth would skip the synthesis that confirms a budget: leave it out")
         if self.searching:
             reason = "is for rounding a float model, and a budget search trains quantized ones: use --bits"
             _refuse(self.widths, reason, but=("exact_sums",))
         elif gives_quantized(self.training):
             reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
-            _refuse(self.widths, reason, but=("sum_bits", "exact_sums"))
-        check_options(self.core if self.searching else {"arch": default_arch(self.core), **self.core})
+            _refuse(self.widths, reason, but=_SUM_WIDTHS)
+        check_options(self.core.given if self.searching else {**self.core.given, "arch": self.arch})
         self._check_timing()
-        if (simulator := self.simulation.get("simulator", "auto")) not in SIMULATORS:
-            raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
         if self.board is None:
             _refuse(self.build, "is the rate of a board's UART: give --board too", but=())
         else:
             self._check_board(self.board)
 
     def _check_timing(self) -> None:
-        Timing(self.device, **self.timing)
-        if not self.synth:
-            _refuse(self.timing, "is confirmed by synthesis, which --no-synth skips", but=("max_latency",))
-        if "min_fmax" in self.timing and not self.synthesis.get("place_and_route", True):
+        Timing(self.device, self.limits)
+        if not self.checks.synth:
+            reason = "is confirmed by synthesis, which --no-synth skips"
+            _refuse(self.limits, reason, but=("max_latency", "max_interval"))
+        if self.limits.min_fmax and not self.place_and_route:
             raise InputError("--min-fmax is confirmed by placing, which --no-place-and-route skips")
 
     def _check_board(self, board: Board) -> None:
-        if not self.synthesis.get("place_and_route", True):
+        if not self.place_and_route:
             raise InputError("--board builds a bitstream, which --no-place-and-route rules out: give one")
-        baud_divisor(board.clock_hz, self.build.get("baud", DEFAULT_BAUD))
-        if flow := FLOWS.get(find_device(board.device).family.name):
+        baud_divisor(board.clock_hz, self.build.baud)
+        if flow := FLOWS.get(self.device.family.name):
             yowasp_version(flow.placer)
 
     def check_outputs(self, folder: Path) -> None:
-        name = self.core.get("name", CoreSpec.name)
-        check_folder(folder, name)
-        if waves := self.simulation.get("waves"):
-            if may_write(folder, name, Path(waves)):
+        check_folder(folder, self.core.name)
+        if waves := self.simulation.waves:
+            if may_write(folder, self.core.name, Path(waves)):
                 raise InputError(f"--waves names {waves}, one of the core's files: name another file")
             check_waves_file(Path(waves))
 
+    def load_rows(self, data: Any, test: Any) -> TrainingRows:
+        return load_rows(
+            data,
+            self.rows,
+            test=test,
+            set_aside="test or folds",
+            validates=self.searching or self.bounded or self.training.get("holdout", "auto") != "auto",
+            reserves=self.reserves,
+            front_end_limits=self.front_end_limits,
+        )
+
+    def front_end_limits(self, layout: Layout) -> FrontEndLimits:
+        max_brams = self.limits.given.get("max_brams", self.device.brams)
+        return FrontEndLimits.within(layout, max_brams, reloadable=self.core.reloadable)
+
+    @property
+    def arch(self) -> str:
+        """The architecture, unless a search chooses it."""
+        return self.core.arch or default_arch(self.core.given)
+
     @property
     def searching(self) -> bool:
-        return searches(self.limits, self.board, stream=self.framing is not None)
-
-    def allowance(self, layout: Layout) -> FrontEndLimits:
-        """How large a stream's front end may be."""
-        max_brams = self.limits.get("max_brams", self.device.brams)
-        return FrontEndLimits.within(layout, max_brams, reloadable=bool(self.core.get("reloadable")))
+        """A board is a budget too, unless the default core for such data is known to fit it."""
+        if self.limits.bounds_area or self.goal:
+            return True
+        return self.board is not None and (self.device.brams or 0) < self.rows.source.most_brams
 
     @property
     def bounded(self) -> bool:
         """Whether a bound chooses the widths of a float model."""
         is_float = not self.searching and not gives_quantized(self.training)
-        return is_float and not {"int_bits", "frac_bits"} & set(self.widths)
+        return is_float and self.widths.int_bits is None and self.widths.frac_bits is None
 
     @property
     def narrows(self) -> bool:
         """Whether it chooses among fine-tuned models. Counts stay counts; a reloadable core needs room."""
-        only_rounds = self.training.get("objective") == "likelihood" or self.core.get("reloadable")
-        return self.bounded and not only_rounds and takes_narrower(**self.widths)
+        only_rounds = self.training.get("objective") == "likelihood" or self.core.reloadable
+        return self.bounded and not only_rounds and takes_narrower(**self.widths.given)
 
     @property
     def forecasts(self) -> bool:
         """Whether the user left the model to us, and `--max-luts` would search for the same kind of core."""
-        is_plain = self.framing is None and self.point is None and set(self.training) <= {"class_weight"}
-        return self.narrows and is_plain and self.core.get("arch", default_arch(self.core)) == "parallel"
-
-    @property
-    def validates(self) -> bool:
-        """Whether some step chooses on validation rows."""
-        return self.searching or self.bounded or self.training.get("holdout", "auto") != "auto"
-
-    @property
-    def places_core(self) -> bool:
-        """Whether synthesis goes on to place and route. With a board, the build does that."""
-        return self.board is None and bool(self.synthesis.get("place_and_route", True))
-
-    @property
-    def device(self) -> Device:
-        return find_device(self.synthesis.get("device", "xc7"))
+        return self.narrows and self.point is None and not self.training and self.arch == "parallel"
 
 
-def _keywords(*functions: Callable[..., Any], but: Iterable[str] = ()) -> set[str]:
-    parameters = (p for function in functions for p in inspect.signature(function).parameters.values())
-    return {p.name for p in parameters if p.kind is p.KEYWORD_ONLY} - set(but)
-
-
-def _refuse(options: Options, reason: str, *, but: Iterable[str]) -> None:
-    for name, value in options.items():
+def _refuse(options: OptionGroup, reason: str, *, but: tuple[str, ...]) -> None:
+    for name, value in options.given.items():
         if name not in but:
             raise InputError(f"{flag(name, value)} {reason}")

@@ -1,6 +1,5 @@
 """The scikit-learn estimator: raw rows in, a network out."""
 
-import inspect
 from typing import Any, Self
 
 import numpy as np
@@ -10,37 +9,27 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bnc_hw.data.streams import framing_of
+from bnc_hw.data.layouts import as_frame
 from bnc_hw.learn import inputs
 from bnc_hw.learn.loading import RowOptions
-from bnc_hw.learn.registry import PARAMETERS
+from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.learn.training import learn_model
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import Model
-from bnc_hw.operating_point import POINT_OPTIONS, OperatingPoint
-from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
+from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, StreamOptions
+from bnc_hw.options.group import parameters_of, takes
+from bnc_hw.options.quantizing import PointOptions
 
-_DEFAULTS = {
-    **{name: parameter.default for name, parameter in PARAMETERS.items()},
-    "class_weight": None,
-    "layout": None,
-    "formats": None,
-    "nullable": (),
-    "categorical": (),
-    "keep": (),
-    **dict.fromkeys(STREAM_OPTIONS),
-    "clips": False,
-    **dict.fromkeys((*POINT_OPTIONS, "confidence")),
-    "random_state": 0,
-}
-# scikit-learn reads an estimator's parameters from its signature, and ours come from the learners' records.
-_SIGNATURE = inspect.Signature(
-    [inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
-    + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value)
-        for name, value in _DEFAULTS.items()
-    ]
+_GROUPS = (
+    TrainingOptions,
+    SamplingOptions.only("class_weight"),
+    ColumnOptions,
+    ReadingOptions.only("keep"),
+    StreamOptions,
+    PointOptions,
 )
+_DEFAULTS = {name: parameter.keyword_default for name, parameter in parameters_of(*_GROUPS).items()}
 
 
 class BayesNetClassifier(ClassifierMixin, BaseEstimator):
@@ -52,12 +41,11 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
 
     network_: Model
 
-    def __init__(self, **parameters: Any) -> None:
-        _SIGNATURE.bind(self, **parameters)  # refuses an unknown keyword
+    @takes(*_GROUPS)
+    def __init__(self, *, random_state: Any = SamplingOptions.seed, **parameters: Any) -> None:
+        self.random_state = random_state
         for name, value in (_DEFAULTS | parameters).items():
             setattr(self, name, value)
-
-    __init__.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, ordered: bool | None = None
@@ -68,27 +56,22 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         By default, a column that is named like a group gives the groups, and alike neighbours mean `ordered`.
         With `window`, or with `(recordings, channels, steps)`, `X` is a stream: see docs/streams.md.
         """
-        options = self.get_params(deep=False)
-        point = OperatingPoint.of(options, alone=True)
-        training = {
-            name: options[name] for name in PARAMETERS if options[name] not in (None, _DEFAULTS[name])
+        # scikit-learn passes every parameter on, so one that has its default counts as not given.
+        given = {
+            name: value
+            for name, default in _DEFAULTS.items()
+            if not (np.isscalar(value := getattr(self, name)) and value == default)
         }
-        framing = framing_of(options["layout"], X, **{name: options[name] for name in STREAM_OPTIONS})
-        if not framing:
+        given |= {"groups": groups, "ordered": ordered, "seed": inputs.as_seed(self.random_state)}
+        options, point = RowOptions.of(given, X), OperatingPoint.of(given, alone=True)
+        self._reads_table = not options.framing
+        if self._reads_table:
             X = inputs.as_table(X)
             validate_data(self, X, y, skip_check_array=True)
             y = pd.Series(inputs.as_labels(y, X), name=getattr(y, "name", None))
-        row_options = RowOptions(
-            reading={"keep": options["keep"]},
-            columns={name: options[name] for name in ("layout", "formats", "nullable", "categorical")},
-            framing=framing,
-            groups=groups,
-            ordered=ordered,
-            class_weight=options["class_weight"],
-            seed=options["random_state"],
-        )
-        self.network_, rows = learn_model((X, y), row_options, training, point, sample_weight=sample_weight)
-        self.classes_ = rows.layout.labels(np.arange(len(rows.layout.classes)))
+        training = TrainingOptions.of(given).given
+        self.network_, _ = learn_model((X, y), options, training, point, sample_weight=sample_weight)
+        self.classes_ = self.network_.layout.labels(np.arange(len(self.network_.classes)))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -104,7 +87,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy; a rejected row is wrong. For a stream it counts windows, and `y` is as in `fit`."""
         check_is_fitted(self, "network_")
-        labels = self.network_.layout.result_labels(X, y)
+        labels = self.network_.layout.framing_.result_labels(X, y)
         if self.network_.reject_index is None:
             return float(super().score(X, labels, sample_weight))
         return float(
@@ -113,9 +96,11 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "network_")
-        if self.network_.windows is not None:
+        if not self._reads_table:
             return X
-        return validate_data(self, inputs.as_table(X), reset=False, skip_check_array=True)
+        X = validate_data(self, inputs.as_table(X), reset=False, skip_check_array=True)
+        # Training may have left columns out, so a bare array needs the names that it had then.
+        return X if X.shape[1] == len(self.network_.layout.columns) else as_frame(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -72,9 +72,13 @@ def group_of(class_name: str, heading: str, parameters: Mapping[str, Parameter])
     )
 
 
+def parameters_of(*groups: type[OptionGroup]) -> dict[str, Parameter]:
+    return {name: parameter for group in groups for name, parameter in group.parameters().items()}
+
+
 def takes(*groups: type[OptionGroup]) -> Callable[[Function], Function]:
     """Say what a function's `**options` are. `help` then shows them, and any other keyword is refused."""
-    parameters = {name: each for group in groups for name, each in group.parameters().items()}
+    parameters = parameters_of(*groups)
 
     def decorate(function: Function) -> Function:
         declared = inspect.signature(function)

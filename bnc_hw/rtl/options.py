@@ -31,9 +31,10 @@ class CoreOptions(OptionGroup):
         None,
         "; ".join(f"{name} {each.summary}" for name, each in ARCHITECTURES.items()) + ".",
         choices=tuple(ARCHITECTURES),
+        axis=True,
         default_text="parallel; serial for a stream or with --reloadable",
     ).field()
-    lanes: int = Parameter(int, 1, "Serial: the tables read in each cycle.", 1, 256).field()
+    lanes: int = Parameter(int, 1, "Serial: the tables read in each cycle.", 1, 256, axis=True).field()
     # Verilog tools need not take a vector of more than 65,536 bits.
     beat_bytes: int | None = Parameter(
         int, None, "The input's width.", 1, 8_000, default_text="a whole sample if parallel, 1 if serial"

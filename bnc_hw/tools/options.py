@@ -47,10 +47,17 @@ class ProofOptions(OptionGroup):
 class SynthesisOptions(OptionGroup):
     HEADING = "The chip"
 
-    device: str = Parameter(str, "xc7", "The chip or family.", choices=tuple(DEVICES)).field()
+    device: str = Parameter(
+        str, "xc7", f"The chip or family: {', '.join(DEVICES)}.", choices=tuple(DEVICES), metavar="NAME"
+    ).field()
     place_and_route: bool = Parameter(
         bool, True, "On iCE40 and ECP5, also run nextpnr for the clock rate and the fit."
     ).field()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlacerOptions(OptionGroup):
+    seed: int = Parameter(int, 1, "The placer's first seed.", most=2**31 - 1).field()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +67,7 @@ class BoardOptions(OptionGroup):
     board: Any = Parameter(
         object,
         None,
-        f"The board to fit: {', '.join(BOARDS)}, or a board's Python file.",
+        f"The board to fit, and to build for. One of {', '.join(BOARDS)}, or a board's Python file.",
         metavar="NAME|FILE",
     ).field()
     baud: int = Parameter(

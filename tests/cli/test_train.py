@@ -3,12 +3,13 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from bnc_hw import BayesNetClassifier, BncWarning, load
 from bnc_hw.cli import cli
-from bnc_hw.cli.train import train
+from bnc_hw.data import read_dataset
 from tests.learn.samples import mixed_frame
 
 
@@ -24,10 +25,11 @@ def run(*arguments):
     return CliRunner().invoke(cli, ["train", "train.csv", "-o", "model.json", *arguments])
 
 
-def test_the_flags_have_the_estimators_defaults():
-    options = train.make_context("train", ["train.csv", "-o", "model.json"]).params
-    options |= {"random_state": options["seed"], "formats": None}
-    assert options.items() >= BayesNetClassifier().get_params().items()
+def test_the_command_has_the_estimators_defaults():
+    run()
+    rows = read_dataset("train.csv")
+    fitted = BayesNetClassifier().fit(rows.X, pd.Series(rows.y, name=rows.label))
+    assert load("model.json").hash == fitted.network_.hash
 
 
 def test_the_report_describes_the_written_model():

@@ -1,4 +1,4 @@
-"""`--max-latency`, `--min-fmax` and `--max-ffs`."""
+"""`--max-latency`, `--max-interval`, `--min-fmax` and `--max-ffs`."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import bnc_hw
 from bnc_hw import CheckError, Core, InputError
 from bnc_hw.explore import costing
 from bnc_hw.explore.timing import Timing
+from bnc_hw.options.limits import Limits
 from bnc_hw.tools.synthesis.devices import DEVICES
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs
@@ -20,13 +21,23 @@ SMALL = {**ROWS, "structure": "ferns", "tables": 3, "table_inputs": 4}
 
 
 def latency_for(**limits):
-    return Timing(ECP5, **limits).placed(CORE).spec.latency_cycles
+    return Timing(ECP5, Limits(**limits)).placed(CORE).spec.latency_cycles
 
 
 def test_each_limit_moves_the_registers_its_own_way():
     assert latency_for(max_latency=3) == 3
     assert latency_for(min_fmax=20) == 1 < latency_for(min_fmax=100) < latency_for(min_fmax=200)
     assert latency_for(max_ffs=20) == 1 < latency_for(max_ffs=150) < CORE.spec.latency_cycles
+
+
+def test_the_interval_is_a_limit_that_moves_no_register():
+    assert Timing(ECP5, Limits(max_interval=1)).placed(CORE) is CORE
+    serial = Core(CORE.model, arch="serial").spec
+    enough, short = (Timing(ECP5, Limits(max_interval=serial.interval_cycles - less)) for less in (0, 1))
+    enough.check(serial, None)
+    assert enough.load_of(serial, 0) == 0 and short.load_of(serial, 0) > 1
+    with pytest.raises(CheckError, match=f"an interval of {serial.interval_cycles} cycles"):
+        short.check(serial, None)
 
 
 def test_the_placer_has_the_last_word(monkeypatch):
@@ -37,10 +48,10 @@ def test_the_placer_has_the_last_word(monkeypatch):
 
     monkeypatch.setattr(costing, "synthesize_on", slow_chip)
     assert latency_for(min_fmax=70) < 4
-    core, report = Timing(ECP5, min_fmax=70).synthesize(CORE, place_and_route=False)
+    core, report = Timing(ECP5, Limits(min_fmax=70)).synthesize(CORE, place_and_route=False)
     assert report.fmax_mhz == 20 * core.spec.latency_cycles >= 70
 
-    impossible = Timing(ECP5, min_fmax=70, max_latency=3)
+    impossible = Timing(ECP5, Limits(min_fmax=70, max_latency=3))
     core, report = impossible.synthesize(CORE, place_and_route=True)
     with pytest.raises(CheckError, match=r"3 cycles, 70 MHz on ecp5-25k: the nearest has 60\.0 MHz"):
         impossible.check(core.spec, report)

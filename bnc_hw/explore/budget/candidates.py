@@ -14,7 +14,9 @@ from bnc_hw.explore.trainer import Trained, Trainer
 from bnc_hw.learn.learner import Grid, Learner, beside
 from bnc_hw.learn.registry import learner_class, learners_for, make_learner
 from bnc_hw.model import Layout, QuantizedNetwork
+from bnc_hw.options.limits import Limits
 from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.options.limits import Limits
 from bnc_hw.rtl.area import Area
 from bnc_hw.tools.synthesis.devices import Device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
@@ -146,7 +148,7 @@ class Trials:
 
     def synthesize(self, trial: Trial, *, place_and_route: bool) -> Trial:
         """The trial with its real area. If the core does not fit the chip, the report's `fits` is False."""
-        timing = self.timing or Timing(self.device)
+        timing = self.timing or Timing(self.device, Limits())
         core, report = timing.synthesize(trial.core, place_and_route=place_and_route)
         logger.info("Synthesis gives %s LUTs and %d block RAMs", f"{report.luts:,}", report.brams)
         trial = self.tried[trial.candidate, trial.stage] = replace(trial, core=core, synthesis=report)

@@ -1,13 +1,16 @@
 """The accuracy that `--min-accuracy` asks for, and the rows that are set aside to show it."""
 
 from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Mapping
+from typing import Any
+from bnc_hw.options.limits import GoalOptions
+from bnc_hw.options.quantizing import PointOptions
+from bnc_hw.operating_point import OperatingPoint
 
 from bnc_hw.errors import InputError
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of
 
-DEFAULT_CONFIDENCE = 0.95
 SHARES = (0.2, 0.35, 0.5)  # of the rows to set aside: the first that leaves room for errors
 ROOM = 8  # with no error, the limit should be this many times below the allowed share
 MAX_ROWS = 10_000  # more would hardly narrow the margin, unless the goal is strict or the rows are in groups
@@ -18,18 +21,14 @@ class Goal:
     accuracy: float
     confidence: float
 
-    def __post_init__(self) -> None:
-        for name, value in ("min_accuracy", self.accuracy), ("confidence", self.confidence):
-            if not isinstance(value, Real) or not 0 < value < 1:
-                raise InputError(f"{name} must be a share between 0 and 1, such as 0.95, not {value!r}")
-
     @classmethod
-    def of(cls, min_accuracy: float | None, confidence: float | None) -> "Goal | None":
-        if min_accuracy is not None:
-            return cls(min_accuracy, DEFAULT_CONFIDENCE if confidence is None else confidence)
-        if confidence is not None:
-            raise InputError("in a budget search, --confidence is that of --min-accuracy: give that too")
-        return None
+    def of(cls, keywords: Mapping[str, Any]) -> "Goal | None":
+        accuracy = GoalOptions.of(keywords).min_accuracy
+        if accuracy is None:
+            return None
+        if OperatingPoint.of(keywords):
+            raise InputError("--min-accuracy counts every row, unlike an operating point: give --max-luts instead")
+        return cls(accuracy, PointOptions.of(keywords).confidence)
 
     def __str__(self) -> str:
         return f"{100 * self.accuracy:g}% at {100 * self.confidence:g}% confidence"

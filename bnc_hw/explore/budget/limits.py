@@ -31,18 +31,12 @@ class Budget:
     timing: Timing | None = None
     ratios: dict[str, float] = field(default_factory=lambda: {"luts": FIRST_LUT_RATIO, "ffs": 1, "brams": 1})
 
-    def __post_init__(self) -> None:
-        for name, least in ("max_luts", 1), ("max_brams", 0):
-            if getattr(self, name) is not None:
-                check_width(name, getattr(self, name), least=least, most=10**9)
-
     def __str__(self) -> str:
         limits = (self.max_luts, "LUTs"), (self.max_brams, "block RAMs")
         given = " and ".join(f"{most:,} {what}" for most, what in limits if most is not None)
         place = self.board.name if self.board else self.device.name
-        return (f"{given} on {place}" if given else f"the {place}") + f", with {self.timing}" * bool(
-            self.timing
-        )
+        area = f"{given} on {place}" if given else f"the {place}"
+        return f"{area}, with {self.timing}" if self.timing else area
 
     def load_of(self, estimate: Area, spec: CoreSpec | None = None) -> float:
         """The largest share of any limit that a core is expected to take. Up to 1 fits."""

@@ -14,15 +14,12 @@ from bnc_hw.learn.learner import Grid, Learner
 from bnc_hw.learn.registry import PARAMETERS, STRUCTURES, make_learner
 from bnc_hw.options.parameter import Parameter
 from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.rtl.spec import MAX_LANES
+from bnc_hw.rtl.options import CoreOptions
 
 MAX_DESIGNS = 10_000
 
 _WITH_LANES = [name for name, each in ARCHITECTURES.items() if "lanes" in each.options]
-_CORE_AXES = {
-    "arch": Parameter(str, None, "", choices=tuple(ARCHITECTURES)),
-    "lanes": Parameter(int, None, "", least=1, most=MAX_LANES),
-}
+_CORE_AXES = {name: parameter for name, parameter in CoreOptions.parameters().items() if parameter.axis}
 AXES = {name: parameter for name, parameter in PARAMETERS.items() if parameter.axis} | _CORE_AXES
 
 

@@ -9,10 +9,19 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from dataclasses import asdict
 from bnc_hw.core import Core
+from bnc_hw.learn.loading import RowOptions
+from bnc_hw.options.data import ROW_GROUPS
+from bnc_hw.options.group import refuse_unknown, takes
+from bnc_hw.options.limits import Limits
+from bnc_hw.options.quantizing import PointOptions
+from bnc_hw.options.sweep import SHARED_CORE_OPTIONS, SweepOptions
+from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.tools.options import SimulationOptions, SynthesisOptions
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.streams import array_options, framing_of, read_segments
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
 from bnc_hw.explore.sweeps import comparison, fitted_grid, results
@@ -39,92 +48,41 @@ from bnc_hw.tools.synthesis.devices import Device, find_device
 
 logger = logging.getLogger(__name__)
 
-_SHARED_CORE_OPTIONS = ("name", "beat_bytes", "scores", "logic_depth")
 
-
+@takes(Limits, SynthesisOptions, PointOptions, SweepOptions, SimulationOptions.only("simulator"), *ROW_GROUPS)
 def sweep(
     X: Any,
     y: Any,
     folder: str | Path,
     *,
-    test: tuple[Any, ...] | None = None,
-    groups: Any = None,
-    ordered: bool | None = None,
-    class_weight: Any = None,
-    reject_for_accuracy: float | None = None,
-    normal: Any = None,
-    max_false_alarms: float | None = None,
-    confidence: float | None = None,
+    test: Any = None,
     axes: Mapping[str, Any] | str | Path | None = None,
-    device: str = "xc7",
-    max_luts: int | None = None,
-    max_brams: int | None = None,
-    max_interval: int | None = None,
-    min_fmax: float | None = None,
     core_options: Mapping[str, Any] | None = None,
-    synth: bool = True,
-    place_and_route: bool = True,
-    simulator: str = "auto",
-    baselines: Sequence[str] = (),
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    timeout: float = 1800,
-    retry: bool = False,
-    layout: Layout | str | Path | None = None,
-    formats: Mapping[str, str] | None = None,
-    nullable: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    window: int | None = None,
-    hop: int | None = None,
-    recording: str | None = None,
-    clips: bool = False,
-    rate: float | None = None,
-    clock_mhz: float | None = None,
-    seed: int = 0,
     data_name: str | None = None,
+    **options: Any,
 ) -> SweepResult:
-    """Explore accuracy against area, and write the results into `folder`. docs/sweep.md has the options.
+    """Explore accuracy against area, and write the results into `folder`. docs/sweep.md has the `axes`.
 
-    Steps that an earlier sweep finished in this folder are not done again. A step that fails is recorded
-    in its point, and raises nothing: if no point is sound, the result's `pick` is None.
+    With `y` None, `X` is files or a `Dataset`, as `compile` takes them. Steps that an earlier sweep finished
+    in this folder are not done again. A step that fails is recorded in its point, and raises nothing: if no
+    point is sound, the result's `pick` is None.
     """
-    folder, chip = Path(folder), find_device(device)
-    placer = chip.family.nextpnr if synth and place_and_route else None
-    judge = _judge(Budget(chip, max_luts, max_brams), min_fmax, max_interval, placer)
-    if simulator not in SIMULATORS:
-        raise InputError(f"the simulator must be one of {', '.join(SIMULATORS)}, not {simulator!r}")
-    workers, timeout = _workers(jobs, scheduler), _positive("timeout", timeout)
-    rule = OperatingPoint.named(reject_for_accuracy, normal, max_false_alarms, confidence, alone=True)
+    work, limits, synthesis = SweepOptions.of(options), Limits.of(options), SynthesisOptions.of(options)
+    folder, chip, simulator = Path(folder), find_device(synthesis.device), SimulationOptions.of(options).simulator
+    placer = chip.family.nextpnr if work.synth and synthesis.place_and_route else None
+    if placer:
+        yowasp_version(placer)  # a missing extra is named now, and not after the training
+    elif limits.min_fmax:
+        raise InputError("--min-fmax needs synthesis with place and route, on an iCE40 or ECP5 --device")
+    judge = Judge(Budget(chip, limits.max_luts, limits.max_brams), limits)
+    workers = LocalWorkers(work.jobs) if work.scheduler is None else DaskWorkers(work.scheduler)
+    rule, row_options = OperatingPoint.of(options, alone=True), RowOptions.of(options, X)
     results.check_folder(folder)
 
-    columns = {"layout": layout, "formats": formats, "nullable": nullable, "categorical": categorical}
     grid = read_axes(Path(axes)) if isinstance(axes, str | Path) else axes or {}
-    values: tuple[Any, ...] = window, hop, recording, clips, rate, clock_mhz
-    stream = dict(zip(STREAM_OPTIONS, values, strict=True))
-    if framing := framing_of(layout, **stream | array_options(X, window, layout)):
-        X = read_segments(
-            (X, y), framing, reading={"keep": keep}, columns=columns, groups=groups, ordered=bool(ordered)
-        )
-    if isinstance(X, Segments):
-        grid = {"arch": (default_arch({}, stream=True),), **grid}
-        brams = chip.brams if max_brams is None else max_brams
-        problem = Problem.of_stream(
-            X, test, as_seed(seed), max_brams=brams, class_weight=class_weight, reserve=bool(rule)
-        )
-    else:
-        problem = Problem.of(
-            X,
-            y,
-            test,
-            columns,
-            as_seed(seed),
-            groups=groups,
-            ordered=ordered,
-            keep=keep,
-            class_weight=class_weight,
-        )
-    problem = problem.reserve(rule) if rule else problem
+    grid = {**row_options.source.core_options, **grid}
+    max_brams = chip.brams if limits.max_brams is None else limits.max_brams
+    problem = Problem.load(X if y is None else (X, y), test, row_options, rule, max_brams=max_brams)
     kept, validation = problem.split
     points = [
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
@@ -133,20 +91,20 @@ def sweep(
     archs = sorted({point.design.arch for point in points})
     for name in shared:
         if all(name in idle_options(arch, shared) for arch in archs):
-            message = f"--{name.replace('_', '-')} is ignored: every point is {' or '.join(archs)}"
+            message = f"{flag(name)} is ignored: every point is {' or '.join(archs)}"
             warnings.warn(message, BncWarning, stacklevel=2)
-    EarlierCore(layout).warn_of_unkept_scores()
-    families = comparison.check_families(baselines, problem.layout)
+    EarlierCore(options.get("layout")).warn_of_unkept_scores()
+    families = comparison.check_families(work.baselines, problem.layout)
 
     with closing(workers):
-        runner = Runner(problem, Store(folder), workers, timeout, retry)
+        runner = Runner(problem, Store(folder), workers, work.timeout, work.retry)
         search = _Search(runner, judge, points, shared)
         for structure in open_structures(grid):
             search.add_fitted_grid(structure)
         search.train_and_estimate()
-        if synth:
+        if work.synth:
             search.synthesize(placer, simulator)
-        front = judge.front(point for point in points if point.synthesized or not synth)
+        front = judge.front(point for point in points if point.synthesized or not work.synth)
         pick = choose_pick(front, len(validation)) if front else None
         described = [judge.describe(point, pareto=point in front) for point in points]
         nets = comparison.tune_baselines(runner, families, described)
@@ -154,9 +112,9 @@ def sweep(
 
     front_models = {point.design.id: search.model_of(point) for point in front}
     document = {
-        "device": device,
+        "device": chip.name,
         "bram_luts": chip.bram_luts,
-        "limits": _limits(judge),
+        "limits": asdict(limits),
         "core_options": shared,
         "data_name": None if data_name is None else str(data_name),
         "label": problem.layout.label,
@@ -257,43 +215,10 @@ class _Search:
             point.outcomes[job.step] = outcome
 
 
-def _judge(budget: Budget, min_fmax: float | None, max_interval: int | None, placer: str | None) -> Judge:
-    if placer:
-        yowasp_version(placer)  # a missing extra is named now, and not after the training
-    if min_fmax is not None:
-        if not placer:
-            raise InputError("--min-fmax needs synthesis with place and route, on an iCE40 or ECP5 --device")
-        min_fmax = _positive("min_fmax", min_fmax)
-    if max_interval is not None:
-        max_interval = check_width("max_interval", max_interval, least=1, most=2**31)
-    return Judge(budget, min_fmax, max_interval)
-
-
-def _limits(judge: Judge) -> dict[str, Any]:
-    sizes = {"max_luts": judge.budget.max_luts, "max_brams": judge.budget.max_brams}
-    timing = {"max_interval": judge.max_interval, "min_fmax": judge.min_fmax}
-    return {name: most if most is None else int(most) for name, most in sizes.items()} | timing
-
-
-def _positive(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or math.isnan(value) or not 0 < float(value) <= 1e6:
-        raise InputError(f"{name} must be a number above 0 and up to 1,000,000, not {value!r}")
-    return float(value)
-
-
-def _workers(jobs: int | None, scheduler: str | None) -> LocalWorkers | DaskWorkers:
-    if scheduler is None:
-        return LocalWorkers(None if jobs is None else check_width("jobs", jobs, least=1, most=4096))
-    if jobs is not None:
-        raise InputError("--jobs counts local processes, and a cluster has its own workers: give one")
-    return DaskWorkers(scheduler)
-
-
 def _shared_core_options(given: Mapping[str, Any], layout: Layout, chip: Device) -> dict[str, Any]:
     """All of them, as a core of no tables checks and completes them. `beat_bytes` depends on the `arch`."""
-    if unknown := sorted(set(given) - set(_SHARED_CORE_OPTIONS)):
-        raise InputError(f"core_options takes {', '.join(_SHARED_CORE_OPTIONS)}, not {unknown[0]!r}")
+    refuse_unknown("core_options", given, CoreOptions.only(*SHARED_CORE_OPTIONS).parameters())
     empty = QuantizedNetwork(Encoding(layout, ()), [0] * len(layout.classes), (), bits=1, unit=1)  # type: ignore[arg-type]
     checked = Core(empty, **given, arch="parallel", lut_inputs=chip.lut_inputs).spec.options
-    shared = {name: checked[name] for name in (*_SHARED_CORE_OPTIONS, "lut_inputs")}
+    shared = {name: checked[name] for name in (*SHARED_CORE_OPTIONS, "lut_inputs")}
     return shared if given.get("beat_bytes") else shared | {"beat_bytes": None}

@@ -8,6 +8,7 @@ from typing import Any
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.pareto import pareto_front
 from bnc_hw.explore.sweeps.axes import AXES, Design
+from bnc_hw.options.limits import Limits
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec, idle_options
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
@@ -61,8 +62,7 @@ class Judge:
     """What a point must meet to be on the front, and what its area is."""
 
     budget: Budget
-    min_fmax: float | None
-    max_interval: int | None
+    limits: Limits
 
     def area(self, point: Point) -> int:
         figures = point.figures
@@ -87,13 +87,15 @@ class Judge:
                 "too large",
                 f"{'' if point.synthesized else 'an estimated '}{size} do not fit {self.budget}",
             )
-        if self.max_interval and figures["interval_cycles"] > self.max_interval:
-            return (
-                "too slow",
-                f"a sample takes {figures['interval_cycles']:,} cycles, not {self.max_interval:,}",
-            )
-        if self.min_fmax and point.synthesized and figures["fmax_mhz"] < self.min_fmax:
-            return "too slow", f"it reaches {figures['fmax_mhz']:g} MHz, not {self.min_fmax:g}"
+        limits, ffs = self.limits, figures["ffs"]
+        if limits.max_ffs and (ffs if point.synthesized else shrink * ffs) > limits.max_ffs:
+            return "too large", f"it has {ffs:,} flip-flops, not {limits.max_ffs:,}"
+        if limits.max_latency and figures["latency_cycles"] > limits.max_latency:
+            return "too slow", f"a result takes {figures['latency_cycles']:,} cycles, not {limits.max_latency:,}"
+        if limits.max_interval and figures["interval_cycles"] > limits.max_interval:
+            return "too slow", f"a sample takes {figures['interval_cycles']:,} cycles, not {limits.max_interval:,}"
+        if limits.min_fmax and point.synthesized and figures["fmax_mhz"] < limits.min_fmax:
+            return "too slow", f"it reaches {figures['fmax_mhz']:g} MHz, not {limits.min_fmax:g}"
         return "ok", None
 
     def front(self, points: Iterable[Point]) -> list[Point]:

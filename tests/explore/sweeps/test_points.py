@@ -12,15 +12,16 @@ from bnc_hw.learn.ferns import Ferns
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+from bnc_hw.options.limits import Limits
 from tests.networks import random_quantized
 
 
-def judge(device="xc7", max_luts=None, min_fmax=None, max_interval=None):
-    return Judge(Budget(find_device(device), max_luts, None), min_fmax, max_interval)
+def judge(device="xc7", max_luts=None, **limits):
+    return Judge(Budget(find_device(device), max_luts, None), Limits(**limits))
 
 
-def point(accuracy, luts, brams=0, interval=1, arch="parallel"):
-    estimate = {"luts": luts, "ffs": 0, "brams": brams, "interval_cycles": interval}
+def point(accuracy, luts, brams=0, interval=1, arch="parallel", latency=1, ffs=0):
+    estimate = {"luts": luts, "ffs": ffs, "brams": brams, "interval_cycles": interval, "latency_cycles": latency}
     outcomes = {"train": {"validation_accuracy": accuracy}, "estimate": estimate}
     return Point(Design(Ferns(structure="ferns"), arch, 1), outcomes)
 
@@ -65,10 +66,12 @@ def test_block_ram_counts_as_area():
         (point(0.99, 10, brams=31), "too large"),
         (synthesized(point(0.99, 10), fmax_mhz=49.9), "too slow"),
         (point(0.99, 10, interval=9), "too slow"),
+        (point(0.99, 10, latency=5), "too slow"),
+        (point(0.99, 10, ffs=101), "too large"),
     ],
 )
 def test_a_point_that_misses_a_limit_is_off_the_front_and_hides_no_other(best, status):
-    strict = judge("ice40up5k", max_luts=500, min_fmax=50, max_interval=8)
+    strict = judge("ice40up5k", max_luts=500, min_fmax=50, max_interval=8, max_latency=4, max_ffs=100)
     other = synthesized(point(0.5, 500, interval=8), fmax_mhz=50)
     assert strict.status(best)[0] == status
     assert strict.front([best, other]) == [other]
