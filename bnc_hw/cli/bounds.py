@@ -73,8 +73,9 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
     alone holds that part and runs through the other. Both, or --bits, give one width.
     """
     from bnc_hw.data.labelled import labelled_rows
-    from bnc_hw.model import Network, load
+    from bnc_hw.model import Network
     from bnc_hw.reports.accuracy import with_trained_group
+    from bnc_hw.stored.models import load
 
     if options["plot"]:
         from bnc_hw.pictures import picture_format

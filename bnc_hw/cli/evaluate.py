@@ -42,8 +42,8 @@ def evaluate(
     model.json. Rows that training saw are left out.
     """
     from bnc_hw.data.labelled import labelled_rows
-    from bnc_hw.model import load
     from bnc_hw.reports.accuracy import report_classes, report_on_rows, with_trained_group
+    from bnc_hw.stored.models import load
 
     if plot:
         from bnc_hw.metrics.plot import plot_confusion

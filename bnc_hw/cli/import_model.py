@@ -48,7 +48,7 @@ def import_model(file: Path, label: str, output: Path, as_json: bool) -> None:
 def export_bif(model_file: Path, output: Path) -> None:
     """Write a naive Bayes or TAN model as a BIF file."""
     from bnc_hw.export.bif import to_bif
-    from bnc_hw.model import load
+    from bnc_hw.stored.models import load
 
     write_files({output: to_bif(load(model_file))})
     click.echo(f"written  {output}")

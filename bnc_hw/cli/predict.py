@@ -33,29 +33,24 @@ def predict(model_file: Path, data: list[Path], probabilities: bool, **options: 
 
     The cell of a rejected one is empty.
     """
-    import pandas as pd
-
     from bnc_hw.data import read_rows
-    from bnc_hw.model import load
+    from bnc_hw.stored.models import load
 
     model = load(model_file)
     X = read_rows(data, model.layout, **ReadingOptions.of(options).given).X
-    model.check_rows(X)
-    if model.windows is not None:
-        X = pd.DataFrame(model.encoding.codes(X), columns=model.table_model.layout.names)
     cells = [_cell(spreadsheet_text(label)) for label in model.classes]
-    _print_rows([["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]])
     cells.append("" if probabilities else _cell(""))  # rejected; in quotes, as readers skip a blank line
-    block_rows = max(1, _BLOCK_SCORES // len(cells))
-    for start in range(0, len(X), block_rows):
-        block = X.iloc[start : start + block_rows]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*unknown to the model")  # `read_rows` has listed them all
-            rows = [[cells[index]] for index in model.decide(model.encoding.bins(block))]
+    rows = [["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*unknown to the model")  # `read_rows` has listed them all
+        for block in model.run_in_blocks(X, max(1, _BLOCK_SCORES // len(cells))):
+            answers = [[cells[index]] for index in block.values]
             if probabilities:
-                for row, posterior in zip(rows, model.predict_proba(block).tolist(), strict=True):
-                    row.extend(f"{probability:.6g}" for probability in posterior)
-        _print_rows(rows)
+                for answer, posterior in zip(answers, model.probabilities(block.sums).tolist(), strict=True):
+                    answer.extend(f"{probability:.6g}" for probability in posterior)
+            _print_rows(rows + answers)  # the heading waits until the model has accepted the rows
+            rows = []
+    _print_rows(rows)
 
 
 def spreadsheet_text(label: object) -> str:

@@ -16,10 +16,8 @@ from bnc_hw.cli.data_options import (
 )
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
-from bnc_hw.errors import InputError
 from bnc_hw.options.data import SamplingOptions
 from bnc_hw.options.quantizing import PointOptions, WidthOptions
-from bnc_hw.reports import Report
 
 
 @command(
@@ -45,7 +43,8 @@ from bnc_hw.reports import Report
 def quantize(model_file: Path, output: Path, data: Path | None, as_json: bool, **options: Any) -> None:
     """Round a float model to fixed point.
 
-    The widths are those given, or the narrowest that keep --max-loss. It also sets an operating point, on a quantized model too.
+    The widths are those given, or the narrowest that keep --max-loss. It also sets an operating
+    point, on a quantized model too.
     """
     from bnc_hw.flow.quantize import quantize_file
 

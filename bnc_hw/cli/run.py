@@ -47,8 +47,8 @@ def run(
     Every row of DATA goes to the board, and each answer is checked.
     """
     from bnc_hw.data import read_rows
-    from bnc_hw.export.manifest import read_spec
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
+    from bnc_hw.stored.cores import read_spec
     from bnc_hw.tools.board.link_run import run_on_board
 
     spec = read_spec(folder)

@@ -85,7 +85,7 @@ def simulate(
         result, failure = error.report, error
 
     report = Report()
-    report_simulation(report, result, is_stream=bool(model.windows))
+    report_simulation(report, result)
     if rows.y is not None:
         origin = "as given to simulate"
         report_on_rows(

@@ -113,8 +113,6 @@ def read_segments(
 
     `reading` are the options of `read_dataset`, and `columns` those of `learn_layout`.
     """
-    if isinstance(source, Segments):  # OLD
-        return source  # OLD
     if is_file(source):
         rows = _from_files(source, framing, reading, columns)
         lengths = recording_lengths(rows, framing)

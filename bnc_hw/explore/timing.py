@@ -3,7 +3,6 @@
 import logging
 import math
 from dataclasses import dataclass, replace
-from numbers import Real
 
 from bnc_hw.core import Core
 from bnc_hw.errors import CheckError, InputError
@@ -18,7 +17,12 @@ from bnc_hw.tools.synthesis.synthesize import SynthesisReport, map_to_cells
 
 logger = logging.getLogger(__name__)
 
-_UNITS = {"max_latency": "cycles", "max_interval": "cycles a sample", "min_fmax": "MHz", "max_ffs": "flip-flops"}
+_UNITS = {
+    "max_latency": "cycles",
+    "max_interval": "cycles a sample",
+    "min_fmax": "MHz",
+    "max_ffs": "flip-flops",
+}
 MARGIN = 1.03  # on what a miss has taught, so that the next try differs
 AREA_PER_PERIOD = 4  # a clock period that is 1% shorter takes a model that is about this many % smaller
 
@@ -55,7 +59,9 @@ class Timing:
         if placement := self._best(spec):
             excess = self._excess(placement)
         else:
-            excess = max(_share(spec.latency_cycles, self.limits.max_latency), _share(ffs, self.limits.max_ffs))
+            excess = max(
+                _share(spec.latency_cycles, self.limits.max_latency), _share(ffs, self.limits.max_ffs)
+            )
         excess = max(excess, _share(spec.interval_cycles, self.limits.max_interval))
         return excess if excess > 1 else 0
 
@@ -127,7 +133,9 @@ class Timing:
 
     def _excess(self, placement: Placement) -> float:
         slowness = placement.period_levels * self._level_ns * (self.limits.min_fmax or 0) / 1000
-        return max(slowness**AREA_PER_PERIOD, _share(placement.cost.ffs * self._ff_ratio, self.limits.max_ffs))
+        return max(
+            slowness**AREA_PER_PERIOD, _share(placement.cost.ffs * self._ff_ratio, self.limits.max_ffs)
+        )
 
 
 def _share(used: float, limit: float | None) -> float:

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.core import Core
-from bnc_hw.data.streams import array_options
 from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.fit import search_budget
 from bnc_hw.explore.budget.forecast import forecast_search
 from bnc_hw.explore.costing import estimate_on
 from bnc_hw.explore.timing import Timing
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
-from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import load
-from bnc_hw.flow.training import search, train_and_quantize
+from bnc_hw.flow.options import COMPILE_GROUPS, CompileOptions
+from bnc_hw.flow.training import train_and_quantize
 from bnc_hw.folders import claim
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.options.group import takes
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_split
 from bnc_hw.reports.hardware import (
@@ -37,6 +37,7 @@ _LEADING_LINES = (
 )  # fmt: skip
 
 
+@takes(*COMPILE_GROUPS)
 def compile(
     data: Any = None, output: str | Path | None = None, *, test: Any = None, **options: Any
 ) -> Report:
@@ -47,9 +48,8 @@ def compile(
     """
     if output is None:
         raise InputError("give output=, the folder to write the core to")
-    if isinstance(data, tuple | list) and data and options.get("layout") is None:
-        options |= array_options(data[0], options.get("window"))
-    given, folder = CompileOptions.of(options), Path(output)
+    X = data[0] if isinstance(data, tuple | list) and data else None
+    given, folder = CompileOptions.of(options, X), Path(output)
     with claim(folder):
         given.check_outputs(folder)
         report = _compile(data, test, folder, given)
@@ -58,13 +58,13 @@ def compile(
 
 
 def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
-    rows = load(data, test, given)
+    rows = given.load_rows(data, test)
     assert rows.test is not None
     tested, in_folds = rows.test.rows, rows.test.in_folds
 
     report, network, area = Report(), None, None
     if given.searching:
-        found = search(rows, given)
+        found = search_budget(rows, given)
         core, area = found.core, found.synthesis
         report_search(report, found)
     else:
@@ -76,7 +76,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     report_widths(report, core.model)
     report_operating_point(report, core.model)
     report_core(report, core)
-    report.update(seed=given.seed, training_data_hash=rows.test.training_data_hash)
+    report.update(seed=given.rows.seed, training_data_hash=rows.test.training_data_hash)
     if in_folds:
         report_folds(report, rows, core.model, given)
     else:
@@ -84,21 +84,21 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
         report_split(report, core.model)
     likely = None
     if given.forecasts:
-        likely = forecast_search(rows, given.device, given.core, estimate_on(core, given.device).luts)
+        likely = forecast_search(rows, given.device, given.core.given, estimate_on(core, given.device).luts)
     rows = replace(
         rows, codes=rows.codes[:0].copy(), source=None
     )  # a large core's simulation needs the memory
 
-    simulated = core.simulate(tested.X, **given.simulation)
+    simulated = core.simulate(tested.X, **given.simulation.given)
     if not in_folds:
         report_test(report, rows, network, core.model, simulated.class_indices)
-    report_simulation(report, simulated, is_stream=bool(core.model.windows))
-    prove_for_report(report, core, folder, given.prove)
-    if given.synth:
+    report_simulation(report, simulated)
+    prove_for_report(report, core, folder, given.checks.prove)
+    if given.checks.synth:
         area = area or core.synthesize(device=given.device.name, place_and_route=given.places_core)
         report_synthesis(report, area)
     if given.board is not None:
-        report_build(report, core.build(folder, board=given.board, **given.build))
+        report_build(report, core.build(folder, board=given.board, baud=given.build.baud))
     report_latency(report, core.spec.latency_cycles)
     core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one
     report.add("written", str(folder))
@@ -109,10 +109,13 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
 
 def _timed_core(model: QuantizedNetwork, given: CompileOptions) -> tuple[Core, SynthesisReport | None]:
     """The core, with its registers placed for the timing limits, and its area if those took a synthesis."""
-    timing = Timing(given.device, **given.timing)
-    core, area = timing.placed(Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core})), None
+    timing = Timing(given.device, given.limits)
+    core, area = (
+        timing.placed(Core(model, **{"lut_inputs": given.device.lut_inputs, **given.core.given})),
+        None,
+    )
     timing.check(core.spec, None)
-    if timing and given.synth:
+    if timing and given.checks.synth:
         core, area = timing.synthesize(core, place_and_route=given.places_core)
         if area.fits is False:
             return core, None  # synthesis then says what is too large

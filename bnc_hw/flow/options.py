@@ -79,7 +79,7 @@ class CompileOptions(SearchOptions):
             board_mhz = self.board.clock_hz / 1e6
             if clock_mhz not in (None, board_mhz):
                 raise InputError(f"the {self.board.name} runs at {board_mhz:g} MHz: leave --clock-mhz out")
-            rows = rows.at_clock(board_mhz)
+            rows = replace(rows, framing=replace(rows.framing, clock_mhz=board_mhz))
         if not self.searching:
             rounds = any(name not in _SUM_WIDTHS for name in self.widths.given)
             training = rows.source.with_defaults(training, quantized=not rounds)

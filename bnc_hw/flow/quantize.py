@@ -2,18 +2,67 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
+from bnc_hw.data.labelled import labelled_rows
 from bnc_hw.data.seen import remembering, require_unseen, training_overlap
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.operating_point.trained_models import SHARE, reserve_for
+from bnc_hw.options.data import ReadingOptions, SamplingOptions
+from bnc_hw.options.quantizing import WidthOptions
+from bnc_hw.reports import Report
+from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
+from bnc_hw.reports.model import report_widths
+from bnc_hw.reports.operating_point import report_operating_point
+from bnc_hw.stored.models import load
 
 SHARE_BESIDE_WIDTHS = 0.65  # of the rows set the thresholds, if the rest must choose the widths
+
+
+def quantize_file(model_file: Path, output: Path, data: Path | None, options: Mapping[str, Any]) -> Report:
+    """What `bnc-hw quantize` does. `options` are its flags, with None for those that were not given."""
+    network, point = load(model_file), OperatingPoint.of(options)
+    widths = WidthOptions.of(options).given | SamplingOptions.of(options).given
+    if point and not data:
+        raise InputError("an operating point is set on labelled rows that training never saw: give --data")
+    if not point and not isinstance(network, Network):
+        raise InputError(
+            f"{model_file} is already quantized, to {network.bits} {'bit' if network.bits == 1 else 'bits'}. "
+            "For another width, start from the float model, or train again"
+        )
+    if options["group"] and not data:
+        raise InputError("--group names a column of --data: give that too")
+    reading = with_trained_group(network, {**ReadingOptions.of(options).given, "group": options["group"]})
+    dataset = labelled_rows(data, network.layout, **reading) if data else None
+    if point and dataset is not None:
+        widths.pop("confidence", None)  # it is the operating point's
+        model = quantize_for(point, network, dataset, widths)
+    else:
+        assert isinstance(network, Network)
+        model = quantize_network(network, dataset, **widths)
+
+    report = Report()
+    report.add("parameters", f"{model.parameters:,}", parameters=model.parameters)
+    report_widths(report, model)
+    report_operating_point(report, model)
+    if dataset is not None:
+        if isinstance(network, Network):
+            report.add_accuracy("float accuracy", "float_accuracy", network.accuracy(dataset.X, dataset.y))
+        origin = "as given" if "int_bits" in widths else "on which the widths were chosen"
+        origin = "on which the thresholds were set" if point else origin
+        report_on_rows(report, "accuracy", model, dataset, origin)
+        if point or "int_bits" not in widths:
+            report["unseen"] = False
+            model = chosen_on(model, dataset)
+    model.save(output)
+    report.add("written", str(output))
+    return report
 
 
 def quantize_for(

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.errors import CheckError
-from bnc_hw.explore import BudgetResult, fit_budget
-from bnc_hw.explore.budget.goal import Goal
 from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
@@ -18,23 +16,9 @@ from bnc_hw.learn.training import at_operating_point, chosen_learner, refit, tra
 from bnc_hw.metrics import Evaluation
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.operating_point.evidence import lead_ratio
+from bnc_hw.options.quantizing import WidthOptions
 
 logger = logging.getLogger(__name__)
-
-
-def search(rows: TrainingRows, given: CompileOptions) -> BudgetResult:
-    return fit_budget(
-        rows,
-        None,
-        **given.limits,
-        **given.timing,
-        **(given.point.keywords if given.point else {}),
-        **given.synthesis,
-        board=given.board,
-        training=given.training,
-        core_options=given.core,
-        seed=given.seed,
-    )
 
 
 def train_and_quantize(
@@ -52,7 +36,7 @@ def train_and_quantize(
 
 def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, QuantizedNetwork]:
     if given.point and not gives_quantized(given.training):
-        given = replace(given, widths=widths_for(given.point, given.widths))
+        given = replace(given, widths=WidthOptions(**widths_for(given.point, given.widths.given)))
     learner, holdout = chosen_learner(
         {"binning": "rounded", **given.training} if given.narrows else given.training
     )
@@ -63,10 +47,10 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
     logger.info("Training on %s rows of %s columns", f"{len(rows):,}", f"{len(rows.layout.columns):,}")
     model = train(learner, rows, holdout)
     if not isinstance(model, Network):
-        return None, replace(model, sum_bits=given.widths.get("sum_bits"))
+        return None, replace(model, sum_bits=given.widths.sum_bits)
     narrower = narrower_models(model.from_tables, rows) if given.narrows else None
     tables = quantize_network(
-        model.from_tables, validation, narrower=narrower, fall_back=True, **given.widths
+        model.from_tables, validation, narrower=narrower, fall_back=True, **given.widths.given
     )
     return model, tables.with_stages(*rows.layout.made_by)
 
@@ -79,8 +63,8 @@ def retrain(
         return _retrain_with_thresholds_of(model, rows, given)
     if not given.searching:
         return train_and_quantize(rows, given, is_fold=True)
-    if goal := Goal.of(given.limits.get("min_accuracy"), given.limits.get("confidence")):
-        rows = goal.reserve(rows)[0]
+    if given.goal:
+        rows = given.goal.reserve(rows)[0]
     rows, guarantee = rows.reserve(given.point) if given.point else (rows, None)
     retrained = _refit(model, rows)
     return None, with_folds(guarantee, retrained).set_for_measuring(retrained) if guarantee else retrained

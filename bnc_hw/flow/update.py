@@ -19,7 +19,6 @@ from bnc_hw.export.folder import check_folder
 from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import load as load_data
 from bnc_hw.flow.update_checks import (
     Comparison,
     class_weight_of,
@@ -29,15 +28,21 @@ from bnc_hw.flow.update_checks import (
     other_scale,
 )
 from bnc_hw.folders import carrying_edits, claim
+from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.model import Layout, Network, QuantizedNetwork
 from bnc_hw.operating_point import POINT_OPTIONS
+from bnc_hw.options.data import ReadingOptions, SamplingOptions, SplitOptions
+from bnc_hw.options.group import takes
+from bnc_hw.options.quantizing import PointOptions
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_on_rows, report_split, trained_split, with_trained_group
 from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
+from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.stored.models import load
+from bnc_hw.tools.options import SimulationOptions
 from bnc_hw.tools.simulation import stimulus
 from bnc_hw.tools.simulation.simulate import simulate
 
@@ -63,8 +68,9 @@ class _UpdateOptions(CompileOptions):
     def searching(self) -> bool:
         return True
 
-    def allowance(self, layout: Layout) -> FrontEndLimits:
-        return FrontEndLimits.of_capacity(layout, self.core["capacity"])
+    def front_end_limits(self, layout: Layout) -> FrontEndLimits:
+        assert isinstance(self.core.capacity, Mapping)
+        return FrontEndLimits.of_capacity(layout, self.core.capacity)
 
 
 @dataclass
@@ -94,6 +100,7 @@ class _Update:
         )
 
 
+@takes(SplitOptions, PointOptions, SimulationOptions, ReadingOptions, TrainingOptions, SamplingOptions)
 def update(
     core: str | Path,
     source: Any,
@@ -152,15 +159,17 @@ def _given_model(source: Any) -> Any:
 def _checked(options: Mapping[str, Any], earlier: Core, *, trains: bool) -> CompileOptions:
     inherited = _inherited(earlier.model, options) if trains else {}
     given = _UpdateOptions.of({**inherited, **options, "layout": earlier.model.layout})
-    taken = {*given.reading, *given.simulation}
-    if trains:
-        taken |= {*given.training, *POINT_OPTIONS, "confidence", "seed", "groups", "ordered"} - {"holdout"}
-    if idle := [name for name in options if name not in taken]:
-        reason = "the core is built" if trains else "the model is trained, and the core built"
-        raise InputError(f"{flag(idle[0], options[idle[0]])} cannot apply, as {reason}: leave it out")
-    # A stream's default tables would tie the search's hands.
-    asked = {name: value for name, value in given.training.items() if name in inherited | dict(options)}
-    return replace(given, training=asked, core=earlier.spec.options)
+    if "holdout" in options:
+        raise InputError(
+            "--holdout cannot apply, as the search ends by training on all the rows: leave it out"
+        )
+    taken = {*given.rows.reading, *given.simulation.given}
+    if not trains and (idle := [name for name in options if name not in taken]):
+        raise InputError(
+            f"{flag(idle[0], options[idle[0]])} cannot apply, as the model is trained, and the core built: "
+            "leave it out"
+        )
+    return replace(given, core=CoreOptions(**earlier.spec.options))
 
 
 def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -185,8 +194,8 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
 
 
 def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_own_rule: bool) -> Core:
-    earlier, report, is_stream = job.earlier, job.report, given.framing is not None
-    rows = load_data(data, test, given)
+    earlier, report = job.earlier, job.report
+    rows = given.load_rows(data, test)
     assert rows.test is not None
     tested = rows.test.rows
     job.check([*missing_classes(earlier.model, rows.targets), *other_scale(earlier.model, rows.dataset)])
@@ -195,7 +204,7 @@ def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_o
         "search", f"{len(pick.tried)} models tried; the pick is {pick.description}", tried=list(pick.tried)
     )
     report["validation_accuracy"] = pick.validation_accuracy
-    report.update(seed=given.seed, training_data_hash=rows.test.training_data_hash)
+    report.update(seed=given.rows.seed, training_data_hash=rows.test.training_data_hash)
     core = _updated(report, earlier, pick.model)
     job.check(
         [
@@ -205,14 +214,14 @@ def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_o
     )
     job.compare(core.model, tested, is_test=test is not None)
 
-    simulated = core.simulate(tested.X, **given.simulation)
+    simulated = core.simulate(tested.X, **given.simulation.given)
     if rows.test.in_folds:
         report_folds(report, rows, core.model, given)
     else:
         report_overlap(report, rows)
         report_split(report, core.model)
         report_test(report, rows, None, core.model, simulated.class_indices)
-    report_simulation(report, simulated, is_stream=is_stream)
+    report_simulation(report, simulated)
     return core
 
 
@@ -220,25 +229,22 @@ def _taken(job: _Update, model: QuantizedNetwork, test: Any, given: CompileOptio
     earlier, report = job.earlier, job.report
     core = _updated(report, earlier, model)
     job.check([*lost_classes(earlier.model, model), *lost_rules(earlier.model, model)])
-    is_stream = model.windows is not None
     if test is None:
-        if given.reading:
-            raise InputError(f"{flag(next(iter(given.reading)))} is for reading --test: give that too")
+        if given.rows.reading:
+            raise InputError(f"{flag(next(iter(given.rows.reading)))} is for reading --test: give that too")
         codes = stimulus.made_up_samples(core.spec, MADE_UP_ROWS, np.random.default_rng(0))
-        report_simulation(
-            report, simulate(core.spec, core.verilog, codes, **given.simulation), is_stream=is_stream
-        )
+        report_simulation(report, simulate(core.spec, core.verilog, codes, **given.simulation.given))
         report.add("measured on", "made-up rows alone. Give --test to compare it with the earlier model")
         return core
-    rows = labelled_rows(test, model.layout, **with_trained_group(model, given.reading))
+    rows = labelled_rows(test, model.layout, **with_trained_group(model, given.rows.reading))
     job.compare(model, rows, is_test=True)
-    simulated = core.simulate(rows.X, **given.simulation)
+    simulated = core.simulate(rows.X, **given.simulation.given)
     report_on_rows(report, "hardware accuracy", model, rows, "as given", decisions=simulated.class_indices)
     if not report["unseen"]:
         report.add(
             "data sheet", "gets no accuracy, as the model was, or may have been, trained on these rows"
         )
-    report_simulation(report, simulated, is_stream=is_stream)
+    report_simulation(report, simulated)
     return core
 
 

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bnc_hw.data.layouts import as_frame
+from bnc_hw.data.layouts import as_frame, has_names
+from bnc_hw.data.screening import confirm_scales
 from bnc_hw.learn import inputs
 from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.options import TrainingOptions
@@ -64,7 +65,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         }
         given |= {"groups": groups, "ordered": ordered, "seed": inputs.as_seed(self.random_state)}
         options, point = RowOptions.of(given, X), OperatingPoint.of(given, alone=True)
-        self._reads_table = not options.framing
+        self._reads_table = not options.framing.is_stream
         if self._reads_table:
             X = inputs.as_table(X)
             validate_data(self, X, y, skip_check_array=True)
@@ -99,8 +100,12 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         if not self._reads_table:
             return X
         X = validate_data(self, inputs.as_table(X), reset=False, skip_check_array=True)
-        # Training may have left columns out, so a bare array needs the names that it had then.
-        return X if X.shape[1] == len(self.network_.layout.columns) else as_frame(X)
+        frame, names = as_frame(X).copy(deep=False), self.network_.layout.names
+        if not has_names(X):  # training may have left columns out, so an array takes the names of `fit`
+            is_whole = frame.shape[1] == len(names)
+            frame.columns = names if is_whole else getattr(self, "feature_names_in_", frame.columns)
+        confirm_scales(frame, self.get_params()["keep"])
+        return frame
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,10 +6,11 @@ A `Source` is a way to get rows, and `RowOptions.source` is the one place that c
 """
 
 import logging
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ from bnc_hw.data.leaks import safe_splitter
 from bnc_hw.data.seen import SeenRows, apart_from
 from bnc_hw.data.segments import Segments
 from bnc_hw.data.splits import TEST_SHARE, VALIDATION_SHARE, FixedSplitter
-from bnc_hw.data.streams import read_segments
+from bnc_hw.data.streams import framing_of, read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import TestSplit, TrainingRows
@@ -38,9 +39,10 @@ from bnc_hw.metrics.account import origin_of, origin_of_given
 from bnc_hw.metrics.evaluation import data_hash, hash_of
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import ROWS, Framing, Recordings
+from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, SplitOptions, StreamOptions
 from bnc_hw.stages.front_end.learn import with_default_tables
 from bnc_hw.stages.front_end.learn.front_end import learn_front_end
-from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
+from bnc_hw.stages.front_end.learn.size_limits import FULL_BRAMS, FrontEndLimits
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +62,26 @@ class RowOptions:
     groups: Any = None
     ordered: bool | None = None  # by default, if the rows resemble their neighbours
     class_weight: Any = None
-    seed: Any = 0
+    seed: Any = SamplingOptions.seed
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any], X: Any = None) -> Self:
+        """From all that a command was given. The shape of `X`, if that is in memory, may make it a stream."""
+        split, columns, sampling = (
+            SplitOptions.of(keywords),
+            ColumnOptions.of(keywords),
+            SamplingOptions.of(keywords),
+        )
+        reading = ReadingOptions.of(keywords).given
+        return cls(
+            reading=reading if split.group is None else {**reading, "group": split.group},
+            columns=columns.given,
+            framing=framing_of(columns.layout, X, **StreamOptions.of(keywords).given),
+            groups=split.groups,
+            ordered=split.ordered,
+            class_weight=sampling.class_weight,
+            seed=sampling.seed,
+        )
 
     @property
     def source(self) -> "Source":
@@ -89,7 +110,9 @@ class Source(NamedTuple):
     """`with_defaults` completes the user's training options with those that suit such rows."""
 
     load: Callable[[Any, _Request], TrainingRows]
-    with_defaults: Callable[[Mapping[str, Any]], dict[str, Any]]
+    with_defaults: Callable[..., dict[str, Any]]
+    core_options: Mapping[str, Any]  # unless the user gives others
+    most_brams: float  # that the default core takes. A board with so many needs no search
 
 
 def load_rows(
@@ -239,5 +262,5 @@ def _feature_rows(
     )
 
 
-TABLE = Source(_load_table, dict)
-STREAM = Source(_load_stream, with_default_tables)
+TABLE = Source(_load_table, lambda training, quantized=True: dict(training), {}, math.inf)
+STREAM = Source(_load_stream, with_default_tables, {"arch": "serial"}, FULL_BRAMS)

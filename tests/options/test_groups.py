@@ -32,7 +32,15 @@ def test_a_default_that_was_given_is_told_from_one_that_was_not():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("count", 1), ("count", 2.5), ("count", "3"), ("part", 0), ("part", 1), ("part", np.nan), ("colour", "")],
+    [
+        ("count", 1),
+        ("count", 2.5),
+        ("count", "3"),
+        ("part", 0),
+        ("part", 1),
+        ("part", np.nan),
+        ("colour", ""),
+    ],
 )
 def test_a_value_out_of_range_is_refused(name, value):
     with pytest.raises(InputError, match=f"{name} must be .*, not {value!r}"):

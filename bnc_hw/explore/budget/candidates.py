@@ -16,7 +16,6 @@ from bnc_hw.learn.registry import learner_class, learners_for, make_learner
 from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.options.limits import Limits
 from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.options.limits import Limits
 from bnc_hw.rtl.area import Area
 from bnc_hw.tools.synthesis.devices import Device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport

@@ -2,36 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from bnc_hw.boards import Board, find_board
 from bnc_hw.core import Core
+from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.accuracy_search import smallest_core
+from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.candidates import Trials, first_candidates
+from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.options import SearchOptions
+from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
+from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.options import TrainingOptions
+from bnc_hw.learn.registry import warn_of_idle
+from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, SplitOptions
 from bnc_hw.options.group import parameters_of, refuse_unknown, takes
 from bnc_hw.options.limits import GoalOptions, Limits
 from bnc_hw.options.quantizing import PointOptions
-from bnc_hw.rtl.options import CoreOptions
-from bnc_hw.tools.options import BoardOptions, SynthesisOptions
-from bnc_hw.errors import InputError
-from bnc_hw.explore.budget.accuracy_search import MAX_GOAL_LUTS, smallest_core
-from bnc_hw.explore.budget.candidate_search import Search
-from bnc_hw.explore.budget.candidates import Trials, first_candidates
-from bnc_hw.explore.budget.goal import Goal
-from bnc_hw.explore.budget.limits import Budget
-from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
-from bnc_hw.explore.timing import Timing
-from bnc_hw.explore.trainer import Trainer
-from bnc_hw.learn.registry import PARAMETERS, warn_of_idle
-from bnc_hw.learn.rows import ROW_OPTIONS, TrainingRows
-from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.rtl.spec import CoreSpec, check_options, idle_options
+from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.rtl.spec import idle_options
+from bnc_hw.tools.options import BoardOptions, SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
-from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 
@@ -81,7 +75,9 @@ def fit_budget(
     training, core_options = training or {}, core_options or {}
     refuse_unknown("training", training, parameters_of(TrainingOptions, *_ROW_OPTIONS))
     refuse_unknown("core_options", core_options, CoreOptions.parameters())
-    search = SearchOptions.for_search(options, TrainingOptions.of(training).given, CoreOptions(**core_options))
+    search = SearchOptions.for_search(
+        options, TrainingOptions.of(training).given, CoreOptions(**core_options)
+    )
     if options.get("confidence") is not None and not search.reserves:
         raise InputError("in a budget search, --confidence is that of --min-accuracy: give that too")
     rows = load_rows((X, y), RowOptions.of({**training, **options}), validates=True, reserves=search.reserves)

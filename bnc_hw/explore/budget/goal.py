@@ -1,15 +1,15 @@
 """The accuracy that `--min-accuracy` asks for, and the rows that are set aside to show it."""
 
-from dataclasses import dataclass
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
-from bnc_hw.options.limits import GoalOptions
-from bnc_hw.options.quantizing import PointOptions
-from bnc_hw.operating_point import OperatingPoint
 
 from bnc_hw.errors import InputError
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of
+from bnc_hw.options.limits import GoalOptions
+from bnc_hw.options.quantizing import PointOptions
 
 SHARES = (0.2, 0.35, 0.5)  # of the rows to set aside: the first that leaves room for errors
 ROOM = 8  # with no error, the limit should be this many times below the allowed share
@@ -27,7 +27,9 @@ class Goal:
         if accuracy is None:
             return None
         if OperatingPoint.of(keywords):
-            raise InputError("--min-accuracy counts every row, unlike an operating point: give --max-luts instead")
+            raise InputError(
+                "--min-accuracy counts every row, unlike an operating point: give --max-luts instead"
+            )
         return cls(accuracy, PointOptions.of(keywords).confidence)
 
     def __str__(self) -> str:

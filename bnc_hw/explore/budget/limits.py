@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from bnc_hw.boards import Board
 from bnc_hw.explore.timing import Timing
-from bnc_hw.model.number_format import check_width
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec

@@ -32,12 +32,16 @@ class SearchOptions:
     core: CoreOptions
 
     @classmethod
-    def for_search(cls, keywords: Mapping[str, Any], training: Mapping[str, Any], core: CoreOptions, **more: Any) -> Self:
+    def for_search(
+        cls, keywords: Mapping[str, Any], training: Mapping[str, Any], core: CoreOptions, **more: Any
+    ) -> Self:
         """`more` has the fields of a subclass."""
         synthesis = SynthesisOptions.of(keywords)
         board = None if keywords.get("board") is None else find_board(keywords["board"])
         if board and (device := synthesis.given.get("device", board.device)) != board.device:
-            raise InputError(f"the {board.name} carries the {board.device}, not the {device}: leave --device out")
+            raise InputError(
+                f"the {board.name} carries the {board.device}, not the {device}: leave --device out"
+            )
         return cls(
             limits=Limits.of(keywords),
             goal=Goal.of(keywords),
@@ -70,6 +74,8 @@ class SearchOptions:
             if self.goal and self.board is None:
                 max_luts = MAX_GOAL_LUTS
             elif self.device.luts is None:
-                raise InputError(f"{self.device.name} is a family with no size of its own: give max_luts or max_brams")
+                raise InputError(
+                    f"{self.device.name} is a family with no size of its own: give max_luts or max_brams"
+                )
         timing = Timing(self.device, self.limits, spares_luts=True)
         return Budget(self.device, max_luts, self.limits.max_brams, self.board, timing)

@@ -12,7 +12,6 @@ import numpy as np
 from bnc_hw.errors import InputError
 from bnc_hw.learn.learner import Grid, Learner
 from bnc_hw.learn.registry import PARAMETERS, STRUCTURES, make_learner
-from bnc_hw.options.parameter import Parameter
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.options import CoreOptions
 

@@ -1,26 +1,14 @@
 """`sweep`: train each model once, estimate every design, and synthesize until the front is real."""
 
 import logging
-import math
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from numbers import Real
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dataclasses import asdict
 from bnc_hw.core import Core
-from bnc_hw.learn.loading import RowOptions
-from bnc_hw.options.data import ROW_GROUPS
-from bnc_hw.options.group import refuse_unknown, takes
-from bnc_hw.options.limits import Limits
-from bnc_hw.options.quantizing import PointOptions
-from bnc_hw.options.sweep import SHARED_CORE_OPTIONS, SweepOptions
-from bnc_hw.rtl.options import CoreOptions
-from bnc_hw.tools.options import SimulationOptions, SynthesisOptions
-from bnc_hw.data.segments import Segments
-from bnc_hw.data.streams import array_options, framing_of, read_segments
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.report import render_report
@@ -34,15 +22,19 @@ from bnc_hw.explore.sweeps.runner import Job, Runner
 from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
-from bnc_hw.learn.inputs import as_seed
+from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
-from bnc_hw.model.number_format import check_width
 from bnc_hw.operating_point import OperatingPoint
+from bnc_hw.options.data import ROW_GROUPS
+from bnc_hw.options.group import refuse_unknown, takes
+from bnc_hw.options.limits import Limits
+from bnc_hw.options.quantizing import PointOptions
+from bnc_hw.options.sweep import SHARED_CORE_OPTIONS, SweepOptions
 from bnc_hw.rtl import ARCHITECTURES
-from bnc_hw.rtl.spec import default_arch, idle_options
-from bnc_hw.stages.front_end.learn import STREAM_OPTIONS
-from bnc_hw.tools import SIMULATORS
+from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.rtl.spec import idle_options
+from bnc_hw.tools.options import SimulationOptions, SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, find_device
 
@@ -68,7 +60,11 @@ def sweep(
     point is sound, the result's `pick` is None.
     """
     work, limits, synthesis = SweepOptions.of(options), Limits.of(options), SynthesisOptions.of(options)
-    folder, chip, simulator = Path(folder), find_device(synthesis.device), SimulationOptions.of(options).simulator
+    folder, chip, simulator = (
+        Path(folder),
+        find_device(synthesis.device),
+        SimulationOptions.of(options).simulator,
+    )
     placer = chip.family.nextpnr if work.synth and synthesis.place_and_route else None
     if placer:
         yowasp_version(placer)  # a missing extra is named now, and not after the training
@@ -118,7 +114,7 @@ def sweep(
         "core_options": shared,
         "data_name": None if data_name is None else str(data_name),
         "label": problem.layout.label,
-        "rows": {"training": len(kept), "validation": len(validation), "test": len(problem.test.y)},
+        "rows": {"training": len(kept), "validation": len(validation), "test": len(problem.test)},
         **problem.settings,
         "versions": runner.versions,
         "pick": pick and pick.design.id,

@@ -91,9 +91,15 @@ class Judge:
         if limits.max_ffs and (ffs if point.synthesized else shrink * ffs) > limits.max_ffs:
             return "too large", f"it has {ffs:,} flip-flops, not {limits.max_ffs:,}"
         if limits.max_latency and figures["latency_cycles"] > limits.max_latency:
-            return "too slow", f"a result takes {figures['latency_cycles']:,} cycles, not {limits.max_latency:,}"
+            return (
+                "too slow",
+                f"a result takes {figures['latency_cycles']:,} cycles, not {limits.max_latency:,}",
+            )
         if limits.max_interval and figures["interval_cycles"] > limits.max_interval:
-            return "too slow", f"a sample takes {figures['interval_cycles']:,} cycles, not {limits.max_interval:,}"
+            return (
+                "too slow",
+                f"a sample takes {figures['interval_cycles']:,} cycles, not {limits.max_interval:,}",
+            )
         if limits.min_fmax and point.synthesized and figures["fmax_mhz"] < limits.min_fmax:
             return "too slow", f"it reaches {figures['fmax_mhz']:g} MHz, not {limits.min_fmax:g}"
         return "ok", None

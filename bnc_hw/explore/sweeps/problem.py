@@ -1,6 +1,6 @@
 """All that a sweep's workers are sent of the data, and the keys under which their results are stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -76,33 +76,6 @@ class Problem:
     def split(self) -> Split:
         """Which of `rows` every model learns from, and which validate it."""
         return self.rows.splitter.validation(NO_VALIDATION_ROWS)
-
-    @classmethod  # OLD
-    def of(cls, X: Any, y: Any, test: Any, columns: Any, seed: int, *, keep: Any, **more: Any) -> Self:
-        options = RowOptions(reading={"keep": keep}, columns=columns, seed=seed, **more)
-        return cls.load((X, y), test, options, None, max_brams=None)
-
-    @classmethod  # OLD
-    def of_stream(
-        cls, X: Any, test: Any, seed: int, *, max_brams: Any, class_weight: Any, reserve: bool
-    ) -> Self:
-        options = RowOptions(framing=X.framing, seed=seed, class_weight=class_weight)
-        limits = partial(FrontEndLimits.within, max_brams=max_brams)
-        return cls(
-            load_rows(
-                X,
-                options,
-                test=test,
-                set_aside="test",
-                validates=True,
-                reserves=reserve,
-                front_end_limits=limits,
-            )
-        )
-
-    def reserve(self, point: OperatingPoint) -> Self:  # OLD
-        rows, guarantee = self.rows.reserve(point)
-        return replace(self, rows=rows.rebalanced(), guarantee=guarantee)
 
 
 def _digest(rows: TrainingRows) -> str:

@@ -9,10 +9,10 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.explore.sweeps.points import NEAR, Judge, Point, choose_pick
 from bnc_hw.learn.ferns import Ferns
+from bnc_hw.options.limits import Limits
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
-from bnc_hw.options.limits import Limits
 from tests.networks import random_quantized
 
 
@@ -21,7 +21,13 @@ def judge(device="xc7", max_luts=None, **limits):
 
 
 def point(accuracy, luts, brams=0, interval=1, arch="parallel", latency=1, ffs=0):
-    estimate = {"luts": luts, "ffs": ffs, "brams": brams, "interval_cycles": interval, "latency_cycles": latency}
+    estimate = {
+        "luts": luts,
+        "ffs": ffs,
+        "brams": brams,
+        "interval_cycles": interval,
+        "latency_cycles": latency,
+    }
     outcomes = {"train": {"validation_accuracy": accuracy}, "estimate": estimate}
     return Point(Design(Ferns(structure="ferns"), arch, 1), outcomes)
 

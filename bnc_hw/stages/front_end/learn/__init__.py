@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-STREAM_OPTIONS = ("window", "hop", "recording", "clips", "rate", "clock_mhz")
-
 
 def with_default_tables(training: Mapping[str, Any], *, quantized: bool = True) -> dict[str, Any]:
     """The training options for a stream, if the user chose no structure.
