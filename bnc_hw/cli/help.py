@@ -15,10 +15,15 @@ class Command(cloup.Command):
     ) -> None:
         self.jobs, self.usual = jobs, usual
         short = click.Option(
-            ["-h"], is_flag=True, is_eager=True, expose_value=False, callback=self._show_short_help,
+            ["-h"],
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=self._show_short_help,
             help="Show the usual options and exit.",
-        )  # fmt: skip
-        super().__init__(*arguments, **settings | {"params": [*settings["params"], short]})
+        )
+        settings["params"].append(short)
+        super().__init__(*arguments, **settings)
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_help_text(ctx, formatter)

@@ -59,7 +59,7 @@ _AXES = {name: each for name, each in (PARAMETERS | CoreOptions.parameters()).it
 
 @command(
     jobs={
-        "The whole front": "sweep train.csv --test test.csv -o sweep",
+        "The front": "sweep train.csv --test test.csv -o sweep",
         "Some ferns": "sweep train.csv --structure ferns --tables 7,15 -o sweep",
     },
     usual=("output", "test", "max_luts", "axes", "jobs"),

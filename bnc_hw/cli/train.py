@@ -23,7 +23,7 @@ from bnc_hw.options.quantizing import PointOptions
 
 @command(
     jobs={
-        "A float model": "train train.csv --test test.csv -o model.json",
+        "A table": "train train.csv --test test.csv -o model.json",
         "Few LUTs": "train train.csv --structure ferns -o model.json",
         "A sensor": "train takes/ --label-from-file --window 128 -o model.json",
     },

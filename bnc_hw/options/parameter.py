@@ -70,9 +70,9 @@ class Parameter:
         return self.kind(value)
 
     def _is_in_range(self, value: Any) -> bool:
-        if isinstance(value, bool) or not isinstance(value, Integral if self.kind is int else Real):
-            return False
-        return self.least < value < self.most if self.exclusive else self.least <= value <= self.most
+        is_number = isinstance(value, Integral if self.kind is int else Real) and not isinstance(value, bool)
+        is_excluded = is_number and self.exclusive and value in (self.least, self.most)
+        return is_number and self.least <= value <= self.most and not is_excluded
 
     @property
     def _range_text(self) -> str:

@@ -36,7 +36,7 @@ def test_every_flag_stands_once_under_a_heading(name):
 
 
 def test_the_commands_stand_in_the_order_of_the_work_with_whole_summaries():
-    summaries = dict(re.findall(r"(?m)^  ([a-z-]+)  +(.*)", shown("--help")))
+    summaries = dict(re.findall(r"(?m)^  ([a-z][a-z-]+)  +(.*)", shown("--help")))
     assert sorted(summaries) == sorted(cli.commands)
     steps = ["compile", "train", "quantize", "generate", "simulate", "prove", "synth", "build", "run"]
     assert [name for name in summaries if name in steps] == steps
