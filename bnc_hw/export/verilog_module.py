@@ -34,7 +34,11 @@ class ModuleWriter:
         self._initial: dict[object, str] = {}
         self._kept: set[object] = set()
         self._constants = Constants()
-        for wire_name, wire in netlist["netnames"].items():
+        # Several instances can have a port of one name, so any other name for the same bits comes first.
+        pins = {port for cell in self._cells for port in ports.get(cell["type"], ())}
+        for wire_name, wire in sorted(
+            netlist["netnames"].items(), key=lambda item: _own_name(item[0]) in pins
+        ):
             self._note(wire_name, tuple(wire["bits"]), wire["attributes"])
         self._logic = Expressions(self._cells, self._ports, self._names, self._constants)
         self._registers: dict[str, Bits] = {}

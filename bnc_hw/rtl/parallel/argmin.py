@@ -17,7 +17,7 @@ Comparisons = dict[tuple[int, int], Value]  # by the places of two contenders in
 class Contender(NamedTuple):
     """The best class of a run of neighbours: its sum, and its place in that run.
 
-    With a reject rule, `close` says that another class of the run is less than `min_lead` behind it.
+    With a reject rule, `close` says that it leads another class of the run by less than `min_lead`.
     """
 
     cost: Value
@@ -43,7 +43,7 @@ class Argmin(Pipeline):
         sums = list(inputs.values())
         winner, scores = _choose_class(self, sums, sums if self.spec.scores else [])
         names = (f"{name}_score" for name in self.classes)
-        close = [Field(winner.close, "close")] * self.plan.rejects
+        close = [Field(winner.close, "close")] if self.plan.rejects else []
         return dict(enumerate([Field(winner.index, "winner"), *map(Field, scores, names), *close]))
 
 
@@ -57,7 +57,7 @@ def _choose_class(
         scores[:] = [pipeline.result(score, f"{classes[c]}_score_{name}") for c, score in enumerate(scores)]
         pipeline.end_step()
 
-    scores, run = list(scores), 1  # `run` classes lie behind each contender
+    scores, run = list(scores), 1  # each contender is the best of `run` classes
     contenders = [Contender(total, Const(0, 0), Const(0)) for total in sums]
     for level, size in enumerate(pipeline.plan.argmin.groups):
         name = f"round{level}"

@@ -33,7 +33,8 @@ class ParallelCore(wiring.Component):
         datapath: list[Pipeline] = [Binning(spec)]
         plan = datapath[0].plan
         on_sums, after_argmin = ([each.block for each in part] for part in (plan.on_sums, plan.after_argmin))
-        for kind in Tables, Sums, *[Saturation] * plan.saturates, *on_sums, Argmin, *after_argmin:
+        saturation = [Saturation] if plan.saturates else []
+        for kind in Tables, Sums, *saturation, *on_sums, Argmin, *after_argmin:
             datapath.append(kind(spec, datapath[-1]))
         assert datapath[-1].step == len(plan.steps)
 

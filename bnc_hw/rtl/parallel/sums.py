@@ -19,7 +19,7 @@ def add_up_bits(
     names = pipeline.classes
     heaps = [
         [
-            [rom_words[rom][bit] for rom, bit in sources[weight]] + [_ONE] * (constant >> weight & 1)
+            [rom_words[rom][bit] for rom, bit in sources[weight]] + ([_ONE] if constant >> weight & 1 else [])
             for weight in range(len(heights))
         ]
         for sources, constant, heights in zip(tables.sources, tables.constants, plan.heights, strict=True)

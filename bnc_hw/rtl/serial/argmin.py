@@ -60,12 +60,12 @@ class Argmin(Block):
 
     def _track_lead(self, m: Module, lowest: Value, is_first: Value) -> Value:
         """Drives `close`, and gives whether the sum is below `lowest`. The test waits a cycle, for speed."""
-        behind = named(m, difference(self.i.sum, lowest), "difference")
-        last_behind = Signal.like(behind, name="last_difference", reset_less=True)
+        gap = named(m, difference(self.i.sum, lowest), "difference")
+        last_gap = Signal.like(gap, name="last_difference", reset_less=True)
         was_first = Signal(reset_less=True)
         was_close = Signal(reset_less=True)
         with m.If(self.i.valid):
-            m.d.sync += [last_behind.eq(behind), was_first.eq(is_first), was_close.eq(self.close)]
-        still_close = was_close & ~last_behind[-1]  # a new winner is judged against the old one alone
-        m.d.comb += self.close.eq(~was_first & (self._plan.lead_tests[0](last_behind) | still_close))
-        return behind[-1]
+            m.d.sync += [last_gap.eq(gap), was_first.eq(is_first), was_close.eq(self.close)]
+        still_close = was_close & ~last_gap[-1]  # a new winner is judged against the old one alone
+        m.d.comb += self.close.eq(~was_first & (self._plan.lead_tests[0](last_gap) | still_close))
+        return gap[-1]

@@ -95,21 +95,21 @@ class Store(Block):
     def _from_registers(self, m: Module) -> list[Value]:
         """Every variable has a register. From those, each port loads a queue that moves on each step."""
         binner = self._plan.binner
-        caught: dict[int, Value] = {ANY: Const(0, 0)}
+        stored: dict[int, Value] = {ANY: Const(0, 0)}
         writes = [Signal(name=f"writes{word}") for word in range(binner.words)]
         m.d.comb += [flag.eq(self.i.write & (self.i.word == word)) for word, flag in enumerate(writes)]
         for variable, (word, unit) in binner.places.items():
             name = variable_name(self._encoding, variable)
-            caught[variable] = Signal(binner.bin_bits[variable], name=name, reset_less=True)
+            stored[variable] = Signal(binner.bin_bits[variable], name=name, reset_less=True)
             with m.If(writes[word]):
-                m.d.sync += caught[variable].eq(self.i.bins[f"unit{unit}"])
+                m.d.sync += stored[variable].eq(self.i.bins[f"unit{unit}"])
 
         load = delayed(m, self.i.complete, 1, "load")
         heads = []
         for number, port in enumerate(self._plan.ports):
             head: Value = Const(0, 0)
             for step, variable in reversed(list(enumerate(port.variables))):
-                value = Mux(load, caught[variable], head) if len(head) else caught[variable]
+                value = Mux(load, stored[variable], head) if len(head) else stored[variable]
                 head = registered(m, value, f"port{number}_queue{step}")
             heads.append(head)
         return heads

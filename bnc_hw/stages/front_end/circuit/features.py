@@ -150,7 +150,7 @@ class Handover(Block):
         beat, result = self.to_tables, self.from_tables
         is_held = Signal()
         holds_last = Signal()
-        is_owed = Signal()
+        result_pending = Signal()
         all_ones = Signal()
         taken = named(m, beat.valid & beat.ready, "taken")
         with m.If(~is_held):
@@ -159,12 +159,12 @@ class Handover(Block):
         with m.Elif(taken):
             m.d.sync += is_held.eq(0)
         with m.If(self.sent):
-            m.d.sync += [is_owed.eq(1), all_ones.eq(self.no_window)]
+            m.d.sync += [result_pending.eq(1), all_ones.eq(self.no_window)]
         with m.Elif(self.o.valid & self.o.ready):
-            m.d.sync += is_owed.eq(0)
+            m.d.sync += result_pending.eq(0)
         m.d.comb += [
             self.advance.eq(~is_held),
-            beat.valid.eq(is_held & ~(holds_last & is_owed)),
+            beat.valid.eq(is_held & ~(holds_last & result_pending)),
             beat.payload.last.eq(holds_last & self.tlast),
             self.sent.eq(taken & holds_last),
             self.o.valid.eq(result.valid),

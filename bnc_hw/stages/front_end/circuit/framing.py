@@ -68,31 +68,31 @@ class Framing(Block):
             m.d.sync += open_windows.eq(Mux(closes, open_windows - 1, open_windows + 1))
         m.d.comb += self.has_window.eq(closes | ~open_windows if framing.clips else closes)
 
-        shown: Value = Const(0, 1)  # how many hops before the newest window this one began
-        moves_on: Value = Const(0)
+        selected: Value = Const(0, 1)  # how many hops before the newest window this one began
+        selects_older: Value = Const(0)
         if most_open > 1:
-            shown = Signal(range(most_open), name="shown")
+            selected = Signal(range(most_open), name="selected")
             newest_slot = Signal(range(most_open))
-            moves_on = named(m, self.window.next & (shown != most_open - 1), "moves_on")
+            selects_older = named(m, self.window.next & (selected != most_open - 1), "selects_older")
             with m.If(self.run):
-                m.d.sync += shown.eq(0)
-            with m.Elif(moves_on):
-                m.d.sync += shown.eq(shown + 1)
+                m.d.sync += selected.eq(0)
+            with m.Elif(selects_older):
+                m.d.sync += selected.eq(selected + 1)
             with m.If(self.next_step & opens):
                 m.d.sync += newest_slot.eq(newest_slot + 1)
-            m.d.comb += self.window.slot.eq(newest_slot - shown)
-        m.d.comb += self.window.is_open.eq(shown < open_windows)
+            m.d.comb += self.window.slot.eq(newest_slot - selected)
+        m.d.comb += self.window.is_open.eq(selected < open_windows)
         if self._is_writable:
             self._find_loaded_part(
-                m, named(m, self.restart | self.next_step & age.at_end, "begins"), moves_on
+                m, named(m, self.restart | self.next_step & age.at_end, "begins"), selects_older
             )
         elif self._windows.parts == 1:
-            m.d.comb += self.window.starts_part.eq((shown == 0) & (age.value == 0))
+            m.d.comb += self.window.starts_part.eq((selected == 0) & (age.value == 0))
         else:
-            self._find_part(m, named(m, self.restart | self.next_step & age.at_end, "begins"), moves_on)
+            self._find_part(m, named(m, self.restart | self.next_step & age.at_end, "begins"), selects_older)
         return m
 
-    def _find_part(self, m: Module, begins: Value, moves_on: Value) -> None:
+    def _find_part(self, m: Module, begins: Value, selects_older: Value) -> None:
         """The newest window's part and its step in that are counted. Each older window is a hop further."""
         windows = self._windows
         step, part = Counter(m, windows.part_steps, "newest_step"), Counter(m, windows.parts, "newest_part")
@@ -105,23 +105,23 @@ class Framing(Block):
         if windows.framing.open_windows == 1:
             m.d.comb += [self.window.part.eq(part.value), self.window.starts_part.eq(step.value == 0)]
             return
-        shown_step = Signal(max(1, len(step.value)))
+        selected_step = Signal(max(1, len(step.value)))
         parts, steps = divmod(windows.framing.hop, windows.part_steps)
-        carries = named(m, shown_step >= windows.part_steps - steps, "carries")
-        back = (steps - windows.part_steps) % 2 ** len(shown_step)
+        carries = named(m, selected_step >= windows.part_steps - steps, "carries")
+        back = (steps - windows.part_steps) % 2 ** len(selected_step)
         with m.If(self.run):
-            m.d.sync += [shown_step.eq(step.value), self.window.part.eq(part.value)]
-        with m.Elif(moves_on):
-            m.d.sync += shown_step.eq(shown_step + Mux(carries, back, steps))
+            m.d.sync += [selected_step.eq(step.value), self.window.part.eq(part.value)]
+        with m.Elif(selects_older):
+            m.d.sync += selected_step.eq(selected_step + Mux(carries, back, steps))
             m.d.sync += self.window.part.eq(self.window.part + Mux(carries, parts + 1, parts))
-        m.d.comb += self.window.starts_part.eq(shown_step == 0)
+        m.d.comb += self.window.starts_part.eq(selected_step == 0)
 
-    def _find_loaded_part(self, m: Module, begins: Value, moves_on: Value) -> None:
-        """The same, for the parts that an image sets. A part is shown as its first statistic's number."""
-        step, shown_step = (
-            Signal(len(self.last_part_step), name=f"{each}_step") for each in ("newest", "shown")
+    def _find_loaded_part(self, m: Module, begins: Value, selects_older: Value) -> None:
+        """The same, for the parts that an image sets. A part is given as its first statistic's number."""
+        step, selected_step = (
+            Signal(len(self.last_part_step), name=f"{each}_step") for each in ("newest", "selected")
         )
-        part, shown_part = Signal(len(self.part_stride), name="newest_part"), self.window.part
+        part, selected_part = Signal(len(self.part_stride), name="newest_part"), self.window.part
         ends_part = Signal()  # a cycle late, like `closes`
         m.d.sync += ends_part.eq(step == self.last_part_step)
         with m.If(begins):
@@ -131,12 +131,12 @@ class Framing(Block):
         with m.Elif(self.next_step):
             m.d.sync += step.eq(step + 1)
 
-        carries = named(m, shown_step >= self.carry_steps, "carries")
-        with m.If(delayed(m, self.run, 2, "shows_newest")):  # a `restart` may follow `run`
-            m.d.sync += [shown_step.eq(step), shown_part.eq(part)]
-        with m.Elif(moves_on):
-            m.d.sync += shown_step.eq(
-                Mux(carries, shown_step - self.carry_steps, shown_step + self.hop_steps)
+        carries = named(m, selected_step >= self.carry_steps, "carries")
+        with m.If(delayed(m, self.run, 2, "selects_newest")):  # a `restart` may follow `run`
+            m.d.sync += [selected_step.eq(step), selected_part.eq(part)]
+        with m.Elif(selects_older):
+            m.d.sync += selected_step.eq(
+                Mux(carries, selected_step - self.carry_steps, selected_step + self.hop_steps)
             )
-            m.d.sync += shown_part.eq(shown_part + Mux(carries, self.carry_stride, self.hop_stride))
-        m.d.comb += self.window.starts_part.eq(shown_step == 0)
+            m.d.sync += selected_part.eq(selected_part + Mux(carries, self.carry_stride, self.hop_stride))
+        m.d.comb += self.window.starts_part.eq(selected_step == 0)

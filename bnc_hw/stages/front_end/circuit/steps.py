@@ -107,38 +107,38 @@ class Control(Block):
 
     def circuit(self) -> Module:
         m = Module()
-        awake = Signal()
+        out_of_reset = Signal()
         pads_next = Signal()
-        resting = Signal()
+        pausing = Signal()
         if self._plan.windows.framing.clips:
             is_due = self.tlast & (self.has_window | self.cut_short)
         else:
             is_due = self.tlast | self.has_window
         is_due = named(m, is_due, "result_is_due")
-        moves_on = named(m, self.ran & ~is_due, "moves_on")
+        ends_without_result = named(m, self.ran & ~is_due, "ends_without_result")
 
-        rested = self.sent
+        ends_with_result = self.sent
         if self._plan.rest_cycles:
-            rest = Counter(m, self._plan.rest_cycles, "rest")
-            m.d.comb += rest.advance.eq(resting)
-            rested = named(m, resting & rest.at_end, "rested")
-            m.d.sync += resting.eq(self.sent | resting & ~rest.at_end)
+            pause = Counter(m, self._plan.rest_cycles, "pause")
+            m.d.comb += pause.advance.eq(pausing)
+            ends_with_result = named(m, pausing & pause.at_end, "ends_with_result")
+            m.d.sync += pausing.eq(self.sent | pausing & ~pause.at_end)
         if self._plan.windows.framing.clips:
-            m.d.sync += pads_next.eq(moves_on & self.tlast)
+            m.d.sync += pads_next.eq(ends_without_result & self.tlast)
 
-        restarts, no_window = rested & self.tlast, self.cut_short | ~self.has_window
+        restarts, no_window = ends_with_result & self.tlast, self.cut_short | ~self.has_window
         if self._plan.program.is_writable:
             is_stale, resumes = self._after_loads(m)
             restarts, no_window = restarts | resumes, no_window | is_stale
         m.d.comb += [
             self.run.eq(self.arrived | pads_next),
             self.send.eq(self.ran & is_due),
-            self.next_step.eq(moves_on | rested & ~self.tlast),
+            self.next_step.eq(ends_without_result | ends_with_result & ~self.tlast),
             self.restart.eq(restarts),
             self.no_window.eq(no_window),
         ]
-        is_free = ~awake | rested | moves_on & ~self.tlast
-        m.d.sync += [awake.eq(1), self.receiving.eq(is_free | self.receiving & ~self.arrived)]
+        is_free = ~out_of_reset | ends_with_result | ends_without_result & ~self.tlast
+        m.d.sync += [out_of_reset.eq(1), self.receiving.eq(is_free | self.receiving & ~self.arrived)]
         return m
 
     def _after_loads(self, m: Module) -> tuple[Value, Value]:
