@@ -1,0 +1,98 @@
+"""What validation rows decide: the patch, the channels, the distortions and the weight decay."""
+
+import logging
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+from bnc_hw.data.splits import Split
+from bnc_hw.learn.sliding.augmentation import DISTORTIONS
+from bnc_hw.learn.sliding.descent import Descent, Rows
+from bnc_hw.learn.sliding.planes import LUMA_AND_CHROMA, Planes
+from bnc_hw.learn.sliding.schedule import cool, grow
+from bnc_hw.learn.sliding.tables import Integers, Shape
+
+SIDES = (3, 5, 7)  # of a square patch
+LENGTHS = (8, 16, 32, 64)  # of a patch along a single line or column
+LARGER_PATCH_GAIN = 0.03  # the share of the loss that a larger patch must save, for its longer delay lines
+DRAFT_TABLES, DRAFT_TESTS, DRAFT_EFFORT = 3, 7, 0.33
+DECAY_FACTOR = 3
+DISTORTION_SLACK = 0.02  # of the loss: a distortion that does no harm in a short trial pays in a long one
+
+_log = logging.getLogger(__name__)
+
+
+class Fit(NamedTuple):
+    """The held-out rows' log loss, with the sums multiplied by the `scale` that suits them best."""
+
+    loss: float
+    scale: float
+
+
+def fit(descent: Descent, held_out: Integers) -> Fit:
+    sums, weights = descent.sums(held_out).astype(float), descent.rows.weights[held_out]
+    leads = sums[np.arange(len(sums)), descent.rows.targets[held_out], None] - sums
+
+    def loss(log_scale: float) -> float:
+        # The second term is a weak prior, without which rows that are all right would ask for certainty.
+        return float(weights @ logsumexp(leads * math.exp(log_scale), axis=1)) + log_scale**2
+
+    best = minimize_scalar(loss, bounds=(-3, 3))
+    return Fit(best.fun / len(held_out), math.exp(best.x))
+
+
+def choose_planes(rows: Rows, split: Split, shape: Shape, steps: float, seed: int) -> Planes:
+    """The channels, then the patch, under which a small draft of about this many steps does best."""
+    channels, height, width = rows.codes.shape[1:]
+    mixes = [np.eye(channels, dtype=int), LUMA_AND_CHROMA][: 2 if channels == 3 else 1]
+    sizes = LENGTHS if 1 in (height, width) else SIDES
+    patches = sorted({shape.patch or (min(size, height), min(size, width)) for size in sizes})
+
+    def draft_loss(planes: Planes) -> float:
+        size = min(shape.tables, DRAFT_TABLES), min(shape.tests, DRAFT_TESTS)
+        draft = Descent(rows, planes, *size, np.random.default_rng(seed))
+        draft.learn_from(split[0], ())
+        grow(draft, steps / 2, DRAFT_EFFORT)
+        cool(draft, steps / 2)
+        loss = fit(draft, split[1]).loss
+        _log.debug(
+            "patch %s, channels %s: validation loss %.4f", planes.patch, planes.channels.mix.tolist(), loss
+        )
+        return loss
+
+    options = [Planes(rows.codes, mix, patches[0], shape.tap_bits) for mix in mixes]
+    if len(options) == len(patches) == 1:
+        return options[0]
+    least, best = min(((draft_loss(planes), planes) for planes in options), key=lambda pair: pair[0])
+    for patch in patches[1:]:
+        planes = Planes(rows.codes, best.channels.mix, patch, shape.tap_bits)
+        if (loss := draft_loss(planes)) < (1 - LARGER_PATCH_GAIN) * least:
+            least, best = loss, planes
+    return best
+
+
+def choose_training(descent: Descent, split: Split, steps: float) -> tuple[tuple[str, ...], float, Fit]:
+    """The distortions and the decay, each tried on a copy that trains on for this many steps."""
+
+    def trial(distortions: tuple[str, ...], decay: float) -> Fit:
+        fork = descent.fork()
+        fork.learn_from(split[0], distortions)
+        fork.decay = decay
+        cool(fork, steps)
+        result = fit(fork, split[1])
+        _log.debug("distortions %s, decay %.2g: validation loss %.4f", distortions, decay, result.loss)
+        return result
+
+    chosen: tuple[str, ...] = ()
+    current = trial(chosen, descent.decay)
+    least = current.loss
+    for distortion in DISTORTIONS:
+        if (tried := trial((*chosen, distortion), descent.decay)).loss < (1 + DISTORTION_SLACK) * least:
+            chosen, current, least = (*chosen, distortion), tried, min(least, tried.loss)
+    for decay in descent.decay * DECAY_FACTOR, descent.decay / DECAY_FACTOR:
+        if (tried := trial(chosen, decay)).loss < current.loss:
+            return chosen, decay, tried
+    return chosen, descent.decay, current
