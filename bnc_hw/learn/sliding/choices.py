@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,13 @@ from bnc_hw.learn.sliding.tables import Integers, Shape
 
 SIDES = (3, 5, 7)  # of a square patch
 LENGTHS = (8, 16, 32, 64)  # of a patch along a single line or column
-LARGER_PATCH_GAIN = 0.03  # the share of the loss that a larger patch must save, for its longer delay lines
+OTHER_PATCH_GAIN = 0.03  # of the loss. A draft is a rough guide, so the second size stands unless so beaten
 DRAFT_TABLES, DRAFT_TESTS, DRAFT_EFFORT = 3, 7, 0.33
 DECAY_FACTOR = 3
 DISTORTION_SLACK = 0.02  # of the loss: a distortion that does no harm in a short trial pays in a long one
+FLIP_SLACK = (
+    0.005  # a flip is no small change: where it is no true symmetry, it hides what tells classes apart
+)
 
 _log = logging.getLogger(__name__)
 
@@ -47,31 +51,30 @@ def fit(descent: Descent, held_out: Integers) -> Fit:
 def choose_planes(rows: Rows, split: Split, shape: Shape, steps: float, seed: int) -> Planes:
     """The channels, then the patch, under which a small draft of about this many steps does best."""
     channels, height, width = rows.codes.shape[1:]
-    mixes = [np.eye(channels, dtype=int), LUMA_AND_CHROMA][: 2 if channels == 3 else 1]
+    mixes = np.eye(channels, dtype=int), LUMA_AND_CHROMA
     sizes = LENGTHS if 1 in (height, width) else SIDES
     patches = sorted({shape.patch or (min(size, height), min(size, width)) for size in sizes})
 
-    def draft_loss(planes: Planes) -> float:
+    @cache
+    def draft_loss(mix: int, patch: tuple[int, int]) -> float:
         size = min(shape.tables, DRAFT_TABLES), min(shape.tests, DRAFT_TESTS)
-        draft = Descent(rows, planes, *size, np.random.default_rng(seed))
+        draft = Descent(rows, planes_of(mix, patch), *size, np.random.default_rng(seed))
         draft.learn_from(split[0], ())
         grow(draft, steps / 2, DRAFT_EFFORT)
         cool(draft, steps / 2)
         loss = fit(draft, split[1]).loss
-        _log.debug(
-            "patch %s, channels %s: validation loss %.4f", planes.patch, planes.channels.mix.tolist(), loss
-        )
+        _log.debug("patch %s, mix %d: validation loss %.4f", patch, mix, loss)
         return loss
 
-    options = [Planes(rows.codes, mix, patches[0], shape.tap_bits) for mix in mixes]
-    if len(options) == len(patches) == 1:
-        return options[0]
-    least, best = min(((draft_loss(planes), planes) for planes in options), key=lambda pair: pair[0])
-    for patch in patches[1:]:
-        planes = Planes(rows.codes, best.channels.mix, patch, shape.tap_bits)
-        if (loss := draft_loss(planes)) < (1 - LARGER_PATCH_GAIN) * least:
-            least, best = loss, planes
-    return best
+    def planes_of(mix: int, patch: tuple[int, int]) -> Planes:
+        return Planes(rows.codes, mixes[mix], patch, shape.tap_bits)
+
+    mix = min(range(2), key=lambda mix: draft_loss(mix, patches[0])) if channels == 3 else 0
+    if len(patches) == 1:
+        return planes_of(mix, patches[0])
+    losses = np.array([draft_loss(mix, patch) for patch in patches])
+    losses[1] *= 1 - OTHER_PATCH_GAIN
+    return planes_of(mix, patches[losses.argmin()])
 
 
 def choose_training(descent: Descent, split: Split, steps: float) -> tuple[tuple[str, ...], float, Fit]:
@@ -90,7 +93,8 @@ def choose_training(descent: Descent, split: Split, steps: float) -> tuple[tuple
     current = trial(chosen, descent.decay)
     least = current.loss
     for distortion in DISTORTIONS:
-        if (tried := trial((*chosen, distortion), descent.decay)).loss < (1 + DISTORTION_SLACK) * least:
+        slack = FLIP_SLACK if distortion == "flip" else DISTORTION_SLACK
+        if (tried := trial((*chosen, distortion), descent.decay)).loss < (1 + slack) * least:
             chosen, current, least = (*chosen, distortion), tried, min(least, tried.loss)
     for decay in descent.decay * DECAY_FACTOR, descent.decay / DECAY_FACTOR:
         if (tried := trial(chosen, decay)).loss < current.loss:

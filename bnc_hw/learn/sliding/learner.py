@@ -12,9 +12,10 @@ from bnc_hw.learn.sliding.schedule import cool, grow, swap
 from bnc_hw.learn.sliding.tables import Integers, Shape, SlidingTables
 
 MAX_TESTS, MAX_BITS, MAX_CODE = 12, 16, 1 << 30
-# The work is counted in epochs. Few rows are read more often, and very many less often.
-EPOCH_ROWS = 8_000, 100_000
+# The work is counted in epochs. Few rows are read more often, the more so if they are small.
+MIN_EPOCH_ROWS, MIN_EPOCH_PIXELS, SMALL_EPOCH_ROWS, MAX_EPOCH_ROWS = 8_000, 5_000_000, 40_000, 100_000
 DRAFT_EPOCHS, GROW_EPOCHS, TRIAL_EPOCHS, SWAP_EPOCHS, COOL_EPOCHS, ROUND_EPOCHS = 1.5, 4, 1, 8, 5, 4
+MIN_DRAFT_STEPS = 280  # a shorter draft shows which patch learns soonest, not which learns best
 
 
 class Trained:
@@ -56,9 +57,10 @@ def learn_sliding(
     by_channel = np.ascontiguousarray(codes.transpose(0, 3, 1, 2))
     rows = Rows(by_channel, targets, (weights / weights.mean()).astype(np.float32), classes)
     split = splitter.validation("give more, as sliding tables choose their settings on validation rows")
-    epoch = effort * float(np.clip(len(targets), *EPOCH_ROWS)) / BATCH  # in steps
+    least_rows = np.clip(MIN_EPOCH_PIXELS / codes[0, ..., 0].size, MIN_EPOCH_ROWS, SMALL_EPOCH_ROWS)
+    epoch = effort * float(np.clip(len(targets), least_rows, MAX_EPOCH_ROWS)) / BATCH  # in steps
 
-    planes = choose_planes(rows, split, shape, DRAFT_EPOCHS * epoch, seed)
+    planes = choose_planes(rows, split, shape, max(DRAFT_EPOCHS * epoch, MIN_DRAFT_STEPS * effort), seed)
     descent = Descent(rows, planes, shape.tables, shape.tests, np.random.default_rng(seed))
     descent.learn_from(split[0], ())
     grow(descent, GROW_EPOCHS * epoch, effort / 2)

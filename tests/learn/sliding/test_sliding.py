@@ -37,7 +37,7 @@ def motifs(count, height, seed):
 def learn(codes, targets, shape, weights=None):
     weights = np.ones(len(targets)) if weights is None else weights
     splitter, classes = Splitter(targets, 0), targets.max() + 1
-    return learn_sliding(codes, targets, weights, splitter, shape, classes=classes, seed=0, effort=0.5)
+    return learn_sliding(codes, targets, weights, splitter, shape, classes=classes, seed=0, effort=0.2)
 
 
 def start(codes, targets, patch, tables=2, tests=4, tap_bits=None):
