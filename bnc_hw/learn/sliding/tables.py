@@ -11,9 +11,10 @@ Integers = NDArray[np.integer]
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
+    """All but the entries' width, which is given when they are rounded."""
+
     tables: int = 8
     tests: int = 9  # of a table
-    bits: int | tuple[int, ...] = 3  # of an entry, or of each class's entries
     patch: tuple[int, int] | None = None  # height and width; with None, validation chooses
     tap_bits: int | None = None  # how many of a channel's top bits the tests read; with None, all
 

@@ -88,9 +88,9 @@ def test_a_candidates_worth_is_that_of_the_formula():
     np.testing.assert_allclose(worth_of_tests(tests, others, planes, images, gradients), expected, atol=0.01)
 
 
-@pytest.mark.parametrize(("height", "bits"), [(1, 3), (4, (2, 3, 2))])
-def test_integer_tables_find_a_motif_anywhere(height, bits):
-    trained = learn(*motifs(300, height, 0), Shape(tables=2, tests=4, tap_bits=3))
+@pytest.mark.parametrize(("height", "patch", "bits"), [(1, (1, 4), 3), (4, None, (2, 3, 2))])
+def test_integer_tables_find_a_motif_anywhere(height, patch, bits):
+    trained = learn(*motifs(300, height, 0), Shape(tables=2, tests=4, patch=patch, tap_bits=3))
     tables, (codes, targets) = trained.rounded(bits), motifs(200, height, 1)
     assert tables.costs.shape == (2, 16, 3)
     assert tables.costs.dtype.kind == "u" and tables.priors.min() == 0
