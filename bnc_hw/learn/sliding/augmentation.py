@@ -41,7 +41,7 @@ class Augmentation:
         """For each pixel, the one that it is copied from."""
         rng, sides = self._rng, np.array([[self._planes.height], [self._planes.width]])
         centre = (sides - 1) / 2
-        points = np.indices(sides.ravel()).reshape(2, -1) - centre
+        points = np.indices(sides.ravel().tolist()).reshape(2, -1) - centre
         if "flip" in distortions and rng.random() < 0.5:
             points[1] *= -1
         if "warp" in distortions and rng.random() < 0.7:

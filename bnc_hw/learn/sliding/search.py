@@ -114,7 +114,7 @@ class _Proposals:
             channel, *divmod(pixel, self._planes.width) + (self._step() if step is None else step)
         )
 
-    def _tap(self, channel: int, y: int, x: int) -> int:
+    def _tap(self, channel: int | np.integer, y: int, x: int) -> int:
         planes = self._planes
         y, x = min(max(y, 0), planes.patch[0] - 1), min(max(x, 0), planes.patch[1] - 1)
         return int(channel * planes.pixels + y * planes.width + x)
