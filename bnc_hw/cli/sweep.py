@@ -138,9 +138,10 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _print_summary(result: "SweepResult") -> None:
-    from bnc_hw.explore.sweeps.results import REPORT_FILE, RESULTS_FILE, TABLE_FILE
+    from bnc_hw.explore.sweeps.results import REPORT_FILE, TABLE_FILE
     from bnc_hw.operating_point.point import score_meaning
     from bnc_hw.reports.accuracy import report_figures, report_split
+    from bnc_hw.stored.sweeps import RESULTS_FILE
 
     report, document = Report(), result.document
     report.add("area", f"LUTs on {document['device']}, with a block RAM counted as {document['bram_luts']}")

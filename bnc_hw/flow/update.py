@@ -14,7 +14,7 @@ from bnc_hw.data.group_names import is_group_name
 from bnc_hw.data.labelled import labelled_rows
 from bnc_hw.errors import CheckError, InputError, flag
 from bnc_hw.explore.budget.capacity_search import fit_capacity
-from bnc_hw.export.facts import Facts, area_of, stored_facts
+from bnc_hw.export.facts import Facts, area_of, simulation_failed, stored_facts, with_new_simulation
 from bnc_hw.export.folder import check_folder
 from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
@@ -26,6 +26,7 @@ from bnc_hw.flow.update_checks import (
     lost_rules,
     missing_classes,
     other_scale,
+    other_sensor,
 )
 from bnc_hw.folders import carrying_edits, claim
 from bnc_hw.learn.options import TrainingOptions
@@ -40,6 +41,7 @@ from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
 from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.stored.models import load
 from bnc_hw.tools.options import SimulationOptions
@@ -126,6 +128,9 @@ def update(
     with claim(folder):
         check_folder(folder, earlier.spec.name)
         job = _Update(earlier, stored_facts(Path(core), earlier.spec, earlier.verilog), force)
+        has_failed = simulation_failed(job.facts)
+        if has_failed and (model is None or model.hash != earlier.model.hash):
+            job.check(["this Verilog failed a simulation, and a new model does not mend it. Mend it first"])
         if model is None:
             updated = _trained(job, source, test, given, has_own_rule=bool(set(POINT_OPTIONS) & set(options)))
         else:
@@ -135,9 +140,11 @@ def update(
         report["model_hash"] = updated.model.hash
         # The Verilog is the same, and so is its area. All else stays true only of the same model.
         is_same = model is not None and test is None and model.hash == earlier.model.hash
-        kept = job.facts if is_same else area_of(job.facts)
+        facts: Facts = {**(job.facts if is_same else area_of(job.facts)), **report}
+        if has_failed and updated.model.hash == earlier.model.hash:
+            facts = with_new_simulation(job.facts, report)
         with carrying_edits(Path(core), folder, [earlier.spec.name + suffix for suffix in (".v", ".xdc")]):
-            updated.write(folder, facts={**kept, **report})
+            updated.write(folder, facts=facts)
     report.add("written", str(folder))
     report.lead_with(*_LEADING_LINES)
     return report
@@ -180,7 +187,7 @@ def _inherited(earlier: QuantizedNetwork, options: Mapping[str, Any]) -> dict[st
         found |= {"group": None if is_group_name(str(group)) else group, "ordered": split.get("ordered")}
     if not set(POINT_OPTIONS) & set(options):
         reasons, decision = reasons_of(earlier), earlier.decision
-        found["reject_for_accuracy"] = decision.for_accuracy
+        found["reject_for_accuracy"] = Decision.of(earlier).for_accuracy
         if "false_alarms" in reasons and decision.normal is not None:
             found |= {
                 "normal": earlier.classes[decision.normal],
@@ -228,7 +235,8 @@ def _trained(job: _Update, data: Any, test: Any, given: CompileOptions, *, has_o
 def _taken(job: _Update, model: QuantizedNetwork, test: Any, given: CompileOptions) -> Core:
     earlier, report = job.earlier, job.report
     core = _updated(report, earlier, model)
-    job.check([*lost_classes(earlier.model, model), *lost_rules(earlier.model, model)])
+    checks = other_sensor, lost_classes, lost_rules
+    job.check(objection for check in checks for objection in check(earlier.model, model))
     if test is None:
         if given.rows.reading:
             raise InputError(f"{flag(next(iter(given.rows.reading)))} is for reading --test: give that too")

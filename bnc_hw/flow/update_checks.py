@@ -16,6 +16,7 @@ from bnc_hw.metrics import Evaluation, limits
 from bnc_hw.metrics.evaluation import CONFIDENCE, HARDLY_EVER, evaluate_decisions, hash_of
 from bnc_hw.metrics.paired import is_worse
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.model.stamps import same_rate
 from bnc_hw.reports.accuracy import trained_split
 
 RISK = (1 - CONFIDENCE) / 2
@@ -40,6 +41,22 @@ def other_scale(earlier: QuantizedNetwork, rows: Dataset) -> Iterator[str]:
         earlier.check_rows(rows.X)
     except InputError as error:
         yield f"the rows do not suit the core. {error}, for a new core"
+
+
+def other_sensor(earlier: QuantizedNetwork, model: QuantizedNetwork) -> Iterator[str]:
+    """The layout's hash leaves these out, but the device goes on sampling as it did."""
+    old, new = earlier.layout.framing_, model.layout.framing_
+    if old.rate and new.rate and not same_rate(new.rate, old.rate):
+        yield (
+            f"the new model is for {new.rate:,.10g} steps a second, and the core's for {old.rate:,.10g}. "
+            "Train it on recordings at the core's rate"
+        )
+    old_bits, new_bits = (each.sensor and each.sensor.sample_bits for each in (old, new))
+    if old_bits and new_bits and old_bits != new_bits:
+        yield (
+            f"the new model is for samples of {new_bits} bits, and the core's for {old_bits}. "
+            "Give `update` the labelled recordings, which it scales"
+        )
 
 
 def lost_classes(earlier: QuantizedNetwork, model: QuantizedNetwork) -> Iterator[str]:

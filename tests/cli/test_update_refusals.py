@@ -14,9 +14,10 @@ from bnc_hw import BayesNetClassifier, CheckError, Core
 from bnc_hw.cli import cli
 from bnc_hw.data import Dataset
 from bnc_hw.explore import trainer
-from bnc_hw.flow.update_checks import Comparison, lost_classes
+from bnc_hw.flow.update_checks import Comparison, lost_classes, other_sensor
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.decision import Decision
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
 from tests.recordings import tones
@@ -209,3 +210,25 @@ def test_recordings_without_a_class_are_refused(tmp_path, monkeypatch):
     Core(random_stream_model(0, window=32, hop=32, columns=channels), reloadable=True).write(tmp_path)
     with pytest.raises(CheckError, match="no training row is of class 2"):
         bnc_hw.update(tmp_path, tones(0, each=8, steps=96, pitches={0: 0.06, 1: 0.15}), tmp_path)
+
+
+def test_a_stream_model_of_another_rate_is_refused(tmp_path):
+    def at(rate):
+        model = random_stream_model(0)
+        front_end = FrontEnd.of(model)
+        return model.with_stages(replace(front_end, framing=replace(front_end.framing, rate=rate)))
+
+    Core(at(50), reloadable=True).write(tmp_path / "core")
+    with pytest.raises(CheckError, match="is for 100 steps a second, and the core's for 50"):
+        bnc_hw.update(tmp_path / "core", at(100), tmp_path / "new")
+    assert not list(other_sensor(at(50), at(50.2))) + list(other_sensor(at(50), at(None)))
+
+
+def test_a_failed_simulation_outlasts_an_update(first, core):
+    failed = {"passed": False, "mismatches": 1, "samples": 40, "simulator": "llvm"}
+    Core.open(core).write(core, facts=failed)
+    with pytest.raises(CheckError, match="failed a simulation"):
+        bnc_hw.update(core, trained(*rows(600, 1), layout=first.layout), core)
+    with pytest.warns(bnc_hw.BncWarning, match="keeps that verdict"):
+        bnc_hw.update(core, first, core)
+    assert json.loads((core / "facts.json").read_text())["mismatches"] == 1

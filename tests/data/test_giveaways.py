@@ -109,8 +109,12 @@ def test_files_without_a_header_may_still_have_those_columns(save):
         assert read_rows(each, layout, header_row=0).X["x2"].tolist() == LEVEL.tolist()
 
 
-def test_the_estimator_takes_the_columns_that_it_is_given():
+def test_the_estimator_leaves_out_what_the_commands_do():
     X = table(a=ROW).drop(columns="class")
-    with pytest.warns(BncWarning, match="'a' looks like a counter.*is used"):
-        model = BayesNetClassifier(objective="likelihood", structure="naive").fit(X, LABELS).network_
-    assert model.layout.names == ["a", "level"]
+    with pytest.warns(BncWarning, match="left out column 'a', which looks like a counter"):
+        classifier = BayesNetClassifier(objective="likelihood", structure="naive").fit(X, LABELS)
+    assert classifier.network_.layout.names == ["level"]
+    assert classifier.set_params(keep=["a"]).fit(X, LABELS).network_.layout.names == ["a", "level"]
+    with pytest.warns(BncWarning, match="left out column 'x1'"):
+        classifier.set_params(keep=()).fit(array := X[["level", "a"]].to_numpy(), LABELS)
+    assert len(classifier.predict(array)) == len(array)

@@ -95,7 +95,7 @@ def test_writers_side_by_side_never_mix_their_files(tmp_path):
 
 @pytest.mark.parametrize(("output", "message"), [("rows.csv/out", "cannot write"), (".", "model.json would")])
 def test_compile_checks_its_folder_before_it_reads_or_trains(project, monkeypatch, output, message):
-    monkeypatch.delattr(flow, "read")
+    monkeypatch.delattr(flow, "_compile")
     assert message in project.refusal(f"compile rows.csv --max-luts 100 -o {output}")
 
 
@@ -103,10 +103,10 @@ def test_compile_checks_its_folder_before_it_reads_or_trains(project, monkeypatc
     ("damage", "message"),
     [
         (lambda sweep: sweep["core_options"].update(colour=1), "unknown key colour"),
-        (lambda sweep: sweep.update(versions={}), "versions lacks the key bnc-hw"),
-        (lambda sweep: sweep.update(rows=7), "rows is 7"),
-        (lambda sweep: sweep["points"][0].pop("luts"), "an item of points lacks the key luts"),
-        (lambda sweep: sweep["points"][0].update(model=3), "model is 3"),
+        (lambda sweep: sweep.update(versions={}), "missing required field `bnc-hw`"),
+        (lambda sweep: sweep.update(rows=7), "$.rows"),
+        (lambda sweep: sweep["points"][0].pop("luts"), "missing required field `luts` - at `$.points[0]`"),
+        (lambda sweep: sweep["points"][0].update(model=3), "$.points[0].model"),
     ],
 )
 def test_a_bad_key_in_a_sweeps_results_is_named(user, damage, message):

@@ -18,7 +18,7 @@ from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.learn.learner import Shape
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork, Table, Variable
 from bnc_hw.rtl.area import Area
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.rtl.spec import CoreSpec, architecture_of
 
 MAX_COMPARATOR_RATIO = 8  # comparators never get more than this many times the other LUTs
 _LUT_VARIABLES = 32  # in LUTs, their number changes nothing but the comparators, which are counted apart
@@ -90,8 +90,8 @@ class Sizer:
             shape = shape._replace(variables=_LUT_VARIABLES)
         if (shape, candidate.arch) not in self._outlines:
             model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
-            if self.trials.core_options.get("reloadable"):
-                model = model.with_stages(*model.layout.made_by)  # the capacity and the image are of both
+            if architecture_of({**self.trials.core_options, "arch": candidate.arch}).holds_stages:
+                model = model.with_stages(*model.layout.made_by)  # they share its capacity
             core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate.arch)
             self._outlines[shape, candidate.arch] = costing.estimate_on(core, self.trials.device), core.spec
         return self._outlines[shape, candidate.arch]
