@@ -16,8 +16,8 @@ from scipy.special import ndtr
 
 import bnc_hw
 from bnc_hw.data import read_rows
-from bnc_hw.data.seen import SeenRows
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.seen import SeenRows
+from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.rows import FOLDS, read
 from bnc_hw.metrics import Evaluation, evaluate

@@ -18,8 +18,10 @@ from sklearn import datasets
 
 from bnc_hw import InputError
 from bnc_hw.data import Dataset, learn_encoding, learn_layout, read_rows
-from bnc_hw.data.labelled import training_rows
-from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.labelled import training_rows
+from bnc_hw.data.reading.recordings import read_segments
+from bnc_hw.data.screening.checks import screened
 from bnc_hw.model import Network, Table
 from bnc_hw.model.scale import input_floors
 
@@ -68,9 +70,9 @@ def images(train: Path) -> list[str]:
 
 
 def in_memory(rows: Dataset) -> list[str]:
-    screened = rows.screened()
-    check_scale(screened.take(slice(5000)))
-    return [name for name in rows.X if name not in screened.X]
+    checked = screened(rows)
+    check_scale(checked.take(slice(5000)))
+    return [name for name in rows.X if name not in checked.X]
 
 
 def stream(train: Path, test: Path, options: dict[str, int]) -> list[str]:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.recordings import read_segments
 
 PITCHES = {"low": 0.06, "middle": 0.15, "high": 0.33}  # cycles a step
 

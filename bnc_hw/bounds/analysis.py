@@ -12,7 +12,7 @@ from scipy import special
 from bnc_hw.bounds import distributions
 from bnc_hw.bounds.certificate import Certificate, cost_sums
 from bnc_hw.bounds.intervals import Intervals
-from bnc_hw.data.groups import group_numbers
+from bnc_hw.data.splitting.groups import group_numbers
 from bnc_hw.data.weights import class_factors
 from bnc_hw.errors import InputError
 from bnc_hw.metrics.limits import blocks, upper_limit

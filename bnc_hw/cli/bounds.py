@@ -72,7 +72,7 @@ def bounds(model_file: Path, data: list[Path], as_json: bool, **options: Any) ->
     The table runs through 0 to 10 integer bits, then 1 to 10 fraction bits. --int-bits or --frac-bits
     alone holds that part and runs through the other. Both, or --bits, give one width.
     """
-    from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.reading.labelled import labelled_rows
     from bnc_hw.model import Network
     from bnc_hw.reports.accuracy import with_trained_group
     from bnc_hw.stored.models import load

@@ -41,7 +41,7 @@ def evaluate(
     It prints the accuracy and its interval, recall, precision and confusion. MODEL may be a core's
     model.json. Rows that training saw are left out.
     """
-    from bnc_hw.data.labelled import labelled_rows
+    from bnc_hw.data.reading.labelled import labelled_rows
     from bnc_hw.reports.accuracy import report_classes, report_on_rows, with_trained_group
     from bnc_hw.stored.models import load
 

@@ -63,7 +63,7 @@ def simulate(
     """
     from bnc_hw.core import Core
     from bnc_hw.data import read_rows
-    from bnc_hw.data.seen import has_record
+    from bnc_hw.data.splitting.seen import has_record
     from bnc_hw.export.folder import renew_simulation
     from bnc_hw.reports.accuracy import report_on_rows, with_trained_group
     from bnc_hw.reports.hardware import report_simulation

@@ -1,9 +1,16 @@
-"""From files and tables to an encoding: read the rows, choose each column's format, and cut it into bins."""
+"""From files and tables to an encoding.
+
+    files -> reading -> screening -> layouts -> splitting -> binning
+
+A stream's steps go through `streams` before they are split. `bnc_hw.learn.loading` runs the whole flow.
+"""
 
 from bnc_hw.data.binning import BINNINGS, learn_encoding
-from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
-from bnc_hw.data.layouts import learn_layout, read_layout
-from bnc_hw.data.splits import split_rows
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.layouts import learn_layout
+from bnc_hw.data.reading.datasets import read_dataset, read_rows
+from bnc_hw.data.splitting.splitter import split_rows
 
 __all__ = [
     "BINNINGS",

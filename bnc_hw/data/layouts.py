@@ -12,16 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells, looks_numeric
+from bnc_hw.data.dataset import as_frame, has_names
 from bnc_hw.data.formats import chosen_column, format_text, stated_column
-from bnc_hw.data.giveaways import label_copies, row_markers
-from bnc_hw.data.names import ColumnNames, listed, positional_names, refuse_repeats, select, without
-from bnc_hw.data.screening import is_screened
-from bnc_hw.data.targets import refuse_measurement
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.names import ColumnNames, listed, select, without
+from bnc_hw.data.screening.checks import is_screened
 from bnc_hw.errors import InputError
-from bnc_hw.files import read_document
 from bnc_hw.model import CategoryColumn, Column, Label, Layout, NumericColumn, limits
 from bnc_hw.model.columns import plain_labels, spelling
-from bnc_hw.model.storage import FORMAT_VERSION
 
 _COARSE_CODES = 32  # a stated format that leaves half of this many codes, or fewer, is worth a warning
 
@@ -74,32 +72,7 @@ def learn_layout(
         _learn_column(frame[name], stated.get(name), name in with_missing, name in as_categories)
         for name in names
     ]
-    if not is_screened(X):
-        _check_as_given(frame, labels, label or "y", confirmed={*stated, *as_categories})
     return Layout(tuple(columns), classes, label)
-
-
-def _check_as_given(frame: pd.DataFrame, labels: pd.Series, label: str, confirmed: set[str]) -> None:
-    """An estimator must take the columns that it is given, so it can only warn of them."""
-    if labels.dtype.kind in "iuf":
-        refuse_measurement(labels.value_counts(), label, "If these are the classes, give them as text")
-    y = labels.to_numpy()
-    found = dict(row_markers(frame[without(frame, confirmed)], y))
-    for name, kind in (found | dict.fromkeys(label_copies(frame, y), "a copy of the label")).items():
-        suspects.warn(f"column {name!r} looks like {kind}, and is used as an input. If it is none, drop it")
-
-
-def read_layout(path: Layout | str | Path) -> Layout:
-    """The layout in a core's manifest (core.json) or in a model file. A `Layout` is returned as it is."""
-    if isinstance(path, Layout):
-        return path
-    document = read_document(Path(path), kind="layout", newest_version=FORMAT_VERSION)
-    try:
-        return Layout.from_json(document)
-    except KeyError as error:
-        raise InputError(f"{path} holds no valid layout: it lacks the key {error}") from error
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path} holds no valid layout: {error}") from error
 
 
 def stated_formats(names: list[str], formats: Mapping[str, str] | None) -> dict[str, str]:
@@ -107,28 +80,10 @@ def stated_formats(names: list[str], formats: Mapping[str, str] | None) -> dict[
     return {name: text for key, text in (formats or {}).items() for name in select(names, [key], "--format")}
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    """Rows as a DataFrame whose column names are text."""
-    if not isinstance(X, pd.DataFrame):
-        rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
-        if rows.ndim != 2:
-            raise InputError(f"the rows must form a table of two dimensions, not the shape {rows.shape}")
-        limits.COLUMNS.check(rows.shape[1], "the table")
-        X = pd.DataFrame(rows, columns=getattr(X, "columns", None), copy=False)
-    limits.COLUMNS.check(X.shape[1], "the table")
-    names = [str(name) for name in X.columns] if has_names(X) else positional_names(X.shape[1])
-    refuse_repeats(names)
-    return X.set_axis(names, axis="columns")
-
-
 def category_column(name: str, categories: tuple[Label, ...], *, nullable: bool = False) -> CategoryColumn:
     """The narrowest column with a code for each category, for unknown and, if nullable, for missing."""
     size = 1 if len(categories) + 1 + nullable <= 256 else 2
     return CategoryColumn(name=name, bytes=size, nullable=nullable, categories=categories)
-
-
-def has_names(X: Any) -> bool:
-    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
 
 
 def _learn_column(column: pd.Series, stated: str | None, nullable: bool, categorical: bool) -> Column:

@@ -17,6 +17,20 @@ _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|idx|index|row|serial|(serial[ _.-]?)?(no|nr)\.?|serial[ _.-]?number"
     r"|#|unnamed: \d+)|.*[a-z]I[Dd]"
 )
+_NUMBERED = r"[ _.-]?(id|no|nr|num|number|name|index|code|#)"
+# The widest kind comes first: one person has many sessions, and one session many recordings.
+_GROUP_KINDS = [
+    re.compile(rf"({words})({_NUMBERED})?{others}", re.IGNORECASE)
+    for words, others in [
+        (
+            "subj(ect)?|person|participant|patient|user|speaker|volunteer",
+            r"|pid|(sub|animal|driver|operator)[ _.-]?id",
+        ),
+        ("device|group", r"|(machine|unit|sensor|batch)[ _.-]?id"),
+        ("session|experiment", ""),
+        ("rec(ording)?|take|trial", r"|run[ _.-]?id"),
+    ]
+]
 
 
 def tidy(text: str) -> str:
@@ -30,6 +44,21 @@ def positional_names(count: int) -> list[str]:
 
 def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name))
+
+
+def is_group_name(name: str) -> bool:
+    return any(kind.fullmatch(name) for kind in _GROUP_KINDS)
+
+
+def is_recording_name(name: str) -> bool:
+    """The narrowest kind of group. In a stream, such a column tells the recordings apart."""
+    return bool(_GROUP_KINDS[-1].fullmatch(name))
+
+
+def group_names(names: Iterable[str]) -> list[str]:
+    """Those of `names` that are a group's, the widest kind first."""
+    names = list(names)
+    return [name for kind in _GROUP_KINDS for name in names if kind.fullmatch(name)]
 
 
 def refuse_repeats(names: Iterable[str]) -> None:

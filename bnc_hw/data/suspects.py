@@ -22,6 +22,10 @@ def warn(message: str) -> None:
     warnings.warn(message, BncWarning, stacklevel=3)
 
 
+def keep_flag(name: str) -> str:
+    return command_line("--keep", name)
+
+
 def stray_word(name: str, word: object, place: str, *, or_categories: bool = False) -> str:
     """The message for a cell that is no number in a column of numbers."""
     if re.search(r"\d\D\d", str(word)) and any(

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.copies import repeated_rows
 from bnc_hw.data.names import listed
+from bnc_hw.data.splitting.copies import repeated_rows
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.training import check_on_folds, retrain

@@ -7,8 +7,8 @@ from typing import Any
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.data import Dataset
-from bnc_hw.data.labelled import labelled_rows
-from bnc_hw.data.seen import remembering, require_unseen, training_overlap
+from bnc_hw.data.reading.labelled import labelled_rows
+from bnc_hw.data.splitting.seen import remembering, require_unseen, training_overlap
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Model, Network, QuantizedNetwork

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.errors import CheckError
-from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
 from bnc_hw.learn.group_folds import with_folds
@@ -17,6 +16,7 @@ from bnc_hw.metrics import Evaluation
 from bnc_hw.model import Network, QuantizedNetwork
 from bnc_hw.operating_point.evidence import lead_ratio
 from bnc_hw.options.quantizing import WidthOptions
+from bnc_hw.stages.decision.guarantee import reasons_of
 
 logger = logging.getLogger(__name__)
 

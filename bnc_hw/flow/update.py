@@ -10,13 +10,12 @@ import numpy as np
 
 from bnc_hw.core import Core
 from bnc_hw.data import Dataset
-from bnc_hw.data.group_names import is_group_name
-from bnc_hw.data.labelled import labelled_rows
+from bnc_hw.data.names import is_group_name
+from bnc_hw.data.reading.labelled import labelled_rows
 from bnc_hw.errors import CheckError, InputError, flag
 from bnc_hw.explore.budget.capacity_search import fit_capacity
 from bnc_hw.export.facts import Facts, area_of, simulation_failed, stored_facts, with_new_simulation
 from bnc_hw.export.folder import check_folder
-from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.update_checks import (
@@ -41,6 +40,7 @@ from bnc_hw.reports.hardware import report_core, report_simulation
 from bnc_hw.reports.model import report_model, report_widths
 from bnc_hw.reports.operating_point import report_operating_point
 from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.stages.decision.guarantee import reasons_of
 from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.stored.models import load

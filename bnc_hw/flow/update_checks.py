@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
 from bnc_hw.data.names import listed
-from bnc_hw.data.seen import seen_by
+from bnc_hw.data.splitting.seen import seen_by
 from bnc_hw.errors import InputError
 from bnc_hw.export.facts import Facts
 from bnc_hw.metrics import Evaluation, limits
@@ -172,7 +172,7 @@ class Comparison:
         new, earlier = (each.right[rows].mean() for each in (self._new, self._earlier))
         return (
             f"the new model is clearly worse: it is right on {new:.2%} of {rows.sum():,} "
-            f"{'windows' if self._model.windows else 'rows'}, and the earlier one on {earlier:.2%}"
+            f"{self._model.layout.framing_.result_name}s, and the earlier one on {earlier:.2%}"
         )
 
     def _lost_classes(self) -> Iterator[str]:

@@ -14,7 +14,7 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import Pipeline
 
-from bnc_hw.data.layouts import as_frame
+from bnc_hw.data.dataset import as_frame
 from bnc_hw.data.names import ColumnNames, listed, positional_names
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.importers.feature_tables import feature_table, wire_columns

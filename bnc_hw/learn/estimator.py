@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bnc_hw.data.layouts import as_frame, has_names
-from bnc_hw.data.screening import confirm_scales
+from bnc_hw.data.dataset import as_frame, has_names
+from bnc_hw.data.screening.checks import confirm_scales
 from bnc_hw.learn import inputs
 from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.options import TrainingOptions

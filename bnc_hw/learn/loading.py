@@ -17,8 +17,8 @@ import pandas as pd
 from sklearn.datasets import load_digits
 
 from bnc_hw.data import Dataset, learn_layout
-from bnc_hw.data.groups import group_name, group_numbers
-from bnc_hw.data.labelled import (
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.labelled import (
     by_name,
     in_columns_of,
     labelled_rows,
@@ -27,11 +27,12 @@ from bnc_hw.data.labelled import (
     training_rows,
     warn_of_unread,
 )
-from bnc_hw.data.leaks import safe_splitter
-from bnc_hw.data.seen import SeenRows, apart_from
-from bnc_hw.data.segments import Segments
-from bnc_hw.data.splits import TEST_SHARE, VALIDATION_SHARE, FixedSplitter
-from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.data.reading.recordings import read_segments
+from bnc_hw.data.splitting.groups import group_name, group_numbers
+from bnc_hw.data.splitting.leaks import safe_splitter
+from bnc_hw.data.splitting.seen import SeenRows, apart_from
+from bnc_hw.data.splitting.splitter import TEST_SHARE, VALIDATION_SHARE, FixedSplitter
+from bnc_hw.data.streams.segments import Segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
 from bnc_hw.learn.rows import TestSplit, TrainingRows

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.data.splitting.splitter import Indices, Splitter
 from bnc_hw.data.weights import class_factors
 from bnc_hw.model import Layout
 from bnc_hw.operating_point import Guarantee, OperatingPoint
@@ -117,7 +117,3 @@ class TrainingRows:
         """For each fold, the rows to learn from and those that judge the result."""
         for kept, held_out in self.splitter.folds(TEST_FOLDS):
             yield self.take(kept).rebalanced(), self.take(held_out)
-
-    @property
-    def y(self) -> Any:  # OLD
-        return self.targets  # OLD

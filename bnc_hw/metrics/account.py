@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.leaks import seen_groups
 from bnc_hw.data.names import listed
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.leaks import seen_groups
+from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import Evaluation
 

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.groups import group_name, group_numbers
-from bnc_hw.data.leaks import resemble_neighbours
-from bnc_hw.data.stream_rows import result_rows
+from bnc_hw.data.reading.framings import result_rows
+from bnc_hw.data.splitting.groups import group_name, group_numbers
+from bnc_hw.data.splitting.leaks import resemble_neighbours
 from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
 from bnc_hw.model import Layout, Model

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data.splits import Split, Splitter
+from bnc_hw.data.splitting.splitter import Split, Splitter
 from bnc_hw.metrics.limits import blocks, estimated_limit, upper_limit
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.stages.decision.model import half_leads

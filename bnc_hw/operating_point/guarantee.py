@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data.splits import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
+from bnc_hw.data.splitting.splitter import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of

@@ -3,11 +3,11 @@
 import warnings
 from typing import Any
 
-from bnc_hw.data.datasets import Dataset
-from bnc_hw.data.leaks import safe_splitter
-from bnc_hw.data.seen import has_record, require_unseen
-from bnc_hw.data.splits import Indices
-from bnc_hw.data.stream_rows import result_rows
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.reading.framings import result_rows
+from bnc_hw.data.splitting.leaks import safe_splitter
+from bnc_hw.data.splitting.seen import has_record, require_unseen
+from bnc_hw.data.splitting.splitter import Indices
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.operating_point.evidence import hold_out

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.data import Dataset
-from bnc_hw.data.group_names import is_group_name
-from bnc_hw.data.named_groups import keep_flag
-from bnc_hw.data.names import listed
-from bnc_hw.data.seen import seen_by
+from bnc_hw.data.names import is_group_name, listed
+from bnc_hw.data.splitting.seen import seen_by
+from bnc_hw.data.suspects import keep_flag
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, evaluate_decisions, hash_of
 from bnc_hw.model import Model
@@ -56,7 +55,7 @@ def report_on_rows(
         model.check_rows(rows.X)
         decisions = model.decide(model.bins(rows.X))
     split, overlap = trained_split(model), seen_by(model, rows)
-    if rows.groups is None and ordered is None and split.get("group") and model.windows is None:
+    if rows.groups is None and ordered is None and split.get("group"):
         rows = replace(rows, groups=np.zeros(len(decisions)))
         origin += f"; they lack the column {split['group']!r}, so they may all be of one group"
     if ordered is None and split.get("ordered") is True:
@@ -77,13 +76,10 @@ def report_on_rows(
 
 
 def _report_short_recordings(report: Report, model: Model, rows: Dataset) -> None:
-    if (framing := model.layout.framing) is not None:
-        counts = framing.counts(model.layout.recordings(rows.X).lengths)
-        report["short_recordings"] = short = int((counts == 0).sum())
-        if short:
-            report.add(
-                "too short", f"{short:,} of {len(counts):,} recordings hold no window, and give no result"
-            )
+    counts = model.layout.framing_.counts(model.layout.recordings(rows.X).lengths)
+    report["short_recordings"] = short = int((counts == 0).sum())
+    if short:
+        report.add("too short", f"{short:,} of {len(counts):,} recordings hold no window, and give no result")
 
 
 def report_repeats(report: Report, repeated: int) -> None:
@@ -96,7 +92,7 @@ def report_split(report: Report, model: Model) -> None:
     """How training held rows out, unless it drew them at random."""
     split = trained_split(model)
     if group := split.get("group"):
-        overrule = f" ({keep_flag(group)} makes it one)" * is_group_name(group)
+        overrule = f" ({keep_flag(group)} makes it one)" if is_group_name(group) else ""
         report.add("held out", f"whole groups by {group!r}, which is no input{overrule}")
     elif split.get("ordered"):
         report.add("held out", "the last rows, as neighbours are alike (--no-ordered draws them at random)")

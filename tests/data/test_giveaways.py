@@ -6,6 +6,7 @@ import pytest
 
 from bnc_hw import BayesNetClassifier, BncWarning, InputError
 from bnc_hw.data import Dataset, learn_layout, read_dataset, read_rows
+from bnc_hw.data.screening.checks import screened
 
 pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning")
 
@@ -54,10 +55,10 @@ def test_a_giveaway_is_left_out_unless_kept(save, name, values, kind):
     with pytest.warns(BncWarning, match=told):
         rows = read_dataset(path, categorical=())
     with pytest.warns(BncWarning, match=told):
-        in_memory = Dataset(frame.drop(columns="class"), LABELS, "class").screened()
+        in_memory = screened(Dataset(frame.drop(columns="class"), LABELS, "class"))
     assert list(rows.X) == list(in_memory.X) == ["level"]
     assert read_rows(path, learn_layout(rows.X, rows.y, label="class")).y.tolist() == LABELS.tolist()
-    assert list(read_dataset(path, keep=name).screened().X) == [name, "level"]
+    assert list(screened(read_dataset(path, keep=name)).X) == [name, "level"]
 
 
 def test_one_hot_columns_of_the_label_are_left_out(save):
@@ -79,7 +80,7 @@ def test_a_perfect_feature_stays_though_it_sorts_the_rows(name, decimals, seed):
         values = np.sort(values).round(decimals)
         X = pd.DataFrame({name: values, "level": LEVEL})
         with pytest.warns(BncWarning, match="sorted by column"):
-            assert list(Dataset(X, np.digitize(values, [35, 45]), "class").screened().X) == [name, "level"]
+            assert list(screened(Dataset(X, np.digitize(values, [35, 45]), "class")).X) == [name, "level"]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_perfect_feature_stays_though_it_sorts_the_rows(name, decimals, seed):
 def test_a_swept_or_sorted_quantity_is_no_clock(name, values):
     X = pd.DataFrame({name: values, "level": LEVEL})
     with pytest.warns(BncWarning, match="sorted by column"):
-        assert list(Dataset(X, LABELS, "class").screened().X) == [name, "level"]
+        assert list(screened(Dataset(X, LABELS, "class")).X) == [name, "level"]
 
 
 def test_a_table_of_nothing_but_a_counter_is_refused(save):

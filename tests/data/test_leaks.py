@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bnc_hw.data.copies import repeated_rows
-from bnc_hw.data.leaks import safe_splitter, seen_groups
+from bnc_hw.data.splitting.copies import repeated_rows
+from bnc_hw.data.splitting.leaks import safe_splitter, seen_groups
 
 CLASSES = np.arange(600) % 3
 

@@ -6,9 +6,9 @@ import pytest
 
 from bnc_hw import BayesNetClassifier, BncWarning, InputError
 from bnc_hw.data import Dataset
-from bnc_hw.data.labelled import training_rows
-from bnc_hw.data.named_groups import with_named_group
-from bnc_hw.data.streams import read_segments
+from bnc_hw.data.reading.labelled import training_rows
+from bnc_hw.data.reading.recordings import read_segments
+from bnc_hw.data.screening.named_groups import steps_with_named_group, with_named_group
 from bnc_hw.model.recordings import Framing
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -100,4 +100,4 @@ def test_roles_that_may_be_people_are_asked_about():
 
 def test_a_channel_that_is_named_like_a_group_stays():
     rows = Dataset(table(speaker=ROWS * 7 % 50), ROWS // 60, "class")
-    assert list(with_named_group(rows, {}, stream=True).X) == ["a", "speaker"]
+    assert list(steps_with_named_group(rows, {}).X) == ["a", "speaker"]

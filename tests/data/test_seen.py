@@ -6,8 +6,8 @@ import pytest
 
 from bnc_hw import InputError
 from bnc_hw.data import Dataset
-from bnc_hw.data.copies import row_hashes
-from bnc_hw.data.seen import SeenRows, SeenRuns, _found, apart_from
+from bnc_hw.data.splitting.copies import row_hashes
+from bnc_hw.data.splitting.seen import SeenRows, SeenRuns, _found, apart_from
 from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
 

@@ -8,7 +8,8 @@ import pytest
 
 from bnc_hw import BncWarning, InputError
 from bnc_hw.data import read_rows
-from bnc_hw.data.streams import array_options, read_segments
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.model import Layout
 from tests.recordings import long_table, segments_of, tones
 
@@ -161,11 +162,11 @@ def test_a_blank_line_ends_a_clip_and_long_recordings_are_no_clips(save):
 def test_steps_before_channels_are_refused_in_arrays_and_taken_in_data_frames():
     cube, labels = tones(each=1, steps=50)
     swapped = cube.transpose(0, 2, 1)
-    for read in lambda: array_options(swapped, None), lambda: segments_of((swapped, labels)):
+    for read in lambda: framing_of(None, swapped), lambda: segments_of((swapped, labels)):
         with pytest.raises(InputError, match=r"50 channels and only 2 steps.*window=2"):
             read()
     assert len(segments_of((swapped, labels), window=2).layout.names) == 50
     frames = [pd.DataFrame(steps, columns=["ax", "ay"]) for steps in swapped]
-    segments = segments_of((frames, labels), **array_options(frames, None))
+    segments = segments_of((frames, labels), window=None, X=frames)
     assert (segments.layout.names, segments.framing.window) == (["ax", "ay"], 50)
     assert np.array_equal(segments.layout.recordings(frames).codes, np.concatenate(swapped))

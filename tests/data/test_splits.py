@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bnc_hw.data.splits import MAX_VALIDATION_ROWS, Splitter
+from bnc_hw.data.splitting.splitter import MAX_VALIDATION_ROWS, Splitter
 from bnc_hw.errors import BncWarning, InputError
 
 TARGETS = np.repeat([0, 1, 2], [500, 300, 200])

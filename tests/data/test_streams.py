@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from bnc_hw.data import read_rows
-from bnc_hw.data.labelled import labelled_rows
-from bnc_hw.data.streams import framing_of
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.labelled import labelled_rows
 from bnc_hw.errors import BncWarning, InputError
 from tests.recordings import long_table, segments_of, tones
 

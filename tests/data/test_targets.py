@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bnc_hw import BncWarning, InputError
+from bnc_hw import BayesNetClassifier, BncWarning, InputError
 from bnc_hw.data import learn_layout, read_dataset, read_rows
 
 pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning")
@@ -70,7 +70,7 @@ def test_many_numbered_classes_are_no_measurement(labelled):
 
 def test_the_estimator_refuses_a_measurement_too():
     with pytest.raises(InputError, match="like a measurement"):
-        learn_layout(RNG.normal(size=(442, 2)), RNG.integers(25, 346, 442).astype(float))
+        BayesNetClassifier().fit(RNG.normal(size=(442, 2)), RNG.integers(25, 346, 442).astype(float))
 
 
 def test_a_last_column_of_fractions_is_no_default_label(save):

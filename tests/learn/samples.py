@@ -7,7 +7,7 @@ import pandas as pd
 
 from bnc_hw import BayesNetClassifier
 from bnc_hw.data import learn_encoding, learn_layout
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.learn.bayes.binned import Rows
 
 PLANTED_EDGES = {frozenset(edge) for edge in [(0, 3), (3, 1), (3, 5), (1, 4), (5, 2)]}

@@ -23,7 +23,7 @@ def test_the_default_model_is_about_as_sure_as_it_is_right_and_decides_as_before
     monkeypatch.setattr(training, "calibrate_stream", spy)
     classifier = BayesNetClassifier(window=32, **with_default_tables({}, quantized=quantized))
     model, (X, y) = classifier.fit(*faint_tones(0, 24)).network_, faint_tones(1, 150)
-    plain = spy.call_args.args[0].with_stages(model.windows)
+    plain = spy.call_args.args[0].with_stages(*model.encoding.layout.made_by)
     gap, plain_gap = (
         abs(each.predict_proba(X).max(axis=1).mean() - each.accuracy(X, y)) for each in (model, plain)
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bnc_hw.data.copies import repeated_rows
+from bnc_hw.data.splitting.copies import repeated_rows
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
 from bnc_hw.metrics.evaluation import Evaluation, data_hash

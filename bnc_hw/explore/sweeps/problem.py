@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
-from bnc_hw.data.splits import Split, Splitter
+from bnc_hw.data.splitting.splitter import Split, Splitter
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.metrics.evaluation import data_hash

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data.splits import Indices, Splitter
+from bnc_hw.data.splitting.splitter import Indices, Splitter
 from bnc_hw.model import Encoding
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bnc_hw.core import Core
-from bnc_hw.data.streams import framing_of, read_segments
+from bnc_hw.data.reading.framings import framing_of
+from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import BayesNetClassifier
 from bnc_hw.learn.loading import RowOptions, load_rows

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
 
-from bnc_hw.data.segments import Segments
+from bnc_hw.data.streams.segments import Segments
 from bnc_hw.model.recordings import Recordings
 
 # Standard deviations at a strength of 1.

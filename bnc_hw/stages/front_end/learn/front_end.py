@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data.segments import Segments
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.splitter import Splitter
+from bnc_hw.data.streams.segments import Segments
 from bnc_hw.progress import progress
 from bnc_hw.stages.front_end.learn.augmentation import perturbed
 from bnc_hw.stages.front_end.learn.bank import feature_bank, with_shifts

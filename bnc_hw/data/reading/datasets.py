@@ -1,8 +1,8 @@
 """Data files as rows and labels: files to train on, or files of rows for an existing model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,71 +10,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data import file_labels, interpret, suspects
+from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells
+from bnc_hw.data.dataset import Dataset
 from bnc_hw.data.files.folders import Paths, as_paths, describe, list_files, naming, read_sheets
-from bnc_hw.data.files.sheets import Audio, Dialect, Sheet
-from bnc_hw.data.group_names import group_names
-from bnc_hw.data.groups import read_groups
-from bnc_hw.data.layouts import as_frame, read_layout
-from bnc_hw.data.matching import match_columns, required_label
-from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
-from bnc_hw.data.screening import (
+from bnc_hw.data.files.sheets import Dialect, Sheet
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.names import ColumnNames, NameFinder, group_names, listed, select, without
+from bnc_hw.data.reading import file_labels, interpret
+from bnc_hw.data.reading.framings import reader_for
+from bnc_hw.data.reading.matching import match_columns, required_label
+from bnc_hw.data.screening.checks import (
     check_default_label,
     check_training_rows,
     confirm_scales,
-    is_screened,
     kept_names,
-    screen,
+    screen_table,
 )
-from bnc_hw.data.stream_rows import as_windows
 from bnc_hw.errors import InputError
-from bnc_hw.model import CategoryColumn, Layout, NumericColumn
-from bnc_hw.model.scale import KEPT, check_scale
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """Raw rows and, if the files have them, their labels and the name of the labels' column.
-
-    `files` gives each row's file if there are several; its `.codes` count them in the order of reading.
-    `rate` is the sample rate of WAV files, in Hz. `aside` holds the columns that were set aside as no inputs.
-    `groups` gives each row's group, under the name of their column.
-    """
-
-    X: pd.DataFrame
-    y: NDArray[Any] | None
-    label: str | None
-    files: pd.Categorical | None = None
-    rate: int | None = None
-    aside: pd.DataFrame | None = None
-    groups: pd.Series | None = None
-    audio: Audio | None = None
-    row_numbers: pd.Index | None = None  # in each row's file; a blank line is a gap
-    dropped: frozenset[str] = frozenset()  # the columns that --drop left out
-    spare: pd.DataFrame | None = None  # for a stream model: the files' other columns, as they were read
-
-    def take(self, rows: Any) -> Self:
-        """The rows at these positions, with all that is known of each."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        taken: dict[str, Any] = {
-            name: getattr(value, "iloc", value)[rows] for name, value in values.items() if np.ndim(value)
-        }
-        return replace(self, **taken)
-
-    def screened(self, *, keep: ColumnNames = (), categorical: ColumnNames = ()) -> Self:
-        """A table in memory, checked as `read_dataset` checks a file's. Its own rows stay as they are."""
-        if self.y is None or is_screened(self.X):
-            return self
-        X, label = as_frame(self.X), self.label or "label"
-        X, y = screen(
-            X,
-            self.y,
-            label,
-            keep=kept_names(list(X), label, keep),
-            categorical=select(list(X), categorical, "--categorical"),
-        )
-        return replace(self, X=X, y=y)
+from bnc_hw.model import CategoryColumn, Layout
 
 
 def read_dataset(
@@ -85,9 +39,10 @@ def read_dataset(
     group: str | None = None,
     drop: ColumnNames = (),
     keep: ColumnNames = (),
-    aside: ColumnNames | None = None,
+    aside: ColumnNames = (),
     categorical: ColumnNames | None = None,
     layout: Layout | str | Path | None = None,
+    screen: Callable[..., tuple[pd.DataFrame, NDArray[Any]]] = screen_table,
     **dialect: Any,
 ) -> Dataset:
     """A file, a folder or a list of them to train on.
@@ -102,11 +57,11 @@ def read_dataset(
     `read_rows` reads them. The other options are `delimiter`, `decimal`, `header_row`, `encoding` and
     `sheet`.
 
-    `aside`, even if empty, says that the rows are a stream's steps. Its columns go to `Dataset.aside`.
+    The columns in `aside` go to `Dataset.aside`. A stream's steps have their own `screen`.
     """
     paths = as_paths(path)
     request = _Request(
-        paths, list_files(paths), label, label_from_file, group, drop, aside or (), Dialect(**dialect)
+        paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
     )
     if layout is not None:
         return _read_pinned(request, read_layout(layout), keep)
@@ -142,14 +97,7 @@ def read_dataset(
             }
         )
         target = source or label_column or ""
-        X, y = screen(
-            X,
-            y,
-            target,
-            keep=kept_names(names, target, keep),
-            categorical=as_categories,
-            stream=aside is not None,
-        )
+        X, y = screen(X, y, target, kept_names(names, target, keep), as_categories)
         if categorical is not None:  # else the learner may yet be told of categories, and is left to judge
             interpret.refuse_stray_words(sheet, X, without(X.columns, [*as_categories, *group_names(X)]))
     return request.dataset(sheet, X, y, source or label_column)
@@ -183,8 +131,7 @@ def read_rows(
     rows, _, _ = _read_for(request.for_model(layout), layout)
     suspects.check_for_empty_columns(rows.X)
     confirm_scales(rows.X, keep)
-    if layout.framing is not None:
-        rows = Dataset(**as_windows(rows, layout))
+    rows = reader_for(layout).from_file(rows, layout)
     if rows.y is None or pd.isna(rows.y).all():
         return replace(rows, y=None, label=None)
     unknown = layout.class_indices(rows.y) < 0
@@ -219,7 +166,7 @@ class _Request:
 
     def for_model(self, layout: Layout) -> Self:
         """A stream model names the columns of its recordings and time stamps, which a file may lack."""
-        names = (*layout.framing.marks, layout.framing.time) if layout.framing else ()
+        names = *layout.framing_.marks, layout.framing_.time
         return replace(self, aside_if_present=tuple(filter(None, names)))
 
     def naming(self) -> AbstractContextManager[None]:
@@ -239,7 +186,7 @@ class _Request:
 
     def groups(self, sheet: Sheet) -> pd.Series | None:
         for name in self.group_column(list(sheet.cells)):
-            return read_groups(sheet, name)
+            return interpret.read_groups(sheet, name)
         if self.group == "file":
             return pd.Series(np.zeros(len(sheet.cells)) if sheet.files is None else sheet.files, name="file")
         return None
@@ -318,9 +265,7 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
         elif label is not None:
             y = Cells(sheet.cells[label], sheet.notation).matched(layout.classes, missing=frozenset({""}))
         rows = request.dataset(sheet, X, y, label)
-    if layout.framing is not None:
-        rows = replace(rows, spare=sheet.cells.drop(columns=sources))
-    return rows, sheet, sources
+    return replace(rows, spare=sheet.cells.drop(columns=sources)), sheet, sources
 
 
 def _read_pinned(request: _Request, layout: Layout, keep: ColumnNames) -> Dataset:
@@ -340,7 +285,5 @@ def _read_pinned(request: _Request, layout: Layout, keep: ColumnNames) -> Datase
         if unused := without(names, [*sources, rows.label, *request.left_out(names), *group_names(names)]):
             suspects.warn(f"left out {listed(unused)}: not in the pinned layout")
         confirm_scales(rows.X, keep)
-        for column in layout.columns if layout.framing is None else ():
-            if isinstance(column, NumericColumn) and column.name not in rows.X.attrs[KEPT]:
-                check_scale(column, rows.X[column.name], reach=column.max_code)
+        reader_for(layout).check_pinned(rows, layout)
         return replace(rows, y=interpret.complete_labels(rows.y, sheet, rows.label))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.suspects import warn
+from bnc_hw.data.suspects import keep_flag, warn
 from bnc_hw.model.stamps import TIME_NAME, Stamps
 
 _FEW_STEPS = 100  # fewer may all rise by chance
@@ -23,12 +23,12 @@ def time_stamps(steps: pd.DataFrame, lengths: NDArray[np.intp], keep: Collection
         # Steps that change nothing do not count: a channel that is mostly still also hardly ever falls.
         if TIME_NAME.fullmatch(name) and np.sum(changes < 0) < 0.05 * np.count_nonzero(changes):
             if "time" not in name.casefold() and np.mean(changes > 0) < 0.5:
-                warn(f"left out column {name!r} as a time stamp. If it is a channel, pass --keep {name!r}")
+                warn(f"left out column {name!r} as a time stamp. If it is a channel, pass {keep_flag(name)}")
             named.append(stamps)
         elif len(changes) >= _FEW_STEPS and (changes > 0).all():
             warn(
                 f"left out column {name!r}, which rises like a time stamp. "
-                f"If it is a channel, pass --keep {name!r}"
+                f"If it is a channel, pass {keep_flag(name)}"
             )
             rising.append(stamps)
     # The first tells the most: a time in a known unit, before any time, before a count of the rows.

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnc_hw.data.groups import Groups, group_name, group_numbers
+from bnc_hw.data.splitting.groups import Groups, group_name, group_numbers
 from bnc_hw.errors import BncWarning, InputError
 
 TEST_SHARE = 0.2

@@ -6,21 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.cells import Cells
-from bnc_hw.data.files.sheets import Sheet
 from bnc_hw.errors import InputError
 
 Indices = NDArray[np.intp]
-
-
-def read_groups(sheet: Sheet, name: str) -> pd.Series:
-    values = Cells(sheet.cells[name], sheet.notation).labels()
-    if (missing := pd.isna(values)).any():
-        raise InputError(
-            f"{sheet.place(missing.argmax())} has no group in {name!r} ({missing.sum():,} in all). "
-            "Fill those cells, or remove the rows"
-        )
-    return pd.Series(values, name=name, dtype="category")
 
 
 def group_numbers(groups: Any, n_rows: int) -> Indices:

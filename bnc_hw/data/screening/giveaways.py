@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.names import is_id_name
-from bnc_hw.data.targets import same_groups
+from bnc_hw.data.screening.labels import same_groups
 from bnc_hw.model.columns import folded
 
 _FEW_ROWS = 10  # fewer can all differ, count up or match the label by chance

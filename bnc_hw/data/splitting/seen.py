@@ -16,8 +16,8 @@ import pandas as pd
 import scipy.stats
 from numpy.typing import NDArray
 
-from bnc_hw.data.copies import Hashes, copied_rows, mixed, repeats, row_hashes
-from bnc_hw.data.datasets import Dataset
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.splitting.copies import Hashes, copied_rows, mixed, repeats, row_hashes
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, Model, Network, QuantizedNetwork
@@ -54,7 +54,7 @@ class Overlap:
     def refuse(self, layout: Layout, remedy: str) -> None:
         """If there is any."""
         if self.count:
-            unit = "windows" if layout.framing else "rows"
+            unit = f"{layout.framing_.result_name}s"
             raise InputError(
                 f"{self.count:,} of the {len(self.rows):,} {unit} given are in the training data too, so "
                 f"they say nothing of new ones. {remedy}"
@@ -93,6 +93,10 @@ class SeenRows:
         return cls(
             _filter(hashes, bits), bits, len(hashes), shares.round(5).tolist(), sketch, rough_filter, shifts
         )
+
+    @classmethod
+    def of_rows(cls, layout: Layout, rows: Dataset) -> Self:
+        return cls.of(layout.codes(rows.X), layout.class_indices(rows.y))
 
     def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
         """Rows count as seen only if clearly more of them repeat than training's own rows would suggest."""
@@ -148,10 +152,13 @@ class SeenRuns:
         steps = max(runs, key=lambda steps: steps * len(runs[steps]))
         return cls(_filter(runs[steps], RUN_BITS), _checksum(hashes), steps)
 
+    @classmethod
+    def of_rows(cls, layout: Layout, rows: Dataset) -> Self:
+        return cls.of(layout.recordings(rows.X), layout.framing_.window)
+
     def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
         """The windows that share steps with training, and all of a recording in which most do."""
-        recordings, framing = layout.recordings(rows.X), layout.framing
-        assert framing is not None
+        recordings, framing = layout.recordings(rows.X), layout.framing_
         hashes, counts = row_hashes(recordings.codes), framing.counts(recordings.lengths)
         if _checksum(hashes) == self.checksum:
             return Overlap(np.ones(counts.sum(), dtype=bool), False)
@@ -173,11 +180,7 @@ def remembering(model: AnyModel, rows: Dataset) -> AnyModel:
     """The model, which knows that these rows chose its widths or thresholds too."""
     if not (records := _records(model)):  # a record of these alone would vouch for the training rows
         return model
-    layout = model.layout
-    if layout.framing is None:
-        records.append(SeenRows.of(layout.codes(rows.X), layout.class_indices(rows.y)))
-    else:
-        records.append(SeenRuns.of(layout.recordings(rows.X), layout.framing.window))
+    records.append(type(records[0]).of_rows(model.layout, rows))
     return replace(model, provenance={**model.provenance, "seen": list(map(asdict, records))})
 
 
@@ -223,19 +226,18 @@ def apart_from(test: Dataset, rows: Dataset, layout: Layout) -> NDArray[np.intp]
 
 
 def _records(model: Model) -> list[Seen]:
-    kind = SeenRows if model.layout.framing is None else SeenRuns
     with suppress(KeyError, TypeError, ValueError):  # no checksum covers a provenance
-        return [kind(**_undamaged(record)) for record in model.provenance["seen"]]
+        return list(map(_record, model.provenance["seen"]))
     return []
 
 
-def _undamaged(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    size = record["rows"] if "rows" in record else record["steps"]
+def _record(record: Mapping[str, Any]) -> Seen:
+    kind, size = (SeenRows, record["rows"]) if "rows" in record else (SeenRuns, record["steps"])
     shares = np.array(record.get("repeats", ()), dtype=float, ndmin=1)
     is_sound = isinstance(size, int) and size > 0 and ((shares >= 0) & (shares <= 1)).all()
     if not is_sound or not base64.b64decode(record["filter"], validate=True):
         raise ValueError("a damaged record")
-    return record
+    return kind(**record)
 
 
 def _discreet_bits(codes: NDArray[np.integer]) -> int:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.files.sheets import Audio
 from bnc_hw.data.formats import format_text
-from bnc_hw.data.group_names import is_recording_name
+from bnc_hw.data.names import is_recording_name
+from bnc_hw.data.streams.time_stamps import step_changes
 from bnc_hw.data.suspects import warn
-from bnc_hw.data.time_stamps import step_changes
 from bnc_hw.model import NumericColumn, limits
 from bnc_hw.model.columns import MAX_FRACTION_BITS
 from bnc_hw.model.recordings import run_lengths

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.cells import is_missing_among_numbers, looks_numeric
 from bnc_hw.data.names import listed
-from bnc_hw.data.suspects import warn
+from bnc_hw.data.suspects import keep_flag, warn
 from bnc_hw.errors import InputError
 from bnc_hw.model.columns import folded, trimmed
-from bnc_hw.shell import command_line
 
 _FEW_CLASSES = 20
 _ROWS_OF_A_CLASS = 4  # on average; of fewer, little can be both learned and tested
@@ -27,7 +26,7 @@ def checked_labels(y: NDArray[Any], name: str, *, confirmed: bool = False) -> ND
     if confirmed:
         return y
     counts = pd.Series(y).value_counts(sort=False)
-    keep = command_line("--keep", name)
+    keep = keep_flag(name)
     refuse_measurement(counts, name, f"If these are the classes, pass {keep}")
     _refuse_unlabelled(counts.index.tolist(), name, keep)
     respelled = _common_spellings(counts, name, keep)

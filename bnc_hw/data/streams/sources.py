@@ -3,14 +3,15 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.files.sheets import Audio
 from bnc_hw.data.names import listed
-from bnc_hw.data.time_stamps import as_stamps, warn_of_gaps
+from bnc_hw.data.streams.time_stamps import as_stamps, warn_of_gaps
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, NumericColumn, limits
 from bnc_hw.model.recordings import Framing, Recordings
@@ -25,8 +26,8 @@ _SENSOR_NAME = re.compile(
 )
 
 
-def recording_names(steps: Any, lengths: Lengths) -> list[str] | None:
-    """For messages, where a `Dataset` of steps has several files."""
+def recording_names(steps: Dataset, lengths: Lengths) -> list[str] | None:
+    """For messages, where the steps are of several files."""
     if steps.files is None:
         return None
     files = pd.Series(np.asarray(steps.files[np.cumsum(lengths) - 1]))
@@ -36,7 +37,7 @@ def recording_names(steps: Any, lengths: Lengths) -> list[str] | None:
     )
 
 
-def refuse_separate_sensors(steps: Any) -> None:
+def refuse_separate_sensors(steps: Dataset) -> None:
     """Files of one label whose paths differ only in a sensor's name are channels of one recording."""
     if steps.files is None:
         return
@@ -56,7 +57,7 @@ def refuse_separate_sensors(steps: Any) -> None:
             )
 
 
-def with_measured_rate(framing: Framing, steps: Any, stamps: Stamps | None, lengths: Lengths) -> Framing:
+def with_measured_rate(framing: Framing, steps: Dataset, stamps: Stamps | None, lengths: Lengths) -> Framing:
     """For training: the rate of WAV files or of time stamps, which `--rate` and all files must share."""
     if steps.rate is not None:
         _require_audio_rate(steps.rate, framing.rate, "--rate says")
@@ -82,7 +83,7 @@ def usual_interval(stamps: Stamps | None, lengths: Lengths) -> float | None:
     return float(f"{np.nanquantile(intervals, 0.5, method='lower'):.6g}")
 
 
-def model_stamps(steps: Any, framing: Framing) -> Stamps | None:
+def model_stamps(steps: Dataset, framing: Framing) -> Stamps | None:
     """The stamps in rows for a model: its own column, or else another that is named like a time."""
     tables = [table for table in (steps.aside, steps.spare) if table is not None]
     columns = [table[name] for table in tables for name in table if name not in steps.dropped]
@@ -92,23 +93,21 @@ def model_stamps(steps: Any, framing: Framing) -> Stamps | None:
     return min(found, key=lambda stamps: stamps.counts_steps, default=None)
 
 
-def model_recordings(steps: Any, layout: Layout, lengths: Lengths) -> tuple[pd.DataFrame, Recordings]:
-    """A `Dataset` of steps in the model's unit, and as its codes. Data that is not the model's is refused."""
-    assert layout.framing is not None
+def model_recordings(steps: Dataset, layout: Layout, lengths: Lengths) -> tuple[pd.DataFrame, Recordings]:
+    """The steps in the model's unit, and as its codes. Data that is not the model's is refused."""
     names = recording_names(steps, lengths)
     refuse_separate_sensors(steps)
-    if (stamps := model_stamps(steps, layout.framing)) is not None:
-        layout.framing.check_stamps(stamps, lengths, names)
+    if (stamps := model_stamps(steps, layout.framing_)) is not None:
+        layout.framing_.check_stamps(stamps, lengths, names)
         warn_of_gaps(stamps, lengths)
-    values = steps.X if steps.audio is None else _model_audio(steps, layout)
+    values = steps.X if steps.audio is None else _model_audio(steps, steps.audio, layout)
     return values, layout.checked_recordings(values, lengths, names)
 
 
-def _model_audio(steps: Any, layout: Layout) -> pd.DataFrame:
+def _model_audio(steps: Dataset, audio: Audio, layout: Layout) -> pd.DataFrame:
     """Samples of another width are scaled, so that full scale stays full scale."""
-    assert layout.framing is not None
-    audio, sensor = steps.audio, layout.framing.sensor
-    _require_audio_rate(audio.rate, layout.framing.rate, "the model is for")
+    sensor = layout.framing_.sensor
+    _require_audio_rate(audio.rate, layout.framing_.rate, "the model is for")
     trained = sensor.columns if sensor else len(layout.columns)
     if audio.channels != trained and audio.channels - len(steps.dropped) != len(layout.columns):
         unused = [name for number in range(audio.channels) if (name := f"ch{number}") not in layout.names]
@@ -123,7 +122,9 @@ def _model_audio(steps: Any, layout: Layout) -> pd.DataFrame:
         assert isinstance(column, NumericColumn)
         codes = np.rint(steps.X[column.name] * 2.0 ** (bits - audio.bits + column.fraction_bits))
         scaled[column.name] = codes * 2.0**-column.fraction_bits
-    return pd.DataFrame(scaled)
+    table = pd.DataFrame(scaled)
+    table.attrs = steps.X.attrs  # what --keep confirmed
+    return table
 
 
 def _require_audio_rate(rate: float, expected: float | None, owner: str) -> None:
@@ -134,7 +135,7 @@ def _require_audio_rate(rate: float, expected: float | None, owner: str) -> None
         )
 
 
-def clip_numbers(steps: Any) -> NDArray[np.intp] | None:
+def clip_numbers(steps: Dataset) -> NDArray[np.intp] | None:
     """A number for each step that rises at a blank line, unless the lines are simply double spaced."""
     if steps.row_numbers is None:
         return None

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.copies import MEASUREMENT_VALUES, copied_rows, row_hashes
-from bnc_hw.data.groups import group_name
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.copies import MEASUREMENT_VALUES, copied_rows, row_hashes
+from bnc_hw.data.splitting.groups import group_name
+from bnc_hw.data.splitting.splitter import Splitter
 
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
 MAX_PAIRS = 2000

@@ -105,3 +105,13 @@ def model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
             f"and the model has no code for one. Fill it, or train with --nullable {column.name!r}"
         )
     return numbers
+
+
+def read_groups(sheet: Sheet, name: str) -> pd.Series:
+    values = Cells(sheet.cells[name], sheet.notation).labels()
+    if (missing := pd.isna(values)).any():
+        raise InputError(
+            f"{sheet.place(missing.argmax())} has no group in {name!r} ({missing.sum():,} in all). "
+            "Fill those cells, or remove the rows"
+        )
+    return pd.Series(values, name=name, dtype="category")

@@ -1,8 +1,10 @@
 """The one check of a table before training: its labels, and the columns that would give them away."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.cells import Cells
+from bnc_hw.data.dataset import Dataset
 from bnc_hw.data.files.sheets import Sheet
-from bnc_hw.data.giveaways import is_named_id, label_copies, orders_rows, row_markers
-from bnc_hw.data.group_names import is_group_name
-from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
-from bnc_hw.data.suspects import warn
-from bnc_hw.data.targets import checked_labels, same_groups
+from bnc_hw.data.names import ColumnNames, NameFinder, is_group_name, listed, select, without
+from bnc_hw.data.screening.giveaways import is_named_id, label_copies, orders_rows, row_markers
+from bnc_hw.data.screening.labels import checked_labels, same_groups
+from bnc_hw.data.suspects import keep_flag, warn
 from bnc_hw.errors import InputError
 from bnc_hw.model.scale import KEPT
 from bnc_hw.shell import command_line
@@ -24,47 +26,61 @@ _SCREENED = "bnc_hw_screened"  # in `DataFrame.attrs`, so that what --keep confi
 _LABEL_NAMES = ("class", "label", "target")
 _LIKE_A_LABEL = re.compile(r".*(class|label|target).*|y|outcome|result", re.IGNORECASE)
 
+# Each column that tells the rows apart, with what it looks like.
+_Markers = Callable[[pd.DataFrame, NDArray[Any]], Iterable[tuple[str, str]]]
+
 
 def is_screened(X: Any) -> bool:
     return bool(getattr(X, "attrs", {}).get(_SCREENED))
 
 
-def screen(
-    X: pd.DataFrame,
-    y: NDArray[Any],
-    label: str,
-    *,
-    keep: Sequence[str] = (),
-    categorical: Collection[str] = (),
-    stream: bool = False,
-) -> tuple[pd.DataFrame, NDArray[Any]]:
-    """The inputs and the labels to train on. `keep` has the names of confirmed columns, the label's too.
+def screened(rows: Dataset, *, keep: ColumnNames = (), categorical: ColumnNames = ()) -> Dataset:
+    """A table in memory, checked as `read_dataset` checks a file's. Its own rows stay as they are."""
+    if rows.y is None or is_screened(rows.X):
+        return rows
+    names, label = list(rows.X), rows.label or "label"
+    confirmed = select(names, categorical, "--categorical")
+    X, y = screen_table(rows.X, rows.y, label, kept_names(names, label, keep), confirmed)
+    return replace(rows, X=X, y=y)
 
-    A stream's time stamps and recordings' numbers stay, as they tell where its windows may lie.
-    So does a column that is named like a group, to become the group.
-    """
+
+def screen_table(
+    X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], categorical: Collection[str] = ()
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The inputs and the labels to train on. `keep` has the names of confirmed columns, the label's too."""
+    X, y = _screen(X, y, label, keep, partial(row_markers, categorical=categorical))
+    for name in X:
+        if name not in keep and not is_group_name(name) and orders_rows(X[name]):
+            warn(
+                f"the rows are sorted by column {name!r}, which is an input. If it is a time or an ID, pass "
+                f"{command_line('--drop', name)}. {keep_flag(name)} confirms it"
+            )
+    return X, y
+
+
+def screen_steps(
+    X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], _categorical: Collection[str] = ()
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """As `screen_table`. Time stamps and recordings' numbers stay, as they tell where windows may lie."""
+    return _screen(X, y, label, keep, lambda X, _: [(name, "an ID") for name in X if is_named_id(X[name])])
+
+
+def _screen(
+    X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], markers: _Markers
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """A column that is named like a group stays, to become the group."""
     y = checked_labels(y, label, confirmed=label in keep)
     doubted = X.drop(columns=[name for name in X if name in keep or is_group_name(name)])
-    if stream:
-        found = {name: "an ID" for name in doubted if is_named_id(doubted[name])}
-    else:
-        found = dict(row_markers(doubted, y, categorical=categorical))
-    copies = label_copies(doubted, y)
+    found, copies = dict(markers(doubted, y)), label_copies(doubted, y)
     if len(copies) == X.shape[1]:  # a look-up table: there is nothing else that the user could mean
         warn(f"each class has one value of {listed(copies)}, so the model only looks the label up")
     else:
         found |= dict.fromkeys(copies, "a copy of the label")
     for name, kind in found.items():
-        remedy = f"If it is an input, pass {command_line('--keep', name)}"
+        remedy = f"If it is an input, pass {keep_flag(name)}"
         if len(found) == X.shape[1]:
             raise InputError(f"column {name!r} looks like {kind}, and no other column is an input. {remedy}")
         warn(f"left out column {name!r}, which looks like {kind}. {remedy}")
-    for name in [] if stream else without(doubted, found):
-        if orders_rows(doubted[name]):
-            warn(
-                f"the rows are sorted by column {name!r}, which is an input. If it is a time or an ID, pass "
-                f"{command_line('--drop', name)}. {command_line('--keep', name)} confirms it"
-            )
     X = X.drop(columns=list(found))
     X.attrs |= {_SCREENED: True, KEPT: tuple(keep)}
     return X, y

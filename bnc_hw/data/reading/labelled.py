@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnc_hw.data.datasets import Dataset, read_dataset, read_rows
+from bnc_hw.data.dataset import Dataset, as_frame, as_labelled_table, has_names
 from bnc_hw.data.files.folders import describe
-from bnc_hw.data.group_names import is_group_name
-from bnc_hw.data.groups import group_name, group_numbers
-from bnc_hw.data.layouts import as_frame, has_names, read_layout
-from bnc_hw.data.named_groups import with_named_group
-from bnc_hw.data.names import select
-from bnc_hw.data.stream_rows import require_a_window, result_rows
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.names import is_group_name, select
+from bnc_hw.data.reading.datasets import read_dataset, read_rows
+from bnc_hw.data.reading.framings import reader_for
+from bnc_hw.data.screening.checks import screened
+from bnc_hw.data.screening.named_groups import with_named_group
+from bnc_hw.data.splitting.groups import group_name, group_numbers
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Layout
@@ -30,7 +31,7 @@ def training_rows(source: Any, columns: Mapping[str, Any], groups: Any = None, *
     if reading.get("group") is not None and given.groups is None:
         given = _grouped(given, reading["group"])
     if layout is None:
-        given = given.screened(keep=reading.get("keep", ()), categorical=categorical)
+        given = screened(given, keep=reading.get("keep", ()), categorical=categorical)
     given = _with_groups(given, groups)
     rows = with_named_group(given, {**columns, **reading})
     if given.groups is None and rows.groups is not None:  # the caller may have no report to say so in
@@ -41,7 +42,7 @@ def training_rows(source: Any, columns: Mapping[str, Any], groups: Any = None, *
 
 def rows_in_memory(source: Any, groups: Any = None) -> Dataset:
     """A `Dataset` or a pair `(X, y)`, with its rows as a DataFrame."""
-    rows = _in_memory(source)
+    rows = as_labelled_table(source)
     return _with_groups(replace(rows, X=as_frame(rows.X)), groups)
 
 
@@ -68,10 +69,8 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
     if is_file(source):
         rows = read_rows(source, layout, **reading)
-    elif layout.framing is None:
-        rows = _in_memory(source)
     else:
-        rows = _windows_in_memory(source, layout, reading.get("group"))
+        rows = reader_for(layout).from_memory(source, layout, reading.get("group"))
     if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):
         rows = _grouped(rows, reading["group"])
     if rows.y is None:
@@ -115,35 +114,3 @@ def _grouped(rows: Dataset, group: str) -> Dataset:
 def is_file(source: Any) -> bool:
     paths = source if isinstance(source, list | tuple) else [source]
     return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
-
-
-def _windows_in_memory(source: Any, layout: Layout, group: str | None) -> Dataset:
-    given = as_dataset(source)
-    X, y, groups = given.X, given.y, given.groups
-    if groups is None and group in getattr(X, "columns", ()):
-        groups = as_frame(X)[group]
-    assert layout.framing is not None
-    recordings, labels, groups = result_rows(layout, X, y, groups)
-    require_a_window(layout.framing, recordings.lengths)
-    return Dataset(recordings, labels, layout.label, groups=groups)
-
-
-def as_dataset(source: Any) -> Dataset:
-    """A `Dataset` with labels, or `(X, y)`, or `(X, y, groups)`. A named `y` Series names the label."""
-    if isinstance(source, Dataset) and source.y is not None:
-        return source
-    if not isinstance(source, list | tuple) or len(source) not in (2, 3):
-        raise InputError(
-            f"labelled rows are a file's path, a Dataset with labels or a pair (X, y), not this "
-            f"{type(source).__name__}"
-        )
-    X, y, groups = (*source, None)[:3]
-    name = getattr(y, "name", None)
-    return Dataset(X, np.asarray(y), name if isinstance(name, str) else None, groups=groups)
-
-
-def _in_memory(source: Any) -> Dataset:
-    rows = as_dataset(source)
-    if (shape := np.asarray(rows.y).shape) != (len(rows.X),):
-        raise InputError(f"{len(rows.X)} rows need one label each, not the shape {shape}")
-    return rows

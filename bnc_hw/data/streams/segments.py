@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.datasets import Dataset
-from bnc_hw.data.seen import OTHER_TEST_ROWS, SeenRuns
-from bnc_hw.data.splits import Splitter
-from bnc_hw.data.stream_rows import related_windows
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.splitting.seen import OTHER_TEST_ROWS, SeenRuns
+from bnc_hw.data.splitting.splitter import Splitter
+from bnc_hw.data.streams.windows import related_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing, Recordings
@@ -48,8 +48,7 @@ class Segments:
 
     @property
     def framing(self) -> Framing:
-        assert self.layout.framing is not None
-        return self.layout.framing
+        return self.layout.framing_
 
     @property
     def window_counts(self) -> Indices:

@@ -1,6 +1,6 @@
 """A column that is named like a group is the group, and no input."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnc_hw.data.datasets import Dataset
-from bnc_hw.data.giveaways import label_copies
-from bnc_hw.data.group_names import group_names, is_recording_name
-from bnc_hw.data.groups import Groups
-from bnc_hw.data.layouts import read_layout
-from bnc_hw.data.names import listed, select
-from bnc_hw.data.suspects import warn
+from bnc_hw.data.dataset import Dataset
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.names import group_names, is_recording_name, listed, select
+from bnc_hw.data.screening.giveaways import label_copies
+from bnc_hw.data.splitting.groups import Groups
+from bnc_hw.data.suspects import keep_flag, warn
 from bnc_hw.errors import InputError
-from bnc_hw.model import Layout
 from bnc_hw.shell import command_line
 
 MAX_NUMBERED_KINDS = 4  # of a `device` that is a feature
@@ -25,11 +23,32 @@ MAX_ROLES = 3  # of a `user` or `speaker` that may be a feature, as admin and gu
 _SWITCH_WORDS = {"on", "off", "yes", "no", "true", "false"}
 
 
-def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool = False) -> Dataset:
-    """The rows without such columns. The widest that can split them gives `groups`, if there are none.
+def with_named_group(rows: Dataset, options: Mapping[str, Any]) -> Dataset:
+    """A table without such columns. The widest that can split it gives `groups`, if there are none.
 
     Of the user's `options`, `keep` makes a column an input, and so does one that says how it is sent.
     """
+    return _with_group(rows, options, group_names, _is_feature)
+
+
+def steps_with_named_group(steps: Dataset, options: Mapping[str, Any]) -> Dataset:
+    """The same for a stream, in which a column that is named like a recording tells the recordings apart."""
+
+    def wider_than_recordings(names: Iterable[str]) -> list[str]:
+        return [name for name in group_names(names) if not is_recording_name(name)]
+
+    def is_channel(column: pd.Series) -> bool:  # nobody's recording is a step or two long
+        return 2 * _changes(column) > len(column) or _is_feature(column)
+
+    return _with_group(steps, options, wider_than_recordings, is_channel)
+
+
+def _with_group(
+    rows: Dataset,
+    options: Mapping[str, Any],
+    suspected: Callable[[Iterable[str]], list[str]],
+    is_input: Callable[[pd.Series], bool],
+) -> Dataset:
     tables = [rows.X] if rows.aside is None else [rows.aside, rows.X]
     table = {name: each[name] for each in tables for name in group_names(map(str, each.columns))}
     if not table:
@@ -37,12 +56,11 @@ def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool 
     inputs = _confirmed_inputs(list(table), options)
     names = [
         name
-        for name in group_names(table)
+        for name in suspected(table)
         if name not in inputs
-        and not (stream and is_recording_name(name))
         and (
             name == getattr(rows.groups, "name", None)
-            or not _is_feature(table[name], stream=stream)
+            or not is_input(table[name])
             or label_copies(table[name].to_frame(), np.asarray(rows.y))
         )
     ]
@@ -56,13 +74,9 @@ def with_named_group(rows: Dataset, options: Mapping[str, Any], *, stream: bool 
     return replace(rows, X=rows.X.drop(columns=names, errors="ignore"), groups=groups)
 
 
-def keep_flag(name: str) -> str:
-    return command_line("--keep", name)
-
-
 def _confirmed_inputs(names: list[str], options: Mapping[str, Any]) -> list[str]:
     if (layout := options.get("layout")) is not None:
-        return (layout if isinstance(layout, Layout) else read_layout(layout)).names
+        return read_layout(layout).names
     confirmed = []
     for option in "keep", "formats", "nullable", "categorical":
         keys = options.get(option) or ()
@@ -72,17 +86,18 @@ def _confirmed_inputs(names: list[str], options: Mapping[str, Any]) -> list[str]
     return confirmed
 
 
-def _is_feature(column: pd.Series, *, stream: bool) -> bool:
+def _changes(column: pd.Series) -> int:
+    return int(np.count_nonzero(np.diff(pd.factorize(column)[0])))
+
+
+def _is_feature(column: pd.Series) -> bool:
     """Fractions are measurements. A few values of `device` that take turns are kinds, as phone and watch."""
     name, values = str(column.name), column.dropna().unique()
     if pd.api.types.is_float_dtype(column) and (np.asarray(values, dtype=float) % 1).any():
         return True
     if len(values) > 1 and {str(value).casefold() for value in values} <= _SWITCH_WORDS:
         return True
-    changes = np.count_nonzero(np.diff(pd.factorize(column)[0]))
-    if stream and 2 * changes > len(column):  # nobody's recording is a step or two long
-        return True
-    if len(values) > MAX_NAMED_KINDS or changes <= len(column) / 10 + len(values):
+    if len(values) > MAX_NAMED_KINDS or _changes(column) <= len(column) / 10 + len(values):
         return False
     is_numbered = any(character.isdigit() for value in values for character in str(value))
     if name.casefold() in ("user", "speaker") and len(values) <= MAX_ROLES and not is_numbered:

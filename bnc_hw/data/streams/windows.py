@@ -1,16 +1,18 @@
 """The rows of a stream's files are steps, and a stream model answers for windows."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnc_hw.data.groups import group_name, group_numbers
+from bnc_hw.data.dataset import Dataset, as_dataset, as_frame
 from bnc_hw.data.names import NameFinder
-from bnc_hw.data.splits import ENOUGH_GROUPS
-from bnc_hw.data.stream_sources import clip_numbers, model_recordings
+from bnc_hw.data.splitting.groups import group_name, group_numbers
+from bnc_hw.data.splitting.splitter import ENOUGH_GROUPS
+from bnc_hw.data.streams.sources import clip_numbers, model_recordings
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
@@ -18,9 +20,9 @@ from bnc_hw.model.recordings import Framing, Recordings, run_lengths
 
 
 def recording_lengths(
-    steps: Any, framing: Framing, known: NDArray[np.intp] | None = None
+    steps: Dataset, framing: Framing, known: NDArray[np.intp] | None = None
 ) -> NDArray[np.intp]:
-    """For a `Dataset` of steps. A recording ends with its file, its group, or its value in its column.
+    """A recording ends with its file, its group, or its value in its column.
 
     A clip also ends at a blank line.
     """
@@ -30,8 +32,10 @@ def recording_lengths(
     return run_lengths(len(steps.X), [pd.factorize(mark)[0] for mark in marks if mark is not None])
 
 
-def aside_column(steps: Any, name: str | None) -> pd.Series | None:
-    found = None if name is None or steps.aside is None else NameFinder(list(steps.aside))(name)
+def aside_column(steps: Dataset, name: str | None) -> pd.Series | None:
+    if name is None or steps.aside is None:
+        return None
+    found = NameFinder(list(steps.aside))(name)
     return None if found is None else steps.aside[found]
 
 
@@ -49,13 +53,9 @@ def unused_steps(framing: Framing, lengths: NDArray[np.intp]) -> NDArray[np.intp
     return (lengths - framing.window).clip(0) * framing.clips
 
 
-def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
-    """The fields of a `Dataset` of steps that change when it becomes one of windows.
-
-    `X` is then the recordings, and the other fields have the value of each window's last step.
-    """
-    assert layout.framing is not None
-    framing = layout.framing
+def as_windows(steps: Dataset, layout: Layout) -> Dataset:
+    """`X` becomes the recordings, and the other fields have the value of each window's last step."""
+    framing = layout.framing_
     lengths = recording_lengths(steps, framing)
     if framing.marks and aside_column(steps, framing.marks[0]) is None and len(lengths) == 1:
         warn(f"there is no column {framing.marks[0]!r}, so all the steps count as one recording")
@@ -66,17 +66,17 @@ def as_windows(steps: Any, layout: Layout) -> dict[str, Any]:
             f"the model answers once a recording, for its first {framing.window:,} steps, so {unused:,} of "
             f"{lengths.sum():,} steps go unused. Cut the recordings into clips"
         )
-    at_ends = vars(steps.take(framing.spans(lengths)[1]))
-    groups = related_windows(framing, lengths) if steps.groups is None else at_ends["groups"]
-    return at_ends | {"X": recordings, "groups": groups}
+    at_ends = steps.take(framing.spans(lengths)[1])
+    groups = related_windows(framing, lengths) if steps.groups is None else at_ends.groups
+    return replace(at_ends, X=recordings, groups=groups)
 
 
-def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
-    """`X`, and the label and group of each result. A stream's `X` becomes recordings, none across groups."""
-    if (framing := layout.framing) is None or (lengths := layout.recording_lengths(X)) is None:
-        return X, y, groups
+def window_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Recordings, Any, Any]:
+    """`X` as recordings, none across groups, and the label and group of each window."""
+    framing = layout.framing_
     if not isinstance(X, Recordings):
-        codes = layout.recordings(X).codes
+        given = layout.recordings(X)
+        codes, lengths = given.codes, given.lengths
         if np.shape(groups) == (len(codes),):
             y = np.repeat(np.asarray(y), lengths) if np.shape(y) == lengths.shape else y
             recording = np.repeat(np.arange(len(lengths)), lengths)
@@ -84,7 +84,29 @@ def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, 
         X, y = Recordings(codes, lengths), None if y is None else framing.window_values(y, lengths, "label")
         if groups is not None:
             groups = pd.Series(framing.window_values(groups, lengths, "group"), name=group_name(groups))
-    return X, y, related_windows(framing, lengths) if groups is None else groups
+    return X, y, related_windows(framing, X.lengths) if groups is None else groups
+
+
+def windows_in_memory(source: Any, layout: Layout, group: str | None) -> Dataset:
+    rows = as_dataset(source)
+    has_column = rows.groups is None and group in getattr(rows.X, "columns", ())
+    groups = as_frame(rows.X)[group] if has_column else rows.groups
+    recordings, labels, groups = window_rows(layout, rows.X, rows.y, groups)
+    require_a_window(layout.framing_, recordings.lengths)
+    return Dataset(recordings, labels, layout.label, groups=groups)
+
+
+def is_recordings(X: Any) -> bool:
+    return isinstance(X, list | tuple | np.ndarray) and np.ndim(X[:1]) == 3
+
+
+def refuse_swapped(X: Any, steps: Any, lengths: NDArray[np.intp]) -> None:
+    if not hasattr(steps, "columns") and steps.shape[1] > 2 * lengths.max():
+        raise InputError(
+            f"arrays are (recordings, channels, steps), so these are {len(X):,} recordings of "
+            f"{steps.shape[1]:,} channels and only {lengths.max():,} steps. If steps come before channels, "
+            f"pass np.transpose(X, (0, 2, 1)). If the shape is right, confirm it with window={lengths.max()}"
+        )
 
 
 def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | None:

@@ -1,0 +1,102 @@
+"""Tables and streams: which one the options ask for, and how each gives rows for a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bnc_hw.data.dataset import Dataset, as_labelled_table
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.streams.windows import (
+    as_windows,
+    is_recordings,
+    refuse_swapped,
+    window_rows,
+    windows_in_memory,
+)
+from bnc_hw.errors import InputError, flag
+from bnc_hw.model import Layout, NumericColumn
+from bnc_hw.model.recordings import ROWS, Framing, steps_and_lengths
+from bnc_hw.model.scale import KEPT, check_scale
+
+
+def framing_of(
+    layout: Layout | str | Path | None = None,
+    X: Any = None,
+    *,
+    window: int | None = None,
+    hop: int | None = None,
+    recording: str | None = None,
+    clips: bool = False,
+    rate: float | None = None,
+    clock_mhz: float | None = None,
+) -> Framing:
+    """What the options of a stream ask for, or `ROWS` for a table. A pinned `layout` has its own framing.
+
+    If the data `X` is arrays of recordings, they need no `window`: then each recording is a clip.
+    """
+    if window is None and layout is None and is_recordings(X):
+        steps, lengths = steps_and_lengths(X)
+        refuse_swapped(X, steps, lengths)
+        window, clips = int(lengths.max()), True
+    options = {
+        "hop": hop,
+        "recording": recording,
+        "clips": clips or None,
+        "rate": rate,
+        "clock_mhz": clock_mhz,
+    }
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if layout is not None:
+        pinned = read_layout(layout).framing_
+        for name, value in {"window": window, "hop": hop, "clips": clips or None}.items():
+            if value is not None and (not pinned.is_stream or value != getattr(pinned, name)):
+                raise InputError(f"--layout fixes the windows, and {flag(name)} differs: leave one out")
+        if pinned.is_stream:
+            return replace(pinned, **given)
+    if window is None:
+        if given:
+            raise InputError(f"{flag(next(iter(given)))} is for a stream: give --window too")
+        return ROWS
+    return Framing(window, **{"hop": window, **given})
+
+
+class Reader(NamedTuple):
+    """The steps of reading that depend on the framing. A result is a table's row, or a stream's window.
+
+    Attributes:
+        from_file: The samples of a file as rows with a label for each result.
+        from_memory: The same for what a caller gives, with the name of the groups' column.
+        result_rows: `X`, and the label and the group of each result.
+        check_pinned: Refuses samples to train on that are in another unit than a pinned layout's.
+    """
+
+    from_file: Callable[[Dataset, Layout], Dataset]
+    from_memory: Callable[[Any, Layout, str | None], Dataset]
+    result_rows: Callable[[Layout, Any, Any, Any], tuple[Any, Any, Any]]
+    check_pinned: Callable[[Dataset, Layout], None]
+
+
+def _check_columns(rows: Dataset, layout: Layout) -> None:
+    for column in layout.columns:
+        if isinstance(column, NumericColumn) and column.name not in rows.X.attrs[KEPT]:
+            check_scale(column, rows.X[column.name], reach=column.max_code)
+
+
+_TABLE = Reader(
+    from_file=lambda rows, _layout: rows,
+    from_memory=lambda source, _layout, _group: as_labelled_table(source),
+    result_rows=lambda _layout, X, y, groups: (X, y, groups),
+    check_pinned=_check_columns,
+)
+# A stream's unit is checked for each recording, once the steps are cut into those.
+_STREAM = Reader(as_windows, windows_in_memory, window_rows, check_pinned=lambda _steps, _layout: None)
+
+
+def reader_for(layout: Layout) -> Reader:
+    return _STREAM if layout.framing_.is_stream else _TABLE
+
+
+def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
+    """`X`, and the label and the group of each result."""
+    return reader_for(layout).result_rows(layout, X, y, groups)

@@ -1,0 +1,100 @@
+"""From recordings as people keep them to the labelled segments that training takes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.dataset import Dataset, as_dataset, as_frame
+from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.names import is_group_name, select
+from bnc_hw.data.reading.datasets import read_dataset
+from bnc_hw.data.reading.labelled import is_file
+from bnc_hw.data.screening.checks import screen_steps
+from bnc_hw.data.screening.named_groups import steps_with_named_group
+from bnc_hw.data.splitting.groups import group_name
+from bnc_hw.data.streams.preparation import new_segments, pinned_segments
+from bnc_hw.data.streams.segments import Segments
+from bnc_hw.data.streams.windows import (
+    is_recordings,
+    recording_lengths,
+    refuse_swapped,
+)
+from bnc_hw.errors import InputError
+from bnc_hw.model.recordings import Framing, steps_and_lengths
+
+
+def read_segments(
+    source: Any,
+    framing: Framing,
+    *,
+    reading: Mapping[str, Any],
+    columns: Mapping[str, Any],
+    groups: Any = None,
+    ordered: bool = False,
+) -> Segments:
+    """`source` is files, a `Dataset`, or a pair `(X, y)` with labels for each step or each recording.
+
+    `reading` are the options of `read_dataset`, and `columns` those of `learn_layout`.
+    """
+    if is_file(source):
+        rows = _from_files(source, framing, reading, columns)
+        lengths = recording_lengths(rows, framing)
+    else:
+        rows, lengths = _from_memory(source, framing, reading.get("group"))
+    if groups is not None:
+        rows = replace(rows, groups=_for_each_step(groups, lengths, "group"))
+    rows = steps_with_named_group(rows, {**columns, **reading})
+    lengths = recording_lengths(rows, framing, lengths)
+    # Windows never cross groups either, and the model must know that when it reads rows without --group.
+    framing = replace(framing, group=_group_column(rows, reading) or framing.group)
+    if (pinned := columns.get("layout")) is not None:
+        pinned = replace(read_layout(pinned), framing=framing)
+        return pinned_segments(rows, lengths, pinned, columns, ordered)
+    return new_segments(rows, lengths, framing, reading.get("keep", ()), columns, ordered)
+
+
+def _for_each_step(values: Any, lengths: NDArray[np.intp], what: str) -> pd.Series:
+    if np.shape(values) == (lengths.sum(),):
+        return pd.Series(values)
+    if np.shape(values) == lengths.shape:
+        return pd.Series(values).repeat(lengths)
+    raise InputError(
+        f"give a {what} for each of the {len(lengths):,} recordings, or for each of their "
+        f"{lengths.sum():,} steps, not the shape {np.shape(values)}"
+    )
+
+
+def _from_files(
+    source: Any, framing: Framing, reading: Mapping[str, Any], columns: Mapping[str, Any]
+) -> Dataset:
+    if (layout := columns.get("layout")) is not None:
+        return read_dataset(source, layout=replace(read_layout(layout), framing=framing), **reading)
+    aside = [framing.recording] if framing.recording else []
+    return read_dataset(source, aside=aside, screen=screen_steps, **reading)
+
+
+def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Dataset, NDArray[np.intp]]:
+    rows = as_dataset(source)
+    table, lengths = steps_and_lengths(rows.X)
+    if is_recordings(rows.X) and lengths.max() < framing.window:
+        refuse_swapped(rows.X, table, lengths)
+    table = as_frame(table).reset_index(drop=True)
+    aside = select(list(table), framing.recording, "--recording")
+    grouping = select(list(table), group if rows.groups is None else None, "--group")
+    rows = replace(
+        rows,
+        X=table.drop(columns=[*aside, *grouping]),
+        aside=table[aside] if aside else None,
+        groups=table[grouping[0]] if grouping else rows.groups,
+    )
+    lengths = recording_lengths(rows, framing, lengths)
+    return replace(rows, y=_for_each_step(rows.y, lengths, "label").to_numpy()), lengths
+
+
+def _group_column(rows: Dataset, reading: Mapping[str, Any]) -> str | None:
+    name = group_name(rows.groups)
+    return name if reading.get("group") not in (None, "file") or is_group_name(name or "") else None
