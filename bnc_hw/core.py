@@ -107,7 +107,7 @@ class Core:
         `netlist` names a device, xc7 or an iCE40: then what synthesis makes of the Verilog is checked.
         """
         self.model.check_rows(X)
-        codes = self.spec.samples(X)
+        codes = self.model.layout.recordings(X)
         if netlist is not None:
             return simulate_netlist(
                 self.spec, self.verilog, codes, device=netlist, simulator=simulator, waves=waves, seed=seed

@@ -18,10 +18,6 @@ class Architecture:
     tables_in_ram: bool = False  # in block RAM, and not in LUTs
     holds_stages: bool = False  # its memories hold the stages' programs too, so it is sized with them
 
-    @property
-    def proofs(self) -> str:
-        return f"bnc_hw.tools.proofs.{self.name}:prove_{self.name}"
-
 
 PARALLEL = Architecture(
     name="parallel",

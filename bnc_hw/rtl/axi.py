@@ -39,7 +39,7 @@ def core_pins(spec: CoreSpec) -> dict[str, wiring.Member]:
 
 def _pin_wires(spec: CoreSpec, ports: Mapping[str, Any]) -> dict[str, Value]:
     """The wire for each pin but the clock and the reset. `ports` are named as those of `spec.circuit`."""
-    wires = {}
+    wires: dict[str, Value] = {}
     for bus, name in _buses(spec).items():
         wires |= _stream_wires(bus, ports[name])
     return wires | {name: ports[name] for name in spec.status_ports}

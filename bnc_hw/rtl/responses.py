@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.errors import InputError
 from bnc_hw.model.recordings import Recordings
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.spec import CoreSpec
 
 
 @dataclass(frozen=True)
@@ -43,29 +42,3 @@ def responses(
     ends_window[framing.result_samples(recordings.lengths)] = True
     intervals = np.where(ends_window, spec.interval_cycles, spec.step_cycles) + padding
     return Responses(samples, results, is_answer, spec.latency_cycles + padding[samples], intervals)
-
-
-def check_any_answer(spec: CoreSpec, samples: Samples, action: str) -> None:
-    """A run in which no class is due would pass whatever the core does."""
-    if len(samples) == 0:
-        raise InputError(f"there are no rows to {action}")
-    framing = spec.model.layout.framing
-    if framing and isinstance(samples, Recordings) and not framing.counts(samples.lengths).any():
-        raise InputError(
-            f"there is no window to {action}: one takes {framing.window:,} steps, and the longest recording "
-            f"has {samples.lengths.max():,}"
-        )
-
-
-def ends_of(recordings: Recordings) -> NDArray[np.bool_]:
-    """The TLAST of each step."""
-    lasts = np.zeros(len(recordings.codes), dtype=bool)
-    lasts[recordings.lengths.cumsum() - 1] = True
-    return lasts
-
-
-def codes_and_lasts(samples: Samples) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
-    """With TLAST at the end of each recording, and on no row of a table."""
-    if isinstance(samples, Recordings):
-        return samples.codes, ends_of(samples)
-    return samples, np.zeros(len(samples), dtype=bool)

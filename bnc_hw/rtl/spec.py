@@ -6,17 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 from amaranth.lib import wiring
-from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.number_format import check_width
-from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.stage import Place
 from bnc_hw.rtl import ARCHITECTURES, RELOADABLE, Architecture
 from bnc_hw.rtl.area import Area, Cost
@@ -30,10 +27,7 @@ from bnc_hw.rtl.result import bytes_for
 from bnc_hw.rtl.stage import Inside, Stage, Wrapper
 from bnc_hw.rtl.target import ICE40, Target
 
-Samples = NDArray[np.integer] | Recordings
-
-BUS_CONTROL = Cost(60, 18)  # decoding, commands and handshakes, as Yosys maps them
-MAX_LANES = 256
+BUS_CONTROL_LUTS, BUS_CONTROL_FFS = 60, 18  # decoding, commands and handshakes, as Yosys maps them
 STARTUP_CYCLES = 1024  # an iCE40's block RAM reads zeros for 3 us: this outlasts that up to 340 MHz
 STARTUP_COST = {4: Cost(12, 11), 6: Cost(2, 11)}  # by LUT inputs
 
@@ -53,8 +47,8 @@ def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
     return [name for name in options if name in foreign and options[name] != getattr(CoreConfig, name)]
 
 
-def default_arch(options: Mapping[str, Any], stages: Iterable[Stage] = (), *, stream: bool = False) -> str:
-    if stream or options.get("reloadable"):
+def default_arch(options: Mapping[str, Any], stages: Iterable[Stage] = ()) -> str:
+    if options.get("reloadable"):
         return "serial"
     return next((stage.default_arch for stage in stages if stage.default_arch), CoreConfig.arch)
 
@@ -101,11 +95,7 @@ class CoreSpec(CoreConfig):
     Each architecture has a subclass, which gives the table core and what it adds to a core's interface.
     """
 
-    records: Mapping[type, type[Stage]] = field(  # by the class of the golden model
-        default_factory=lambda: {
-            each.golden_type: each for each in resolve_name("bnc_hw.stages.registry:STAGES")
-        }
-    )
+    records: Mapping[type, type[Stage]] = field(kw_only=True)  # by the class of the golden model
     outer: "CoreSpec | None" = None  # whose `rest` this is
     # A stored core keeps the `timing` that it was built with, whatever we would build today.
     stored_timing: tuple[int, ...] | None = None
@@ -121,11 +111,6 @@ class CoreSpec(CoreConfig):
     # For how the core is reached from outside: see `rtl.ports`.
     status_ports: ClassVar[Mapping[str, int]] = {}  # outputs, with their widths
     status_fields: ClassVar[tuple[Field, ...]] = ()  # of the register STATUS
-
-    def __new__(cls, *args: Any, **options: Any) -> Any:
-        if cls is CoreSpec:
-            cls = resolve_name("bnc_hw.stages.registry:spec_class")(options)
-        return object.__new__(cls)
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, QuantizedNetwork):
@@ -163,9 +148,6 @@ class CoreSpec(CoreConfig):
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         """In the order in which a sample passes them."""
-        return self.fixed_stages()
-
-    def fixed_stages(self) -> tuple[Stage, ...]:
         return tuple(map(self.record_of, self.model.stages))
 
     def record_of(self, golden: object) -> Stage:
@@ -341,10 +323,6 @@ class CoreSpec(CoreConfig):
         has_memories = self.architecture.tables_in_ram or self.outermost is not None
         return has_memories and self.plan.cost(ICE40).brams > 0
 
-    def samples(self, X: Any) -> Samples:
-        """Raw rows, or a stream's recordings, as wire codes."""
-        return self.model.layout.recordings(X) if self.model.windows else self.model.layout.codes(X)
-
     def fastest_rate(self, clock_mhz: float) -> float:
         """The samples a second at which `s_axis_tready` is high whenever one is due."""
         return clock_mhz * 1e6 / self.interval_cycles
@@ -380,8 +358,8 @@ class CoreSpec(CoreConfig):
     def _bus_cost(self, target: Target) -> Cost:
         """The queue's word and the word that is read, the choice of that word, and a beat."""
         sources = 2 + self.result_words + sum(register.port is not None for register in self.registers)
-        luts = BUS_CONTROL.luts + WORD_BITS * target.mux_luts(sources)
-        cost = target.registers(2 * WORD_BITS + BUS_CONTROL.ffs, luts=luts)
+        luts = BUS_CONTROL_LUTS + WORD_BITS * target.mux_luts(sources)
+        cost = target.registers(2 * WORD_BITS + BUS_CONTROL_FFS, luts=luts)
         if self.beat_bytes > 1:
             cost += target.registers(8 * self.beat_bytes) + target.counter(self.beat_bytes)
         return cost

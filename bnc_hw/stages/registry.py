@@ -1,6 +1,5 @@
 """The stages that a model may have, and a core's spec made with them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from bnc_hw.model import QuantizedNetwork
@@ -23,10 +22,7 @@ def record_of(golden: object) -> Stage:
     return next(each for each in STAGES if type(golden) is each.golden_type)(golden)
 
 
-def spec_class(options: Mapping[str, Any]) -> type[CoreSpec]:
-    return _SPECS[architecture_of(options).name]
-
-
 def core_spec(model: QuantizedNetwork, **options: Any) -> CoreSpec:
     """`options` are the fields of `CoreSpec`."""
-    return spec_class(options)(model, records={each.golden_type: each for each in STAGES}, **options)
+    records = {each.golden_type: each for each in STAGES}
+    return _SPECS[architecture_of(options).name](model, records=records, **options)

@@ -7,6 +7,7 @@ from copy import copy
 import pytest
 
 from bnc_hw import CheckError, Core
+from bnc_hw.rtl.probes import core_probes
 from bnc_hw.rtl.spec import STARTUP_CYCLES
 from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.tools.proofs.design import read_design
@@ -100,7 +101,9 @@ def test_a_core_that_waits_is_proved(core):
 )
 def test_a_wrong_wait_is_not_proved(core, pattern, replacement):
     with pytest.raises(ProofFailed, match="power-up"):
-        after_startup(core.spec, read_design("bnc", edited(core, pattern, replacement).verilog))
+        after_startup(
+            core.spec, read_design("bnc", edited(core, pattern, replacement).verilog, core_probes(core.spec))
+        )
 
 
 def test_fixed_cores_need_no_initial_value(core):

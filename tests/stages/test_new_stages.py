@@ -11,12 +11,14 @@ from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Tabl
 from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.registry import STAGES
+from bnc_hw.tools.board.link_run import run_on_board
 from bnc_hw.tools.simulation.simulate import simulate
 from tests.export.cases import STRICT, run
 from tests.front_ends import random_recordings, random_stream_model
 from tests.stages.cap.stage import Cap, CapStage
 from tests.stages.changes.stage import Changes, ChangesStage
 from tests.stages.difference.stage import Difference, DifferenceStage
+from tests.tools.board.simulated_board import SimulatedBoard, Wire, compile_board, dropped, pseudo_terminal
 
 X = np.random.default_rng(0).integers(256, size=(60, 3))
 ALL = (Difference(), Cap(), Decision(2), Changes())
@@ -68,7 +70,9 @@ def test_the_stages_keep_up_with_a_sample_every_cycle():
     core, plain = Core(model_with(Difference(), Changes())), Core(model_with())
     assert (core.spec.interval_cycles, core.spec.latency_cycles) == (1, plain.spec.latency_cycles + 2)
     assert core.spec.estimate_area().ffs > plain.spec.estimate_area().ffs
-    assert simulate(core.spec, core.verilog, core.spec.samples(X), simulator="llvm").mismatches == 0
+    assert (
+        simulate(core.spec, core.verilog, core.model.layout.recordings(X), simulator="llvm").mismatches == 0
+    )
 
 
 def test_a_stage_after_a_stream():
@@ -84,6 +88,18 @@ def test_a_stage_without_a_proof_is_not_called_proved(stage):
     with pytest.raises(CheckError, match="not every property is proved") as refusal:
         Core(model_with(stage)).prove()
     assert not refusal.value.report.complete
+
+
+def test_a_board_plays_rows_with_state_again_after_a_lost_byte(tmp_path):
+    core, lossy = Core(model_with(Difference())), Wire({40: dropped})
+    rows = core.model.layout.recordings(X[:8])
+    with (
+        SimulatedBoard(compile_board(core, tmp_path)) as board,
+        pseudo_terminal(lambda chunk: board.exchange(lossy(chunk))) as port,
+    ):
+        report = run_on_board(core.spec, rows, port, baud=115_200, timeout=30)
+    assert (report.mismatches, report.resent > 0) == (0, True)
+    assert report.class_indices.tolist() == core.model.run(rows).values.tolist()
 
 
 def test_what_cannot_hold_a_stage_says_so(tmp_path):

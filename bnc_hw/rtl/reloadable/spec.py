@@ -42,7 +42,7 @@ class ReloadableSpec(CoreSpec):
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
-        return tuple(stage.for_capacity(self.capacity) for stage in self.fixed_stages())
+        return tuple(self.record_of(golden).for_capacity(self.capacity) for golden in self.model.stages)
 
     def table_plan(self) -> ReloadablePlan:
         return ReloadablePlan(self)

@@ -15,7 +15,7 @@ from bnc_hw.errors import CheckError
 from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.responses import responses
-from bnc_hw.rtl.spec import CoreSpec, Samples
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.uart.protocol import (
     IDENTIFY,
     IDENTITY,
@@ -68,7 +68,7 @@ class RunReport:
 
 
 def run_on_board(
-    spec: CoreSpec, samples: Samples, port: str, *, baud: int, timeout: float, load: bool = False
+    spec: CoreSpec, samples: Recordings, port: str, *, baud: int, timeout: float, load: bool = False
 ) -> RunReport:
     """Raises `CheckError` if the board holds another model, and `NoAnswer` if it falls silent.
 
@@ -76,8 +76,6 @@ def run_on_board(
     """
     image = spec.checked_image() if load else b""
     framing = spec.model.layout.framing_
-    if not isinstance(samples, Recordings):  # OLD
-        samples = Recordings(samples, [len(samples)] if len(samples) else [])
     framing.require_result(samples.lengths, "send")
     codes, lasts = samples.codes, framing.lasts(samples.lengths)
     due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]

@@ -18,8 +18,6 @@ from bnc_hw.stages.front_end.instructions import (
 )
 from bnc_hw.stages.front_end.model import FrontEnd
 
-Rom = RomWords
-
 
 class Operation(IntEnum):
     """What an instruction does with the accumulator, and with the word of history that it reads."""
