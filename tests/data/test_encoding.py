@@ -21,7 +21,7 @@ def encode(values, y=None, *, bins=8, binning="quantile", weights=None, **option
 
 
 def bins_of(encoding, values):
-    return encoding.bins([[value] for value in values])[:, 0].tolist()
+    return encoding.bins_of_codes(encoding.layout.codes([[value] for value in values]))[:, 0].tolist()
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ def test_many_numbered_classes_are_no_measurement(labelled):
     assert len(set(read_dataset(labelled(np.arange(1000) % 100)).y)) == 100
 
 
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_the_estimator_refuses_a_measurement_too():
     with pytest.raises(InputError, match="like a measurement"):
         BayesNetClassifier().fit(RNG.normal(size=(442, 2)), RNG.integers(25, 346, 442).astype(float))

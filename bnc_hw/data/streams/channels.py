@@ -13,11 +13,10 @@ from bnc_hw.data.files.sheets import Audio
 from bnc_hw.data.formats import format_text
 from bnc_hw.data.names import is_recording_name
 from bnc_hw.data.streams.time_stamps import step_changes
-from bnc_hw.data.suspects import warn
+from bnc_hw.data.suspects import keep_flag, warn
 from bnc_hw.model import NumericColumn, limits
 from bnc_hw.model.columns import MAX_FRACTION_BITS
 from bnc_hw.model.recordings import run_lengths
-from bnc_hw.shell import command_line
 
 Lengths = NDArray[np.intp]
 
@@ -77,7 +76,7 @@ def without_false_channels(
 
 
 def leave_out(name: str, reason: str) -> None:
-    warn(f"left out column {name!r}, which {reason}. If it is a channel, pass {command_line('--keep', name)}")
+    warn(f"left out column {name!r}, which {reason}. If it is a channel, pass {keep_flag(name)}")
 
 
 def _is_counter(column: pd.Series, lengths: Lengths) -> bool:
