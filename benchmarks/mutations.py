@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from benchmarks.commands import train_and_test
 from bnc_hw import BayesNetClassifier, BncError, CheckError, Core
 from bnc_hw.data import read_dataset, read_rows
-from bnc_hw.model import QuantizedNetwork
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs import each_proof, provers
 from bnc_hw.tools.simulation import close_calls, loads, stimulus
 from bnc_hw.tools.simulation.simulate import COMPILED_STRESS_CYCLES, close_call_limit, simulate
@@ -101,9 +101,9 @@ def cache_by_text(prover: Any) -> Any:
     return lambda core, monitor, rules: cached(core, monitor, tuple(rules))
 
 
-def shown_flips(model: QuantizedNetwork, codes: NDArray[np.integer]) -> NDArray[np.bool_]:
+def shown_flips(spec: CoreSpec, codes: NDArray[np.integer]) -> NDArray[np.bool_]:
     """`(entries, bits)`: whether flipping that bit changes the class of one of these samples."""
-    coverage = close_calls.Coverage(model)
+    model, coverage = spec.model, close_calls.Coverage(spec)
     coverage.add(codes)
     entries = np.concatenate([table.entries.ravel() for table in model.tables])[:, np.newaxis]
     weights = 1 << np.arange(model.bits)
@@ -119,7 +119,7 @@ def flips(folder: Path, names: list[str]) -> None:
         for learner, options in LEARNERS.items():
             model = BayesNetClassifier(**options).fit(train.X, train.y).network_
             spec, test = Core(model).spec, model.layout.codes(read_rows(test_file, model.layout).X)
-            matter = shown_flips(model, model.layout.codes(train.X))
+            matter = shown_flips(spec, model.layout.codes(train.X))
             shares, samples = [], []
             for limit in 0, close_call_limit(spec):
                 stress = stimulus.samples_in(spec, COMPILED_STRESS_CYCLES)
@@ -127,7 +127,7 @@ def flips(folder: Path, names: list[str]) -> None:
                 codes = np.concatenate(
                     [each.codes[each.whole] for each in played if each.phase.results_to_take]
                 )
-                shares.append(f"{shown_flips(model, codes)[matter].mean():.2%}")
+                shares.append(f"{shown_flips(spec, codes)[matter].mean():.2%}")
                 samples.append(len(codes))
             cells = [
                 name,

@@ -82,7 +82,7 @@ BUGS = {
     "a window that ends a step late": (r"closes <= \(age == 2'h2\)", "closes <= (age == 2'h3)", "has_window"),
     "a total that is not started anew": (r"so_far = starts \?", "so_far = 1'b0 ?", "a total adds wrongly"),
     "a total that does not stall": (r"if \(advance\) total <=", "total <=", "in a stall"),
-    "a logarithm without its carry": (r"\+ shifted1\[4\]", "^ shifted1[4]", "logarithm"),
+    "a logarithm without its carry": (r"\+(\s+\{\d+'[bh]0, shifted1\[4\])", r"^\1", "logarithm"),
     "a weight without its carry": (r"negated <= ", "negated <= 1'b0 && ", "adds a term wrongly"),
     "stages that are joined wrongly": (
         r"\.window_starts_part\(\w+\)(?![\s\S]*\.window_starts_part)",

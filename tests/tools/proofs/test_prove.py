@@ -169,7 +169,7 @@ def test_compile_names_what_is_left_open_and_refuses_it_if_asked_to_prove(reload
 @pytest.mark.parametrize(
     ("pattern", "replacement", "broken"),
     [
-        (r"timer\} - ", "timer} - 1'b1 - ", "none_made_up"),
+        (r"\(timer - ", "(timer - 1'b1 - ", "none_made_up"),
         (r"(u_argmin \([^;]*?\.advance\()", r"\1s_load_tvalid | ", "data_holds"),
     ],
 )
