@@ -166,7 +166,8 @@ class Recorder:
         return self.gave_up or (self._has_enough and self._tail == 0)
 
     def record(self, flags: int, result: bytes) -> None:
-        flags |= RESET * self.in_reset
+        if self.in_reset:
+            flags |= RESET
         if (flags | self._before) & (RESET | M_VALID | UNKNOWN) or flags & S_TRANSFER == S_TRANSFER:
             self.trace.flags.append(flags)
             self.trace.cycles.append(self.cycle)

@@ -1,6 +1,7 @@
-"""`--layout core.json` promises that firmware survives retraining. This keeps the result's bytes for it.
+"""What a new core must know of an earlier one, from its manifest.
 
-The layout itself fixes the sample and the class index. The width of the scores follows the model's sums.
+`--layout core.json` promises that firmware survives retraining. The layout itself fixes the sample and the
+class index. The width of the scores follows the model's sums, so `EarlierCore` keeps it.
 """
 
 import warnings
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.export.manifest import read_manifest, stored_name
 from bnc_hw.files import read_document
 from bnc_hw.model import Layout
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.storage import FORMAT_VERSION
+from bnc_hw.rtl.reloadable.spec import FIRST_MODEL_FILE
 from bnc_hw.rtl.spec import CoreSpec
 
 
@@ -75,6 +78,12 @@ class EarlierCore:
         """For a command that trains a model, and leaves the core to another."""
         if self.score_bytes and not self._stored.get("reloadable"):  # whose `update` keeps the width
             _warn(f"a model cannot keep the width of the scores: give `generate` --layout {self._path} too")
+
+
+def earlier_image_files(folder: Path, name: str) -> list[str]:
+    """Those of a reloadable core in the folder. Beside any other, NAME.bin may be the user's bitstream."""
+    is_reloadable = stored_name(folder) is not None and read_manifest(folder).get("reloadable")
+    return [f"{name}.bin", FIRST_MODEL_FILE] if is_reloadable else []
 
 
 def _warn(message: str) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.export.bench import bench_text
 from bnc_hw.export.c_header import header_text, identifiers
+from bnc_hw.export.earlier_core import earlier_image_files
 from bnc_hw.export.facts import (
     FACTS_FILE,
     Facts,
@@ -20,7 +21,6 @@ from bnc_hw.export.facts import (
 from bnc_hw.export.manifest import (
     MANIFEST_FILE,
     MODEL_FILE,
-    is_reloadable,
     manifest_text,
     read_manifest,
     stored_name,
@@ -58,8 +58,8 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         MANIFEST_FILE: manifest_text(spec),
         **spec.files,
     }
-    for texts in texts_at(spec, *Place):
-        files |= texts.files()
+    stage_files = {name: text for each in texts_at(spec, *Place) for name, text in each.files().items()}
+    files |= stage_files
     contents = {
         folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
     }
@@ -68,7 +68,8 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         earlier_files = files_of(folder, earlier_name) if earlier_name else []
         changed, verilog_file = _changed_files(contents), folder / f"{spec.name}.v"
         has_new_verilog = verilog_file in changed or not verilog_file.exists()
-        _refuse_foreign(folder, changed)
+        # The earlier core may have had the same stages. If not, such a file is kept as NAME.edited.
+        _refuse_foreign(folder, [path for path in changed if not (earlier_name and path.name in stage_files)])
         write_generated(folder, files, editable=f"{spec.name}.xdc")
 
     stale = [path for path in earlier_files if path not in contents and path.exists()]
@@ -103,8 +104,7 @@ def _refuse_foreign(folder: Path, overwritten: list[Path]) -> None:
 
 def files_of(folder: Path, name: str) -> list[Path]:
     files = [*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES)]
-    if is_reloadable(folder):  # beside any other core, NAME.bin may be the user's bitstream
-        files += [f"{name}.bin", FIRST_MODEL_FILE]
+    files += earlier_image_files(folder, name)
     if stored_name(folder) == name:
         files += earlier_processor_files(folder, name)
     return [folder / file for file in files]

@@ -48,7 +48,7 @@ def test_other_shapes_pass(model, options):
     ("name", "right", "wrong"),
     [
         ("axi-lite", "(s_axi_rvalid & !s_axi_rready)", "1'b0"),
-        ("axi-lite", "(s_axi_awvalid & s_axi_wvalid)", "s_axi_awvalid"),
+        ("axi-lite", "s_axi_awvalid & s_axi_wvalid", "s_axi_awvalid"),
         ("axi-lite", "model_hash[63:32]", "model_hash[31:0]"),
         ("axi-lite", "last <= last | i_last", "last <= i_last"),
         ("axi-lite", "(write_at_queue & word_ready)", "write_at_queue"),
