@@ -43,7 +43,7 @@ def made_up_codes(spec: CoreSpec, count: int, rng: np.random.Generator) -> NDArr
             corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
     else:
         for codes in corners:
-            codes += rng.integers(*codes, RANDOM_CODES, endpoint=True).tolist()
+            codes += rng.integers(codes[0], codes[1], RANDOM_CODES, endpoint=True).tolist()
     rows = np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
     return with_edge_cases(spec, rows, rng)
 

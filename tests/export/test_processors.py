@@ -150,6 +150,8 @@ def test_commands_that_are_written_by_hand_keep_the_driver_in_step(folder, tmp_p
             static const uint8_t sample[BNC_PACKED_BYTES] = {0};
             struct bnc_bus bus = {0};
             bus.base = (uintptr_t)registers;
+            registers[BNC_REG_STATUS / 4] = BNC_STATUS_RESULT;
+            bnc_bus_write(&bus, BNC_REG_COMMAND, BNC_COMMAND_NEXT_RESULT); /* of a sample sent by hand */
             registers[BNC_REG_STATUS / 4] = BNC_STATUS_READY;
             bnc_bus_send(&bus, sample, 0);
             bnc_bus_write(&bus, BNC_REG_COMMAND, BNC_COMMAND_NEXT_RESULT); /* too early: it takes nothing */
