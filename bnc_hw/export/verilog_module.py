@@ -36,9 +36,11 @@ class ModuleWriter:
         self._constants = Constants()
         # Several instances can have a port of one name, so any other name for the same bits comes first.
         pins = {port for cell in self._cells for port in ports.get(cell["type"], ())}
-        for wire_name, wire in sorted(
-            netlist["netnames"].items(), key=lambda item: _own_name(item[0]) in pins
-        ):
+        wires = [
+            (_own_name(wire["attributes"].get("hdlname", path)), wire)
+            for path, wire in netlist["netnames"].items()
+        ]
+        for wire_name, wire in sorted(wires, key=lambda each: each[0] in pins):
             self._note(wire_name, tuple(wire["bits"]), wire["attributes"])
         self._logic = Expressions(self._cells, self._ports, self._names, self._constants)
         self._registers: dict[str, Bits] = {}
@@ -50,7 +52,6 @@ class ModuleWriter:
         self._kept.update(bits if "keep" in attributes else ())
         if "always_named" in attributes and attributes["always_named"] not in self._ports:
             self._always_named[attributes["always_named"]] = bits
-        name = _own_name(attributes.get("hdlname", name))
         # Amaranth's names for the members of interfaces and structs say less than the ports' own,
         # and it names each net that leaves a submodule "port".
         if (
