@@ -2,7 +2,6 @@
 
 import json
 from contextlib import chdir
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from click.testing import CliRunner
 
 from bnc_hw import BncWarning, Core, load
 from bnc_hw.cli import cli
+from bnc_hw.stages.decision.model import Decision
 from tests.learn.samples import mixed_frame
 from tests.networks import random_quantized
 
@@ -88,6 +88,6 @@ def test_other_changes_to_the_bytes_are_warned_of(command, remedy):
 
 def test_a_reject_index_that_the_firmware_does_not_know_is_warned_of():
     model = load("narrow.json")
-    replace(model, decision=replace(model.decision, min_lead=1)).save("unsure.json")
+    model.with_stages(Decision(min_lead=1)).save("unsure.json")
     with pytest.warns(BncWarning, match="rejects with the index"):
         run("generate unsure.json --scores --layout narrow/core.json -o unsure")

@@ -16,7 +16,7 @@ from bnc_hw.explore import costing, trainer
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.flow.training import check_on_folds
 from bnc_hw.metrics import evaluate
-from bnc_hw.model.decision import half_leads
+from bnc_hw.stages.decision.model import half_leads
 from bnc_hw.tools.simulation.stimulus import made_up_codes
 from tests.surface.describe import missing_keys
 

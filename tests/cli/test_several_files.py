@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from bnc_hw import load
 from bnc_hw.cli import cli
-from bnc_hw.model import load
 
 COUNTED = "--structure naive --objective likelihood"
 

@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 import bnc_hw
+from bnc_hw import load
 from bnc_hw.cli import cli
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.metrics import evaluate
-from bnc_hw.model import load
 from tests.recordings import long_table, tones
 
 STREAM = ("--window", 32, "--hop", 24, "--recording", "take")
@@ -58,7 +58,7 @@ def test_bounds_and_quantize_keep_the_front_end(folder):
     fixed = ("--data", folder / "test.csv", "--bits", 4, "-o", folder / "fixed.json", "--json")
     report = run("quantize", folder / "float.json", *fixed)
     assert report["samples"] == WINDOWS and report["accuracy"] > 0.97
-    assert load(folder / "fixed.json").windows == load(folder / "float.json").windows
+    assert load(folder / "fixed.json").stages == load(folder / "float.json").stages
 
 
 def test_a_pinned_layout_brings_its_windows(folder):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,9 @@ from bnc_hw.explore import trainer
 from bnc_hw.explore.budget.capacity_search import fit_capacity
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.model import NumericColumn
-from bnc_hw.model.decision import Decision
 from bnc_hw.rtl.capacity import excess
+from bnc_hw.stages.decision.model import Decision
+from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
 from tests.recordings import tones
@@ -91,14 +91,14 @@ def test_a_stream_learns_a_front_end_within_the_capacity(tmp_path):
     report = bnc_hw.update(tmp_path, (X, y), tmp_path / "new", test=(test_X, test_y), **options)
     assert report["passed"] and report["accuracy"] >= 0.8 > report["earlier_accuracy"]
     assert (tmp_path / "new/bnc.v").read_bytes() == (tmp_path / "bnc.v").read_bytes()
-    assert Core.open(tmp_path / "new").model.windows.filters != first.windows.filters
+    assert FrontEnd.of(Core.open(tmp_path / "new").model).filters != FrontEnd.of(first).filters
 
 
 @pytest.fixture(scope="module")
 def models():
     first = random_quantized(1, structure="ferns", columns=2)
     return (
-        replace(first, decision=Decision(min_lead=1)),
+        first.with_stages(Decision(min_lead=1)),
         another_model(first, "tan"),
         another_model(first, "ferns"),
     )

@@ -16,7 +16,7 @@ from bnc_hw.data import Dataset
 from bnc_hw.explore import trainer
 from bnc_hw.flow.update_checks import Comparison, lost_classes, other_sensor
 from bnc_hw.model import NumericColumn
-from bnc_hw.model.decision import Decision
+from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.model import FrontEnd
 from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
@@ -137,7 +137,7 @@ def test_a_worse_model_replaces_nothing_unless_it_is_forced(first, core, tmp_pat
 
 @pytest.mark.parametrize("rule", [Decision(min_lead=1), Decision(normal=0)])
 def test_a_model_without_the_earlier_rule_is_refused(first, tmp_path, rule):
-    Core(replace(first, decision=rule), reloadable=True).write(tmp_path)
+    Core(first.with_stages(rule), reloadable=True).write(tmp_path)
     with pytest.raises(CheckError, match="lacks the earlier one's"):
         bnc_hw.update(tmp_path, first, tmp_path)
 
@@ -166,7 +166,7 @@ def test_a_rare_class_that_is_no_longer_found_is_lost_though_the_accuracy_rises(
 
 def test_a_stricter_reject_rule_is_no_loss_but_fewer_answers_for_the_same_target_are(first):
     def rejecting(lead, target):
-        return replace(first, decision=Decision(min_lead=lead, for_accuracy=target))
+        return first.with_stages(Decision(min_lead=lead, for_accuracy=target))
 
     assert not objections(rejecting(1, 0.8), rejecting(4, 0.95), rows(300, 1))
     assert "clearly worse" in objections(rejecting(1, 0.8), rejecting(4, 0.8), rows(300, 1))

@@ -10,7 +10,7 @@ from bnc_hw.explore.sweeps.axes import Design
 from bnc_hw.explore.sweeps.points import NEAR, Judge, Point, choose_pick
 from bnc_hw.learn.ferns import Ferns
 from bnc_hw.options.limits import Limits
-from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.stages.registry import core_spec
 from bnc_hw.tools.synthesis.devices import find_device
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.networks import random_quantized
@@ -53,7 +53,7 @@ def test_max_luts_means_what_it_does_in_a_budget_search(device, arch, cells, sta
     placed = synthesized(point(0.9, 300, arch=arch), core_logic_cells=cells, logic_cells=cells + 40)
     sweep = judge(device, max_luts=500)
     assert sweep.status(placed)[0] == status
-    report, spec = SynthesisReport(**placed.outcomes["synthesize"]), CoreSpec(random_quantized(0), arch=arch)
+    report, spec = SynthesisReport(**placed.outcomes["synthesize"]), core_spec(random_quantized(0), arch=arch)
     assert sweep.budget.admits(report, spec) == (status == "ok")
 
 
