@@ -105,5 +105,6 @@ def takes(*groups: type[OptionGroup]) -> Callable[[Function], Function]:
 def refuse_unknown(owner: str, options: Mapping[str, Any], known: Mapping[str, Any]) -> None:
     for name in options:
         if name not in known:
-            hint = "".join(f". Did you mean {close}?" for close in get_close_matches(name, known, n=1))
-            raise UnknownOptionError(f"{owner} has no option {name}{hint}")
+            close = get_close_matches(name, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(known)}"
+            raise UnknownOptionError(f"{owner} has no option {name}. {hint}")

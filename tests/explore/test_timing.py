@@ -87,7 +87,7 @@ def test_a_serial_core_cannot_move_its_registers_and_fails(tmp_path):
         ({"min_fmax": 100, "synth": False}, "--no-synth"),
         ({"min_fmax": 100, "device": "ecp5-25k", "place_and_route": False}, "--no-place-and-route"),
         ({"min_fmax": 100, "device": "gw1nr-9"}, "cannot be checked"),
-        ({"min_fmax": float("nan")}, "above zero"),
+        ({"min_fmax": float("nan")}, "min_fmax must be a number between 0"),
         ({"max_latency": 0}, "max_latency"),
     ],
 )

@@ -239,12 +239,12 @@ def test_the_budget_decides_the_architectures(synthesis, budget, architectures, 
     [
         ({}, "give max_luts or max_brams"),
         ({"max_luts": 0}, "max_luts"),
-        ({"min_accuracy": 95}, "between 0 and 1, such as 0.95, not 95"),
-        ({"min_accuracy": 0.9999}, "rows cannot show 99.99%"),
+        ({"min_accuracy": 95}, "between 0 and 1, not 95"),
+        ({"min_accuracy": 0.9999}, "cannot show 99.99%"),
         ({"max_luts": 99, "confidence": 0.9}, "that of --min-accuracy"),
         ({"board": "icebreaker", "device": "xc7"}, "carries the ice40up5k"),
         ({"max_luts": 99, "training": {"tables": 3, "bins": 4}}, "--tables applies only to ferns"),
-        ({"max_luts": 99, "core_options": {"lane": 2}}, "not 'lane'"),
+        ({"max_luts": 99, "core_options": {"lane": 2}}, "no option lane. Did you mean lanes"),
     ],
 )
 def test_a_bad_request_is_refused(rows, options, message):

@@ -178,7 +178,7 @@ def test_a_step_that_timed_out_runs_again_only_with_more_time(ran, tmp_path, mon
         ({"timeout": 0}, "timeout must be"),
         ({"jobs": 0}, "jobs"),
         ({"jobs": 2, "scheduler": "unused"}, "give one"),
-        ({"core_options": {"arch": "serial"}}, "not 'arch'"),
+        ({"core_options": {"arch": "serial"}}, "has no option arch. It takes name, beat_bytes"),
         ({"core_options": {"name": "module"}}, "keyword"),
         ({"simulator": "spice"}, "simulator must be"),
         ({"baselines": ["cnn"]}, "square image"),
