@@ -16,7 +16,7 @@ from bnc_hw.explore import costing, trainer
 from bnc_hw.export.vectors import bench_codes
 from bnc_hw.flow.training import check_on_folds
 from bnc_hw.metrics import evaluate
-from bnc_hw.stages.decision.model import half_leads
+from bnc_hw.stages.decision.model import Decision, half_leads
 from bnc_hw.tools.simulation.stimulus import made_up_codes
 from tests.surface.describe import missing_keys
 
@@ -70,7 +70,7 @@ def test_predict_gives_an_empty_cell_where_evaluate_counts_a_rejection():
 def test_the_bench_and_simulate_play_ties_and_leads_at_the_threshold():
     run(f"train train.csv -o model.json {COUNTS} {REJECT}")
     model = load("model.json")
-    spec, min_lead = Core(model).spec, model.decision.min_lead
+    spec, min_lead = Core(model).spec, Decision.of(model).min_lead
     for codes in bench_codes(spec), made_up_codes(spec, 100, np.random.default_rng(0)):
         played = half_leads(model.sums_of_bins(model.encoding.bins_of_codes(codes)))
         assert {1, 2 * min_lead - 1, 2 * min_lead} <= set(played)
