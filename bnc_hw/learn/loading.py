@@ -39,7 +39,7 @@ from bnc_hw.learn.rows import TestSplit, TrainingRows
 from bnc_hw.metrics.account import origin_of, origin_of_given
 from bnc_hw.metrics.evaluation import data_hash, hash_of
 from bnc_hw.model import Layout
-from bnc_hw.model.recordings import ROWS, Framing, Recordings
+from bnc_hw.model.recordings import ROWS, Framing
 from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, SplitOptions, StreamOptions
 from bnc_hw.stages.front_end.learn import with_default_tables
 from bnc_hw.stages.front_end.learn.front_end import learn_front_end
@@ -132,8 +132,8 @@ def load_rows(
     Args:
         data: Files, a `Dataset` or a pair `(X, y)`. None is scikit-learn's digits.
         test: Rows to report on, given like `data`, or as `(X, y, groups)`.
-        set_aside: Without `test`, whether some of `data` takes its place. "test or folds" keeps all the
-            rows of a table with few groups, to be cross-validated.
+        set_aside: Whether rows are kept from training, to report on: those that `test` has too, or without
+            `test` some of `data`. "test or folds" keeps all of a table with few groups, to cross-validate.
         validates: Whether the caller will choose on validation rows. A front end must not learn from them.
         reserves: The same for the rows that set an operating point or show an accuracy.
         front_end_limits: How large a front end may be. By default, only the sensor's rate limits it.
@@ -157,7 +157,7 @@ def _load_table(data: Any, request: _Request) -> TrainingRows:
     layout, splitter, digest = rows.layout, rows.splitter, data_hash(rows.codes, rows.targets)
     if request.test is not None:
         test = request.given_test(by_name(request.test, data), layout, groups, digest)
-        kept = apart_from(test.rows, rows.dataset, layout)
+        kept = apart_from(test.rows, rows.dataset, layout) if request.set_aside else np.arange(len(rows))
     else:
         kept, held_out = splitter.test()  # which refuses groups that cannot be measured on, for folds too
         has_few_groups = splitter.n_groups is not None and splitter.n_groups <= MAX_GROUPS_FOR_FOLDS
@@ -210,7 +210,8 @@ def _load_stream(data: Any, request: _Request) -> TrainingRows:
         digest = hash_of(segments.layout, segments.windows())
         if request.test is not None:
             test = request.given_test(request.test, segments.layout, segments.group_values, digest)
-            segments.refuse_as_test(test.rows)
+            if request.set_aside:
+                segments.refuse_as_test(test.rows)
         else:
             remedy = "give test rows with --test"
             segments, held_out = segments.required_split(TEST_SHARE, request.seed, remedy)
@@ -234,8 +235,7 @@ def _feature_rows(
 
     features, targets, groups = [learned.rows], [learned.targets], [learned.groups]
     for windows in map(Segments.windows, aside.values()):
-        assert isinstance(windows.X, Recordings)
-        features.append(front_end.rows(windows.X))
+        features.append(front_end.rows(wire.recordings(windows.X)))
         targets.append(wire.class_indices(windows.y))
         count = len(targets[-1])
         numbers = np.arange(count) if windows.groups is None else group_numbers(windows.groups, count)

@@ -104,6 +104,7 @@ def test_another_unit_is_refused(log, trained, given, message):
     for read in lambda: read_rows(other, layout), lambda: layout.recordings(pd.read_csv(other)):
         with pytest.raises(InputError, match=f"'x0' runs from .* {message}.*Training had"):
             read()
+    assert len(read_rows(other, layout, keep=["x0", "x1"]).X) == 3
 
 
 @pytest.mark.parametrize("trained", [1, 0.001])

@@ -82,7 +82,7 @@ def _common_spellings(counts: pd.Series, name: str, keep: str) -> dict[str, str]
         respelled |= {label: commonest for label in alike if label != commonest}
     if respelled:
         pairs = [f"{rare!r:.60} as {common!r:.60}" for rare, common in respelled.items()]
-        more = f" and {len(pairs) - 4:,} more" * (len(pairs) > 4)
+        more = f" and {len(pairs) - 4:,} more" if len(pairs) > 4 else ""
         warn(f"took the label {', '.join(pairs[:4])}{more}. If they are different classes, pass {keep}")
     return respelled
 

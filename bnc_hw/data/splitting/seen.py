@@ -127,7 +127,7 @@ class SeenRows:
         """Two draws of rows differ by about as many rows as they have. Of few kinds of row, they may not."""
         differing_rows = np.square(_sketch(hashes, targets) - self.sketch).sum()
         has_many_kinds = len(np.unique(hashes)) >= SKETCH_SIZE // 2
-        return bool(differing_rows <= 0.15 * (self.rows + len(hashes)) * has_many_kinds)
+        return bool(differing_rows <= (0.15 * (self.rows + len(hashes)) if has_many_kinds else 0))
 
 
 @dataclass(frozen=True)

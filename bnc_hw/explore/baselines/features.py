@@ -24,7 +24,7 @@ def input_count(layout: Layout, *, image: bool) -> int:
 
 def _inputs(column: Column, codes: NDArray[np.integer]) -> NDArray[np.float32]:
     if isinstance(column, CategoryColumn):
-        known = [*range(len(column.categories)), *[column.missing_code] * column.nullable]
+        known = [*range(len(column.categories)), *([column.missing_code] if column.nullable else [])]
         return (codes[:, np.newaxis] == known).astype(np.float32)
     if column.nullable:
         missing = codes == column.missing_code

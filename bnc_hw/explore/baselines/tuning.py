@@ -34,8 +34,8 @@ def _rounds(family: str, limit: Limit) -> list[list[dict[str, Any]]]:
     return [
         [{"bits": bits, "layers": layers} for bits in ((2, 4) if memory else (8,)) for layers in depths],
         [{"learning_rate": rate} for rate in (0.01, 0.1)],
-        [{"bits": bits} for bits in (1, 3, 8)] * memory,
-        [{"layers": 4}, {"activation": "sign"}] * memory,
+        [{"bits": bits} for bits in (1, 3, 8)] if memory else [],
+        [{"layers": 4}, {"activation": "sign"}] if memory else [],
         [{"steps": LONG_STEPS, "noise": noise} for noise in noises],
     ]
 

@@ -139,7 +139,7 @@ class Trials:
             core = self.core_of(trained.model_to_cost, candidate.arch)
             area = costing.estimate_on(core, self.device)
             self.tried[candidate, stage] = Trial(candidate, stage, trained, core, area)
-            size = f"{area.luts:,} LUTs" + f" and {area.brams} block RAMs" * bool(area.brams)
+            size = f"{area.luts:,} LUTs" + (f" and {area.brams} block RAMs" if area.brams else "")
             logger.info("%s: %s: %.2f%% in about %s", stage, candidate, 100 * trained.accuracy, size)
         return replace(
             self.tried[candidate, stage], candidate=candidate

@@ -42,9 +42,9 @@ class Budget:
         expected = {name: getattr(estimate, name) * self.ratios[name] for name in _RESOURCES}
         limits = self._limits(spec, chip_fill=CHIP_FILL)
         loads = [expected[name] / max(most, 0.5) for name, most in limits]
-        framing = spec.model.layout.framing if spec and spec.reloadable else None
-        if spec and framing and framing.cycles_a_step:  # its tables are slow enough for a sensor to outrun
-            loads.append(spec.interval_cycles / framing.cycles_a_step)
+        # Where the tables share a circuit with the stages, they are slow enough for a sensor to outrun.
+        if spec and spec.architecture.holds_stages and (cycles := spec.model.layout.framing_.cycles_a_step):
+            loads.append(spec.interval_cycles / cycles)
         return max([*loads, self.timing.load_of(spec, estimate.ffs) if self.timing and spec else 0.0])
 
     def admits(self, report: SynthesisReport, spec: CoreSpec | None = None, *, arch: str = "") -> bool:

@@ -153,5 +153,5 @@ def error_chart(records: Sequence[Record], key: str, x_title: str, rows: int) ->
         percent=lambda record: 100 * max(1 - record["accuracy"], 0.5 / rows),  # a log scale has no zero
         log_y=True,
         lines=fronts,
-        classes=lambda record: family_of(record) + " front" * (record in fronts[family_of(record)]),
+        classes=lambda record: family_of(record) + (" front" if record in fronts[family_of(record)] else ""),
     )

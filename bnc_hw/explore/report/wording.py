@@ -53,7 +53,7 @@ def by_area(points: Sequence[Record]) -> list[Record]:
 def verdict(point: Record, pick: str | None) -> str:
     if point["status"] != "ok":
         return str(point["status"])
-    return "pick" if point["id"] == pick else "front" * point["pareto"]
+    return "pick" if point["id"] == pick else "front" if point["pareto"] else ""
 
 
 def points_table(points: Sequence[Record], pick: str | None) -> list[list[str]]:
@@ -86,7 +86,7 @@ def details(record: Record) -> str:
             "area {area} ({source})",
             "{luts} LUTs, {ffs} flip-flops, {brams} block RAMs",
             "latency {latency_cycles} cycles, interval {interval_cycles}"
-            + ", {fmax_mhz} MHz" * bool(record["fmax_mhz"]),
+            + (", {fmax_mhz} MHz" if record["fmax_mhz"] else ""),
             "{parameters} parameters in {table_bits} table bits",
         ]
     lines.append("{parameter_bits} parameter bits, {operations} operations")

@@ -80,7 +80,9 @@ class BayesNet(Learner):
     @property
     def id(self) -> str:
         bins = f"{self.bins}{'bins' if self.binning == 'quantile' else self.binning}"
-        extras = [f"p{self.size_penalty:.12g}"] * bool(self.size_penalty) + ["tuned"] * self.search
+        extras = [f"p{self.size_penalty:.12g}"] if self.size_penalty else []
+        if self.search:
+            extras.append("tuned")
         return "-".join([self.structure, bins, *extras, f"{self.bits}bit"])
 
     def __str__(self) -> str:

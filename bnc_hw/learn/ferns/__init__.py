@@ -61,7 +61,7 @@ class Ferns(Learner):
 
     @property
     def id(self) -> str:
-        extras = ["shared"] * self.shared_tables
+        extras = ["shared"] if self.shared_tables else []
         for letter, name in ("c", "comparator_luts"), ("j", "jitter"), ("m", "shift"), ("s", "sharpness"):
             if getattr(self, name) != getattr(Ferns, name):
                 extras.append(f"{letter}{getattr(self, name):.12g}")
