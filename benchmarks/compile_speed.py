@@ -20,7 +20,7 @@ from bnc_hw.data import read_rows
 def golden_model_speedup(model: QuantizedNetwork, path: Path) -> float:
     """The golden model starts from raw rows, whereas CategoricalNB is handed their bins."""
     rows = read_rows(path, model.layout)
-    bins = model.encoding.bins(rows.X)
+    bins = model.bins(rows.X)
     reference = CategoricalNB().fit(bins, rows.y)
     ours = min(timeit.repeat(lambda: model.predict(rows.X), number=1, repeat=7))
     return min(timeit.repeat(lambda: reference.predict(bins), number=1, repeat=7)) / ours

@@ -45,7 +45,7 @@ class Analysis:
         self.network = network
         self.row_shift = row_shift
         self.bins = network.bins(X)
-        self.truth = network.layout.class_indices(network.layout.framing_.result_labels(X, y))
+        self.truth = network.layout.class_indices(network.layout.framing.result_labels(X, y))
         self.rows = len(self.truth)
         if len(self.bins) != self.rows or not self.rows:
             raise InputError(f"bounds need rows with a label each, not {len(self.bins)} with {self.rows}")

@@ -144,11 +144,6 @@ def facts_text(spec: CoreSpec, verilog: str, facts: Facts) -> str:
 
 def _subject(spec: CoreSpec, verilog: str) -> dict[str, str]:
     """The hashes of what was measured."""
-    if isinstance(spec, QuantizedNetwork):  # OLD
-        return {
-            "model_hash": spec.hash,
-            "verilog_sha256": hashlib.sha256(verilog.encode()).hexdigest(),
-        }  # OLD
     texts = {"verilog": verilog.encode()} | ({"image": spec.image} if spec.uploads else {})
     hashes = {f"{name}_sha256": hashlib.sha256(text).hexdigest() for name, text in texts.items()}
     return {"model_hash": spec.model.hash, **hashes}

@@ -12,7 +12,6 @@ from bnc_hw.rtl.spec import CoreSpec, check_options
 FORMAT_VERSION = 2  # the newest. A core that needs no key of version 2 is still written as version 1
 MANIFEST_FILE = "core.json"
 MODEL_FILE = "model.json"
-FIRST_MODEL_FILE = "first_model.json"  # OLD
 
 
 def manifest(spec: CoreSpec) -> dict[str, Any]:
@@ -20,7 +19,7 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
     version_2_keys: dict[str, Any] = {} if reject_index is None else {"reject_index": reject_index}
     version_2_keys |= spec.manifest_keys
     return {
-        "format_version": 2 if version_2_keys or spec.bus else spec.model.layout.framing_.format_version,
+        "format_version": 2 if version_2_keys or spec.bus else spec.model.layout.framing.format_version,
         **{option: value for option, value in spec.options.items() if value is not None},
         "model_hash": spec.model.hash,
         "layout_hash": spec.model.layout.hash,
@@ -57,13 +56,3 @@ def stored_name(folder: Path) -> str | None:
 def is_reloadable(folder: Path) -> bool:
     """Whether the folder holds a reloadable core."""
     return stored_name(folder) is not None and bool(read_manifest(folder).get("reloadable"))
-
-
-def read_spec(folder: Path) -> Any:  # OLD
-    from pkgutil import resolve_name
-
-    return resolve_name("bnc_hw.stored.cores:read_spec")(folder)
-
-
-def checked_image(spec: CoreSpec) -> bytes:  # OLD
-    return spec.checked_image()

@@ -198,7 +198,7 @@ def evaluate_decisions(
     evaluation = Evaluation.of(
         model, decisions, rows.y, groups=rows.groups, ordered=bool(ordered), places=places
     )
-    if ordered is None and rows.groups is None and not model.layout.framing_.is_stream:
+    if ordered is None and rows.groups is None and not model.layout.framing.is_stream:
         ordered = resemble_neighbours(model.layout.codes(rows.X)[places], evaluation.truth)
     return replace(evaluation, ordered=bool(ordered))
 

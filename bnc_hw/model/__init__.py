@@ -1,4 +1,4 @@
-"""The one model behind every classifier: columns, variables, tables and the two networks. NumPy alone."""
+"""The one model behind every classifier: columns, variables, tables and the chain. NumPy alone."""
 
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn
 from bnc_hw.model.encoding import Encoding, Variable
@@ -24,13 +24,3 @@ __all__ = [
     "Trace",
     "Variable",
 ]
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # OLD
-    from pkgutil import resolve_name
-
-    if name not in ("load", "Decision"):
-        raise AttributeError(name)
-    return resolve_name(
-        "bnc_hw.stored.models:load" if name == "load" else "bnc_hw.stages.decision.model:Decision"
-    )

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -67,14 +67,13 @@ class Variable:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How raw rows become bins. One column may feed several variables, or none.
+    """How codes become bins. One column may feed several variables, or none.
 
     The `layout` is what the tables read: the wire's, or what the last stage before them gives.
     """
 
     layout: Layout
     variables: tuple[Variable, ...]
-    old_whole: Any = field(default=None, init=False, compare=False, repr=False)  # OLD
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "variables", tuple(self.variables))
@@ -91,20 +90,13 @@ class Encoding:
     def columns(self) -> tuple[Column, ...]:
         return self.layout.columns
 
-    def codes(self, X: Any) -> NDArray[np.integer]:  # OLD
-        if self.old_whole is None or list(getattr(X, "columns", ())) == self.layout.names:
-            return self.layout.codes(X)
-        return self.old_whole.table_inputs(X)
-
     def shape(self, variables: Sequence[int]) -> tuple[int, ...]:
         """The shape of a table over these variables, without its axis of classes."""
         return tuple(self.variables[index].size for index in variables)
 
-    def bins(self, X: Any) -> NDArray[np.unsignedinteger]:
-        """Raw rows as bins, `(rows, variables)`."""
-        return self.bins_of_codes(self.codes(X))
-
     def bins_of_codes(self, codes: NDArray[np.integer]) -> NDArray[np.unsignedinteger]:
+        """`(rows, variables)`."""
+        assert codes.shape[1] == len(self.columns), "these are the codes of another layout"
         largest = max((variable.size for variable in self.variables), default=1)
         bins = np.empty((len(codes), len(self.variables)), dtype=np.min_scalar_type(largest - 1), order="F")
         for index, variable in enumerate(self.variables):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
-from bnc_hw.model.recordings import ROWS, Framing, Recordings, steps_and_lengths
+from bnc_hw.model.recordings import ROWS, Framing, Recordings
 from bnc_hw.model.scale import KEPT
 from bnc_hw.model.sensor import check_channel_scale, warn_of_short_recordings
 
@@ -29,22 +29,17 @@ def digest(document: object) -> str:
 class Layout:
     """`label` names the data's column of class labels, where that is known.
 
-    With a `framing`, a sample is one time step of a stream, and the columns are its channels.
+    The `framing` is of rows or of windows. With windows, a sample is one time step, of channels.
     `made_by` are the stages whose output the columns are. It is empty for the layout on the wire.
     """
 
     columns: tuple[Column, ...]
     classes: tuple[Label, ...]
     label: str | None = None
-    framing: Framing | None = None
+    framing: Framing = ROWS
     made_by: tuple[Any, ...] = field(default=(), kw_only=True)
 
-    @property
-    def framing_(self) -> Framing:  # OLD: becomes `framing`
-        return self.framing or ROWS
-
     def __post_init__(self) -> None:
-        object.__setattr__(self, "framing", self.framing or None)  # OLD
         limits.COLUMNS.check(len(self.columns), "the model")
         limits.CLASSES.check(len(self.classes), "the model", "Is the right column the label (--label)?")
         object.__setattr__(self, "columns", tuple(self.columns))
@@ -54,8 +49,12 @@ class Layout:
         repeated = [name for name, count in Counter(self.names).items() if count > 1]
         if repeated:
             raise InputError(f"more than one column is named {repeated[0]!r}")
-        if self.framing and self.framing.sensor and len(self.framing.sensor.ranges) != len(self.columns):
+        if self.framing.sensor and len(self.framing.sensor.ranges) != len(self.columns):
             raise InputError(f"the sensor needs a range for each of the {len(self.columns)} channels")
+
+    @property
+    def framing_(self) -> Framing:  # OLD
+        return self.framing
 
     @property
     def names(self) -> list[str]:
@@ -74,11 +73,12 @@ class Layout:
     def hash(self) -> str:
         """Equal for two layouts exactly when firmware written for one suits the other."""
         document = self.to_json()
-        return digest([document["columns"], document["classes"], *self.framing_.hashed])[:16]
+        return digest([document["columns"], document["classes"], *self.framing.hashed])[:16]
 
     def codes(self, X: Any) -> NDArray[np.integer]:
         """Raw rows as wire codes, `(rows, columns)`. A DataFrame is read by name, an array by position."""
         if isinstance(X, Recordings):
+            assert X.codes.shape[1] == len(self.columns), "these are the codes of another layout"
             return X.codes
         raw_columns = self.raw_columns(X)
         # The narrowest type, stored by column, keeps a million rows small and each column contiguous.
@@ -91,13 +91,12 @@ class Layout:
 
     def recordings(self, X: Any) -> Recordings:
         """A stream's raw values, or a table's raw rows, as the samples on the wire."""
-        return X if isinstance(X, Recordings) else self.framing_.read(self, X)
+        return X if isinstance(X, Recordings) else self.framing.read(self, X)
 
     def checked_recordings(
         self, steps: Any, lengths: NDArray[np.intp], names: Sequence[str] | None
     ) -> Recordings:
         """A table of steps as codes, unless it is on another scale. `names` are the recordings'."""
-        assert self.framing is not None
         recordings, sensor = Recordings(self.codes(steps), lengths), self.framing.sensor
         kept = getattr(steps, "attrs", {}).get(KEPT, ())
         for index, (column, values) in enumerate(zip(self.columns, self.raw_columns(steps), strict=True)):
@@ -106,24 +105,6 @@ class Layout:
                 check_channel_scale(column, sensor, index, np.asarray(values), lengths, names)
         warn_of_short_recordings(self.framing.counts(lengths), self.framing.window, names)
         return recordings
-
-    def recording_lengths(self, X: Any) -> NDArray[np.intp] | None:
-        """None for a table, or a stream's features: there each row has a result."""
-        if isinstance(X, Recordings):
-            return X.lengths
-        if self.framing is None or (hasattr(X, "columns") and str(X.columns[0]).startswith("window feature")):
-            return None
-        return steps_and_lengths(X, self.framing.marks)[1]
-
-    def result_labels(self, X: Any, y: Any) -> Any:
-        """The true label for each result. For a table, or a stream's features or codes, `y` is that."""
-        if (
-            self.framing is None
-            or isinstance(X, Recordings)
-            or (lengths := self.recording_lengths(X)) is None
-        ):
-            return y
-        return self.framing.window_values(y, lengths, "label")
 
     def raw_columns(self, X: Any) -> list[Any]:
         """The values of each of the model's columns."""
@@ -137,7 +118,7 @@ class Layout:
             return [X[present[name]] for name in self.names]
         # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
-        if rows.ndim == 2 and self.framing_.left_out_columns(self.names, rows.shape[1]):
+        if rows.ndim == 2 and self.framing.left_out_columns(self.names, rows.shape[1]):
             # Training on such an array named its columns by their places, and may have left some out.
             by_place = {f"x{place}": values for place, values in enumerate(rows.T)}
             if set(self.names) <= set(by_place):
@@ -170,8 +151,11 @@ class Layout:
     def to_json(self) -> dict[str, Any]:
         """The keys that a model file and a core's manifest share."""
         columns = [_column_to_json(*placed) for placed in zip(self.columns, self.offsets, strict=True)]
-        stream = self.framing_.to_json()
-        return {"label": self.label, "classes": list(self.classes), "columns": columns, **stream}
+        return {
+            "label": self.label,
+            "classes": list(self.classes),
+            "columns": columns,
+        } | self.framing.to_json()
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:

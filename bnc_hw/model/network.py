@@ -91,7 +91,7 @@ class _TableSum:
         object.__setattr__(self, "stages", tuple(stages))
         if len({stage.key for stage in stages}) < len(stages):
             raise InputError(f"a model has one stage of each kind, not {[stage.key for stage in stages]}")
-        if self.encoding.layout.framing_ != ROWS:
+        if self.encoding.layout.framing != ROWS:
             raise InputError("tables read rows, so a stream needs a stage before them")
         layout = self.layout
         for stage in self.stages_at(Place.BEFORE_TABLES):
@@ -100,9 +100,6 @@ class _TableSum:
             if layout.columns != self.encoding.layout.columns:
                 raise InputError("the tables must read the columns that the stages before them give")
             object.__setattr__(self, "encoding", Encoding(layout, self.encoding.variables))
-            object.__setattr__(self.encoding, "old_whole", self)  # OLD
-        elif self.encoding.old_whole is not None:  # OLD
-            object.__setattr__(self, "encoding", Encoding(layout, self.encoding.variables))  # OLD
         for stage in stages:
             stage.check(self.layout)
 
@@ -126,35 +123,21 @@ class _TableSum:
     def with_stages(self, *stages: Stage) -> Self:
         """With these stages too. Each takes the place of one with its key."""
         by_key = {stage.key: stage for stage in (*self.stages, *stages)}
-        return self._replace_stages(tuple(by_key.values())) if stages else self
+        return replace(self, stages=tuple(by_key.values())) if stages else self
 
     def without(self, *stages: Stage) -> Self:
         """The rest of the chain. Without its first stage, a model reads what that stage gives."""
         keys = {stage.key for stage in stages}
         return (
-            self._replace_stages(tuple(each for each in self.stages if each.key not in keys))
+            replace(self, stages=tuple(each for each in self.stages if each.key not in keys))
             if keys
             else self
         )
-
-    def _replace_stages(self, stages: tuple[Stage, ...]) -> Self:  # OLD
-        return replace(self, stages=stages, **({"decision": None} if hasattr(self, "bits") else {}))
 
     @cached_property
     def from_tables(self) -> Self:
         """The chain from the tables on, whose raw rows are `table_inputs`."""
         return self.without(*self.stages_at(Place.BEFORE_TABLES))
-
-    @property
-    def windows(self) -> Any:  # OLD
-        return next((stage for stage in self.stages if stage.key == "front_end"), None)
-
-    @property
-    def table_model(self) -> Self:  # OLD
-        return self.from_tables
-
-    def behind(self, windows: Stage) -> Self:  # OLD
-        return self.with_stages(windows)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -186,21 +169,18 @@ class _TableSum:
         raise NotImplementedError
 
     @property
-    def _rule(self) -> Argmin:
+    def decision(self) -> Argmin:
+        """The decision rule, or the plain argmin if there is none."""
         return next((stage for stage in self.stages if isinstance(stage, Argmin)), Argmin())
-
-    @property
-    def decision(self) -> Argmin:  # OLD
-        return self._rule  # OLD
 
     def decide(self, bins: NDArray[np.integer]) -> NDArray[np.intp]:
         """The result for each row that is already binned, by the tables and the decision alone."""
-        return self._rule.results(self.costs_of_bins(bins))
+        return self.decision.results(self.costs_of_bins(bins))
 
     @property
     def reject_index(self) -> int | None:
         """What `decide` and a core give for a rejected sample. None if the model has no reject rule."""
-        return len(self.classes) if self._rule.has_reject_index else None
+        return len(self.classes) if self.decision.has_reject_index else None
 
     def labels(self, results: NDArray[np.integer]) -> NDArray[Any]:
         """What `decide` gave, as labels. With a reject rule they are objects, and None where it rejects."""
@@ -249,8 +229,6 @@ class _TableSum:
 
         `X` is raw rows or recordings, or wire codes as `Recordings`.
         """
-        if self.windows and list(getattr(X, "columns", ())) == self.encoding.layout.names:  # OLD
-            return self.from_tables.run(X)  # OLD
         self.check_rows(X)
         return self._results(self._before_tables(X))
 
@@ -268,7 +246,7 @@ class _TableSum:
 
     def _results(self, trace: Trace) -> Trace:
         trace = trace.with_values(self.costs_of_bins(self.encoding.bins_of_codes(trace.values)))
-        for stage in (*self.stages_at(Place.ON_SUMS), self._rule, *self.stages_at(Place.AFTER_DECISION)):
+        for stage in (*self.stages_at(Place.ON_SUMS), self.decision, *self.stages_at(Place.AFTER_DECISION)):
             trace = stage.apply(trace)
         return trace
 
@@ -285,7 +263,7 @@ class _TableSum:
 
     def label_places(self, results: Trace, labels: int) -> NDArray[np.intp]:
         """The row or window that each result is about, of those that the framing gives so many `labels`."""
-        labelled = self.layout.framing_.result_samples(np.diff(results.ends, prepend=-1))
+        labelled = self.layout.framing.result_samples(np.diff(results.ends, prepend=-1))
         if len(labelled) != labels or not labels:
             raise InputError(f"accuracy needs a label for each row, not {labels} for {len(labelled)}")
         if not len(results):
@@ -294,10 +272,8 @@ class _TableSum:
 
     def accuracy(self, X: Any, y: Any) -> float:
         """The share of results that are right. A rejected one, or a label that the model lacks, is wrong."""
-        if self.windows and list(getattr(X, "columns", ())) == self.encoding.layout.names:  # OLD
-            return self.from_tables.accuracy(X, y)  # OLD
         results = self.run(X)
-        truth = self.layout.class_indices(self.layout.framing_.result_labels(X, y))
+        truth = self.layout.class_indices(self.layout.framing.result_labels(X, y))
         truth = truth[self.label_places(results, len(truth))]
         if (truth < 0).all():
             message = f"no label is one of the model's classes, such as {self.classes[0]!r}"
@@ -404,18 +380,9 @@ class QuantizedNetwork(_TableSum):
     bits: int
     unit: float
     sum_bits: int | None = None
-    decision: Any = None  # OLD: becomes `_rule`
 
     def __post_init__(self) -> None:
-        from bnc_hw.stages.decision.model import Decision  # OLD
-
-        if (self.decision is not None and self.decision != Decision()) or (
-            isinstance(self._rule, Decision) and self.decision
-        ):  # OLD
-            others = [stage for stage in self.stages if stage.key != "decision"]  # OLD
-            object.__setattr__(self, "stages", (*others, self.decision))  # OLD
         super().__post_init__()
-        object.__setattr__(self, "decision", self._rule if self._rule in self.stages else Decision())  # OLD
         object.__setattr__(self, "bits", check_width("bits", self.bits, least=0, most=MAX_BITS))
         if self.sum_bits is not None:
             sum_bits = check_width("sum_bits", self.sum_bits, least=0, most=MAX_SUM_BITS)

@@ -265,9 +265,6 @@ class RowFraming(Framing):
     result_name = "row"
     format_version = 1
 
-    def __bool__(self) -> bool:  # OLD
-        return False
-
     @property
     def hashed(self) -> list[Any]:
         return []

@@ -15,7 +15,7 @@ def to_document(model: Any) -> dict[str, Any]:
     quantized = hasattr(model, "bits")
     return {
         # The oldest that can hold the model, so that as many releases as possible read it.
-        "format_version": max(part.format_version for part in (model.layout.framing_, *model.stages)),
+        "format_version": max(part.format_version for part in (model.layout.framing, *model.stages)),
         "kind": "quantized" if quantized else "float",
         **{key: getattr(model, key) for key in QUANTIZED_KEYS if quantized},
         "provenance": dict(model.provenance),

@@ -37,11 +37,6 @@ class OperatingPoint:
             raise InputError("--confidence is that of --reject-for-accuracy or --max-false-alarms: give one")
         return None
 
-    @classmethod
-    def named(cls, *values: Any, alone: bool = False) -> "OperatingPoint | None":
-        """The same from a function's arguments, in the order of the fields."""
-        return cls.of(dict(zip(_FIELDS, values, strict=True)), alone=alone)
-
     def __post_init__(self) -> None:
         if (self.normal is None) != (self.max_false_alarms is None):
             raise InputError("--normal names the class whose rows --max-false-alarms protects: give both")

@@ -31,7 +31,7 @@ HANDSHAKE = {"one_clock", "reset", "valid_holds"}
 
 def rows(model):
     return read_rows(
-        STORED / f"{'stream' if model.layout.framing_.is_stream else 'table'}_rows.csv", model.layout
+        STORED / f"{'stream' if model.layout.framing.is_stream else 'table'}_rows.csv", model.layout
     ).X
 
 

@@ -4,7 +4,7 @@ This is the golden model of its circuit. `instructions.py` defines the instructi
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -135,7 +135,7 @@ class FrontEnd(Stage):
         return Layout(self.channels, output.classes, output.label, self.framing)
 
     def output_layout(self, source: Layout) -> Layout:
-        return FeatureLayout(self.columns, source.classes, source.label, windows=self)
+        return Layout(self.columns, source.classes, source.label, made_by=(*source.made_by, self))
 
     def apply(self, trace: Trace) -> Trace:
         recordings = Recordings(trace.values, trace.lengths)
@@ -250,20 +250,9 @@ class FrontEnd(Stage):
     def from_json(cls, document: Mapping[str, Any], source: Layout) -> Self:
         return cls(
             channels=source.columns,
-            framing=source.framing_,
+            framing=source.framing,
             parts=document["parts"],
             filters=tuple(Filter(*entry) for entry in document["filters"]),
             reductions=tuple(Reduction(*entry) for entry in document["reductions"]),
             features=tuple(Feature(**entry) for entry in document["features"]),
         )
-
-
-@dataclass(frozen=True)
-class FeatureLayout(Layout):
-    """OLD"""
-
-    windows: FrontEnd = field(kw_only=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "made_by", self.made_by or (self.windows,))

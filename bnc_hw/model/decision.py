@@ -1,3 +1,0 @@
-"""OLD"""
-
-from bnc_hw.stages.decision.model import *  # noqa: F403
