@@ -102,7 +102,7 @@ def measure(folder: Path, model_file: Path, test_file: Path) -> list[int]:
     for name, text in {"bnc.h": header_text(spec), "bnc.c": model_text(spec), "caller.c": CALLER}.items():
         (folder / name).write_text(text)
     X = read_rows(test_file, model.layout).X
-    recordings, framing = model.layout.recordings(X), model.layout.framing_
+    recordings, framing = model.layout.recordings(X), model.layout.framing
     samples = model.layout.pack(recordings.codes)
     lasts = framing.lasts(recordings.lengths)
     sums = model.sums(X)

@@ -58,7 +58,7 @@ def run(
     result = run_on_board(spec, layout.recordings(rows.X), port, baud=baud, timeout=timeout, load=load)
 
     report, outcome = Report(), "FAILED" if result.fault else "passed"
-    unit = f"{layout.framing_.result_name}s"
+    unit = f"{layout.framing.result_name}s"
     report.add(
         "run",
         f"{outcome}: {result.mismatches:,} mismatches in {result.samples:,} {unit}",

@@ -52,7 +52,7 @@ class RowInput:
     netlist_cycles = 60_000  # of made-up samples, for a netlist
 
     def __init__(self, model: Model) -> None:
-        self.model, self.framing = model, model.layout.framing_
+        self.model, self.framing = model, model.layout.framing
 
     def draw(self, samples: Samples) -> Draw:
         """All of them in order, with the TLAST that they need."""
@@ -175,7 +175,7 @@ class StreamInput(RowInput):
 
 
 def input_of(model: Model) -> RowInput:
-    return StreamInput(model) if model.layout.framing_.is_stream else RowInput(model)
+    return StreamInput(model) if model.layout.framing.is_stream else RowInput(model)
 
 
 def describe_steps(count: int) -> str:

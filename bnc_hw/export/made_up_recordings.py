@@ -15,7 +15,7 @@ def made_up_recordings(layout: Layout, steps: int, rng: np.random.Generator) -> 
     The lengths fall on, before and after the end of a window. The first ones are of a single step: their
     results come soonest after one another.
     """
-    window, hop, clips = layout.framing_.window, layout.framing_.hop, layout.framing_.clips
+    window, hop, clips = layout.framing.window, layout.framing.hop, layout.framing.clips
     if clips:
         edges = [1 + window // 2, window + 2, 1, window, max(1, window - 1)]
     else:

@@ -18,6 +18,7 @@ from bnc_hw.metrics.paired import is_worse
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.stamps import same_rate
 from bnc_hw.reports.accuracy import trained_split
+from bnc_hw.stages.decision.model import Decision
 
 RISK = (1 - CONFIDENCE) / 2
 # A loss does not count below a point of accuracy and a tenth of the earlier errors, however sure it is.
@@ -45,7 +46,7 @@ def other_scale(earlier: QuantizedNetwork, rows: Dataset) -> Iterator[str]:
 
 def other_sensor(earlier: QuantizedNetwork, model: QuantizedNetwork) -> Iterator[str]:
     """The layout's hash leaves these out, but the device goes on sampling as it did."""
-    old, new = earlier.layout.framing_, model.layout.framing_
+    old, new = earlier.layout.framing, model.layout.framing
     if old.rate and new.rate and not same_rate(new.rate, old.rate):
         yield (
             f"the new model is for {new.rate:,.10g} steps a second, and the core's for {old.rate:,.10g}. "
@@ -124,7 +125,7 @@ class Comparison:
     ) -> None:
         self._model, self._is_test = model, is_test
         # Another target for the reject rule gives up answers on purpose.
-        same_rule = earlier.decision.for_accuracy == model.decision.for_accuracy
+        same_rule = Decision.of(earlier).for_accuracy == Decision.of(model).for_accuracy
         self._earlier, self._new = (_evaluation(each, rows, rejecting=same_rule) for each in (earlier, model))
         self._winners = _evaluation(model, rows, rejecting=False)
         self.earlier_accuracy = _evaluation(earlier, rows, rejecting=True).accuracy
@@ -172,7 +173,7 @@ class Comparison:
         new, earlier = (each.right[rows].mean() for each in (self._new, self._earlier))
         return (
             f"the new model is clearly worse: it is right on {new:.2%} of {rows.sum():,} "
-            f"{self._model.layout.framing_.result_name}s, and the earlier one on {earlier:.2%}"
+            f"{self._model.layout.framing.result_name}s, and the earlier one on {earlier:.2%}"
         )
 
     def _lost_classes(self) -> Iterator[str]:
@@ -199,7 +200,7 @@ class Comparison:
 
 
 def _evaluation(model: QuantizedNetwork, rows: Dataset, *, rejecting: bool) -> Evaluation:
-    decision = model.decision if rejecting else replace(model.decision, min_lead=0)
+    decision = model.decision if rejecting else replace(Decision.of(model), min_lead=0)
     ordered = trained_split(model).get("ordered") is True or None
     return evaluate_decisions(model, decision.results(model.sums(rows.X)), rows, ordered)
 

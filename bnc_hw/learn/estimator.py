@@ -88,7 +88,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy; a rejected row is wrong. For a stream it counts windows, and `y` is as in `fit`."""
         check_is_fitted(self, "network_")
-        labels = self.network_.layout.framing_.result_labels(X, y)
+        labels = self.network_.layout.framing.result_labels(X, y)
         if self.network_.reject_index is None:
             return float(super().score(X, labels, sample_weight))
         return float(

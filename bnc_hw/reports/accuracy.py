@@ -76,7 +76,7 @@ def report_on_rows(
 
 
 def _report_short_recordings(report: Report, model: Model, rows: Dataset) -> None:
-    counts = model.layout.framing_.counts(model.layout.recordings(rows.X).lengths)
+    counts = model.layout.framing.counts(model.layout.recordings(rows.X).lengths)
     report["short_recordings"] = short = int((counts == 0).sum())
     if short:
         report.add("too short", f"{short:,} of {len(counts):,} recordings hold no window, and give no result")

@@ -9,10 +9,10 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.splitting.copies import row_hashes
 from bnc_hw.data.splitting.seen import SeenRows, SeenRuns, _found, apart_from
 from bnc_hw.model import Layout, NumericColumn
-from bnc_hw.model.recordings import Framing, Recordings
+from bnc_hw.model.recordings import ROWS, Framing, Recordings
 
 
-def layout(columns, framing=None):
+def layout(columns, framing=ROWS):
     return Layout(tuple(NumericColumn(name=f"x{index}") for index in range(columns)), (0, 1), None, framing)
 
 

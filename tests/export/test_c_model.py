@@ -94,11 +94,11 @@ def test_a_stream_gives_results_at_the_steps_that_the_core_does(shape, tmp_path)
     steps = list(
         zip(
             map(bytes, model.layout.pack(recordings.codes)),
-            model.layout.framing_.lasts(recordings.lengths),
+            model.layout.framing.lasts(recordings.lengths),
             strict=True,
         )
     )
-    due = responses(spec, recordings.codes, model.layout.framing_.lasts(recordings.lengths))
+    due = responses(spec, recordings.codes, model.layout.framing.lasts(recordings.lengths))
     expected = np.full(len(steps), -1)
     expected[due.samples[due.is_answer]] = model.decide(model.bins(recordings))
 

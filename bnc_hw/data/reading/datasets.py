@@ -166,7 +166,7 @@ class _Request:
 
     def for_model(self, layout: Layout) -> Self:
         """A stream model names the columns of its recordings and time stamps, which a file may lack."""
-        names = *layout.framing_.marks, layout.framing_.time
+        names = *layout.framing.marks, layout.framing.time
         return replace(self, aside_if_present=tuple(filter(None, names)))
 
     def naming(self) -> AbstractContextManager[None]:

@@ -48,7 +48,7 @@ def framing_of(
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if layout is not None:
-        pinned = read_layout(layout).framing_
+        pinned = read_layout(layout).framing
         for name, value in {"window": window, "hop": hop, "clips": clips or None}.items():
             if value is not None and (not pinned.is_stream or value != getattr(pinned, name)):
                 raise InputError(f"--layout fixes the windows, and {flag(name)} differs: leave one out")
@@ -94,7 +94,7 @@ _STREAM = Reader(as_windows, windows_in_memory, window_rows, check_pinned=lambda
 
 
 def reader_for(layout: Layout) -> Reader:
-    return _STREAM if layout.framing_.is_stream else _TABLE
+    return _STREAM if layout.framing.is_stream else _TABLE
 
 
 def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:

@@ -54,7 +54,7 @@ class Overlap:
     def refuse(self, layout: Layout, remedy: str) -> None:
         """If there is any."""
         if self.count:
-            unit = f"{layout.framing_.result_name}s"
+            unit = f"{layout.framing.result_name}s"
             raise InputError(
                 f"{self.count:,} of the {len(self.rows):,} {unit} given are in the training data too, so "
                 f"they say nothing of new ones. {remedy}"
@@ -154,11 +154,11 @@ class SeenRuns:
 
     @classmethod
     def of_rows(cls, layout: Layout, rows: Dataset) -> Self:
-        return cls.of(layout.recordings(rows.X), layout.framing_.window)
+        return cls.of(layout.recordings(rows.X), layout.framing.window)
 
     def overlap(self, layout: Layout, rows: Dataset) -> Overlap:
         """The windows that share steps with training, and all of a recording in which most do."""
-        recordings, framing = layout.recordings(rows.X), layout.framing_
+        recordings, framing = layout.recordings(rows.X), layout.framing
         hashes, counts = row_hashes(recordings.codes), framing.counts(recordings.lengths)
         if _checksum(hashes) == self.checksum:
             return Overlap(np.ones(counts.sum(), dtype=bool), False)

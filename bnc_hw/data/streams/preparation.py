@@ -78,7 +78,7 @@ def pinned_segments(
     rows: Dataset, lengths: NDArray[np.intp], pinned: Layout, columns: Mapping[str, Any], ordered: bool
 ) -> Segments:
     """The data must suit the pinned layout, as rows for its model must. The ranges become this data's."""
-    framing = pinned.framing_
+    framing = pinned.framing
     _check_lengths(rows, framing, lengths)
     if rows.spare is None:  # rows in memory still have every column
         rows = replace(rows, spare=rows.X.drop(columns=pinned.names, errors="ignore"))

@@ -48,7 +48,7 @@ class Segments:
 
     @property
     def framing(self) -> Framing:
-        return self.layout.framing_
+        return self.layout.framing
 
     @property
     def window_counts(self) -> Indices:

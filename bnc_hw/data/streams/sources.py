@@ -97,8 +97,8 @@ def model_recordings(steps: Dataset, layout: Layout, lengths: Lengths) -> tuple[
     """The steps in the model's unit, and as its codes. Data that is not the model's is refused."""
     names = recording_names(steps, lengths)
     refuse_separate_sensors(steps)
-    if (stamps := model_stamps(steps, layout.framing_)) is not None:
-        layout.framing_.check_stamps(stamps, lengths, names)
+    if (stamps := model_stamps(steps, layout.framing)) is not None:
+        layout.framing.check_stamps(stamps, lengths, names)
         warn_of_gaps(stamps, lengths)
     values = steps.X if steps.audio is None else _model_audio(steps, steps.audio, layout)
     return values, layout.checked_recordings(values, lengths, names)
@@ -106,8 +106,8 @@ def model_recordings(steps: Dataset, layout: Layout, lengths: Lengths) -> tuple[
 
 def _model_audio(steps: Dataset, audio: Audio, layout: Layout) -> pd.DataFrame:
     """Samples of another width are scaled, so that full scale stays full scale."""
-    sensor = layout.framing_.sensor
-    _require_audio_rate(audio.rate, layout.framing_.rate, "the model is for")
+    sensor = layout.framing.sensor
+    _require_audio_rate(audio.rate, layout.framing.rate, "the model is for")
     trained = sensor.columns if sensor else len(layout.columns)
     if audio.channels != trained and audio.channels - len(steps.dropped) != len(layout.columns):
         unused = [name for number in range(audio.channels) if (name := f"ch{number}") not in layout.names]

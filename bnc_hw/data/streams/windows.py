@@ -55,7 +55,7 @@ def unused_steps(framing: Framing, lengths: NDArray[np.intp]) -> NDArray[np.intp
 
 def as_windows(steps: Dataset, layout: Layout) -> Dataset:
     """`X` becomes the recordings, and the other fields have the value of each window's last step."""
-    framing = layout.framing_
+    framing = layout.framing
     lengths = recording_lengths(steps, framing)
     if framing.marks and aside_column(steps, framing.marks[0]) is None and len(lengths) == 1:
         warn(f"there is no column {framing.marks[0]!r}, so all the steps count as one recording")
@@ -73,7 +73,7 @@ def as_windows(steps: Dataset, layout: Layout) -> Dataset:
 
 def window_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Recordings, Any, Any]:
     """`X` as recordings, none across groups, and the label and group of each window."""
-    framing = layout.framing_
+    framing = layout.framing
     if not isinstance(X, Recordings):
         given = layout.recordings(X)
         codes, lengths = given.codes, given.lengths
@@ -92,7 +92,7 @@ def windows_in_memory(source: Any, layout: Layout, group: str | None) -> Dataset
     has_column = rows.groups is None and group in getattr(rows.X, "columns", ())
     groups = as_frame(rows.X)[group] if has_column else rows.groups
     recordings, labels, groups = window_rows(layout, rows.X, rows.y, groups)
-    require_a_window(layout.framing_, recordings.lengths)
+    require_a_window(layout.framing, recordings.lengths)
     return Dataset(recordings, labels, layout.label, groups=groups)
 
 

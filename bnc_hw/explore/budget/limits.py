@@ -43,7 +43,7 @@ class Budget:
         limits = self._limits(spec, chip_fill=CHIP_FILL)
         loads = [expected[name] / max(most, 0.5) for name, most in limits]
         # Where the tables share a circuit with the stages, they are slow enough for a sensor to outrun.
-        if spec and spec.architecture.holds_stages and (cycles := spec.model.layout.framing_.cycles_a_step):
+        if spec and spec.architecture.holds_stages and (cycles := spec.model.layout.framing.cycles_a_step):
             loads.append(spec.interval_cycles / cycles)
         return max([*loads, self.timing.load_of(spec, estimate.ffs) if self.timing and spec else 0.0])
 

@@ -189,7 +189,7 @@ class Taps(Stage):
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any], source: Layout) -> Self:
-        return cls(columns=source.columns, framing=source.framing_, **document)
+        return cls(columns=source.columns, framing=source.framing, **document)
 
     def apply(self, trace: Trace) -> Trace:
         if self.image:

@@ -26,7 +26,7 @@ def sliding_model(
     numbers = {test: at for at, test in enumerate(dict.fromkeys(test for tests in wired for test in tests))}
     taps = Taps(
         columns=layout.columns,
-        framing=layout.framing_,
+        framing=layout.framing,
         image=image,
         patch=wiring.patch,
         mix=wiring.channels.mix.tolist(),

@@ -91,7 +91,7 @@ def _simulate(
         cycles = COMPILED_STRESS_CYCLES if is_compiled else INTERPRETED_STRESS_CYCLES
         stress_samples = stimulus.samples_in(spec, cycles)
         if is_compiled:
-            steps = STRESS_WINDOWS * spec.model.layout.framing_.window
+            steps = STRESS_WINDOWS * spec.model.layout.framing.window
             stress_samples = max(stress_samples, min(steps, WINDOW_STRESS_CYCLES // spec.step_cycles))
     is_quick = is_compiled and waves is None
     runs = _runs(spec, codes) if is_quick else 1

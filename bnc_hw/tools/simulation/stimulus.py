@@ -73,7 +73,7 @@ def warn_if_slow(scenarios: list[Scenario], simulator: str) -> None:
 
 def lead_in_cycles(spec: CoreSpec) -> int:
     """What the samples take that come before the first one with a class: all but one of a window's."""
-    return (spec.model.layout.framing_.window - 1) * spec.step_cycles
+    return (spec.model.layout.framing.window - 1) * spec.step_cycles
 
 
 def from_power_up(spec: CoreSpec, scenarios: list[Scenario]) -> list[Scenario]:

@@ -101,7 +101,7 @@ def summarize(verdicts: Sequence[Verdict], simulator: str, *, netlist: str | Non
         x_checked=simulator.startswith(("icarus", "gates")),
         stress_samples=sum(len(verdict.latencies) for verdict in stress),
         netlist=netlist,
-        result_name=of_rows[0].spec.model.layout.framing_.result_name,
+        result_name=of_rows[0].spec.model.layout.framing.result_name,
     )
 
 

@@ -12,8 +12,8 @@ from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.training import train
 from bnc_hw.model import NumericColumn
-from bnc_hw.model.describe_windows import describe_statistics
 from bnc_hw.model.recordings import Framing
+from bnc_hw.stages.front_end.describe import describe_statistics
 from bnc_hw.stages.front_end.learn.bank import feature_bank
 from tests.recordings import tones
 

@@ -37,7 +37,7 @@ class FrontEndLimits:
     @classmethod
     def of_capacity(cls, layout: Layout, capacity: Mapping[str, int]) -> Self:
         """For a reloadable core that exists. It keeps up with its sensor whatever it holds."""
-        open_windows = layout.framing_.open_windows
+        open_windows = layout.framing.open_windows
         alike = ("history", "reductions", "features", "terms", "instructions", "signal_bits")
         return cls(
             open_windows=open_windows,
@@ -50,7 +50,7 @@ class FrontEndLimits:
     @classmethod
     def within(cls, layout: Layout, max_brams: int | None = None, *, reloadable: bool = False) -> Self:
         """For this sensor's rate, and for a whole core of so many block RAMs."""
-        framing, cycles = layout.framing_, None
+        framing, cycles = layout.framing, None
         if framing.cycles_a_step is not None:
             cycles = int(framing.cycles_a_step * (RELOADABLE_CYCLES if reloadable else 1))
             cycles -= 4 * len(layout.columns) + PIPELINE_CYCLES
