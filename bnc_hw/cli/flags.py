@@ -43,12 +43,11 @@ def option(name: str, parameter: Parameter, *, required: bool = False, **changes
     if parameter.kind is bool:
         spelling = flag(name) if parameter.default is False else f"{flag(name)}/{flag(name, False)}"
         return click.option(spelling, name, is_flag=True, default=None, **settings)
+    kind = int if parameter.parse is int else parameter.kind  # click has the plainer message
     return click.option(
         *parameter.flags or [flag(name)],
         name,
-        type=click.Choice(parameter.choices)
-        if parameter.choices
-        else _TYPES.get(parameter.kind, click.STRING),
+        type=click.Choice(parameter.choices) if parameter.choices else _TYPES.get(kind, click.STRING),
         metavar=parameter.metavar or (None if parameter.choices else _METAVARS.get(parameter.kind)),
         multiple=parameter.repeats,
         required=required,

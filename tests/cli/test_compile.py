@@ -47,6 +47,7 @@ def test_the_report_describes_the_written_core(arch):
         assert report[key] == core.manifest[key]
 
 
+@pytest.mark.filterwarnings("ignore:the measured bound needs")
 def test_people_are_told_the_accuracies_the_widths_and_the_area():
     text = run("--objective", "likelihood", "--structure", "naive", "--simulator", "icarus").stdout
     headings = [line.split("  ")[0] for line in text.splitlines()]

@@ -32,6 +32,7 @@ def run(tmp_path, monkeypatch):
         (["=1+1", "@sum", "-1+1", "+x"], ["'=1+1", "'@sum", "'-1+1", "'+x"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:each class has one value")
 def test_predict_gives_the_labels_back_as_text(run, tmp_path, labels, printed):
     rows = "".join(f'{5 * index},"{label}"\n' for index, label in enumerate(labels))
     (tmp_path / "rows.csv").write_text(f"a,class\n{rows * 4}", encoding="utf-8")

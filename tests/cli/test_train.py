@@ -49,6 +49,7 @@ def test_test_rows_choose_nothing():
     assert load("model.json").to_json() == alone
 
 
+@pytest.mark.filterwarnings("ignore:left out column")
 def test_the_report_says_when_the_counts_were_kept():
     noise = np.random.default_rng(0).integers(2, size=(200, 2))
     np.savetxt("train.csv", noise[:, [0, 1, 1]], fmt="%d", delimiter=",", header="a,b,class", comments="")
