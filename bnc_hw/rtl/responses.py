@@ -28,7 +28,7 @@ def responses(
 ) -> Responses:
     """`lasts` is each sample's TLAST, which a stream's last step must have. It cuts those not `whole`."""
     whole = np.ones_like(lasts) if whole is None else whole
-    framing, recordings = spec.model.layout.framing_, Recordings.ending_at(codes, lasts)
+    framing, recordings = spec.model.layout.framing, Recordings.ending_at(codes, lasts)
     answers = spec.model.run(recordings)
     answers = answers.take(whole[answers.samples])
     samples = np.union1d(answers.samples, np.flatnonzero(lasts))  # TLAST always brings a result

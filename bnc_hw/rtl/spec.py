@@ -329,7 +329,7 @@ class CoreSpec(CoreConfig):
 
     def check_rate(self, clock_mhz: float | None = None) -> None:
         """Refuse a core that its sensor would outrun, at this clock or else at the model's."""
-        framing = self.model.layout.framing_
+        framing = self.model.layout.framing
         if framing.rate is None:
             return
         clock_mhz = clock_mhz or framing.clock_mhz

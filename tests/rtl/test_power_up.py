@@ -115,7 +115,7 @@ def test_fixed_cores_need_no_initial_value(core):
 
 @pytest.mark.parametrize("model", [FIRST, STREAM], ids=["table", "stream"])
 def test_a_reloadable_core_without_initial_values_has_no_model_until_a_load(model, tmp_path):
-    if model.layout.framing_.is_stream:
+    if model.layout.framing.is_stream:
         samples = random_recordings(FrontEnd.of(model), count=1)
         codes, expected = samples.codes[:3], model.run(samples).values[0]
     else:

@@ -145,7 +145,7 @@ class Server(wiring.Component):
 
     def _ends_window(self, m: Module, answered: Value, is_last: Value) -> Value:
         """Whether the sample under way gives a result without TLAST. The core's ports do not tell in time."""
-        framing = self._spec.model.layout.framing_
+        framing = self._spec.model.layout.framing
         if framing.clips:
             return Const(0)
         steps_left = Signal(range(max(framing.window, framing.hop)), init=framing.window - 1)

@@ -31,7 +31,7 @@ def check_for_uart(spec: CoreSpec) -> None:
 
 def estimate_uart_area(spec: CoreSpec) -> Area:
     """What a board adds to this core, from above. It keeps a beat's used bytes, and picks from a result's."""
-    framing, uploads = spec.model.layout.framing_, len(spec.uploads)
+    framing, uploads = spec.model.layout.framing, len(spec.uploads)
     kept = min(spec.beat_bytes, spec.used_bytes)
     counter = max(framing.window, framing.hop).bit_length() + 4  # of the samples until the next result
     luts = _FIXED_LUTS + 2 * kept + 7 * spec.result_bytes + 3 * counter + _UPLOAD_LUTS * uploads

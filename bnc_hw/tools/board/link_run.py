@@ -75,7 +75,7 @@ def run_on_board(
     With `load`, a reloadable core is first given the spec's image.
     """
     image = spec.checked_image() if load else b""
-    framing = spec.model.layout.framing_
+    framing = spec.model.layout.framing
     framing.require_result(samples.lengths, "send")
     codes, lasts = samples.codes, framing.lasts(samples.lengths)
     due, payloads = responses(spec, codes, lasts), [row.tobytes() for row in spec.model.layout.pack(codes)]
@@ -141,7 +141,7 @@ def _ask_in_order(
 
 def _replay_from(spec: CoreSpec, step: int) -> int:
     """The latest start of a recording after which the results from `step` on are as they were."""
-    framing = spec.model.layout.framing_
+    framing = spec.model.layout.framing
     if framing.clips or spec.reach is None:
         return 0
     return max(0, step - framing.window + 1 - spec.reach) // framing.hop * framing.hop

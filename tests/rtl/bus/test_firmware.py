@@ -87,7 +87,7 @@ def test_the_data_sheets_recipe_runs_as_printed(framing, tmp_path):
     if framing:
         model = random_stream_model(0, filters=2, reductions=2, window=3, **framing)
         recordings = random_recordings(FrontEnd.of(model), count=3 if "clips" in framing else 1)
-        codes, lasts = recordings.codes, model.layout.framing_.lasts(recordings.lengths)
+        codes, lasts = recordings.codes, model.layout.framing.lasts(recordings.lengths)
     else:
         model, codes, lasts = FIRST, CODES, np.zeros(len(CODES), dtype=bool)
     core = Core(model, arch="serial", beat_bytes=2, bus="wishbone")
@@ -109,7 +109,7 @@ def test_the_data_sheets_recipe_runs_as_printed(framing, tmp_path):
 def test_a_stream_gives_a_class_for_each_window(bus, framing, tmp_path):
     model = random_stream_model(0, filters=2, reductions=2, **framing)
     core, recordings = Core(model, arch="serial", bus=bus), random_recordings(FrontEnd.of(model), count=5)
-    lasts = model.layout.framing_.lasts(recordings.lengths)
+    lasts = model.layout.framing.lasts(recordings.lengths)
     due, expected = responses(core.spec, recordings.codes, lasts), np.full(len(lasts), NO_RESULT)
     expected[due.samples[due.is_answer]] = model.run(recordings).values
     assert len(set(expected)) > 2
