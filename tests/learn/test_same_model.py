@@ -73,7 +73,7 @@ def test_compile_train_and_the_estimator_agree(make, options, tmp_path):
 )
 def test_the_estimator_makes_a_sweeps_point_again(make, options, tmp_path):
     X, y = written(make, tmp_path)
-    axes = {"structure": "ferns", "tables": 3, "inputs": 3, "bits": 3, "arch": "serial"}
+    axes = {"structure": "naive", "bins": 4, "bits": 3, "arch": "serial"}
     folder = run("sweep", tmp_path, "sweep", options | axes, "--no-synth", "--jobs", 1)
     swept = bnc_hw.load(folder / json.loads((folder / "sweep.json").read_text())["points"][0]["model"])
     again = BayesNetClassifier(**options | swept.provenance["training"]).fit(X, y)

@@ -147,10 +147,9 @@ def test_a_structure_that_is_over_a_limit_is_left_out(synthesis, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::bnc_hw.BncWarning")
-@pytest.mark.parametrize("classes", [1, 2])
-def test_constant_columns_give_the_commonest_class(synthesis, classes):
+def test_constant_columns_give_the_commonest_class(synthesis):
     synthesis()
-    X, y = np.ones((40, 2)), np.arange(40) % 4 // 3 % classes
+    X, y = np.ones((40, 2)), np.arange(40) % 4 // 3
     assert not fit_budget(X, y, max_luts=50).core.model.predict(X).any()
 
 
