@@ -9,7 +9,7 @@ from bnc_hw.rtl.probes import core_probes
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
 from bnc_hw.tools.programs import yowasp_version
-from bnc_hw.tools.proofs.architectures import ARCHITECTURE_PROOFS
+from bnc_hw.tools.proofs.architectures import architecture_proof
 from bnc_hw.tools.proofs.chain import require_stage_proofs
 from bnc_hw.tools.proofs.clocks import prove_one_clock
 from bnc_hw.tools.proofs.design import read_design
@@ -62,8 +62,7 @@ class ProofError(CheckError):
 
 def is_quick(spec: CoreSpec) -> bool:
     """Whether the proofs take about as long as a simulation, or less."""
-    proofs = ARCHITECTURE_PROOFS[spec.architecture.name]
-    return len(spec.model.classes) <= MAX_QUICK_CLASSES and proofs.is_quick(spec)
+    return len(spec.model.classes) <= MAX_QUICK_CLASSES and architecture_proof(spec).is_quick(spec)
 
 
 def prove(
@@ -106,7 +105,7 @@ def each_proof(spec: CoreSpec, verilog: str, max_states: int = MAX_STATES) -> It
         remaining.remove("one_clock")
         require_stage_proofs(spec)
         design = after_startup(spec, design)
-        for proof in ARCHITECTURE_PROOFS[spec.architecture.name].prove(spec, design, max_states):
+        for proof in architecture_proof(spec).prove(spec, design, max_states):
             remaining.remove(proof.name)
             yield proof
         yield from (Proof(name, "unproved", "", problem="no proof covers it") for name in remaining)

@@ -18,8 +18,14 @@ class ArchitectureProof(NamedTuple):
     is_quick: Callable[[CoreSpec], bool]
 
 
-ARCHITECTURE_PROOFS = {
+_PROOFS = {
     "parallel": ArchitectureProof(partial(prove_chain, prove_parallel), chain_is_quick),
     "serial": ArchitectureProof(partial(prove_chain, prove_serial), chain_is_quick),
     "reloadable": ArchitectureProof(prove_reloadable, reloadable_is_quick),
 }
+_NO_PROOF = ArchitectureProof(lambda *_: iter(()), lambda _: True)
+
+
+def architecture_proof(spec: CoreSpec) -> ArchitectureProof:
+    """An architecture that is not listed has all but `one_clock` unproved."""
+    return _PROOFS.get(spec.architecture.name, _NO_PROOF)

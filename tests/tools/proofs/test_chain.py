@@ -4,6 +4,7 @@ import pytest
 
 from bnc_hw import CheckError, Core
 from bnc_hw.stages.decision.model import Decision
+from bnc_hw.tools.proofs import architectures
 from bnc_hw.tools.proofs.matching.decision import DecisionProof
 from bnc_hw.tools.proofs.port_rules import prove_port_rules
 from bnc_hw.tools.proofs.stage import WrapperProof
@@ -27,6 +28,11 @@ def proved(core):
 def test_a_stage_without_a_proof_for_its_place_leaves_all_but_the_clock_open(core, monkeypatch, stage, proof):
     monkeypatch.setattr(type(core.spec.stages[stage]), "proof", proof)
     assert proved(core) == ["one_clock"]
+
+
+def test_so_does_an_architecture_without_a_proof(cores, monkeypatch):
+    monkeypatch.delitem(architectures._PROOFS, "parallel")
+    assert proved(cores["parallel"]) == ["one_clock"]
 
 
 def test_what_the_proof_of_a_stage_leaves_out_is_unproved(core, monkeypatch):
