@@ -30,7 +30,7 @@ def report_core(report: Report, core: Core) -> None:
         report.add(heading, text, **keys)
 
 
-def report_simulation(report: Report, result: SimulationReport, *, is_stream: bool = False) -> None:  # OLD
+def report_simulation(report: Report, result: SimulationReport) -> None:
     unit = f"{result.result_name}s"
     outcome = f"FAILED ({result.fault})" if result.fault else "passed"
     report.add(

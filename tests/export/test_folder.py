@@ -128,6 +128,7 @@ FEEDER = """
 
 
 @pytest.mark.parametrize("through", ["icarus", "fusesoc"])
+@pytest.mark.filterwarnings("ignore:column .* has categories unknown")
 def test_a_core_of_each_architecture_in_one_design(through, parallel_core, serial_core, tmp_path):
     feeders, expected = [], {}
     for core in (parallel_core, serial_core):

@@ -66,6 +66,7 @@ def test_a_planted_fault_is_found(cores, name, right, wrong):
     assert bus.first_fault(core.spec, core.verilog.replace(right, wrong))
 
 
+@pytest.mark.filterwarnings("ignore:column .* has categories unknown")
 def test_simulate_fails_on_the_wrapper_alone(cores, tmp_path):
     cores["wishbone"].write(tmp_path)
     core = Core.open(tmp_path)

@@ -138,6 +138,7 @@ BUGS = {
 
 
 @pytest.mark.parametrize("bug", BUGS)
+@pytest.mark.filterwarnings("ignore:class 0 has .* rows measured")  # the faulty core gives few results
 def test_cocotb_catches_a_bug_on_the_ports(command, cores, bug):
     wiring, (kind, words) = BUGS[bug]
     result = simulate(command, rewired(cores["serial"], **wiring))
