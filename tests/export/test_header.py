@@ -94,6 +94,7 @@ def hard_values(column, rng):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.filterwarnings("ignore:column .* has categories unknown")
 def test_c_packs_the_same_bytes_as_python(compiler, tmp_path):
     rng = np.random.default_rng(0)
     values = {}
@@ -199,6 +200,7 @@ def test_a_null_array_that_a_column_needs_is_refused(tmp_path):
     assert library.pack(sample, (ctypes.c_double * 2)(4, 0), None) == 2
 
 
+@pytest.mark.filterwarnings("ignore:for 300 classes")
 def test_results_are_read_as_the_golden_model_means_them(tmp_path):
     model = random_quantized(0, structure="naive", classes=300, bits=20)
     core = Core(model, scores=True)
