@@ -5,8 +5,8 @@ import pytest
 from benchmarks.known_truth import Population
 from bnc_hw import InputError, fit_budget, sweep
 from bnc_hw.explore import costing, trainer
-from bnc_hw.export.operating_point import reasons_of
 from bnc_hw.operating_point.guarantee import Forecast
+from bnc_hw.stages.decision.guarantee import reasons_of
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 POPULATION = Population()
