@@ -51,8 +51,3 @@ def stored_name(folder: Path) -> str | None:
     except InputError:
         return None
     return str(stored["name"])
-
-
-def is_reloadable(folder: Path) -> bool:
-    """Whether the folder holds a reloadable core."""
-    return stored_name(folder) is not None and bool(read_manifest(folder).get("reloadable"))

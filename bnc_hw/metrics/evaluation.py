@@ -198,8 +198,10 @@ def evaluate_decisions(
     evaluation = Evaluation.of(
         model, decisions, rows.y, groups=rows.groups, ordered=bool(ordered), places=places
     )
-    if ordered is None and rows.groups is None and not model.layout.framing.is_stream:
-        ordered = resemble_neighbours(model.layout.codes(rows.X)[places], evaluation.truth)
+    if ordered is None and rows.groups is None:
+        ordered = model.layout.framing.shows_order(
+            lambda: resemble_neighbours(model.layout.codes(rows.X)[places], evaluation.truth)
+        )
     return replace(evaluation, ordered=bool(ordered))
 
 

@@ -53,10 +53,6 @@ class Layout:
             raise InputError(f"the sensor needs a range for each of the {len(self.columns)} channels")
 
     @property
-    def framing_(self) -> Framing:  # OLD
-        return self.framing
-
-    @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 

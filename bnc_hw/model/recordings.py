@@ -1,7 +1,7 @@
 """Recordings of time steps, and the framing, which says which samples give a result."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -232,6 +232,10 @@ class Framing:
         """Whether training may have had an array this wide, and kept only the columns with these names."""
         return self.sensor is not None and self.sensor.columns == width
 
+    def shows_order(self, resemble_neighbours: Callable[[], bool]) -> bool:
+        """Whether results that have no groups count as in order of time. Related windows have groups."""
+        return False
+
     def window_values(self, values: Any, lengths: NDArray[np.intp], what: str) -> NDArray[Any]:
         """The value of each window's last step. `values` has one for each step, recording or window."""
         values = np.asarray(values)
@@ -285,6 +289,9 @@ class RowFraming(Framing):
 
     def left_out_columns(self, names: list[str], width: int) -> bool:
         return width > len(names) and names != [f"x{place}" for place in range(len(names))]
+
+    def shows_order(self, resemble_neighbours: Callable[[], bool]) -> bool:
+        return resemble_neighbours()
 
 
 ROWS = RowFraming()
