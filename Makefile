@@ -11,10 +11,13 @@ MISSING = $(strip $(foreach pair,$(PROGRAMS),\
     $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test test-verilator lint programs
+.PHONY: demo quick test test-verilator lint programs
 
 demo: .venv/installed
 	$(BIN)/bnc-hw compile --max-luts 300 -o out
+
+quick: .venv/installed-for-tests
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal --quick -m 'not slow and not verilator'
 
 # Each WebAssembly tool compiles itself on its first run. Tests running side by side would do that twice.
 test: .venv/installed-for-tests programs

@@ -1,6 +1,8 @@
 """No module and no folder imports itself in a circle, not even inside a function or for type checking."""
 
 import ast
+import subprocess
+import sys
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -28,6 +30,13 @@ def imported_names(text):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def beside_the_layers(module):
+    """A stage's folder cuts across the layers: its model lies below `learn`, and its proof above `tools`."""
+    if module[1:2] == ("stages",) and len(module) > 2:
+        return (module[0], ".".join(module[1:4]), *module[4:])
+    return module
+
+
 def check_for_circles(modules):
     """Among the modules, and among the parts of each folder."""
     by_module, by_part = defaultdict(set), defaultdict(set)
@@ -36,9 +45,10 @@ def check_for_circles(modules):
             name = tuple(dotted.split("."))
             other = name if name in modules else name[:-1]
             by_module[module] |= {other} - {module}
-            depth = 1 + sum(module[: n + 1] == other[: n + 1] for n in range(len(module)))
-            if min(len(module), len(other)) >= depth:
-                by_part[module[:depth]].add(other[:depth])
+            user, used = beside_the_layers(module), beside_the_layers(other)
+            depth = 1 + sum(user[: n + 1] == used[: n + 1] for n in range(len(user)))
+            if min(len(user), len(used)) >= depth:
+                by_part[user[:depth]].add(used[:depth])
     TopologicalSorter(by_module).prepare()
     TopologicalSorter(by_part).prepare()
 
@@ -57,3 +67,10 @@ def test_the_package_has_no_circle():
 def test_a_circle_is_found(modules):
     with pytest.raises(CycleError):
         check_for_circles(modules)
+
+
+def test_the_golden_models_need_numpy_alone():
+    models = [".".join(module) for module in sources() if module[1:2] + module[3:] == ("stages", "model")]
+    heavy = "{'amaranth', 'numba', 'pandas', 'scipy', 'sklearn'}"
+    script = f"import sys, {', '.join(models)}; print(*{heavy} & sys.modules.keys(), end='')"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""
