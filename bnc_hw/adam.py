@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.jit import kernel
-from bnc_hw.learn.bayes.kernels import Floats
+
+Floats = NDArray[np.float32]
 
 _MEAN_SHARE = 0.1
 _SQUARE_SHARE = 0.01
