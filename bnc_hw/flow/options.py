@@ -23,7 +23,7 @@ from bnc_hw.options.group import OptionGroup
 from bnc_hw.options.limits import GoalOptions, Limits
 from bnc_hw.options.quantizing import PointOptions, WidthOptions
 from bnc_hw.rtl.options import CoreOptions
-from bnc_hw.rtl.spec import check_options, default_arch
+from bnc_hw.rtl.spec import architecture_of, check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.tools.board.flows import FLOWS
@@ -136,7 +136,10 @@ class CompileOptions(SearchOptions):
 
     def front_end_limits(self, layout: Layout) -> FrontEndLimits:
         max_brams = self.limits.given.get("max_brams", self.device.brams)
-        return FrontEndLimits.within(layout, max_brams, reloadable=self.core.reloadable)
+        arch = architecture_of(self.core.given)
+        return FrontEndLimits.within(
+            layout, max_brams, cycle_share=arch.stage_cycle_share, ram_factor=arch.ram_factor
+        )
 
     @property
     def arch(self) -> str:
@@ -158,8 +161,9 @@ class CompileOptions(SearchOptions):
 
     @property
     def narrows(self) -> bool:
-        """Whether it chooses among fine-tuned models. Counts stay counts; a reloadable core needs room."""
-        only_rounds = self.training.get("objective") == "likelihood" or self.core.reloadable
+        """Whether it chooses among fine-tuned models. Counts stay counts."""
+        is_counted = self.training.get("objective") == "likelihood"
+        only_rounds = is_counted or architecture_of(self.core.given).needs_headroom
         return self.bounded and not only_rounds and takes_narrower(**self.widths.given)
 
     @property

@@ -17,6 +17,9 @@ class Architecture:
     pipelined: bool = False  # it can take a sample in every cycle
     tables_in_ram: bool = False  # in block RAM, and not in LUTs
     holds_stages: bool = False  # its memories hold the stages' programs too, so it is sized with them
+    stage_cycle_share: float = 1  # of the cycles between two samples. The tables take the rest
+    ram_factor: float = 1  # block RAMs of a whole core, for each one of a fixed core
+    needs_headroom: bool = False  # its first model sets the widths for later ones, so is not the narrowest
 
 
 PARALLEL = Architecture(
@@ -38,6 +41,9 @@ RELOADABLE = Architecture(  # "serial" with the option `reloadable`
     beat_bytes=1,
     tables_in_ram=True,
     holds_stages=True,
+    stage_cycle_share=0.4,
+    ram_factor=1.5,
+    needs_headroom=True,
 )
 ARCHITECTURES = {each.name: each for each in (PARALLEL, SERIAL)}  # the values of `--arch`
 

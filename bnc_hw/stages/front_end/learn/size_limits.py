@@ -9,8 +9,6 @@ from bnc_hw.model import Layout, limits
 from bnc_hw.stages.front_end.model import FrontEnd
 
 FULL_BRAMS = 28  # of an iCE40, for a whole core with the largest front end
-RELOADABLE_BRAMS = 1.5  # of a reloadable core, for each of a fixed one
-RELOADABLE_CYCLES = 0.4  # the front end's share of a step. The tables take the rest
 PIPELINE_CYCLES = 24  # the circuit's registers between a step and its features
 FILTER_CYCLES = 2  # at most: one to load, and one to add
 FEATURE_CYCLES = 3  # beside its terms: one for its bias, and two in case the tables' binner is still busy
@@ -48,11 +46,13 @@ class FrontEndLimits:
         )
 
     @classmethod
-    def within(cls, layout: Layout, max_brams: int | None = None, *, reloadable: bool = False) -> Self:
+    def within(
+        cls, layout: Layout, max_brams: int | None = None, *, cycle_share: float = 1, ram_factor: float = 1
+    ) -> Self:
         """For this sensor's rate, and for a whole core of so many block RAMs."""
         framing, cycles = layout.framing, None
         if framing.cycles_a_step is not None:
-            cycles = int(framing.cycles_a_step * (RELOADABLE_CYCLES if reloadable else 1))
+            cycles = int(framing.cycles_a_step * cycle_share)
             cycles -= 4 * len(layout.columns) + PIPELINE_CYCLES
             if cycles < 2 * max(framing.open_windows, MIN_FEATURE_TERMS):
                 raise InputError(
@@ -60,7 +60,7 @@ class FrontEndLimits:
                     f"{framing.cycles_a_step:,} clock cycles, too few for any feature. Raise --clock-mhz"
                 )
         full = cls(open_windows=framing.open_windows, cycles=cycles)
-        full_brams = round(FULL_BRAMS * RELOADABLE_BRAMS) if reloadable else FULL_BRAMS
+        full_brams = round(FULL_BRAMS * ram_factor)
         if max_brams is None or max_brams >= full_brams:
             return full
         divisor = 2 if max_brams >= full_brams * 2 // 3 else 4
