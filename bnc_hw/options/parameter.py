@@ -76,8 +76,10 @@ class Parameter:
 
     @property
     def _range_text(self) -> str:
+        if self.exclusive and self.most == 1:
+            return "a share between 0 and 1, such as 0.95 for 95%"
         if self.exclusive:
-            return f"a {'share' if self.most == 1 else 'number'} between {self.least:,} and {self.most:,}"
+            return f"a number between {self.least:,} and {self.most:,}"
         return f"a {'whole number' if self.kind is int else 'number'} from {self.least:,} to {self.most:,}"
 
 

@@ -83,6 +83,7 @@ def test_each_step_keeps_its_json_keys(rows):
     assert not missing_keys(report_of("synth out --device ice40hx8k"), "synthesis", "place and route")
 
 
+@pytest.mark.filterwarnings("ignore:30 rows of the data are test rows too")
 def test_compile_keeps_its_json_keys(rows):
     command = "compile rows.csv --test few.csv -o out --simulator amaranth"
     every = ("training", "widths", "core", "simulation", "compile")

@@ -238,7 +238,7 @@ def test_the_budget_decides_the_architectures(synthesis, budget, architectures, 
     [
         ({}, "give max_luts or max_brams"),
         ({"max_luts": 0}, "max_luts"),
-        ({"min_accuracy": 95}, "between 0 and 1, not 95"),
+        ({"min_accuracy": 95}, "such as 0.95 for 95%, not 95"),
         ({"min_accuracy": 0.9999}, "cannot show 99.99%"),
         ({"max_luts": 99, "confidence": 0.9}, "that of --min-accuracy"),
         ({"board": "icebreaker", "device": "xc7"}, "carries the ice40up5k"),
