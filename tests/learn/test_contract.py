@@ -22,6 +22,7 @@ RECIPES = [
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # from scikit-learn's own cast of an infinite label
+@pytest.mark.filterwarnings("ignore:left out column|each class has one value|the rows are sorted")
 @pytest.mark.parametrize("options", [{"objective": "likelihood"}, {}], ids=["counts", "descent"])
 def test_scikit_learns_checks(options):
     expected = {"check_sample_weight_equivalence_on_dense_data": "batches are drawn from the rows"}

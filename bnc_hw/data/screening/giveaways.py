@@ -221,6 +221,8 @@ class _Column:
             return True
         if self.numbers is None:
             return all(re.search(r"\d", str(value)) for value in self.cells.values)
+        if len(places) < 2 * _MANY_VALUES:  # a small table of cases is numbered and alternates too
+            return False
         lengths = np.diff(starts, append=len(places))
         alternates = np.count_nonzero(np.diff(classes[starts])) >= 2 * n_classes - 1
         alike = lengths.min() >= max(_FEW_ROWS, 0.9 * lengths.max()) and self.distinct >= 3 * n_classes
