@@ -105,8 +105,9 @@ class SeenRows:
         found = _found(self.filter, hashes, self.bits)
         if found.all() and self._is_same_file(hashes, targets):
             return every_row
-        # The added 0 is for a class that training lacked.
-        natural = float(np.append(self.repeats, 0)[np.where(targets < len(self.repeats), targets, -1)].mean())
+        # The filter holds inputs alone, so a class that training lacked may repeat as often as any.
+        shares = np.append(self.repeats, max(self.repeats))
+        natural = float(shares[np.where(targets < len(self.repeats), targets, -1)].mean())
         variance = natural * (1 - natural)
         # Where most rows repeat, that share also swings most from one group or day to the next.
         drift = variance * max(natural, 0.2)
