@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from amaranth.lib import wiring
 
-from bnc_hw.boards import Board, find_board
+from bnc_hw.boards import Board, BoardOptions, find_board
 from bnc_hw.errors import InputError
 from bnc_hw.export.folder import write_folder
 from bnc_hw.export.manifest import manifest
@@ -19,7 +19,7 @@ from bnc_hw.rtl.spec import default_arch
 from bnc_hw.stages.registry import core_spec, record_of
 from bnc_hw.stored.cores import read_spec
 from bnc_hw.tools.board.bitstream import BuildReport, build
-from bnc_hw.tools.options import BoardOptions, ProofOptions, SimulationOptions, SynthesisOptions
+from bnc_hw.tools.options import ProofOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.proofs import ProofReport, prove
 from bnc_hw.tools.simulation.netlist import simulate_netlist
 from bnc_hw.tools.simulation.simulate import SimulationReport, simulate

@@ -1,10 +1,15 @@
 """The boards that `build` knows. Each is a file that sets `board`, here or anywhere else."""
 
+# ruff: noqa: RUF009  (each call gives a `dataclasses.field`)
+
 import runpy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from bnc_hw.errors import BncError, InputError, import_extra
+from bnc_hw.options.group import OptionGroup
+from bnc_hw.options.parameter import Parameter
 from bnc_hw.tools.board.description import Board
 
 __all__ = ["BOARDS", "Board", "find_board"]
@@ -12,6 +17,21 @@ __all__ = ["BOARDS", "Board", "find_board"]
 _FILES = {path.stem.replace("_", "-"): path for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))}
 BOARDS = tuple(_FILES)
 DEFAULT_BAUD = 115_200  # every USB serial adapter makes it
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardOptions(OptionGroup):
+    HEADING = "The board"
+
+    board: Any = Parameter(
+        object,
+        None,
+        f"The board to fit, and to build for. One of {', '.join(BOARDS)}, or a board's Python file.",
+        metavar="NAME|FILE",
+    ).field()
+    baud: int = Parameter(
+        int, DEFAULT_BAUD, "The UART's rate. `build` and `run` must be given the same.", 300, 10**8
+    ).field()
 
 
 def find_board(board: str | Path | Board) -> Board:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from bnc_hw.boards import BoardOptions
 from bnc_hw.cli.common import (
     core_argument,
     json_option,
@@ -11,7 +12,6 @@ from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.reports import Report
 from bnc_hw.tools.options import (
-    BoardOptions,
     PlacerOptions,
 )
 

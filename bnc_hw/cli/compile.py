@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from bnc_hw.boards import BoardOptions
 from bnc_hw.cli.common import (
     folder_option,
     json_option,
@@ -19,7 +20,7 @@ from bnc_hw.options.data import ColumnOptions, SamplingOptions, SplitOptions, St
 from bnc_hw.options.limits import GoalOptions, Limits
 from bnc_hw.options.quantizing import PointOptions, WidthOptions
 from bnc_hw.rtl.options import CoreOptions
-from bnc_hw.tools.options import BoardOptions, CheckOptions, SimulationOptions, SynthesisOptions
+from bnc_hw.tools.options import CheckOptions, SimulationOptions, SynthesisOptions
 
 
 @command(

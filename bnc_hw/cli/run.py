@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from bnc_hw.boards import BoardOptions
 from bnc_hw.cli.common import (
     core_argument,
     json_option,
@@ -18,7 +19,6 @@ from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import CheckError
 from bnc_hw.reports import Report
-from bnc_hw.tools.options import BoardOptions
 
 
 @command(jobs={"A board": "run out test.csv --port /dev/ttyUSB1"}, usual=("port", "baud", "load"))
