@@ -53,14 +53,14 @@ def module_comment(block: Block) -> str:
 
 
 def _sections(kind: type) -> tuple[str, str]:
-    """The description, and the entries under "Ports:"."""
-    description, _, rest = inspect.cleandoc(kind.__doc__ or "").partition("\n\nPorts:\n")
+    """The description, and the entries under "Ports:". A class with no docstring has its base's."""
+    description, _, rest = (inspect.getdoc(kind) or "").partition("\n\nPorts:\n")
     return description, rest.partition("\n\n")[0]
 
 
 def _entries(block: Block) -> Iterator[PortDescription]:
-    for kind in type(block).__mro__:
-        for names, direction, width, contract in _ENTRY.findall(_sections(kind)[1]):
+    for entries in dict.fromkeys(_sections(kind)[1] for kind in type(block).__mro__):
+        for names, direction, width, contract in _ENTRY.findall(entries):
             yield PortDescription(names.split(", "), direction, width, contract)
 
 

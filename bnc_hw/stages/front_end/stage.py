@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, Self
+from typing import Any
 
 from amaranth.lib import wiring
 
@@ -15,6 +15,7 @@ from bnc_hw.stages.front_end.circuit.core import StreamCore
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan, row_cycles
 from bnc_hw.stages.front_end.circuit.program import Program
 from bnc_hw.stages.front_end.circuit.writable import WritableProgram
+from bnc_hw.stages.front_end.circuit.writable_core import WritableCore, WritablePlan
 from bnc_hw.stages.front_end.proofs.core import FrontEndProof
 from bnc_hw.stages.front_end.texts import FrontEndTexts
 
@@ -27,26 +28,12 @@ class FrontEnd(Wrapper):
     default_arch = "serial"  # windows come seldom, so a parallel core would only be larger
     timing_keys = ("step_cycles", "padding_cycles")
 
-    def __init__(self, golden: model.FrontEnd, program: Program | None = None) -> None:
+    def __init__(self, golden: model.FrontEnd) -> None:
         super().__init__(golden)
-        self.program = program or Program(golden)
         self.reach = golden.reach
 
-    def for_capacity(self, capacity: Any) -> Self:
-        needs = FrontEndCapacity.needed_by(self.golden)
-        sizes = capacity_for(needs, capacity)
-        program = WritableProgram(self.golden, sizes)
-        stage = type(self)(self.golden, program)
-        stage.in_ram = InRam(
-            sizes=asdict(sizes),
-            needs=asdict(needs),
-            memories=program.roms,
-            free_running=(program.instructions.name,),
-            setting_bits=program.setting_bits,
-            settings=program.settings,
-            sample_bytes=sizes.features,
-        )
-        return stage
+    def for_capacity(self, capacity: Any) -> "WritableFrontEnd":
+        return WritableFrontEnd(self.golden, capacity)
 
     def rest_beat_bytes(self, config: CoreConfig, sample_bytes: int) -> int:
         """It works out one feature at a time, and each is a byte."""
@@ -56,7 +43,32 @@ class FrontEnd(Wrapper):
         return row_cycles(self.golden, comparisons)
 
     def plan(self, config: CoreConfig, rest: Plan) -> StreamPlan:
-        return StreamPlan(self.program, config.beats, rest)
+        return StreamPlan(Program(self.golden), config.beats, rest)
 
     def circuit(self, config: CoreConfig, plan: StreamPlan, rest: wiring.Component) -> StreamCore:
         return StreamCore(config, plan, rest)
+
+
+class WritableFrontEnd(FrontEnd):
+    """That of a reloadable core."""
+
+    def __init__(self, golden: model.FrontEnd, capacity: Any) -> None:
+        super().__init__(golden)
+        needs = FrontEndCapacity.needed_by(golden)
+        sizes = capacity_for(needs, capacity)
+        self._program = program = WritableProgram(golden, sizes)
+        self.in_ram = InRam(
+            sizes=asdict(sizes),
+            needs=asdict(needs),
+            memories=program.roms,
+            free_running=(program.instructions.name,),
+            setting_bits=program.setting_bits,
+            settings=program.settings,
+            sample_bytes=sizes.features,
+        )
+
+    def plan(self, config: CoreConfig, rest: Plan) -> WritablePlan:
+        return WritablePlan(self._program, config.beats, rest)
+
+    def circuit(self, config: CoreConfig, plan: StreamPlan, rest: wiring.Component) -> WritableCore:
+        return WritableCore(config, plan, rest)

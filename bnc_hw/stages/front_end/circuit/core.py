@@ -1,5 +1,7 @@
 """A stream core: the front end, and after it a table core of either architecture."""
 
+from typing import NamedTuple
+
 from amaranth import Module
 from amaranth.lib import wiring
 
@@ -15,12 +17,22 @@ from bnc_hw.stages.front_end.circuit.steps import Control, StepInput
 from bnc_hw.stages.front_end.circuit.totals import Totals
 
 
+class Blocks(NamedTuple):
+    step: StepInput
+    control: Control
+    framing: Framing
+    filters: Filters
+    totals: Totals
+    statistics: Statistics
+    features: Features
+    handover: Handover
+
+
 class StreamCore(wiring.Component):
     """Ports: the streams `i` and `o` of `core_ports`. A sample is a time step. Latency: the plan's.
 
     A result comes for each step that ends a window or has TLAST; with clips, only for TLAST.
-    `tables` is the rest of the chain, which takes the features a byte at a time. If the program is writable,
-    `tables` holds it too, behind the ports that `InRam` describes.
+    `tables` is the rest of the chain, which takes the features a byte at a time.
     """
 
     def __init__(self, config: CoreConfig, plan: StreamPlan, tables: wiring.Component) -> None:
@@ -29,21 +41,29 @@ class StreamCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        plan, program, tables = self._plan, self._plan.program, self._tables
-        blocks = [
-            step := StepInput(self._config, plan),
-            control := Control(plan),
-            framing := Framing(program),
-            filters := Filters(program, len(step.code)),
-            totals := Totals(program),
-            statistics := Statistics(plan),
-            features := Features(plan),
-            handover := Handover(self._config.result_bytes),
-        ]
+        blocks = self._blocks()
         for block in blocks:
             m.submodules[block.name] = block
-        m.submodules.table_core = tables
+        m.submodules.table_core = self._tables
+        self._connect(m, blocks)
+        return m
 
+    def _blocks(self) -> Blocks:
+        plan, program = self._plan, self._plan.program
+        return Blocks(
+            step := StepInput(self._config, plan),
+            Control(plan),
+            Framing(program),
+            Filters(program, len(step.code)),
+            Totals(program),
+            Statistics(plan),
+            Features(plan),
+            Handover(self._config.result_bytes),
+        )
+
+    def _connect(self, m: Module, blocks: Blocks) -> None:
+        step, control, framing, filters, totals, statistics, features, handover = blocks
+        tables = self._tables
         wiring.connect(m, wiring.flipped(self.i), step.i)
         wiring.connect(m, filters.o, totals.i)
         wiring.connect(m, framing.window, totals.window)
@@ -81,25 +101,3 @@ class StreamCore(wiring.Component):
             handover.tlast.eq(step.tlast),
             handover.no_window.eq(control.no_window),
         ]
-        if program.is_writable:
-            m.d.comb += [
-                control.has_model.eq(tables.has_model),
-                totals.run.eq(control.run),
-                tables.advance.eq(handover.advance),
-                tables.instructions_row.eq(filters.instructions_row),
-                filters.instructions_word.eq(tables.instructions_word),
-                tables.scales_row.eq(statistics.scales_row),
-                statistics.scales_word.eq(tables.scales_word),
-                tables.terms_row.eq(features.terms_row),
-                features.terms_word.eq(tables.terms_word),
-                tables.biases_row.eq(features.biases_row),
-                features.biases_word.eq(tables.biases_word),
-                totals.last_reduction.eq(tables.last_reduction),
-                framing.part_stride.eq(tables.part_stride),
-                framing.hop_stride.eq(tables.hop_stride),
-                framing.carry_stride.eq(tables.carry_stride),
-                framing.last_part_step.eq(tables.last_part_step),
-                framing.hop_steps.eq(tables.hop_steps),
-                framing.carry_steps.eq(tables.carry_steps),
-            ]
-        return m

@@ -63,7 +63,7 @@ class Features(Block):
         for cycle in range(wait):
             weight = registered(m, weight, f"weight{cycle}")
         fetches = delayed(m, running, 1, "fetches")
-        last = self._bounded(m, fetches, fetched["last"]) if program.is_writable else fetched["last"]
+        last = self._ends_feature(m, fetches, fetched["last"])
         ends = delayed(m, fetches & last, wait, "ends")
         begins = delayed(m, self.send, 1 + wait, "begins")
 
@@ -92,15 +92,9 @@ class Features(Block):
         ]
         return m
 
-    def _bounded(self, m: Module, fetches: Value, last: Value) -> Value:
-        """Whatever the RAM holds, the terms end just so many features. So no image can hang the core."""
-        program = self._plan.program
-        ended = Counter(m, len(program.biases.rows), "ended")
-        inner = Counter(m, len(program.terms.rows) - len(program.biases.rows) + 1, "inner_terms")
-        ends = named(m, inner.at_end | last & ~ended.at_end, "ends_feature")
-        m.d.comb += [ended.advance.eq(fetches & ends), inner.advance.eq(fetches & ~ends)]
-        m.d.comb += inner.restart.eq(~fetches)
-        return ends
+    def _ends_feature(self, m: Module, fetches: Value, last: Value) -> Value:
+        """Whether the fetched term is its feature's last. `last` is that term's own flag."""
+        return last
 
 
 class Handover(Block):

@@ -4,9 +4,8 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.parts import Counter
-from bnc_hw.stages.front_end.circuit.parts import setting_ports
 from bnc_hw.stages.front_end.circuit.program import Program
 
 
@@ -46,10 +45,9 @@ class Framing(Block):
     }
     latency = 0
 
-    def __init__(self, program: Program) -> None:
-        self._windows, self._is_writable = program.windows, program.is_writable
-        inputs = dict.fromkeys(["run", "next_step", "restart"], In(1))
-        inputs |= setting_ports(program, *(name for name in program.setting_bits if name != "last_reduction"))
+    def __init__(self, program: Program, **more_inputs: wiring.Member) -> None:
+        self._windows = program.windows
+        inputs = dict.fromkeys(["run", "next_step", "restart"], In(1)) | more_inputs
         super().__init__({**inputs, "has_window": Out(1), "window": Out(window_signature(program))})
 
     def circuit(self) -> Module:
@@ -82,19 +80,19 @@ class Framing(Block):
                 m.d.sync += newest_slot.eq(newest_slot + 1)
             m.d.comb += self.window.slot.eq(newest_slot - selected)
         m.d.comb += self.window.is_open.eq(selected < open_windows)
-        if self._is_writable:
-            self._find_loaded_part(
-                m, named(m, self.restart | self.next_step & age.at_end, "begins"), selects_older
-            )
-        elif self._windows.parts == 1:
-            m.d.comb += self.window.starts_part.eq((selected == 0) & (age.value == 0))
-        else:
-            self._find_part(m, named(m, self.restart | self.next_step & age.at_end, "begins"), selects_older)
+        self._find_part(m, age, selected, selects_older)
         return m
 
-    def _find_part(self, m: Module, begins: Value, selects_older: Value) -> None:
+    def _window_begins(self, m: Module, age: Counter) -> Value:
+        return named(m, self.restart | self.next_step & age.at_end, "begins")
+
+    def _find_part(self, m: Module, age: Counter, selected: Value, selects_older: Value) -> None:
         """The newest window's part and its step in that are counted. Each older window is a hop further."""
         windows = self._windows
+        if windows.parts == 1:
+            m.d.comb += self.window.starts_part.eq((selected == 0) & (age.value == 0))
+            return
+        begins = self._window_begins(m, age)
         step, part = Counter(m, windows.part_steps, "newest_step"), Counter(m, windows.parts, "newest_part")
         m.d.comb += [
             step.advance.eq(self.next_step),
@@ -114,29 +112,4 @@ class Framing(Block):
         with m.Elif(selects_older):
             m.d.sync += selected_step.eq(selected_step + Mux(carries, back, steps))
             m.d.sync += self.window.part.eq(self.window.part + Mux(carries, parts + 1, parts))
-        m.d.comb += self.window.starts_part.eq(selected_step == 0)
-
-    def _find_loaded_part(self, m: Module, begins: Value, selects_older: Value) -> None:
-        """The same, for the parts that an image sets. A part is given as its first statistic's number."""
-        step, selected_step = (
-            Signal(len(self.last_part_step), name=f"{each}_step") for each in ("newest", "selected")
-        )
-        part, selected_part = Signal(len(self.part_stride), name="newest_part"), self.window.part
-        ends_part = Signal()  # a cycle late, like `closes`
-        m.d.sync += ends_part.eq(step == self.last_part_step)
-        with m.If(begins):
-            m.d.sync += [step.eq(0), part.eq(0)]
-        with m.Elif(self.next_step & ends_part):
-            m.d.sync += [step.eq(0), part.eq(part + self.part_stride)]
-        with m.Elif(self.next_step):
-            m.d.sync += step.eq(step + 1)
-
-        carries = named(m, selected_step >= self.carry_steps, "carries")
-        with m.If(delayed(m, self.run, 2, "selects_newest")):  # a `restart` may follow `run`
-            m.d.sync += [selected_step.eq(step), selected_part.eq(part)]
-        with m.Elif(selects_older):
-            m.d.sync += selected_step.eq(
-                Mux(carries, selected_step - self.carry_steps, selected_step + self.hop_steps)
-            )
-            m.d.sync += selected_part.eq(selected_part + Mux(carries, self.carry_stride, self.hop_stride))
         m.d.comb += self.window.starts_part.eq(selected_step == 0)

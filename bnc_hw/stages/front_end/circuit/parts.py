@@ -19,16 +19,12 @@ def extended(value: Value, width: int) -> Value:
 
 
 def rom_ports(program: Program, *roms: RomWords) -> dict[str, wiring.Member]:
-    """What a block needs for `read_rom`. A writable program lies outside it."""
+    """What a block needs for `read_rom`. A loaded ROM lies outside it."""
     ports: dict[str, wiring.Member] = {}
-    for rom in roms if program.is_writable else ():
-        ports |= {f"{rom.name}_row": Out(rom.address_bits), f"{rom.name}_word": In(rom.width)}
+    for rom in roms:
+        if rom in program.loaded_roms:
+            ports |= {f"{rom.name}_row": Out(rom.address_bits), f"{rom.name}_word": In(rom.width)}
     return ports
-
-
-def setting_ports(program: Program, *names: str) -> dict[str, wiring.Member]:
-    """These of the registers that an image sets. A fixed program has none."""
-    return {name: In(program.setting_bits[name]) for name in names if program.is_writable}
 
 
 def read_rom(m: Module, block: Block, rom: RomWords, address: Value) -> dict[str, Value]:

@@ -75,8 +75,8 @@ class StreamPlan(Plan):
     def front_end_cost(self, target: Target) -> Cost:
         cost = self._input_cost(target) + self._control_cost(target) + self._filters_cost(target)
         cost += self._totals_cost(target) + self._features_cost(target)
-        # The tables' plan counts the memories of an image.
-        roms = () if self.program.is_writable else self.program.roms
+        # The tables' plan counts the loaded ones.
+        roms = (rom for rom in self.program.roms if rom not in self.program.loaded_roms)
         return sum((_rom_cost(rom, target) for rom in roms), cost)
 
     def _input_cost(self, target: Target) -> Cost:
@@ -96,15 +96,15 @@ class StreamPlan(Plan):
         cost += target.counter(windows.framing.hop) + target.registers(
             4 * program.slot_bits, luts=8 * program.slot_bits
         )
-        if program.is_writable:
-            position = program.setting_bits["hop_steps"] + program.statistic_bits
-            cost += target.registers(2 * position, luts=(7 if program.slot_bits else 4) * position)
-            cost += target.counter(len(program.terms.rows)) + target.counter(len(program.biases.rows))
-        elif windows.parts > 1:
-            position = windows.part_steps.bit_length() + program.part_bits
-            cost += target.counter(windows.part_steps) + target.counter(windows.parts)
-            cost += target.registers(position, luts=3 * position) if program.slot_bits else Cost()
-        return cost
+        return cost + self._parts_cost(target)
+
+    def _parts_cost(self, target: Target) -> Cost:
+        windows, program = self.windows, self.program
+        if windows.parts == 1:
+            return Cost()
+        position = windows.part_steps.bit_length() + program.part_bits
+        cost = target.counter(windows.part_steps) + target.counter(windows.parts)
+        return cost + (target.registers(position, luts=3 * position) if program.slot_bits else Cost())
 
     def _filters_cost(self, target: Target) -> Cost:
         place, bits = self.program.history_bits, self.program.signal_bits + 1

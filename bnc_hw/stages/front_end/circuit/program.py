@@ -40,12 +40,11 @@ class Program:
     A window's total of a reduction in a part lies at `reduction + (part << reduction_bits)`.
     """
 
-    is_writable = False  # as in a reloadable core, whose image also sets the registers of `setting_bits`
+    loaded_roms: tuple[RomWords, ...] = ()  # those that lie in the table core's RAM, and not in the front end
 
     def __init__(self, windows: FrontEnd) -> None:
         self.windows, self.reductions = windows, len(windows.reductions)
         self.signal_bits, self.total_bits = windows.signal_bits, windows.total_bits
-        self.setting_bits: dict[str, int] = {}
         ends = list(accumulate(longest + 1 for longest in windows.history))
         self.places = [end - 1 for end in ends]
         self.history_bits = max(1, bits_for(ends[-1]))

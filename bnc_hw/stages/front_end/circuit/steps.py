@@ -30,7 +30,7 @@ class StepInput(Block):
     latency = 0
 
     def __init__(self, config: CoreConfig, plan: StreamPlan) -> None:
-        self._config, self._is_writable = config, plan.program.is_writable
+        self._config = config
         inputs = dict.fromkeys(["receiving", "next_channel"], In(1))
         outputs = dict.fromkeys(["arrived", "tlast", "cut_short"], Out(1))
         code = Out(max(8 * each.bytes + (not each.signed) for each in plan.windows.channels))
@@ -54,17 +54,18 @@ class StepInput(Block):
         # Channels of one format, as most sensors have, need neither the counter nor the multiplexers.
         formats = [(8 * column.bytes, column.signed) for column in layout.columns]
         formats = formats if len(set(formats)) > 1 else formats[:1]
-        channel = Counter(m, len(formats), "channel")
+        channel = self._channel_counter(m, len(formats))
         codes = [
             extended(beats[:bits], len(self.code)) if signed else beats[:bits] for bits, signed in formats
         ]
         m.d.comb += [channel.advance.eq(self.next_channel), self.code.eq(select(channel.value, codes))]
-        if self._is_writable:  # half a program may take any number of channels
-            m.d.comb += channel.restart.eq(self.receiving)
         with m.If(self.next_channel):
             later = [beats[bits : 8 * config.sample_bytes] for bits, _ in formats]
             m.d.sync += beats.eq(select(channel.value, later))
         return m
+
+    def _channel_counter(self, m: Module, channels: int) -> Counter:
+        return Counter(m, channels, "channel")
 
 
 class Control(Block):
@@ -97,11 +98,9 @@ class Control(Block):
     }
     latency = 0
 
-    def __init__(self, plan: StreamPlan) -> None:
+    def __init__(self, plan: StreamPlan, *more_inputs: str) -> None:
         self._plan = plan
-        inputs = ["arrived", "tlast", "cut_short", "has_window", "ran", "sent"]
-        if plan.program.is_writable:
-            inputs.append("has_model")
+        inputs = ["arrived", "tlast", "cut_short", "has_window", "ran", "sent", *more_inputs]
         outputs = ["receiving", "run", "send", "next_step", "restart", "no_window"]
         super().__init__(dict.fromkeys(inputs, In(1)) | dict.fromkeys(outputs, Out(1)))
 
@@ -126,10 +125,7 @@ class Control(Block):
         if self._plan.windows.framing.clips:
             m.d.sync += pads_next.eq(ends_without_result & self.tlast)
 
-        restarts, no_window = ends_with_result & self.tlast, self.cut_short | ~self.has_window
-        if self._plan.program.is_writable:
-            is_stale, resumes = self._after_loads(m)
-            restarts, no_window = restarts | resumes, no_window | is_stale
+        restarts, no_window = self._restart_and_no_window(m, ends_with_result)
         m.d.comb += [
             self.run.eq(self.arrived | pads_next),
             self.send.eq(self.ran & is_due),
@@ -141,21 +137,5 @@ class Control(Block):
         m.d.sync += [out_of_reset.eq(1), self.receiving.eq(is_free | self.receiving & ~self.arrived)]
         return m
 
-    def _after_loads(self, m: Module) -> tuple[Value, Value]:
-        """Whether a load has spoilt the history and the totals, and a restart that ends this.
-
-        The first step that finds the model whole again is step 0. A clip has to begin by itself.
-        """
-        is_stale = Signal()
-        resumes = Signal()
-        may_resume = self.arrived & self.has_model
-        if self._plan.windows.framing.clips:
-            in_clip = Signal()
-            with m.If(self.arrived):
-                m.d.sync += in_clip.eq(1)
-            with m.Elif(self.restart & ~resumes):
-                m.d.sync += in_clip.eq(0)
-            may_resume &= ~in_clip
-        may_resume = named(m, may_resume, "may_resume")
-        m.d.sync += [is_stale.eq(~self.has_model | is_stale & ~may_resume), resumes.eq(is_stale & may_resume)]
-        return is_stale, resumes
+    def _restart_and_no_window(self, m: Module, ends_with_result: Value) -> tuple[Value, Value]:
+        return ends_with_result & self.tlast, self.cut_short | ~self.has_window

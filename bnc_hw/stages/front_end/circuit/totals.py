@@ -1,13 +1,14 @@
 """The running totals of every reduction, in each part of each open window."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.parts import Counter, registered
 from bnc_hw.stages.front_end.circuit.filters import signals_signature
 from bnc_hw.stages.front_end.circuit.framing import window_signature
-from bnc_hw.stages.front_end.circuit.parts import extended, ram, setting_ports
+from bnc_hw.stages.front_end.circuit.parts import extended, ram
 from bnc_hw.stages.front_end.circuit.plan import TOTAL_CYCLES
 from bnc_hw.stages.front_end.circuit.program import Program
 
@@ -36,20 +37,18 @@ class Totals(Block):
     }
     latency = TOTAL_CYCLES
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, **more_inputs: wiring.Member) -> None:
         self._program = program
         inputs = {"i": In(signals_signature(program)), "window": In(window_signature(program))}
         lookup = {"address": In(program.terms.fields["total"]), "total": Out(program.total_bits)}
-        if program.is_writable:
-            inputs |= {"run": In(1), **setting_ports(program, "last_reduction")}
-        super().__init__({"advance": In(1), **inputs, **lookup})
+        super().__init__({"advance": In(1), **inputs, **more_inputs, **lookup})
 
     def circuit(self) -> Module:
         m = Module()
         program, window, value = self._program, self.window, self.i.value
         bits = program.total_bits
         read, write = ram(m, "totals", program.total_address_bits, bits)
-        in_window = self._count_loaded(m) if program.is_writable else self._count(m)
+        in_window = self._count(m)
         chosen = named(m, Mux(self.i.valid, in_window, self.address)[: len(in_window)], "total_number")
         m.d.comb += [
             read.addr.eq(Cat(chosen, window.slot)),
@@ -79,13 +78,3 @@ class Totals(Block):
         reduction = Counter(m, self._program.reductions, "reduction")
         m.d.comb += [reduction.advance.eq(self.i.valid), self.window.next.eq(self.i.valid & reduction.at_end)]
         return Cat(reduction.value, self.window.part)
-
-    def _count_loaded(self, m: Module) -> Value:
-        """The same. It starts anew in each step, as half a program may have left it anywhere."""
-        reduction = Signal.like(self.last_reduction, name="reduction")
-        m.d.comb += self.window.next.eq(self.i.valid & (reduction == self.last_reduction))
-        with m.If(self.run | self.window.next):
-            m.d.sync += reduction.eq(0)
-        with m.Elif(self.i.valid):
-            m.d.sync += reduction.eq(reduction + 1)
-        return (reduction + self.window.part)[: len(reduction)]

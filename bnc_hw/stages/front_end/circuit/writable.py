@@ -18,8 +18,6 @@ class WritableProgram(Program):
     A total lies at its statistic's number, so one memory suits many parts and few reductions, or the reverse.
     """
 
-    is_writable = True
-
     def __init__(self, windows: FrontEnd, capacity: FrontEndCapacity) -> None:
         super().__init__(windows)
         framing, reductions = windows.framing, len(windows.reductions)
@@ -49,6 +47,7 @@ class WritableProgram(Program):
             list(self._terms(features, reductions)),
         )
         self.biases = RomWords("biases", {"bias": BIAS_BITS}, [{"bias": each.bias} for each in features])
+        self.loaded_roms = self.roms
 
         hop_parts, hop_steps = divmod(framing.hop, windows.part_steps)
         in_statistics = {
