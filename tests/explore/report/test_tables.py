@@ -1,5 +1,7 @@
 """The tables, and the pick's confusion matrix and structure."""
 
+import re
+
 import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
@@ -67,3 +69,51 @@ def test_whatever_is_out_of_view_has_a_sign_and_can_be_scrolled_to(page):
     WebDriverWait(page.browser, 20, poll_frequency=0.05).until(
         lambda _: view.get_property("scrollLeft") > scrolled
     )
+
+
+@pytest.mark.parametrize("table", ["structure", "front"])
+def test_the_buttons_scroll_by_whole_columns_to_either_end_and_keep_the_focus(page, table):
+    page.open(width=PHONE)
+    for number, end in ((2, "the end"), (1, "the start")):
+        button = page.find(f".scroller:has(#{table}) button:nth-child({number})")
+        seen = set()
+        for _ in range(12):
+            button.send_keys(Keys.ENTER)
+            page.run("")
+            corner, *boxes = page.each(f"#{table} thead tr > *", "[box.left, box.right]")
+            assert min(abs(left - corner[1]) for left, _ in boxes) < 1.5
+            seen.add(round(boxes[0][0]))
+            if button.text == end:
+                break
+        assert button.text == end and len(seen) > 1
+        assert page.browser.switch_to.active_element == button
+
+
+@pytest.mark.parametrize("width", [PHONE, LAPTOP])
+def test_the_headings_of_a_long_table_stay_in_view(page, width):
+    page.open(width=width)
+    page.run("document.querySelectorAll('#confusion tbody tr')[5].scrollIntoView()")
+    on_top = "e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))"
+    assert page.each("#confusion thead th", on_top)[0]
+    page.run("scrollTo(0, 0)")
+    assert page.each("#confusion thead", "box.top") == page.each("#confusion", "box.top")
+
+
+@pytest.mark.parametrize("width", [PHONE, LAPTOP])
+def test_every_table_prints_whole(page, width):
+    page.open("failed", width)
+    # This listener comes after the page's own, and so sees what goes on the paper.
+    facts = "[e.checkVisibility(), getComputedStyle(e.parentNode).overflowX, e.getBoundingClientRect().width]"
+    tables = f"[...document.querySelectorAll('table')].map(e => {facts})"
+    page.run(f"addEventListener('beforeprint', () => window.printed = {tables})")
+    page.browser.print_page()
+    shown, overflows, widths = zip(*page.browser.execute_script("return window.printed"), strict=True)
+    assert all(shown) and set(overflows) == {"visible"} and max(widths) < 682
+    assert page.each("details", "e.open") == [False]
+    assert set(page.each("table", "e.style.zoom")) == {""}
+
+
+def test_each_claim_says_which_accuracy_it_is_about(page):
+    page.open("comparison")
+    text = " ".join(" ".join(page.each("p, dt")).split())
+    assert set(re.findall(r"(\w+) accura", text)) == {"test", "validation"}
