@@ -1,9 +1,11 @@
 """`bnc-hw predict`: a model's answers for the rows of a file."""
 
 import csv
+import functools
 import io
 import re
 import warnings
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,34 +25,62 @@ from bnc_hw.options.data import ReadingOptions
 _BLOCK_SCORES = 2**18  # computed and printed at a time, so that memory does not grow with rows times classes
 
 
-@command(jobs={"New rows": "predict out/model.json new.csv"}, usual=("probabilities",))
+@command(
+    jobs={"New rows": "predict out/model.json new.csv", "Why": "predict out/model.json new.csv --explain"},
+    usual=("probabilities", "explain", "locate"),
+)
 @model_argument
 @data_argument()
-@section(click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class."))
+@section(
+    click.option("--probabilities", is_flag=True, help="Add a column with the posterior of each class."),
+    click.option("--explain", is_flag=True, help="Add the tests that add most to the winner's lead."),
+    click.option("--locate", is_flag=True, help="Add each answer's file and row, recording and step."),
+)
 @reading_section
-def predict(model_file: Path, data: list[Path], probabilities: bool, **options: Any) -> None:
+def predict(
+    model_file: Path, data: list[Path], probabilities: bool, explain: bool, locate: bool, **options: Any
+) -> None:
     """Print a model's label for each row or window, as CSV.
 
     The cell of a rejected one is empty.
     """
     from bnc_hw.data import read_rows
+    from bnc_hw.data.origins import Origins
+    from bnc_hw.model.reasons import Parts
     from bnc_hw.stored.models import load
 
     model = load(model_file)
-    X = read_rows(data, model.layout, **ReadingOptions.of(options).given).X
-    cells = [_cell(spreadsheet_text(label)) for label in model.classes]
-    cells.append("" if probabilities else _cell(""))  # rejected; in quotes, as readers skip a blank line
-    rows = [["predicted", *(_cell(f"p({label})") for label in model.classes if probabilities)]]
+    parts = Parts(model) if explain else None
+    rows = read_rows(data, model.layout, **ReadingOptions.of(options).given)
+    origins = Origins(rows, data, model.layout.framing) if locate else None
+    labels = [_cell(spreadsheet_text(label)) for label in model.classes]
+    # Rejected. Alone it is in quotes, as readers skip a blank line.
+    labels.append("" if probabilities or explain or locate else _cell(""))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*unknown to the model")  # `read_rows` has listed them all
-        for block in model.run_in_blocks(X, max(1, _BLOCK_SCORES // len(cells))):
-            answers = [[cells[index]] for index in block.values]
+        answers = model.run_in_blocks(rows.X, max(1, _BLOCK_SCORES // len(labels)))
+        blocks = parts.blocks(rows.X) if parts else ((results, {}) for results in answers)
+        for number, (results, reasons) in enumerate(blocks):
+            columns = _as_cells(origins.of(results) if origins else {})
+            columns.append(("predicted", [labels[index] for index in results.values]))
             if probabilities:
-                for answer, posterior in zip(answers, model.probabilities(block.sums).tolist(), strict=True):
-                    answer.extend(f"{probability:.6g}" for probability in posterior)
-            _print_rows(rows + answers)  # the heading waits until the model has accepted the rows
-            rows = []
-    _print_rows(rows)
+                posteriors = zip(model.classes, model.probabilities(results.sums).T.tolist(), strict=True)
+                columns += [(f"p({label})", [f"{p:.6g}" for p in each]) for label, each in posteriors]
+            names, cells = zip(*columns, *_as_cells(reasons), strict=True)
+            if not number:  # the heading waits until the model has accepted the rows
+                _print_rows([map(_cell, names)])
+            _print_rows(zip(*cells, strict=True))
+
+
+def _as_cells(columns: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
+    """Arrays of numbers or of users' text, each under its name."""
+    text_cell = functools.cache(lambda text: text and _cell(spreadsheet_text(text)))
+    return [
+        (name, [f"{value:.12g}" for value in values.tolist()])
+        if values.dtype.kind == "f"
+        else (name, [text_cell(str(value)) for value in values.tolist()])
+        for name, values in columns.items()
+    ]
 
 
 def spreadsheet_text(label: object) -> str:
@@ -69,6 +99,6 @@ def _cell(text: str) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def _print_rows(rows: list[list[str]]) -> None:
+def _print_rows(rows: Iterable[Iterable[str]]) -> None:
     text = "".join(f"{','.join(row)}\n" for row in rows)
     click.echo(text.encode(), nl=False)  # as bytes: UTF-8 in any locale

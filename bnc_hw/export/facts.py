@@ -64,8 +64,9 @@ _AREA: _Types = {
     "fits": bool,
 }
 _PROOFS: _Types = {"proofs": dict[Identifier, Literal["proved", "bounded", "unproved", "failed"]]}
+_MAKING: _Types = {"command": Annotated[str, msgspec.Meta(pattern=r"^[^\x00-\x1f]*\Z")]}  # one line
 _OF_THE_MODEL = _TRAINING | _ACCURACY | _BOUNDS
-_TYPES = _OF_THE_MODEL | _SIMULATION | _AREA | _PROOFS
+_TYPES = _OF_THE_MODEL | _SIMULATION | _AREA | _PROOFS | _MAKING
 
 
 def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:

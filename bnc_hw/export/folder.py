@@ -34,6 +34,7 @@ from bnc_hw.export.processors import (
 from bnc_hw.export.rendering import render
 from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.folders import claim, write_generated
+from bnc_hw.model.reasons import input_weights
 from bnc_hw.model.stage import Place
 from bnc_hw.rtl.capacity import DESCRIPTIONS
 from bnc_hw.rtl.reloadable.spec import FIRST_MODEL_FILE
@@ -161,6 +162,8 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         capacity_descriptions=DESCRIPTIONS,
         statuses=list(ModelStatus),
         read_columns=_read_columns(spec),
+        # A stage on the sums adds up the tables of many places, so no one input has a table's weight.
+        input_weights=[] if spec.model.stages_at(Place.ON_SUMS) else input_weights(spec.model),
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
         **integration_values(spec),

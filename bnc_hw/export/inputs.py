@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bnc_hw.export.made_up_recordings import made_up_recordings
 from bnc_hw.export.vectors import bench_codes, made_up_codes, with_edge_cases
 from bnc_hw.model import Model
-from bnc_hw.model.recordings import Recordings
+from bnc_hw.model.recordings import Recordings, describe_steps
 from bnc_hw.rtl.spec import CoreSpec
 
 Samples = Recordings | NDArray[np.integer]  # wire codes. An array is one packet or recording
@@ -176,7 +176,3 @@ class StreamInput(RowInput):
 
 def input_of(model: Model) -> RowInput:
     return StreamInput(model) if model.layout.framing.is_stream else RowInput(model)
-
-
-def describe_steps(count: int) -> str:
-    return "1 step" if count == 1 else f"{count:,} steps"

@@ -11,6 +11,7 @@ from bnc_hw.explore.budget.forecast import forecast_search
 from bnc_hw.explore.costing import estimate_on
 from bnc_hw.explore.timing import Timing
 from bnc_hw.flow.accuracy import report_folds, report_overlap, report_test
+from bnc_hw.flow.command import compile_command
 from bnc_hw.flow.options import COMPILE_GROUPS, CompileOptions
 from bnc_hw.flow.training import train_and_quantize
 from bnc_hw.folders import claim
@@ -52,12 +53,12 @@ def compile(
     given, folder = CompileOptions.of(options, X), Path(output)
     with claim(folder):
         given.check_outputs(folder)
-        report = _compile(data, test, folder, given)
+        report = _compile(data, test, folder, given, options)
     report.lead_with(*_LEADING_LINES)
     return report
 
 
-def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Report:
+def _compile(data: Any, test: Any, folder: Path, given: CompileOptions, keywords: dict[str, Any]) -> Report:
     rows = given.load_rows(data, test)
     assert rows.test is not None
     tested, in_folds = rows.test.rows, rows.test.in_folds
@@ -100,7 +101,8 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions) -> Repor
     if given.board is not None:
         report_build(report, core.build(folder, board=given.board, baud=given.build.baud))
     report_latency(report, core.spec.latency_cycles)
-    core.write(folder, facts=report)  # last, so that a core that fails never replaces a good one
+    facts = {**report, "command": compile_command(core.model.layout, data, test, keywords)}
+    core.write(folder, facts=facts)  # last, so that a core that fails never replaces a good one
     report.add("written", str(folder))
     if likely:
         report_forecast(report, likely, core.model)

@@ -18,6 +18,7 @@ from bnc_hw.model.columns import Label, NumericColumn
 from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
+from bnc_hw.model.reasons import REASONS, Parts
 from bnc_hw.model.recordings import ROWS, Recordings
 from bnc_hw.model.scale import KEPT, check_scale, spaced_rows, stored_floors
 from bnc_hw.model.stage import Argmin, Place, Stage, Trace
@@ -210,7 +211,8 @@ class _TableSum:
                 sample = np.asarray(values)[spaced_rows(len(values))]
                 check_scale(column, sample, reach=reach[index], floor=floors[index])
 
-    def _before_tables(self, X: Any) -> Trace:
+    def before_tables(self, X: Any) -> Trace:
+        """The rows that reach the tables."""
         trace = Trace.of(self.layout.recordings(X))
         for stage in self.stages_at(Place.BEFORE_TABLES):
             trace = stage.apply(trace)
@@ -218,7 +220,7 @@ class _TableSum:
 
     def table_inputs(self, X: Any) -> NDArray[np.integer]:
         """The codes that the tables read, in the columns of `encoding.layout`."""
-        return self._before_tables(X).values
+        return self.before_tables(X).values
 
     def bins(self, X: Any) -> NDArray[np.unsignedinteger]:
         """`table_inputs` as bins, `(rows, variables)`."""
@@ -230,7 +232,7 @@ class _TableSum:
         `X` is raw rows or recordings, or wire codes as `Recordings`.
         """
         self.check_rows(X)
-        return self._results(self._before_tables(X))
+        return self._results(self.before_tables(X))
 
     def run_in_blocks(self, X: Any, rows: int) -> Iterator[Trace]:
         """What `run` gives, in pieces, so that the sums of at most so many rows are held at a time.
@@ -238,7 +240,7 @@ class _TableSum:
         A stage on the sums or after the decision may join rows, so with one there is a single piece.
         """
         self.check_rows(X)
-        trace = self._before_tables(X)
+        trace = self.before_tables(X)
         if self.stages_at(Place.ON_SUMS, Place.AFTER_DECISION):
             rows = max(1, len(trace))
         for start in range(0, len(trace), rows):
@@ -260,6 +262,10 @@ class _TableSum:
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return self.probabilities(self.run(X).sums)
+
+    def explain(self, X: Any, *, reasons: int = REASONS) -> dict[str, NDArray[Any]]:
+        """Why each result is what it is: the columns of `predict --explain`, for `pandas.DataFrame`."""
+        return Parts(self).explain(X, reasons)
 
     def label_places(self, results: Trace, labels: int) -> NDArray[np.intp]:
         """The row or window that each result is about, of those that the framing gives so many `labels`."""
@@ -297,6 +303,8 @@ class _TableSum:
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(_TableSum):
     """Finite log-probabilities, in nats. The highest score wins."""
+
+    cost_sign = -1  # an entry times this is a cost
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -380,6 +388,8 @@ class QuantizedNetwork(_TableSum):
     bits: int
     unit: float
     sum_bits: int | None = None
+
+    cost_sign = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -83,6 +83,10 @@ def _joined_frames(frames: Sequence[Any]) -> Any:
     return type(frames[0])({name: np.concatenate([frame[name] for frame in frames]) for name in names})
 
 
+def describe_steps(count: int) -> str:
+    return "1 step" if count == 1 else f"{count:,} steps"
+
+
 def run_lengths(steps: int, marks: Iterable[Any]) -> NDArray[np.intp]:
     """The lengths of the runs in which none of `marks` changes. Each has a value for each step."""
     changes = np.zeros(max(steps - 1, 0), dtype=bool)

@@ -100,6 +100,10 @@ class Stage(ABC):
         """The inverse of `input_layout`."""
         return source
 
+    def column_words(self, source: Layout) -> list[str]:
+        """Before the tables: what each column that it gives measures, for the reasons of an answer."""
+        return self.output_layout(source).names
+
     def max_sum(self, max_input: int) -> int:
         """On the sums: no sum that it gives is above this."""
         return max_input

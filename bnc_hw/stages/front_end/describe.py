@@ -1,32 +1,73 @@
-"""A front end in plain words, for reports and the data sheet."""
+"""A front end in plain words, for reports, the data sheet and the reasons of an answer."""
+
+from typing import Protocol
 
 import numpy as np
 
-from bnc_hw.export.inputs import describe_steps
-from bnc_hw.model.recordings import Framing
-from bnc_hw.stages.front_end.instructions import Filter
-from bnc_hw.stages.front_end.model import FrontEnd
+from bnc_hw.model.columns import Column
+from bnc_hw.model.recordings import Framing, describe_steps
+from bnc_hw.stages.front_end.instructions import FEATURE_NAME, Feature, Filter, Reduction
 
 _KIND_WORDS = {"sum": "mean", "magnitude": "mean magnitude", "peak": "peak", "trough": "trough"}
 _FREQUENCIES = np.linspace(0, 0.5, 2049)
+_NAMED_TERMS = 2  # of a feature
 
 
-def describe_size(front_end: FrontEnd) -> str:
+class Program(Protocol):
+    """What is read here of a `FrontEnd`, which imports this module."""
+
+    @property
+    def channels(self) -> tuple[Column, ...]: ...
+    @property
+    def framing(self) -> Framing: ...
+    @property
+    def parts(self) -> int: ...
+    @property
+    def filters(self) -> tuple[Filter, ...]: ...
+    @property
+    def reductions(self) -> tuple[Reduction, ...]: ...
+    @property
+    def features(self) -> tuple[Feature, ...]: ...
+
+
+def describe_size(front_end: Program) -> str:
     parts = f" in each of {front_end.parts} parts of the window" if front_end.parts > 1 else ""
     return f"{len(front_end.features)} weighted sums of {len(front_end.reductions)} statistics{parts}"
 
 
-def describe_statistics(front_end: FrontEnd) -> list[str]:
+def describe_statistics(front_end: Program) -> list[str]:
     """What each reduction measures, the one with the most weight in the features first."""
     weights = np.zeros(len(front_end.reductions))
     for feature in front_end.features:
         for statistic, weight in feature.terms:
             weights[statistic % len(weights)] += abs(weight)
-    ranked = (front_end.reductions[number] for number in np.argsort(-weights, kind="stable"))
-    return [f"{_KIND_WORDS[each.kind]} of {_signal(front_end, each.signal)}" for each in ranked]
+    return [_reduction(front_end, number) for number in np.argsort(-weights, kind="stable")]
 
 
-def _signal(front_end: FrontEnd, signal: int) -> str:
+def describe_features(front_end: Program) -> list[str]:
+    """Each feature's name, and its heaviest terms with their signs."""
+    texts = []
+    for number, feature in enumerate(front_end.features):
+        heaviest = sorted(feature.terms, key=lambda term: -abs(term[1]))[:_NAMED_TERMS]
+        terms = [f"{weight:+} x {_statistic(front_end, statistic)}" for statistic, weight in heaviest]
+        if more := len(feature.terms) - len(terms):
+            terms.append(f"{more} more")
+        texts.append(f"{FEATURE_NAME} {number} [{'; '.join(terms)}]")
+    return texts
+
+
+def _statistic(front_end: Program, statistic: int) -> str:
+    part, number = divmod(statistic, len(front_end.reductions))
+    where = f", in part {part + 1} of {front_end.parts}" if front_end.parts > 1 else ""
+    return _reduction(front_end, number) + where
+
+
+def _reduction(front_end: Program, number: int) -> str:
+    reduction = front_end.reductions[number]
+    return f"{_KIND_WORDS[reduction.kind]} of {_signal(front_end, reduction.signal)}"
+
+
+def _signal(front_end: Program, signal: int) -> str:
     first_filter = len(front_end.channels)
     combs: list[Filter] = []  # the filters of one signal and its own past that lead here, the last first
     while signal >= first_filter:

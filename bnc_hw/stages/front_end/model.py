@@ -18,6 +18,7 @@ from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import check_width
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.model.stage import Place, Stage, Trace
+from bnc_hw.stages.front_end.describe import describe_features
 from bnc_hw.stages.front_end.instructions import (
     FEATURE_NAME,
     KINDS,
@@ -136,6 +137,9 @@ class FrontEnd(Stage):
 
     def output_layout(self, source: Layout) -> Layout:
         return Layout(self.columns, source.classes, source.label, made_by=(*source.made_by, self))
+
+    def column_words(self, source: Layout) -> list[str]:
+        return describe_features(self)
 
     def apply(self, trace: Trace) -> Trace:
         recordings = Recordings(trace.values, trace.lengths)
