@@ -1,5 +1,6 @@
 """Variables: columns cut into bins."""
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ class Variable:
         return max(self.bins) + 1
 
     def bin(self, codes: NDArray[np.integer]) -> NDArray[np.unsignedinteger]:
+        if self.bins == (0, 1):
+            return (codes >= self.thresholds[0]).view(np.uint8)
         thresholds = np.array(self.thresholds, dtype=codes.dtype)
         if len(thresholds) <= _FEW_THRESHOLDS:
             intervals = np.less_equal.outer(thresholds, codes).sum(axis=0, dtype=np.uint8)
@@ -105,8 +108,10 @@ class Encoding:
 
     def table_rows(self, variables: Sequence[int], bins: NDArray[np.integer]) -> NDArray[np.intp]:
         """The row that each sample reads in a table over these variables. The last one counts fastest."""
-        rows = np.zeros(len(bins), dtype=np.intp)
+        # A narrow type is several times quicker.
+        narrowest = np.min_scalar_type(math.prod(self.shape(variables)))
+        rows = np.zeros(len(bins), dtype=np.promote_types(narrowest, bins.dtype))
         for index in variables:
             rows *= self.variables[index].size
             rows += bins[:, index]
-        return rows
+        return rows.astype(np.intp)

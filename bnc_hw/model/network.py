@@ -232,23 +232,31 @@ class _TableSum:
         `X` is raw rows or recordings, or wire codes as `Recordings`.
         """
         self.check_rows(X)
-        return self._results(self.before_tables(X))
+        trace, before = Trace.of(self.layout.recordings(X)), self.stages_at(Place.BEFORE_TABLES)
+        for stage in before[:-1]:
+            trace = stage.apply(trace)
+        pieces = before[-1].pieces(trace) if before else [trace]
+        trace = Trace.joined([self._decided(piece) for piece in pieces])
+        for stage in self.stages_at(Place.AFTER_DECISION):
+            trace = stage.apply(trace)
+        return trace
 
     def run_in_blocks(self, X: Any, rows: int) -> Iterator[Trace]:
         """What `run` gives, in pieces, so that the sums of at most so many rows are held at a time.
 
         A stage on the sums or after the decision may join rows, so with one there is a single piece.
         """
+        if self.stages_at(Place.ON_SUMS, Place.AFTER_DECISION):
+            yield self.run(X)
+            return
         self.check_rows(X)
         trace = self.before_tables(X)
-        if self.stages_at(Place.ON_SUMS, Place.AFTER_DECISION):
-            rows = max(1, len(trace))
         for start in range(0, len(trace), rows):
-            yield self._results(trace.take(slice(start, start + rows)))
+            yield self._decided(trace.take(slice(start, start + rows)))
 
-    def _results(self, trace: Trace) -> Trace:
+    def _decided(self, trace: Trace) -> Trace:
         trace = trace.with_values(self.costs_of_bins(self.encoding.bins_of_codes(trace.values)))
-        for stage in (*self.stages_at(Place.ON_SUMS), self.decision, *self.stages_at(Place.AFTER_DECISION)):
+        for stage in (*self.stages_at(Place.ON_SUMS), self.decision):
             trace = stage.apply(trace)
         return trace
 

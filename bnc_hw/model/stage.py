@@ -4,7 +4,7 @@ samples -> [BEFORE_TABLES] -> tables -> [ON_SUMS] -> argmin or [DECISION] -> [AF
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from typing import Any, ClassVar, Self
@@ -48,6 +48,16 @@ class Trace:
         count = len(samples.codes)
         return cls(samples.codes, np.arange(count), samples.lengths.cumsum() - 1, np.empty((count, 0)))
 
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        """Pieces of one run, in their order."""
+        if len(pieces) == 1:
+            return pieces[0]
+        names = ("values", "samples", "sums")
+        return replace(
+            pieces[0], **{name: np.concatenate([getattr(each, name) for each in pieces]) for name in names}
+        )
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -81,6 +91,13 @@ class Stage(ABC):
     @abstractmethod
     def apply(self, trace: Trace) -> Trace:
         """The golden function. To change the rate, `take` the rows that complete each output."""
+
+    def pieces(self, trace: Trace) -> Iterator[Trace]:
+        """Just before the tables: what `apply` gives, in one or more pieces, so that memory stays bounded.
+
+        Each goes by itself as far as the decision, so it must hold all the rows of its results.
+        """
+        yield self.apply(trace)
 
     @classmethod
     def position(cls) -> tuple[int, int, str]:

@@ -25,7 +25,7 @@ class Architecture:
 PARALLEL = Architecture(
     name="parallel",
     summary="takes a sample every cycle",
-    options=("logic_depth", "max_latency"),
+    options=("logic_depth", "max_latency", "ram_tables"),
     pipelined=True,
 )
 SERIAL = Architecture(

@@ -24,6 +24,7 @@ class CoreConfig:
     beat_bytes: int = 0  # 0 takes the architecture's default
     scores: bool = CoreOptions.scores
     logic_depth: int = CoreOptions.logic_depth
+    ram_tables: int | None = CoreOptions.ram_tables
     lut_inputs: int = CoreOptions.lut_inputs
     score_bytes: int = CoreOptions.score_bytes  # with `scores`, raised to what the sums need
     max_latency: int | None = CoreOptions.max_latency

@@ -51,6 +51,9 @@ class CoreOptions(OptionGroup):
         64,
     ).field()
     max_latency: int | None = MAX_LATENCY.field()
+    ram_tables: int | None = Parameter(
+        int, None, "Sliding tables: how many go into block RAM. The others take LUTs.", default_text="all"
+    ).field()
     lut_inputs: int = Parameter(
         int,
         6,

@@ -8,6 +8,9 @@ from amaranth import Const, Module, Mux, Signal, Value
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.block import named
 
+# For a RAM that never reads the word being written, in the words of Yosys, Quartus and Lattice's tools.
+NO_BYPASS = {"no_rw_check": 1, "ramstyle": "no_rw_check", "syn_ramstyle": "no_rw_check"}
+
 
 def registered(m: Module, value: Value, name: str, enum: type[Enum] | None = None) -> Value:
     """Data, one cycle later. It needs no reset, since a valid flag travels beside it.

@@ -116,7 +116,7 @@ class CoreSpec(CoreConfig):
         if not isinstance(self.model, QuantizedNetwork):
             raise InputError("a core needs a quantized model: use `bnc-hw quantize` or Network.quantize")
         if self.beat_bytes == 0:
-            object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self.sample_bytes)
+            object.__setattr__(self, "beat_bytes", self.architecture.beat_bytes or self._full_rate_bytes)
         check_options({option: getattr(self, option) for option in self.OPTIONS})
         if self.max_latency is not None and self.outermost:
             raise InputError(
@@ -129,6 +129,10 @@ class CoreSpec(CoreConfig):
         for cycles in self.stored_timing or ():
             check_width("a count of cycles", cycles, least=1, most=2**31)
         check_width("startup_cycles", self.stored_startup or 0, least=0, most=2**16)
+
+    @property
+    def _full_rate_bytes(self) -> int:
+        return next((stage.beat_bytes for stage in self.stages if stage.beat_bytes), self.sample_bytes)
 
     def _complete(self) -> None:
         """Fill in the options that depend on the model."""

@@ -50,7 +50,8 @@ class Stage:
     texts: ClassVar[type[StageTexts]] = StageTexts
     proof: ClassVar[Any] = None
     default_arch: ClassVar[str | None] = None
-    timing_keys: ClassVar[tuple[str, ...]] = ()  # the plan's counts of cycles that it adds to the manifest
+    beat_bytes: int | None = None  # the default width of a parallel core's input, if not a whole sample
+    timing_keys: tuple[str, ...] = ()  # the plan's counts of cycles that it adds to the manifest
     drops_results: ClassVar[bool] = False  # whether the data decide which windows give a result
     reach: int | None = None  # the samples before a window that its output depends on. None is all
     in_ram = InRam()

@@ -1,5 +1,7 @@
 """Random sliding tables, and inputs for them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bnc_hw.learn.sliding.tables import Channels, PlaceTest, SlidingTables, Tap, TapTest, Wiring
@@ -24,6 +26,7 @@ def random_sliding(
     size=1,
     signed=False,
     shift=0,
+    trained_on=None,
 ):
     """A model, and the learner's tables that it was made from. `size` is the bytes of a value."""
     rng = np.random.default_rng(seed)
@@ -48,12 +51,20 @@ def random_sliding(
     wired = tuple(tuple(test() for _ in range(tests)) for _ in range(tables))
     costs = rng.integers(1 << bits, size=(tables, 1 << tests, classes)).astype(np.uint16)
     wiring = Wiring(patch, Channels(mix, np.full(channels, shift)), wired)
-    learned = SlidingTables(wiring, costs, rng.integers(8, size=classes), 0.25)
-    return sliding_model(layout, learned, None if framing.is_stream else frame), learned
+    learned = SlidingTables(wiring, costs, np.zeros(classes, dtype=int), 0.25)
+    means = learned.sums(_codes(columns[0], (20, *frame, channels), rng)).mean(axis=0).astype(int)
+    learned = replace(learned, priors=means.max() - means)  # so that every class wins at times
+    return sliding_model(
+        layout, learned, None if framing.is_stream else frame, trained_on=trained_on
+    ), learned
 
 
 def random_codes(model, samples, seed=0):
-    """A third of the codes are extremes."""
-    rng, column = np.random.default_rng(seed), model.layout.columns[0]
-    low, high, shape = column.min_code, column.max_code, (samples, len(model.layout.columns))
+    columns = model.layout.columns
+    return _codes(columns[0], (samples, len(columns)), np.random.default_rng(seed))
+
+
+def _codes(column, shape, rng):
+    """A third of them are extremes."""
+    low, high = column.min_code, column.max_code
     return np.where(rng.random(shape) < 1 / 3, rng.choice([low, high], shape), rng.integers(low, high, shape))

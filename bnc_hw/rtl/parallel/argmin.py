@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Mux, Value
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.lead import difference
+from bnc_hw.rtl.parallel.argmin_plan import ArgminPlan
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline
 
 Comparisons = dict[tuple[int, int], Value]  # by the places of two contenders in their group
@@ -59,6 +60,7 @@ def _choose_class(
 
     scores, run = list(scores), 1  # each contender is the best of `run` classes
     contenders = [Contender(total, Const(0, 0), Const(0)) for total in sums]
+    assert isinstance(pipeline.plan.argmin, ArgminPlan)
     for level, size in enumerate(pipeline.plan.argmin.groups):
         name = f"round{level}"
         compared = [

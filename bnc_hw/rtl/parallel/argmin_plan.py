@@ -1,6 +1,7 @@
 """Plans the argmin's tournament: how many classes meet in each round, and what that takes."""
 
 import math
+from typing import Any
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.parallel.timing import Step, adder_levels, gate_levels
@@ -57,6 +58,21 @@ class ArgminPlan:
             return 1 + self._rejects
         selected = size // 2 if first and last else 2 * size  # a lone round only encodes its winner
         return gate_levels(size - 1, target.lut_inputs) + gate_levels(selected, target.lut_inputs) - 0.5
+
+
+class ScanPlan:
+    """In place of the tournament: one comparator, which sees a class in each cycle."""
+
+    def __init__(self, widths: list[int], lead_tests: list[Any]) -> None:
+        self.classes, self.sum_bits, self.lead_tests = len(widths), max(widths), lead_tests
+
+    def steps_and_luts(self, target: Target) -> tuple[list[Step], float]:
+        width, counter = self.sum_bits, target.counter(self.classes)
+        comparing = width + target.gate_luts(width + 4) if self.lead_tests else _compare_luts(width, target)
+        luts = width * target.mux_luts(self.classes) + comparing + 2 * counter.luts
+        bits = (2 + bool(self.lead_tests)) * width + 3 * counter.ffs
+        step = Step(adder_levels(width, target.lut_inputs) + 1, bits / (self.classes + 1), has_state=True)
+        return [step] * (self.classes + 1), luts
 
 
 def _compare_luts(width: int, target: Target) -> float:

@@ -6,9 +6,11 @@ from amaranth import Const, Module, Value
 from amaranth.lib import wiring
 
 from bnc_hw.rtl.parallel.argmin import Argmin
+from bnc_hw.rtl.parallel.argmin_plan import ScanPlan
 from bnc_hw.rtl.parallel.binning import Binning
-from bnc_hw.rtl.parallel.framing import Input, Output
+from bnc_hw.rtl.parallel.framing import Input, Output, pooling_ports
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline, flag_names
+from bnc_hw.rtl.parallel.scan import Scan
 from bnc_hw.rtl.parallel.sums import add_up_bits
 from bnc_hw.rtl.parallel.tables import Tables
 from bnc_hw.rtl.parallel.word_sum_plan import WordSumPlan
@@ -25,7 +27,7 @@ class ParallelCore(wiring.Component):
 
     def __init__(self, spec: CoreSpec) -> None:
         self._spec = spec
-        super().__init__(core_ports(spec))
+        super().__init__(core_ports(spec) | pooling_ports(spec))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -34,7 +36,8 @@ class ParallelCore(wiring.Component):
         plan = datapath[0].plan
         on_sums, after_argmin = ([each.block for each in part] for part in (plan.on_sums, plan.after_argmin))
         saturation = [Saturation] if plan.saturates else []
-        for kind in Tables, Sums, *saturation, *on_sums, Argmin, *after_argmin:
+        argmin = Scan if isinstance(plan.argmin, ScanPlan) else Argmin
+        for kind in Tables, Sums, *saturation, *on_sums, argmin, *after_argmin:
             datapath.append(kind(spec, datapath[-1]))
         assert datapath[-1].step == len(plan.steps)
 
@@ -43,6 +46,7 @@ class ParallelCore(wiring.Component):
             m.submodules[block.name] = block
         wiring.connect(m, wiring.flipped(self.i), first.i)
         wiring.connect(m, last.o, wiring.flipped(self.o))
+        m.d.comb += [getattr(first, port).eq(getattr(self, port)) for port in pooling_ports(spec)]
         for before, after in pairwise(blocks):
             m.d.comb += before.advance.eq(last.advance)
             for flag in flag_names(spec):

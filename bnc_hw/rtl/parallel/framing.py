@@ -1,13 +1,20 @@
 """The two ends of the parallel core: from beats to a sample, and from the winner to a result beat."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Member, Out
 
 from bnc_hw.rtl.binning_plan import bits_for
 from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.parallel.pipeline import Pipeline, flag_names
+from bnc_hw.rtl.parallel.plan import ParallelPlan
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import Skid, core_ports
+
+
+def pooling_ports(spec: CoreSpec) -> dict[str, Member]:
+    """Where rows are pooled, the stage that gives them says which TLAST comes without one."""
+    assert isinstance(spec.plan, ParallelPlan)
+    return {"cut_short": In(1)} if spec.plan.pools else {}
 
 
 class Input(Block):
@@ -16,6 +23,7 @@ class Input(Block):
     Ports:
         i (in, stream of beats): A beat is taken in each cycle with `i_valid` and `i_ready` high. `i_ready` is
             `advance`.
+        cut_short (in, 1): With a beat: it holds no position, and only brings TLAST.
         o_valid (out, 1): High in the same cycle in which a sample's last beat is offered.
         o_last, o_cut_short (out, 1): With `o_valid`: that beat has TLAST; TLAST came too early.
         sample (out, 8 for each byte): With `o_valid`: the sample, first byte lowest.
@@ -28,7 +36,8 @@ class Input(Block):
         self._beats = spec.beats
         flags = {f"o_{flag}": Out(1) for flag in flag_names(spec)}
         sample = Out(8 * spec.beats * spec.beat_bytes)
-        super().__init__({"advance": In(1), "i": core_ports(spec)["i"], **flags, "sample": sample})
+        inputs = {"advance": In(1), "i": core_ports(spec)["i"], **pooling_ports(spec)}
+        super().__init__({**inputs, **flags, "sample": sample})
 
     def circuit(self) -> Module:
         m = Module()
@@ -43,6 +52,8 @@ class Input(Block):
         ]
         if not earlier:
             m.d.comb += self.o_valid.eq(self.i.valid)
+            if "cut_short" in self.signature.members:
+                m.d.comb += self.o_cut_short.eq(self.cut_short)
             return m
         count = Signal(range(self._beats))
         complete = named(m, count == self._beats - 1, "complete")
@@ -80,12 +91,12 @@ class Output(Block):
 
     def circuit(self) -> Module:
         m = Module()
-        spec = self._spec
+        spec, cuts_short = self._spec, "cut_short" in flag_names(self._spec)
         winner, *scores = (getattr(self, field.name, field.value) for field in self._fields)
         # One more index bit than the classes need is enough to tell the all-ones mark from a class.
-        index_width = bits_for(spec.result.indices + (spec.beats > 1))
+        index_width = bits_for(spec.result.indices + cuts_short)
         result = Cat(_widen(winner, index_width), *(_widen(score, 8 * spec.score_bytes) for score in scores))
-        if spec.beats > 1:
+        if cuts_short:
             result = Mux(self.i_cut_short, -1, result)[: len(result)]
         m.submodules.skid = skid = Skid(1 + len(result))
         last, index, scores_out = (
@@ -93,7 +104,7 @@ class Output(Block):
             skid.o.payload[1:][:index_width],
             skid.o.payload[1 + index_width :],
         )
-        is_mark = named(m, index.all(), "is_cut_short") if spec.beats > 1 else Const(0, 1)
+        is_mark = named(m, index.all(), "is_cut_short") if cuts_short else Const(0, 1)
         m.d.comb += [
             skid.i.valid.eq(self.i_valid),
             skid.i.payload.eq(Cat(self.i_last, result)),

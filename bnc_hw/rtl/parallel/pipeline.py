@@ -51,7 +51,8 @@ class Field(NamedTuple):
 
 def flag_names(spec: CoreSpec) -> list[str]:
     """The flags that travel beside a sample. Reset clears them."""
-    return ["valid", "last", "cut_short"] if spec.beats > 1 else ["valid", "last"]
+    assert isinstance(spec.plan, ParallelPlan)
+    return ["valid", "last", "cut_short"] if spec.plan.cuts_short else ["valid", "last"]
 
 
 class Pipeline(Block):
@@ -87,13 +88,16 @@ class Pipeline(Block):
         )
         self.m.d.comb += [value.eq(getattr(self, name)) for name, value in ins.items()]
         self.m.d.comb += [getattr(self, name).eq(value) for name, value in self.outputs.items()]
-        for flag in flag_names(spec):
-            late = delayed(self.m, getattr(self, f"i_{flag}"), self.latency, flag)
-            self.m.d.comb += getattr(self, f"o_{flag}").eq(late)
+        for flag, value in self.flags_to_pass().items():
+            self.m.d.comb += getattr(self, f"o_{flag}").eq(delayed(self.m, value, self.latency, flag))
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         """This block's fields, from the values of the fields before it."""
         raise NotImplementedError
+
+    def flags_to_pass(self) -> dict[str, Value]:
+        """What comes out after the latency. Unlike `compute`, this can read the ports."""
+        return {flag: getattr(self, f"i_{flag}") for flag in flag_names(self.spec)}
 
     def circuit(self) -> Module:
         return self.m

@@ -3,10 +3,11 @@
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple
 
+from bnc_hw.errors import InputError
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.binning_plan import BinningPlan, ComparedBinning, bits_for, trailing_zeros
 from bnc_hw.rtl.config import CoreConfig
-from bnc_hw.rtl.parallel.argmin_plan import ArgminPlan
+from bnc_hw.rtl.parallel.argmin_plan import ArgminPlan, ScanPlan
 from bnc_hw.rtl.parallel.sum_plan import BitSumPlan
 from bnc_hw.rtl.parallel.table_plan import TablePlan
 from bnc_hw.rtl.parallel.timing import (
@@ -23,11 +24,12 @@ from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.target import Target
 
 LARGER_GROUPS = (4, 6, 12)  # of the argmin. A group of n takes n(n-1)/2 comparisons
+MIN_SCANNED_CLASSES = 3  # two take one comparator anyway
 MIN_GAIN = 0.9  # so it must shorten the clock period by a tenth
 
 
 class Timeline(NamedTuple):
-    argmin: ArgminPlan
+    argmin: ArgminPlan | ScanPlan
     steps: list[Step]
     registered: tuple[bool, ...]  # whether a register follows each step
 
@@ -42,6 +44,7 @@ class Insert:
     block: ClassVar[type]  # the `Pipeline`
     on_sums: ClassVar[bool] = False
     needs_lead: ClassVar[bool] = False  # the argmin then gives `close`
+    rows_a_result: int | None = None  # if it pools rows: the fewest between two results, which it holds
 
     def __init__(self, golden: Any, config: CoreConfig) -> None:
         self.golden, self.config = golden, config
@@ -74,7 +77,16 @@ class ParallelPlan(Plan):
         self.after_argmin = [each for each in inserts if not each.on_sums]
         self.lead_tests = [each.is_close for each in inserts if each.needs_lead]
         self.saturates = model.max_sum < max(model.max_exact_sums)
-        self.tables = TablePlan(model, exact_sums=config.scores or self.saturates or bool(self.on_sums))
+        self._rows_a_result = self.on_sums[-1].rows_a_result if self.on_sums else None
+        self.pools = any(each.rows_a_result for each in inserts)
+        self.cuts_short = self.pools or config.beats > 1
+        if config.ram_tables is not None and not self.pools:
+            raise InputError(
+                "only sliding tables take --ram-tables: for tables in block RAM, give --arch serial"
+            )
+        in_ram = len(model.tables) * self.pools if config.ram_tables is None else config.ram_tables
+        exact_sums = config.scores or self.saturates or bool(self.on_sums)
+        self.tables = TablePlan(model, exact_sums=exact_sums, in_ram=in_ram, lean=self.pools)
         used = sorted({variable for rom in self.tables.roms for variable in rom.variables})
         self.binning = BinningPlan(model.encoding, used, config.target)
         self.sums = (WordSumPlan if self.tables.in_words else BitSumPlan)(self.tables, config.target)
@@ -108,7 +120,13 @@ class ParallelPlan(Plan):
         if binning.combines_comparisons:
             steps.append(Step(gate_levels(max(tests), lut_inputs), bins))
         address_bits = max((bits_for(len(rom.bits)) for rom in self.tables.roms), default=0)
-        steps.append(Step(function_levels(address_bits, lut_inputs), self.tables.live_bits))
+        if self.tables.has_ram:  # its output is slow, so a second register follows
+            steps.append(
+                Step(function_levels(address_bits, lut_inputs), self.tables.bits_in_luts, has_state=True)
+            )
+            steps.append(Step(0, self.tables.live_bits))
+        else:
+            steps.append(Step(function_levels(address_bits, lut_inputs), self.tables.live_bits))
         steps += self.sums.steps_and_luts(target)[0]
         if self.saturates:
             steps.append(Step(1, sum(self._widths)))
@@ -133,11 +151,15 @@ class ParallelPlan(Plan):
 
     def _timeline_with(self, largest_group: int, max_latency: int | None) -> Timeline:
         config = self._config
-        argmin = ArgminPlan(self._widths, largest_group=largest_group, rejects=self.rejects)
+        argmin: ArgminPlan | ScanPlan
+        if MIN_SCANNED_CLASSES <= len(self._widths) <= (self._rows_a_result or 0):
+            argmin = ScanPlan(self._widths, self.lead_tests)
+        else:
+            argmin = ArgminPlan(self._widths, largest_group=largest_group, rejects=self.rejects)
         deciding, _ = argmin.steps_and_luts(config.target)
         deciding += [step for each in self.after_argmin for step in each.steps(self._widths)]
         score_bits = sum(self._widths) * config.scores
-        steps = self._before_argmin + [Step(step.levels, step.bits + score_bits) for step in deciding]
+        steps = self._before_argmin + [step._replace(bits=step.bits + score_bits) for step in deciding]
         if max_latency is None:
             return Timeline(argmin, steps, every_nth(steps, config.logic_depth))
         return Timeline(argmin, steps, by_delay(steps, max_latency))
@@ -149,10 +171,12 @@ class ParallelPlan(Plan):
         return Placement(max_latency, sum(timeline.registered), timeline.period_levels, cost)
 
     def cost(self, target: Target) -> Cost:
-        luts = self.binning.cost(target).luts + self.tables.cost(target).luts
+        tables = self.tables.cost(target)
+        luts = tables.luts + (0 if self.pools else self.binning.cost(target).luts)  # taps give single bits
         luts += self.sums.steps_and_luts(target)[1] + sum(self._widths) * self.saturates
         luts += sum(each.luts(target) for each in (*self.on_sums, *self.after_argmin))
-        return Cost(luts) + self._placed_cost(Timeline(self.argmin, self.steps, self.registered), target)
+        placed = self._placed_cost(Timeline(self.argmin, self.steps, self.registered), target)
+        return Cost(luts, brams=tables.brams) + placed
 
     def _placed_cost(self, timeline: Timeline, target: Target) -> Cost:
         """The part of the cost that depends on where the registers go."""
@@ -164,7 +188,7 @@ class ParallelPlan(Plan):
         config, beats = self._config, self._config.beats
         held = 1 + bits_for(len(self._widths)) + sum(self._widths) * config.scores
         cost = Cost(held + 4, held + 2 + 2 * latency)
-        if beats > 1:
+        if self.cuts_short:
             earlier_bits = 8 * config.beat_bytes * (beats - 1)
             cost += Cost(held + bits_for(beats) + 4, earlier_bits + latency + bits_for(beats))
         return cost

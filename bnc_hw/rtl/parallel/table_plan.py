@@ -32,6 +32,7 @@ class Rom:
 
     variables: tuple[int, ...]
     bits: NDArray[np.bool_]
+    in_ram: bool = False
 
     @property
     def words(self) -> list[int]:
@@ -78,10 +79,12 @@ class TablePlan:
 
     If `in_words`, every entry is stored `entry_width` bits wide, so the sources of weight 1 show where a
     class's entries start. Unless `exact_sums`, the sums may differ from the model's in any way that
-    changes no decision.
+    changes no decision. The first `in_ram` tables go into block RAM. `lean` puts area before compile time.
     """
 
-    def __init__(self, model: QuantizedNetwork, *, exact_sums: bool) -> None:
+    def __init__(
+        self, model: QuantizedNetwork, *, exact_sums: bool, in_ram: int = 0, lean: bool = False
+    ) -> None:
         self._model = model
         terms = _Terms.normalized(model.prior, list(model.tables))
         all_bits = model.bits * sum(len(table.classes) for table in model.tables)
@@ -90,7 +93,7 @@ class TablePlan:
             rebased = [terms.relative_to(reference) for reference in range(len(model.classes))]
             terms = min([terms, *rebased], key=lambda candidate: candidate.live_bits)
         self.constants: list[int] = (terms.constants - (0 if exact_sums else terms.constants.min())).tolist()
-        limit = MAX_NARROW_BITS_WIRED_SINGLY if is_narrow else MAX_BITS_WIRED_SINGLY
+        limit = MAX_NARROW_BITS_WIRED_SINGLY if is_narrow or lean else MAX_BITS_WIRED_SINGLY
         self.in_words = terms.live_bits > limit
         self.entry_width = max((int(table.entries.max()).bit_length() for table in terms.tables), default=0)
         self.max_sums = list(self.constants)
@@ -99,26 +102,38 @@ class TablePlan:
         # Neighbours share a counter, and theirs is smallest if their unused top bits coincide.
         for table in sorted(terms.tables, key=lambda table: -int(table.entries.max()).bit_length()):
             if table.entries.any():
-                self._add_rom(table)
+                self._add_rom(table, in_ram=len(self.roms) < in_ram)
 
     @property
     def live_bits(self) -> int:
         """The ROMs' output bits that are ever set."""
         return sum(int(rom.bits.any(axis=0).sum()) for rom in self.roms)
 
+    @property
+    def has_ram(self) -> bool:
+        return any(rom.in_ram for rom in self.roms)
+
+    @property
+    def bits_in_luts(self) -> int:
+        return sum(rom.bits.shape[1] for rom in self.roms if not rom.in_ram)
+
     def cost(self, target: Target) -> Cost:
         """Synthesis builds a column once, even if tables hold it with their variables in other orders."""
         by_inputs = defaultdict(list)
+        in_blocks = Cost()
         for rom in self.roms:
+            if rom.in_ram:
+                in_blocks += target.block_ram(*rom.bits.shape)[0]
+                continue
             cube = rom.bits.reshape(
                 *(1 << bits_for(size) for size in self._model.encoding.shape(rom.variables)), -1
             )
             in_order = cube.transpose(*np.argsort(rom.variables), -1).reshape(rom.bits.shape)
             by_inputs[frozenset(rom.variables)].append(in_order)
         distinct = (distinct_rows(np.hstack(roms).T).T for roms in by_inputs.values())
-        return Cost(sum(truth_table_luts(bits, target) for bits in distinct), self.live_bits)
+        return in_blocks + Cost(sum(truth_table_luts(bits, target) for bits in distinct), self.live_bits)
 
-    def _add_rom(self, table: Table) -> None:
+    def _add_rom(self, table: Table, *, in_ram: bool) -> None:
         stored: list[NDArray[np.bool_]] = []
         places: dict[bytes, int] = {}
         for class_index, weight, column in self._bit_columns(table):
@@ -128,7 +143,9 @@ class TablePlan:
             self.sources[class_index][weight].append((len(self.roms), place))
         for class_index, largest in zip(table.classes, table.entries.max(axis=0).tolist(), strict=True):
             self.max_sums[class_index] += largest
-        self.roms.append(Rom(table.variables, self._spread_over_addresses(table, np.column_stack(stored))))
+        self.roms.append(
+            Rom(table.variables, self._spread_over_addresses(table, np.column_stack(stored)), in_ram)
+        )
 
     def _bit_columns(self, table: Table) -> Iterator[tuple[int, int, NDArray[np.bool_]]]:
         for class_index, entries in zip(table.classes, table.entries.T, strict=True):

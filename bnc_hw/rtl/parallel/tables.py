@@ -10,6 +10,7 @@ from bnc_hw.rtl.parallel.table_plan import Rom
 # Vivado's word for a ROM in LUTs means LUT RAM to Yosys, which heeds `rom_block` first.
 # In the words of Yosys, Vivado, Quartus and Lattice's tools.
 _IN_LUTS = {"rom_block": "logic", "rom_style": "distributed", "romstyle": "logic", "syn_romstyle": "logic"}
+_IN_RAM = {"rom_style": "block"}
 
 
 class Tables(Pipeline):
@@ -32,7 +33,7 @@ class Tables(Pipeline):
         for class_name, sources in zip(self.classes, plan.sources, strict=True):
             for index, _ in (source for own in sources.values() for source in own):
                 readers[index].add(class_name)
-        fields = {}
+        words, fields = [], {}
         for index, rom in enumerate(plan.roms):
             columns = dict.fromkeys(
                 encoding.layout.columns[encoding.variables[v].column].name for v in rom.variables
@@ -40,8 +41,13 @@ class Tables(Pipeline):
             owner = min(readers[index]) if len(readers[index]) == 1 else ""
             name = f"table{index}_{owner}" if owner else labelled(f"table{index}", " ".join(columns))
             word = self._read(rom, Cat(inputs[variable] for variable in reversed(rom.variables)), name)
-            entries = self.result(word, f"{name}_entries")
-            fields[index] = Field(entries, f"{name}_entries", owner and f"{owner}_entries")
+            if plan.has_ram and not rom.in_ram:
+                word = self.result(word, f"{name}_word")
+            words.append(Field(word, f"{name}_entries", owner and f"{owner}_entries"))
+        if plan.has_ram:
+            self.end_step()
+        for index, field in enumerate(words):
+            fields[index] = field._replace(value=self.result(field.value, field.name))
         self.end_step()
         return fields
 
@@ -49,11 +55,11 @@ class Tables(Pipeline):
         """Tools take time by the statement. A memory has one for each row, truth tables one a column."""
         depth, width = rom.bits.shape
         address = self.wire(address, f"{name}_address")
-        if 4 * width <= depth <= 64:
+        if 4 * width <= depth <= 64 and not rom.in_ram:
             return Cat(truth_table(column, address) for column in rom.bits.T)
         self.m.submodules[f"{name}_rom"] = memory = Memory(
-            shape=width, depth=depth, init=rom.words, attrs=_IN_LUTS
+            shape=width, depth=depth, init=rom.words, attrs=_IN_RAM if rom.in_ram else _IN_LUTS
         )
-        port = memory.read_port(domain="comb")
+        port = memory.read_port(domain="sync" if rom.in_ram else "comb")
         self.m.d.comb += port.addr.eq(address)
         return port.data

@@ -14,10 +14,11 @@ REGISTER_LEVELS = 0.8  # clock to output, and setup
 
 
 class Step(NamedTuple):
-    """`bits` is the width of a register after this step."""
+    """`bits` is the width of a register after this step. A step that `has_state` always has one."""
 
     levels: float
     bits: float
+    has_state: bool = False
 
 
 class Placement(NamedTuple):
@@ -55,7 +56,7 @@ def adder_levels(width: int, lut_inputs: int) -> float:
 
 def every_nth(steps: Sequence[Step], logic_depth: int) -> tuple[bool, ...]:
     """A register after the last step, and after every `logic_depth`-th one before it."""
-    return tuple((len(steps) - 1 - place) % logic_depth == 0 for place in range(len(steps)))
+    return tuple(step.has_state or (len(steps) - 1 - at) % logic_depth == 0 for at, step in enumerate(steps))
 
 
 def by_delay(steps: Sequence[Step], max_latency: int) -> tuple[bool, ...]:

@@ -7,11 +7,10 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.block import Block, delayed, named
 from bnc_hw.rtl.lead import difference
 from bnc_hw.rtl.parts import Counter
-from bnc_hw.rtl.serial.plan import SerialPlan
-from bnc_hw.rtl.serial.sums import sums_signature
+from bnc_hw.rtl.serial.sums import ScannedSums, sums_signature
 
 
-def winner_signature(plan: SerialPlan, scored: list[str], *, or_reject: bool = False) -> wiring.Signature:
+def winner_signature(plan: ScannedSums, scored: list[str], *, or_reject: bool = False) -> wiring.Signature:
     """`done` is high for one cycle. The others hold until the next sum. `score` has the classes `scored`."""
     score = data.StructLayout(dict.fromkeys(scored, plan.sum_bits))
     return wiring.Signature(
@@ -32,7 +31,7 @@ class Argmin(Block):
     name = "argmin"
     latency = 1
 
-    def __init__(self, plan: SerialPlan, scored: list[str]) -> None:
+    def __init__(self, plan: ScannedSums, scored: list[str]) -> None:
         self._plan = plan
         ports = {"advance": In(1), "i": In(sums_signature(plan)), "o": Out(winner_signature(plan, scored))}
         super().__init__(ports | ({"close": Out(1)} if plan.lead_tests else {}))

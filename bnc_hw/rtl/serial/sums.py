@@ -1,5 +1,7 @@
 """The accumulators: from table entries to each class's sum, one class after another."""
 
+from typing import Any, Protocol
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -11,7 +13,15 @@ from bnc_hw.rtl.serial.plan import PRIOR_CYCLES, SerialPlan
 from bnc_hw.rtl.serial.rom import Rom
 
 
-def sums_signature(plan: SerialPlan) -> wiring.Signature:
+class ScannedSums(Protocol):
+    """What the argmin reads of a plan. A parallel core that pools its sums has one too."""
+
+    classes: int
+    sum_bits: int
+    lead_tests: list[Any]
+
+
+def sums_signature(plan: ScannedSums) -> wiring.Signature:
     """The sums of a sample, in the order of the classes. `tlast` counts on the last."""
     return wiring.Signature({"valid": Out(1), "sum": Out(plan.sum_bits), "tlast": Out(1)})
 

@@ -27,6 +27,7 @@ class Pooling(Stage):
 
     key = "pooling"
     place = Place.ON_SUMS
+    order = -100  # nothing comes between the tables and it
 
     def __post_init__(self) -> None:
         for name, most in ("positions", MAX_POSITIONS), ("hop", MAX_HOP):

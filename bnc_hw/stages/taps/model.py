@@ -67,6 +67,8 @@ class Taps(Stage):
         image: The height and the width, or None for a stream.
         patch: The height and the width.
         mix, shifts: The taps' channel `k` is `(mix[k] @ pixel) >> shifts[k]`, which may be negative.
+        bounds: If given, each of those channels saturates at a lowest and a highest value. Narrow values
+            make much smaller tests.
     """
 
     columns: tuple[Column, ...] = field(repr=False, hash=False)
@@ -76,6 +78,7 @@ class Taps(Stage):
     mix: tuple[tuple[int, ...], ...]
     shifts: tuple[int, ...]
     tests: tuple[TapTest | PlaceTest, ...]
+    bounds: tuple[tuple[int, ...], ...] = ()
 
     key = "taps"
     place = Place.BEFORE_TABLES
@@ -89,6 +92,7 @@ class Taps(Stage):
             "mix": tuple(map(int_tuple, self.mix)),
             "shifts": int_tuple(self.shifts),
             "tests": tuple(map(as_test, self.tests)),
+            "bounds": tuple(map(int_tuple, self.bounds)),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
@@ -128,6 +132,14 @@ class Taps(Stage):
                 f"{_MAX_SHIFT}, not {self.mix} and {self.shifts}"
             )
 
+        if len(self.ranges) != len(self.mix) or not all(
+            least <= low <= high <= most
+            for (low, high), (least, most) in zip(self.ranges, self.unbounded_ranges, strict=True)
+        ):
+            raise InputError(
+                f"the taps' bounds must lie within {self.unbounded_ranges}, unlike {self.bounds}"
+            )
+
     def _check_tests(self) -> None:
         limits.TESTS.check(len(self.tests), "the model", "Use fewer tables")
         sizes = (*self.patch, len(self.mix))
@@ -160,6 +172,10 @@ class Taps(Stage):
         return self.columns[: len(self.columns) // self.pixels]
 
     @property
+    def pixel_bytes(self) -> int:
+        return sum(column.bytes for column in self.pixel)
+
+    @property
     def positions(self) -> int:
         """In a frame."""
         return (self.frame[0] - self.patch[0] + 1) * (self.frame[1] - self.patch[1] + 1)
@@ -169,9 +185,13 @@ class Taps(Stage):
         """The rows from one frame's first position to the next one's."""
         return self.positions if self.image or self.framing.clips else self.framing.hop
 
-    @cached_property
-    def ranges(self) -> list[tuple[int, int]]:
+    @property
+    def ranges(self) -> Sequence[tuple[int, ...]]:
         """The lowest and the highest value of each of the taps' channels, for any codes."""
+        return self.bounds or self.unbounded_ranges
+
+    @cached_property
+    def unbounded_ranges(self) -> list[tuple[int, int]]:
         codes = np.array([(column.min_code, column.max_code) for column in self.pixel])
         terms = np.array(self.mix)[:, :, np.newaxis] * codes
         lows, highs = (ends.sum(axis=1) >> self.shifts for ends in (terms.min(axis=2), terms.max(axis=2)))
@@ -185,7 +205,7 @@ class Taps(Stage):
         return Layout(columns, source.classes, source.label)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("image", "patch", "mix", "shifts", "tests")}
+        return {key: getattr(self, key) for key in ("image", "patch", "mix", "shifts", "bounds", "tests")}
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any], source: Layout) -> Self:
@@ -245,7 +265,7 @@ class Taps(Stage):
             np.arange(height)[:, np.newaxis] + top,
             np.arange(width) + left if columns is None else columns,
         )
-        planes = self._planes(frames)
+        planes = self.channels(frames)
 
         def read(tap: Tap) -> NDArray[np.integer]:
             return planes[tap.channel][:, top - tap.dy :, left - tap.dx :][:, :height, :width]
@@ -259,14 +279,14 @@ class Taps(Stage):
             np.greater_equal(compared, test.threshold, out=result)
         return results.reshape(len(self.tests), -1).view(np.uint8).T
 
-    def _planes(self, frames: NDArray[np.integer]) -> list[NDArray[np.integer]]:
+    def channels(self, frames: NDArray[np.integer]) -> list[NDArray[np.integer]]:
         """Each of the taps' channels, in the narrowest type that holds any difference."""
         dtype = np.min_scalar_type(-2 * int(np.abs(self.ranges).max()) - 1)
         codes = np.moveaxis(frames, -1, 0).astype(np.int64, order="C")
         planes = []
-        for weights, shift in zip(self.mix, self.shifts, strict=True):
+        for weights, shift, (low, high) in zip(self.mix, self.shifts, self.ranges, strict=True):
             terms = (weight * each for weight, each in zip(weights, codes, strict=True) if weight)
-            planes.append((sum(terms, np.zeros_like(codes[0])) >> shift).astype(dtype))
+            planes.append((sum(terms, np.zeros_like(codes[0])) >> shift).clip(low, high).astype(dtype))
         return planes
 
 

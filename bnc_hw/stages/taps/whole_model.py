@@ -1,14 +1,18 @@
 """From what the learner gives to a model: taps, tables and pooling."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnc_hw.learn.sliding.tables import SlidingTables
 from bnc_hw.model import Encoding, Layout, Model, Network, QuantizedNetwork, Table, Variable
 from bnc_hw.stages.pooling.model import Pooling
 from bnc_hw.stages.taps.model import Taps, as_test
+
+_BLOCK_PIXELS = 2**18
 
 
 def sliding_model(
@@ -16,10 +20,14 @@ def sliding_model(
     learned: SlidingTables,
     image: tuple[int, int] | None = None,
     provenance: Mapping[str, Any] | None = None,
+    *,
+    trained_on: NDArray[np.integer] | None = None,
 ) -> Model:
     """The model whose sums are `learned.sums`. With float costs it is a `Network`, and they are in nats.
 
     `layout` is the wire's. `image` is the height and the width, or None if the layout is a stream's.
+    `trained_on` are codes, with a pixel's on the last axis. The taps then saturate at the fewest bits that
+    hold those, so the sums are the learner's only within that range.
     """
     wiring = learned.wiring
     wired = [[as_test(test) for test in tests] for tests in wiring.tests]
@@ -33,6 +41,8 @@ def sliding_model(
         shifts=wiring.channels.shifts.tolist(),
         tests=tuple(numbers),
     )
+    if trained_on is not None:
+        taps = replace(taps, bounds=_bounds(taps, trained_on.reshape(-1, len(taps.pixel))))
     variables = tuple(Variable(number, (1,), (0, 1)) for number in numbers.values())
     encoding, classes = Encoding(taps.output_layout(layout), variables), tuple(range(len(layout.classes)))
     tables = [
@@ -63,6 +73,17 @@ def sliding_model(
         stages=(taps, Pooling(taps.positions, taps.hop, tuple(priors.tolist()))),
         provenance=dict(provenance or {}),
     )
+
+
+def _bounds(taps: Taps, pixels: NDArray[np.integer]) -> tuple[tuple[int, int], ...]:
+    blocks = (taps.channels(pixels[at : at + _BLOCK_PIXELS]) for at in range(0, len(pixels), _BLOCK_PIXELS))
+    ends = np.array([[(values.min(), values.max()) for values in channels] for channels in blocks])
+    bounds = []
+    for seen, (least, most) in zip(ends.swapaxes(0, 1), taps.ranges, strict=True):
+        low, high = int(seen.min()), int(seen.max())
+        size = 1 << max(~low, high).bit_length()
+        bounds.append((max(least, -size if low < 0 else 0), min(most, size - 1)))
+    return tuple(bounds)
 
 
 def _table(address_bits: list[int], classes: tuple[int, ...], costs: Any) -> Table:

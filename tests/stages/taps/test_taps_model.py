@@ -55,6 +55,16 @@ def test_streams_give_the_learners_sums_for_each_window(framing):
     assert len(model.run(Recordings(recordings.codes[:2], [2]))) == framing.clips
 
 
+def test_taps_saturate_at_the_fewest_bits_that_hold_the_training_codes():
+    trained_on = np.array([[3, -20], [50, 9]])
+    model, learned = random_sliding(6, (4, 4), (2, 2), channels=2, signed=True, trained_on=trained_on)
+    codes = random_codes(model, 30)
+    assert model.stages[0].bounds == ((0, 63), (-32, 31))
+    assert np.array_equal(
+        model.sums(codes), learned.sums(codes.reshape(30, 4, 4, 2).clip([0, -32], [63, 31]))
+    )
+
+
 def test_float_tables_give_their_sums_in_nats_also_once_quantized():
     model, learned = random_sliding(3, (5, 5), (2, 3))
     floating = replace(learned, costs=learned.costs - 2.3, priors=learned.priors * 5.1)
@@ -81,6 +91,7 @@ def test_a_model_comes_back_from_its_file(tmp_path, options):
         ({"patch": (4, 2)}, "a patch of 2 x 4 does not fit in 4 x 3"),
         ({"tests": [TapTest(Tap(2, 0, 0), None, 1)]}, "outside the patch"),
         ({"mix": [[1, 1]]}, "needs a shift and 1 weights"),
+        ({"bounds": [[-1, 9]]}, "bounds must lie within"),
         ({"shifts": [-1]}, "shifts from 0"),
         ({"columns": [NumericColumn(name=f"x{at}", signed=at == 5) for at in range(12)]}, "'x5' differs"),
         ({"columns": [NumericColumn(name=f"x{at}", nullable=True) for at in range(12)]}, "never missing"),

@@ -6,11 +6,9 @@ from amaranth.lib.memory import Memory, ReadPort, WritePort
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
+from bnc_hw.rtl.parts import NO_BYPASS
 from bnc_hw.rtl.rom_words import RomWords
 from bnc_hw.stages.front_end.circuit.program import Program
-
-# In the words of Yosys, Quartus and Lattice's tools.
-_NO_BYPASS = {"no_rw_check": 1, "ramstyle": "no_rw_check", "syn_ramstyle": "no_rw_check"}
 
 
 def extended(value: Value, width: int) -> Value:
@@ -46,6 +44,6 @@ def read_rom(m: Module, block: Block, rom: RomWords, address: Value) -> dict[str
 
 def ram(m: Module, name: str, address_bits: int, width: int) -> tuple[ReadPort, WritePort]:
     """A word that is read while it is written must go unused. Synthesis is told so, or it adds a bypass."""
-    memory = Memory(shape=width, depth=2**address_bits, init=[], attrs=_NO_BYPASS)
+    memory = Memory(shape=width, depth=2**address_bits, init=[], attrs=NO_BYPASS)
     m.submodules[f"{name}_ram"] = memory
     return memory.read_port(), memory.write_port()

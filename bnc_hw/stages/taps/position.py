@@ -1,0 +1,98 @@
+"""The first block of sliding tables: from beats to pixels, and where in its frame each one lies."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bnc_hw.rtl.block import Block, delayed, named
+from bnc_hw.rtl.parts import Counter
+from bnc_hw.rtl.streams import beat_signature
+from bnc_hw.stages.taps.comparators import at_least
+from bnc_hw.stages.taps.plan import TAP_CYCLES, TapsPlan
+
+
+class Position(Block):
+    """Gathers beats into a pixel or a step, and finds the positions at which the whole patch is in the frame.
+
+    Ports:
+        i (in, stream of beats): `i_ready` is `advance`, but low while a short clip is padded.
+        shift (out, 1): High in the cycle of a pixel's last beat, and for each step that pads a clip.
+        pixel (out, 8 for each byte): With `shift`: the pixel, first byte lowest.
+        places (out, 1 for each test): The tests of the last shifted pixel's row and column.
+        o_valid (out, 1): High two cycles after a pixel at such a position, and after any TLAST. The last
+            position of a clip waits for its TLAST.
+        o_last, o_cut_short (out, 1): With `o_valid`: there was a TLAST; it came at no such position.
+    """
+
+    name = "position"
+    probes = {"pixel_shift": "shift", "pixel": "pixel", "pixel_row": "row", "pixel_column": "column"}
+    latency = TAP_CYCLES
+
+    def __init__(self, plan: TapsPlan) -> None:
+        self._plan = plan
+        ports: dict[str, wiring.Member] = {"advance": In(1), "i": In(beat_signature(plan.config.beat_bytes))}
+        ports |= {"shift": Out(1), "pixel": Out(8 * plan.golden.pixel_bytes)}
+        ports |= {
+            "places": Out(len(plan.place_tests)),
+            "o_valid": Out(1),
+            "o_last": Out(1),
+            "o_cut_short": Out(1),
+        }
+        super().__init__(ports)
+
+    def circuit(self) -> Module:
+        m = Module()
+        plan, golden = self._plan, self._plan.golden
+        padding = Signal()
+        taken = named(m, self.i.valid & ~padding, "taken")
+        has_tlast = named(m, taken & self.i.payload.last, "has_tlast")
+        pixel, is_whole = self._gather(m, taken, has_tlast)
+        m.d.comb += [self.i.ready.eq(self.advance & ~padding), self.pixel.eq(Mux(padding, 0, pixel))]
+
+        ends = Signal()  # an image's packet, or a recording
+        row, column = (Counter(m, *each) for each in zip(plan.place_counts, ("row", "column"), strict=True))
+        m.d.comb += [column.advance.eq(self.shift), row.advance.eq(self.shift & column.at_end)]
+        m.d.comb += [column.restart.eq(ends), row.restart.eq(ends)]
+
+        def is_past(axis: int, least: int, name: str) -> Value:
+            return at_least(m, (row, column)[axis].value, least, plan.config.lut_inputs, name)
+
+        with m.If(self.shift):
+            m.d.sync += self.places.eq(
+                Cat(is_past(*test, f"place{at}") for at, test in enumerate(plan.place_tests))
+            )
+        if golden.image or golden.framing.clips:
+            fits = is_past(0, golden.patch[0] - 1, "has_lines") & is_past(
+                1, golden.patch[1] - 1, "has_columns"
+            )
+        else:
+            steps = Counter(m, golden.patch[1], "steps")
+            m.d.comb += [steps.advance.eq(self.shift & ~steps.at_end), steps.restart.eq(ends)]
+            fits = steps.at_end
+        at_position = named(m, self.shift & fits, "at_position")
+
+        if golden.framing.clips:
+            is_full = Signal()  # the window is complete, and later steps are ignored
+            cut_short = has_tlast & ~is_whole
+            completes = named(m, self.shift & column.at_end, "completes")
+            m.d.comb += self.shift.eq(taken & is_whole & ~is_full | padding)
+            m.d.comb += ends.eq(cut_short | has_tlast & is_full | (has_tlast | padding) & completes)
+            m.d.sync += [padding.eq((padding | has_tlast) & ~ends), is_full.eq((is_full | completes) & ~ends)]
+            valid = at_position & ~completes | ends
+        else:
+            m.d.comb += [self.shift.eq(taken & is_whole), ends.eq(has_tlast)]
+            valid, cut_short = at_position | ends, ~at_position
+        for name, flag in ("valid", valid), ("last", ends), ("cut_short", cut_short):
+            m.d.comb += getattr(self, f"o_{name}").eq(delayed(m, flag, TAP_CYCLES, name))
+        return m
+
+    def _gather(self, m: Module, taken: Value, has_tlast: Value) -> tuple[Value, Value]:
+        """The beats so far as a pixel, and whether this beat is its last."""
+        data, beats = self.i.payload.data, self._plan.pixel_beats
+        beat = Counter(m, beats, "beat")
+        m.d.comb += [beat.advance.eq(taken), beat.restart.eq(has_tlast)]
+        earlier_beats = Signal(len(data) * (beats - 1), reset_less=True)
+        pixel = Cat(earlier_beats, data)
+        with m.If(taken):
+            m.d.sync += earlier_beats.eq(pixel[len(data) :])
+        return pixel, beat.at_end

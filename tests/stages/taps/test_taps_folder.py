@@ -1,0 +1,81 @@
+import ctypes
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from bnc_hw import Core, InputError
+from bnc_hw.model.recordings import Framing, Recordings
+from bnc_hw.stages.decision.model import Decision, leads
+from bnc_hw.stages.pooling.model import Pooling
+from bnc_hw.stages.taps.made_up_images import made_up_images
+from bnc_hw.stages.taps.model import TapTest
+from tests.export.cases import STRICT, run, run_icarus
+from tests.stages.sliding import random_codes, random_sliding
+
+
+def library_of(folder):
+    run("gcc", "-std=c99", *STRICT, "-shared", "-fPIC", "-o", "bnc.so", "bnc.c", cwd=folder)
+    return ctypes.CDLL(str(folder / "bnc.so"))
+
+
+def test_the_folder_of_an_image_core(tmp_path):
+    trained_on = np.array([[60, 90, 20], [200, 99, 9]])
+    model = random_sliding(1, (4, 5), (2, 3), channels=3, shift=4, trained_on=trained_on)[0].with_stages(
+        Decision(2)
+    )
+    Core(model, ram_tables=2, scores=True, bus="axi-lite").write(tmp_path)
+    core, codes = Core.open(tmp_path), random_codes(model, 40)
+    assert (core.spec.ram_tables, core.spec.beat_bytes, core.spec.estimate_area().brams) == (2, 3, 2)
+    assert "PASS" in run_icarus(tmp_path, "bnc.v", "bnc_tb.v").stdout
+
+    classify, sums, expected = (
+        library_of(tmp_path).bnc_classify_sums,
+        (ctypes.c_uint64 * 3)(),
+        model.run(codes),
+    )
+    for sample, index, wanted in zip(core.pack(codes), expected.values, expected.sums.tolist(), strict=True):
+        assert (classify(sample, sums), list(sums)) == (index, wanted)
+
+    sheet = (tmp_path / "datasheet.md").read_text()
+    assert "| 0 | (code 0 + 2 x code 1 + code 2) / 16 | 0 to 31 |" in sheet
+    assert "(taps.svg)" in sheet
+    tests = [model.stages[0].tests[index] for table in model.tables for index in table.variables]
+    dots = ElementTree.parse(tmp_path / "taps.svg").findall(".//{*}circle")
+    assert len(dots) == sum(len(test.taps) for test in tests if isinstance(test, TapTest))
+
+
+@pytest.mark.parametrize("framing", [Framing(8, 3), Framing(8, 11), Framing(8, 8, clips=True)], ids=repr)
+def test_the_c_model_of_a_stream(framing, tmp_path):
+    model, _ = random_sliding(2, (1, 8), (1, 3), framing=framing, channels=2, signed=True, size=3, shift=19)
+    Core(model).write(tmp_path)
+    lengths = np.array([1, 8, 3, 40, 7, 9])
+    recordings = Recordings(random_codes(model, lengths.sum()), lengths)
+    classify, sums = library_of(tmp_path).bnc_classify_sums, (ctypes.c_uint64 * 3)()
+    steps = zip(model.layout.pack(recordings.codes), framing.lasts(lengths).tolist(), strict=True)
+    given = {
+        at: list(sums) for at, (step, last) in enumerate(steps) if classify(step.tobytes(), last, sums) >= 0
+    }
+    expected = model.run(recordings)
+    assert given == dict(zip(expected.samples.tolist(), expected.sums.tolist(), strict=True))
+
+
+def test_made_up_images_are_of_several_classes_and_half_are_close_calls():
+    model, _ = random_sliding(3, (12, 12), (3, 3), shift=4, tables=4)
+    sums = model.sums(made_up_images(model, model.stages[0], 60, np.random.default_rng(0)))
+    assert len(set(sums.argmin(axis=1))) == 3
+    assert 5 * np.median(leads(sums[1::2])) < np.median(leads(sums[::2]))
+
+
+def test_what_cannot_be_built_is_refused():
+    model, _ = random_sliding(4, (4, 4), (2, 2))
+    taps, pooling = model.stages
+    for changed, options, message in [
+        (model, {"reloadable": True}, "cannot hold sliding tables: leave out --reloadable"),
+        (model, {"arch": "serial"}, "give --arch parallel"),
+        (model, {"beat_bytes": 4}, "not in beats of 4: leave out --beat-bytes"),
+        (model.with_stages(Pooling(4, 4)), {}, "needs pooling of 9 positions"),
+        (model.without(taps, pooling), {"ram_tables": 1}, "only sliding tables take --ram-tables"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            Core(changed, **options).spec.estimate_area()
