@@ -182,13 +182,25 @@ def evaluate(model: Model, X: Any, y: Any, *, groups: Any = None, ordered: bool 
     For a stream, `y` and `groups` have a value for each step, recording or window.
     """
     X, labels, groups = result_rows(model.layout, X, y, groups)
-    results = model.run(X)
-    # A stage may leave some rows or windows without a result. Only the others count.
-    count = len(model.layout.class_indices(labels))
-    places, decisions = model.label_places(results, count), np.zeros(count, dtype=np.intp)
-    decisions[places] = results.values
     rows = Dataset(X, labels, None, groups=groups)
-    return evaluate_decisions(model, decisions, rows, ordered, ... if len(places) == count else places)
+    decisions, has_result = decisions_by_label(model, rows)
+    return evaluate_decisions(
+        model, decisions, rows, ordered, ... if has_result.all() else np.flatnonzero(has_result)
+    )
+
+
+def decisions_by_label(model: Model, rows: Dataset, measured: Any = None) -> tuple[Any, NDArray[np.bool_]]:
+    """The whole chain's class index for each label, and whether it has one: a stage may drop results.
+
+    `measured` are the hardware's results, which then stand in for the model's.
+    """
+    count = len(model.layout.class_indices(rows.y))
+    if measured is not None and len(measured) == count:
+        return measured, np.ones(count, dtype=bool)
+    results = model.run(rows.X)
+    places, decisions = model.label_places(results, count), np.zeros(count, dtype=np.intp)
+    decisions[places] = results.values if measured is None else measured
+    return decisions, np.isin(np.arange(count), places)
 
 
 def evaluate_decisions(
