@@ -1,6 +1,7 @@
 """The scenarios of a whole run. Those of a reloadable core begin with its first model and a load."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,20 +33,28 @@ class ReloadScenario(Scenario):
         return None
 
 
-def _as_it_powers_up(spec: CoreSpec, samples: Samples, *, brief: bool, **options: Any) -> list[Scenario]:
-    return stimulus.rows_then_stress(spec, samples, **options)
-
-
-def _with_loads(spec: CoreSpec, samples: Samples, *, brief: bool, **options: Any) -> list[Scenario]:
-    """`stimulus.rows_then_stress`, after the folder's image has gone through the load port.
+def scenarios(
+    spec: CoreSpec,
+    samples: Samples,
+    *,
+    stress_samples: int,
+    seed: int,
+    brief: bool = False,
+    runs: int = 1,
+    **options: Any,
+) -> list[Scenario]:
+    """`stimulus.rows_then_stress`, which takes the `options`. A reloadable core first loads its image.
 
     Before that, a few made-up rows check the model that the core powers up with. Then the image must be
     refused with one bit flipped, and with every bit inverted. The second also overwrites all the memories,
     so that nothing is right by being left over. A `brief` run leaves those three out.
     """
-    stress_samples, seed = options["stress_samples"], options["seed"]
-    rest = stimulus.rows_then_stress(spec, samples, **options | {"runs": 1})  # each needs the load before it
-    loaded: list[Scenario] = [_holding(spec.model, scenario) for scenario in rest]
+    play = partial(
+        stimulus.rows_then_stress, spec, samples, stress_samples=stress_samples, seed=seed, **options
+    )
+    if not spec.reloadable:
+        return play(runs=runs)
+    loaded = [_holding(spec.model, scenario) for scenario in play(runs=1)]  # each needs the load before it
     image = spec.checked_image()
     loaded[0] = _after_loading(image, loaded[0])
     if brief:
@@ -60,15 +69,6 @@ def _with_loads(spec: CoreSpec, samples: Samples, *, brief: bool, **options: Any
         _refusing(spec, inverted, "with every bit inverted", ModelStatus.WRONG_CORE, seed),
         *loaded,
     ]
-
-
-_BY_ARCHITECTURE = {"reloadable": _with_loads}
-
-
-def scenarios(spec: CoreSpec, samples: Samples, *, brief: bool = False, **options: Any) -> list[Scenario]:
-    """`stimulus.rows_then_stress`, which takes the `options`, within what the architecture adds."""
-    arrange = _BY_ARCHITECTURE.get(spec.architecture.name, _as_it_powers_up)
-    return arrange(spec, samples, brief=brief, **options)
 
 
 def _with_flipped_bit(image: bytes, seed: int) -> bytes:
