@@ -19,7 +19,7 @@ from bnc_hw.rtl.spec import default_arch
 from bnc_hw.stages.registry import core_spec, record_of
 from bnc_hw.stored.cores import read_spec
 from bnc_hw.tools.board.bitstream import BuildReport, build
-from bnc_hw.tools.options import ProofOptions, SimulationOptions, SynthesisOptions
+from bnc_hw.tools.options import PlacerOptions, ProofOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.proofs import ProofReport, prove
 from bnc_hw.tools.simulation.netlist import simulate_netlist
 from bnc_hw.tools.simulation.simulate import SimulationReport, simulate
@@ -117,7 +117,7 @@ class Core:
     def prove(
         self,
         *,
-        allow_unproved: bool = False,
+        allow_unproved: bool = ProofOptions.allow_unproved,
         max_states: int = ProofOptions.max_states,
         timeout: float = ProofOptions.timeout,
     ) -> ProofReport:
@@ -131,13 +131,22 @@ class Core:
         )
 
     def synthesize(
-        self, *, device: str = SynthesisOptions.device, place_and_route: bool = True, seed: int = 1
+        self,
+        *,
+        device: str = SynthesisOptions.device,
+        place_and_route: bool = SynthesisOptions.place_and_route,
+        seed: int = PlacerOptions.seed,
     ) -> SynthesisReport:
         """The area from Yosys, and a chip's clock rate from nextpnr. A misfit raises `CheckError`."""
         return synthesize(self.spec, self.verilog, device=device, place_and_route=place_and_route, seed=seed)
 
     def build(
-        self, folder: str | Path, *, board: str | Path | Board, baud: int = BoardOptions.baud, seed: int = 1
+        self,
+        folder: str | Path,
+        *,
+        board: str | Path | Board,
+        baud: int = BoardOptions.baud,
+        seed: int = PlacerOptions.seed,
     ) -> BuildReport:
         """Put the core behind a UART, and write its bitstream into `folder`/BOARD.
 

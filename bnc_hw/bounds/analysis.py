@@ -18,6 +18,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.metrics.limits import blocks, upper_limit
 from bnc_hw.model import Network, NumberFormat, QuantizedNetwork
 from bnc_hw.model.number_format import MAX_SUM_BITS, check_width
+from bnc_hw.options.bounds import DISTRIBUTION
 from bnc_hw.options.quantizing import WidthOptions
 
 
@@ -152,7 +153,7 @@ class Bounds:
         return float(np.mean(self.at_risk()))
 
     def probabilistic(
-        self, level: float = WidthOptions.confidence, *, distribution: str = "irwin-hall"
+        self, level: float = WidthOptions.confidence, *, distribution: str = DISTRIBUTION.default
     ) -> float:
         """An estimate, not a guarantee: the error if rounding is independent, uniform and not extreme."""
         terms = 2 * int(self.analysis.terms.max())

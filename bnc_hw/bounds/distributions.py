@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from bnc_hw.errors import InputError
+from bnc_hw.options.bounds import DISTRIBUTION
 
 FAN_LEVELS = tuple(tenths / 10 for tenths in range(10))  # at which a table gives the probabilistic bound
-
-DISTRIBUTIONS = ("irwin-hall", "gaussian")
 
 
 def irwin_hall(terms: int, *, delta: float, mean: float = 0.0) -> Any:
@@ -40,14 +39,14 @@ def decision_threshold(mean0: ArrayLike, mean1: ArrayLike) -> NDArray[np.float64
 
 
 def min_error_probability(
-    mean0: ArrayLike, mean1: ArrayLike, *, terms: int, delta: float, distribution: str = "irwin-hall"
+    mean0: ArrayLike, mean1: ArrayLike, *, terms: int, delta: float, distribution: str = DISTRIBUTION.default
 ) -> NDArray[np.float64]:
     """How often the best test takes one of two equally likely hypotheses for the other (2.22)."""
     lower_mean = np.minimum(mean0, mean1)
     return _error_sum(distribution, terms, delta).cdf(lower_mean - decision_threshold(mean0, mean1))
 
 
-def z_p(level: float, *, terms: int, distribution: str = "irwin-hall") -> float:
+def z_p(level: float, *, terms: int, distribution: str = DISTRIBUTION.default) -> float:
     """Half the width of the central interval that holds `level` of the sum, in standard deviations."""
     if not 0 <= level <= 1:
         raise InputError(f"the level must be a fraction from 0 to 1, not {level!r}")
@@ -55,7 +54,12 @@ def z_p(level: float, *, terms: int, distribution: str = "irwin-hall") -> float:
 
 
 def b_p(
-    error_probability: ArrayLike, *, samples: int, level: float, terms: int, distribution: str = "irwin-hall"
+    error_probability: ArrayLike,
+    *,
+    samples: int,
+    level: float,
+    terms: int,
+    distribution: str = DISTRIBUTION.default,
 ) -> NDArray[np.float64]:
     """Half the width of the confidence interval on an error probability (2.24)."""
     return z_p(level, terms=terms, distribution=distribution) * standard_error(error_probability, samples)
@@ -76,8 +80,7 @@ def _z_p(level: float, terms: int, distribution: str) -> float:
 
 
 def _error_sum(distribution: str, terms: int, delta: float) -> Any:
-    if distribution not in DISTRIBUTIONS:
-        raise InputError(f"the distribution must be one of {', '.join(DISTRIBUTIONS)}, not {distribution!r}")
+    DISTRIBUTION.check("the distribution", distribution)
     return (irwin_hall if distribution == "irwin-hall" else truncated_gaussian)(terms, delta=delta)
 
 

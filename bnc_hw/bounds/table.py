@@ -9,6 +9,7 @@ from bnc_hw.bounds.analysis import Analysis
 from bnc_hw.bounds.distributions import FAN_LEVELS
 from bnc_hw.errors import InputError
 from bnc_hw.model import Network
+from bnc_hw.options.bounds import DISTRIBUTION
 from bnc_hw.options.quantizing import WidthOptions
 
 # Integer bits up to 10, then fraction bits up to 10, as in Figure 3.1 of Cancino Chacón (2013).
@@ -39,7 +40,7 @@ def bounds_table(
     sum_bits: int | Literal["entries"] | None = None,
     row_shift: bool = True,
     confidence: float = WidthOptions.confidence,
-    distribution: str = "irwin-hall",
+    distribution: str = DISTRIBUTION.default,
     groups: Any = None,
 ) -> BoundsTable:
     """The bounds at each `(int_bits, frac_bits)`. `sum_bits="entries"` saturates at the entries' width."""

@@ -19,9 +19,10 @@ from bnc_hw.cli.data_options import (
     grouped_reading_section,
     reading_of,
 )
-from bnc_hw.cli.flags import section
+from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.options.bounds import DISTRIBUTION
 from bnc_hw.options.quantizing import WidthOptions
 from bnc_hw.reports import Report
 
@@ -54,13 +55,7 @@ _HEADINGS = {
 )
 @section(
     WidthOptions.only("confidence"),
-    click.option(
-        "--distribution",
-        type=click.Choice(["irwin-hall", "gaussian"]),
-        default="irwin-hall",
-        show_default=True,
-        help="Of the summed rounding errors, for the estimate.",
-    ),
+    option("distribution", DISTRIBUTION),
     click.option("--printed", is_flag=True, help="Also show the 2013 paper's (2.61), which is no bound."),
     heading="The bounds",
 )
@@ -111,7 +106,9 @@ def _report_bounds(
         widths=_widths(network, dataset, options),
         sum_bits=sum_bits,
         groups=dataset.groups,
-        **{name: options[name] for name in ("row_shift", "confidence", "distribution")},
+        row_shift=options["row_shift"],
+        confidence=options["confidence"],
+        distribution=options["distribution"] or DISTRIBUTION.default,
     )
     sums = {None: "exact sums", "entries": "sums saturate at the entries' width"}
     arithmetic = sums.get(sum_bits, f"sums saturate at {sum_bits} bits")

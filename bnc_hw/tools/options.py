@@ -9,7 +9,7 @@ from typing import Any
 from bnc_hw.boards import BOARDS, DEFAULT_BAUD
 from bnc_hw.options.group import OptionGroup
 from bnc_hw.options.parameter import OutputFile, Parameter
-from bnc_hw.tools import MAX_STATES, PROOF_SECONDS, SIMULATORS
+from bnc_hw.tools import MAX_STATES, PLACER_SEED, PROOF_SECONDS, SIMULATORS
 from bnc_hw.tools.synthesis.devices import DEVICES
 
 
@@ -57,7 +57,7 @@ class SynthesisOptions(OptionGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class PlacerOptions(OptionGroup):
-    seed: int = Parameter(int, 1, "The placer's first seed.", most=2**31 - 1).field()
+    seed: int = Parameter(int, PLACER_SEED, "The placer's first seed.", most=2**31 - 1).field()
 
 
 @dataclass(frozen=True, kw_only=True)

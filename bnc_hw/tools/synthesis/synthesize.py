@@ -10,6 +10,7 @@ from pathlib import Path
 from bnc_hw.errors import CheckError
 from bnc_hw.rtl.bus.wrapper import ports_of
 from bnc_hw.rtl.spec import CoreSpec
+from bnc_hw.tools import PLACER_SEED
 from bnc_hw.tools.programs import ProgramFailed, run_yosys, run_yowasp, work_folder, yowasp_version
 from bnc_hw.tools.synthesis.devices import Device, Family, find_device
 from bnc_hw.tools.synthesis.fit import misfit_in, shortage, smaller_core_options, usage_in
@@ -111,7 +112,7 @@ def synthesize_around(netlist: Netlist, folder: Path, *, top: str, read: str) ->
 
 
 def synthesize(
-    spec: CoreSpec, verilog: str, *, device: str = "xc7", place_and_route: bool = True, seed: int = 1
+    spec: CoreSpec, verilog: str, *, device: str, place_and_route: bool, seed: int = PLACER_SEED
 ) -> SynthesisReport:
     """Raises `FitError` if the core is too large for the chip. `seed` is the placer's."""
     chip = find_device(device)
