@@ -15,6 +15,7 @@ from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.reports import Report
 from bnc_hw.rtl.options import CoreOptions
+from bnc_hw.wording import counted
 
 
 @command(
@@ -48,7 +49,6 @@ def generate(model_file: Path, output: Path, layout: Path | None, as_json: bool,
     report.add("size", size, parameters=model.parameters, table_bits=model.table_bits)
     report_core(report, core)
     report.add("latency", f"{spec.latency_cycles:,} cycles", latency_cycles=spec.latency_cycles)
-    interval = "1 cycle" if spec.interval_cycles == 1 else f"{spec.interval_cycles:,} cycles"
-    report.add("interval", interval, interval_cycles=spec.interval_cycles)
+    report.add("interval", counted(spec.interval_cycles, "cycle"), interval_cycles=spec.interval_cycles)
     report.add("written", str(output))
     report.print(as_json)

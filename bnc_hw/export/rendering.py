@@ -18,6 +18,7 @@ from jinja2.runtime import Context
 from bnc_hw.export.inputs import input_of
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.stage import Stage
+from bnc_hw.wording import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ARCHITECTURES = Path(__file__).parents[1] / "rtl"
@@ -49,10 +50,6 @@ def verilog_literal(content: bytes) -> str:
     parts = [content[start : start + LITERAL_BYTES][::-1] for start in starts]
     literals = [f"{8 * len(part)}'h{part.hex()}" for part in parts]
     return literals[0] if len(literals) == 1 else "{\n      " + ",\n      ".join(literals) + "}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @cache

@@ -11,6 +11,7 @@ from bnc_hw.data.splitting.leaks import seen_groups
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import Evaluation
+from bnc_hw.wording import counted
 
 GIVEN = "given as test rows"
 
@@ -50,15 +51,11 @@ def warn_of_missed_classes(evaluation: Evaluation) -> None:
 
 
 def _rows(evaluation: Evaluation) -> str:
-    text = _counted(len(evaluation), "row")
+    text = counted(len(evaluation), "row")
     if evaluation.units is None:
         return text
     count = len(np.unique(evaluation.units))
     if evaluation.groups is None:
-        return f"{text} in {_counted(count, 'consecutive block')}"
+        return f"{text} in {counted(count, 'consecutive block')}"
     by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
-    return f"{text} in {_counted(count, 'group')}{by}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"{text} in {counted(count, 'group')}{by}"

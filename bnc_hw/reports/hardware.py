@@ -2,7 +2,6 @@
 
 from bnc_hw.core import Core
 from bnc_hw.export.inputs import input_of
-from bnc_hw.export.rendering import counted
 from bnc_hw.reports import Report
 from bnc_hw.rtl import BUSES
 from bnc_hw.shell import command_line
@@ -10,6 +9,7 @@ from bnc_hw.tools.board.bitstream import BuildReport
 from bnc_hw.tools.simulation.simulate import SimulationReport
 from bnc_hw.tools.synthesis.devices import DEVICES
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
+from bnc_hw.wording import counted
 
 
 def report_core(report: Report, core: Core) -> None:
