@@ -7,7 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
-from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, RegisterMap
+from bnc_hw.rtl.bus.registers import RegisterMap
+from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES
 
 
 def access_ports(registers: RegisterMap) -> dict[str, wiring.Member]:

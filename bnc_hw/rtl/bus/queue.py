@@ -7,7 +7,7 @@ from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from bnc_hw.rtl.block import Block, named
-from bnc_hw.rtl.bus.registers import WORD_BYTES
+from bnc_hw.rtl.ports import WORD_BYTES
 from bnc_hw.rtl.streams import beat_signature
 
 

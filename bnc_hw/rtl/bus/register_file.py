@@ -10,7 +10,8 @@ from amaranth.lib.wiring import In, Out
 from bnc_hw.rtl.block import Block, named
 from bnc_hw.rtl.bus.adapters import access_ports
 from bnc_hw.rtl.bus.queue import word_signature
-from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, Register, RegisterMap
+from bnc_hw.rtl.bus.registers import RegisterMap
+from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES, Register
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.rtl.streams import beat_signature
 

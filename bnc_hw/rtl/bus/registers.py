@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES, Field, Register, hash_register, hash_word
+from bnc_hw.rtl.ports import WORD_BYTES, Field, Register, hash_register
 from bnc_hw.rtl.spec import CoreSpec
-
-__all__ = ["IDENTITY", "WORD_BITS", "WORD_BYTES", "Register", "RegisterMap", "hash_word"]
 
 MIN_ADDRESS_BITS = 8
 IDENTITY = int.from_bytes(b"BNC1", "big")

@@ -10,7 +10,8 @@ from bnc_hw.rtl.axi import core_instance, core_pins
 from bnc_hw.rtl.bus.adapters import ADAPTERS, Adapter, AxiLite
 from bnc_hw.rtl.bus.queue import Beats, ByteQueue
 from bnc_hw.rtl.bus.register_file import RegisterFile
-from bnc_hw.rtl.bus.registers import WORD_BITS, RegisterMap
+from bnc_hw.rtl.bus.registers import RegisterMap
+from bnc_hw.rtl.ports import WORD_BITS
 from bnc_hw.rtl.spec import CoreSpec
 
 

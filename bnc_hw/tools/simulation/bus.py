@@ -15,7 +15,8 @@ import numpy as np
 
 from bnc_hw.export.processors import integration_values
 from bnc_hw.export.rendering import render
-from bnc_hw.rtl.bus.registers import WORD_BITS, WORD_BYTES, Register, RegisterMap
+from bnc_hw.rtl.bus.registers import RegisterMap
+from bnc_hw.rtl.ports import WORD_BITS, WORD_BYTES, Register
 from bnc_hw.rtl.reloadable.status import HASH_BITS, STATUS_BITS
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.programs import run_program, run_yosys, work_folder, yosys_share
