@@ -9,12 +9,12 @@ from bnc_hw.rtl.serial.spec import SerialSpec
 from bnc_hw.rtl.spec import CoreSpec, architecture_of
 from bnc_hw.rtl.stage import Stage
 from bnc_hw.stages.decision.stage import DecisionRule
-from bnc_hw.stages.front_end.stage import FrontEnd
+from bnc_hw.stages.front_end.stage import FrontEndStage
 from bnc_hw.stages.pooling.stage import SumPooling
 from bnc_hw.stages.taps.stage import SlidingTaps
 
 STAGES: list[type[Stage]] = [
-    FrontEnd,
+    FrontEndStage,
     SlidingTaps,
     SumPooling,
     DecisionRule,

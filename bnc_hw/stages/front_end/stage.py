@@ -9,26 +9,26 @@ from amaranth.lib import wiring
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.plan import Plan
 from bnc_hw.rtl.stage import InRam, Wrapper
-from bnc_hw.stages.front_end import model
 from bnc_hw.stages.front_end.circuit.capacity import FrontEndCapacity, capacity_for
 from bnc_hw.stages.front_end.circuit.core import StreamCore
 from bnc_hw.stages.front_end.circuit.plan import StreamPlan, row_cycles
 from bnc_hw.stages.front_end.circuit.program import Program
 from bnc_hw.stages.front_end.circuit.writable import WritableProgram
 from bnc_hw.stages.front_end.circuit.writable_core import WritableCore, WritablePlan
+from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.front_end.proofs.core import FrontEndProof
 from bnc_hw.stages.front_end.texts import FrontEndTexts
 
 
-class FrontEnd(Wrapper):
+class FrontEndStage(Wrapper):
     title = "a stream's front end"
-    golden_type = model.FrontEnd
+    golden_type = FrontEnd
     texts = FrontEndTexts
     proof = FrontEndProof
     default_arch = "serial"  # windows come seldom, so a parallel core would only be larger
     timing_keys = ("step_cycles", "padding_cycles")
 
-    def __init__(self, golden: model.FrontEnd) -> None:
+    def __init__(self, golden: FrontEnd) -> None:
         super().__init__(golden)
         self.reach = golden.reach
 
@@ -49,10 +49,10 @@ class FrontEnd(Wrapper):
         return StreamCore(config, plan, rest)
 
 
-class WritableFrontEnd(FrontEnd):
+class WritableFrontEnd(FrontEndStage):
     """That of a reloadable core."""
 
-    def __init__(self, golden: model.FrontEnd, capacity: Any) -> None:
+    def __init__(self, golden: FrontEnd, capacity: Any) -> None:
         super().__init__(golden)
         needs = FrontEndCapacity.needed_by(golden)
         sizes = capacity_for(needs, capacity)

@@ -27,20 +27,20 @@ class FrontEndCapacity:
     signal_bits: int
 
     @classmethod
-    def needed_by(cls, windows: FrontEnd) -> Self:
-        program = Program(windows)
+    def needed_by(cls, front_end: FrontEnd) -> Self:
+        program = Program(front_end)
         # The shifter reaches across a total, which is a signal's width and the window's.
         shifted_bits = (
-            max(each.shift for each in windows.reductions) + 1 - windows.framing.window.bit_length()
+            max(each.shift for each in front_end.reductions) + 1 - front_end.framing.window.bit_length()
         )
         return cls(
             instructions=program.first_reduction,
             history=program.places[-1] + 1,
-            reductions=len(windows.reductions),
-            statistics=windows.parts * len(windows.reductions),
-            features=len(windows.features),
-            terms=windows.terms,
-            signal_bits=max(windows.signal_bits, shifted_bits),
+            reductions=len(front_end.reductions),
+            statistics=front_end.parts * len(front_end.reductions),
+            features=len(front_end.features),
+            terms=front_end.terms,
+            signal_bits=max(front_end.signal_bits, shifted_bits),
         )
 
     @property

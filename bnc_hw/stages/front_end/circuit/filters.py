@@ -110,7 +110,7 @@ class Filters(Block):
         rows, first_reduction = len(self._program.instructions.rows), self._program.first_reduction
         address = Signal(range(rows))
         running = Signal()
-        window = Counter(m, self._program.windows.framing.open_windows, "window")
+        window = Counter(m, self._program.front_end.framing.open_windows, "window")
         ends_window = named(m, address == rows - 1, "ends_window")
         ends = named(m, ends_window & window.at_end, "ends")
         with m.If(running):

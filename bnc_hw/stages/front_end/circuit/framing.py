@@ -46,13 +46,13 @@ class Framing(Block):
     latency = 0
 
     def __init__(self, program: Program, **more_inputs: wiring.Member) -> None:
-        self._windows = program.windows
+        self._front_end = program.front_end
         inputs = dict.fromkeys(["run", "next_step", "restart"], In(1)) | more_inputs
         super().__init__({**inputs, "has_window": Out(1), "window": Out(window_signature(program))})
 
     def circuit(self) -> Module:
         m = Module()
-        framing, most_open = self._windows.framing, self._windows.framing.open_windows
+        framing, most_open = self._front_end.framing, self._front_end.framing.open_windows
         age = Counter(m, framing.hop, "age")  # of the newest window
         m.d.comb += [age.advance.eq(self.next_step), age.restart.eq(self.restart)]
         open_windows = Signal(range(most_open + 1), init=1)
@@ -88,25 +88,28 @@ class Framing(Block):
 
     def _find_part(self, m: Module, age: Counter, selected: Value, selects_older: Value) -> None:
         """The newest window's part and its step in that are counted. Each older window is a hop further."""
-        windows = self._windows
-        if windows.parts == 1:
+        front_end = self._front_end
+        if front_end.parts == 1:
             m.d.comb += self.window.starts_part.eq((selected == 0) & (age.value == 0))
             return
         begins = self._window_begins(m, age)
-        step, part = Counter(m, windows.part_steps, "newest_step"), Counter(m, windows.parts, "newest_part")
+        step, part = (
+            Counter(m, front_end.part_steps, "newest_step"),
+            Counter(m, front_end.parts, "newest_part"),
+        )
         m.d.comb += [
             step.advance.eq(self.next_step),
             part.advance.eq(self.next_step & step.at_end),
             step.restart.eq(begins),
             part.restart.eq(begins),
         ]
-        if windows.framing.open_windows == 1:
+        if front_end.framing.open_windows == 1:
             m.d.comb += [self.window.part.eq(part.value), self.window.starts_part.eq(step.value == 0)]
             return
         selected_step = Signal(max(1, len(step.value)))
-        parts, steps = divmod(windows.framing.hop, windows.part_steps)
-        carries = named(m, selected_step >= windows.part_steps - steps, "carries")
-        back = (steps - windows.part_steps) % 2 ** len(selected_step)
+        parts, steps = divmod(front_end.framing.hop, front_end.part_steps)
+        carries = named(m, selected_step >= front_end.part_steps - steps, "carries")
+        back = (steps - front_end.part_steps) % 2 ** len(selected_step)
         with m.If(self.run):
             m.d.sync += [selected_step.eq(step.value), self.window.part.eq(part.value)]
         with m.Elif(selects_older):

@@ -27,7 +27,7 @@ class StreamPlan(Plan):
 
     def __init__(self, program: Program, beats: int, tables: Plan) -> None:
         self.program, self.tables = program, tables
-        self.windows, self._beats = program.windows, beats
+        self.front_end, self._beats = program.front_end, beats
         # The shifts by these powers of two are followed by a register, and so is the statistic.
         self.shifter_registers = [bit for bit in range(self.program.shift_bits) if bit == 1 or bit > 2]
         self.statistic_cycles = len(self.shifter_registers) + 1
@@ -80,7 +80,7 @@ class StreamPlan(Plan):
         return sum((_rom_cost(rom, target) for rom in roms), cost)
 
     def _input_cost(self, target: Target) -> Cost:
-        channels = self.windows.channels
+        channels = self.front_end.channels
         bits, formats = (
             8 * sum(each.bytes for each in channels),
             {(each.bytes, each.signed) for each in channels},
@@ -91,19 +91,19 @@ class StreamPlan(Plan):
         return cost + target.counter(len(channels) if len(formats) > 1 else 1)
 
     def _control_cost(self, target: Target) -> Cost:
-        windows, program = self.windows, self.program
+        front_end, program = self.front_end, self.program
         cost = target.registers(14, luts=36) + target.counter(self.rest_cycles)
-        cost += target.counter(windows.framing.hop) + target.registers(
+        cost += target.counter(front_end.framing.hop) + target.registers(
             4 * program.slot_bits, luts=8 * program.slot_bits
         )
         return cost + self._parts_cost(target)
 
     def _parts_cost(self, target: Target) -> Cost:
-        windows, program = self.windows, self.program
-        if windows.parts == 1:
+        front_end, program = self.front_end, self.program
+        if front_end.parts == 1:
             return Cost()
-        position = windows.part_steps.bit_length() + program.part_bits
-        cost = target.counter(windows.part_steps) + target.counter(windows.parts)
+        position = front_end.part_steps.bit_length() + program.part_bits
+        cost = target.counter(front_end.part_steps) + target.counter(front_end.parts)
         return cost + (target.registers(position, luts=3 * position) if program.slot_bits else Cost())
 
     def _filters_cost(self, target: Target) -> Cost:

@@ -42,29 +42,31 @@ class Program:
 
     loaded_roms: tuple[RomWords, ...] = ()  # those that lie in the table core's RAM, and not in the front end
 
-    def __init__(self, windows: FrontEnd) -> None:
-        self.windows, self.reductions = windows, len(windows.reductions)
-        self.signal_bits, self.total_bits = windows.signal_bits, windows.total_bits
-        ends = list(accumulate(longest + 1 for longest in windows.history))
+    def __init__(self, front_end: FrontEnd) -> None:
+        self.front_end, self.reductions = front_end, len(front_end.reductions)
+        self.signal_bits, self.total_bits = front_end.signal_bits, front_end.total_bits
+        ends = list(accumulate(longest + 1 for longest in front_end.history))
         self.places = [end - 1 for end in ends]
         self.history_bits = max(1, bits_for(ends[-1]))
-        self.reduction_bits, self.part_bits = bits_for(len(windows.reductions)), bits_for(windows.parts)
+        self.reduction_bits, self.part_bits = bits_for(len(front_end.reductions)), bits_for(front_end.parts)
         self.statistic_bits = self.reduction_bits + self.part_bits
-        self.slot_bits = bits_for(windows.framing.open_windows)
+        self.slot_bits = bits_for(front_end.framing.open_windows)
 
-        place, delay = self.history_bits, max(1, max(windows.history).bit_length())
+        place, delay = self.history_bits, max(1, max(front_end.history).bit_length())
         fields = {"operation": 4, "read": place, "delay": delay, "write": place}
         self.instructions = RomWords("instructions", fields, list(self._instructions()))
 
-        scales = [{"shift": each.shift, "is_sum": each.kind == "sum"} for each in windows.reductions]
+        scales = [{"shift": each.shift, "is_sum": each.kind == "sum"} for each in front_end.reductions]
         # The shifter must reach the longest shift, and the exponent of the largest total.
-        self.shift_bits = max(windows.total_bits - 6, *(row["shift"] for row in scales), 1).bit_length()
+        self.shift_bits = max(front_end.total_bits - 6, *(row["shift"] for row in scales), 1).bit_length()
         self.scales = RomWords("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
 
         fields = {"total": max(1, self.statistic_bits), "power": 2, "negate": 1, "last": 1}
-        self.terms = RomWords("terms", fields, list(self._terms(windows.features, 1 << self.reduction_bits)))
+        self.terms = RomWords(
+            "terms", fields, list(self._terms(front_end.features, 1 << self.reduction_bits))
+        )
 
-        biases = [feature.bias for feature in windows.features]
+        biases = [feature.bias for feature in front_end.features]
         bias_bits = signed_bits((min(biases), max(biases)))
         self.biases = RomWords("biases", {"bias": bias_bits}, [{"bias": bias} for bias in biases])
 
@@ -80,7 +82,7 @@ class Program:
     @property
     def instructions_run(self) -> int:
         """In one step."""
-        return self.first_reduction + self.reductions * self.windows.framing.open_windows
+        return self.first_reduction + self.reductions * self.front_end.framing.open_windows
 
     @property
     def total_address_bits(self) -> int:
@@ -88,33 +90,33 @@ class Program:
 
     @property
     def term_counts(self) -> list[int]:
-        return [len(feature.terms) for feature in self.windows.features]
+        return [len(feature.terms) for feature in self.front_end.features]
 
     @property
     def feature_sum_bits(self) -> int:
         """The signed width that holds a feature's sum, whatever its statistics are."""
         largest = max(
             (abs(each.bias) << FEATURE_SHIFT) + (sum(abs(by) for _, by in each.terms) << STATISTIC_BITS - 1)
-            for each in self.windows.features
+            for each in self.front_end.features
         )
         return max(largest.bit_length(), FEATURE_SHIFT + FEATURE_BITS) + 1
 
     def _instructions(self) -> Iterator[dict[str, int]]:
-        windows, places = self.windows, self.places
-        for channel in range(len(windows.channels)):
+        front_end, places = self.front_end, self.places
+        for channel in range(len(front_end.channels)):
             yield {"operation": Operation.INPUT, "write": places[channel]}
-        for signal, step in enumerate(windows.filters, start=len(windows.channels)):
+        for signal, step in enumerate(front_end.filters, start=len(front_end.channels)):
             if step.left != signal - 1:  # that one is still in the accumulator
                 yield {"operation": Operation.LOAD, "read": places[step.left]}
             operands = {"read": places[step.right], "delay": step.delay, "write": places[signal]}
             yield {"operation": Operation[step.operation.upper()], **operands}
-        for reduction in windows.reductions:
+        for reduction in front_end.reductions:
             yield {"operation": Operation[reduction.kind.upper()], "read": places[reduction.signal]}
 
     def _terms(self, features: Sequence[Feature], part_stride: int) -> Iterator[dict[str, int]]:
         for feature in features:
             for count, (statistic, weight) in enumerate(feature.terms, start=1):
-                part, reduction = divmod(statistic, len(self.windows.reductions))
+                part, reduction = divmod(statistic, len(self.front_end.reductions))
                 yield {
                     "total": reduction + part * part_stride,
                     "power": abs(weight).bit_length() - 1,

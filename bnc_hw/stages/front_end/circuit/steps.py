@@ -33,7 +33,7 @@ class StepInput(Block):
         self._config = config
         inputs = dict.fromkeys(["receiving", "next_channel"], In(1))
         outputs = dict.fromkeys(["arrived", "tlast", "cut_short"], Out(1))
-        code = Out(max(8 * each.bytes + (not each.signed) for each in plan.windows.channels))
+        code = Out(max(8 * each.bytes + (not each.signed) for each in plan.front_end.channels))
         super().__init__({"i": core_ports(config)["i"], **inputs, **outputs, "code": code})
 
     def circuit(self) -> Module:
@@ -109,7 +109,7 @@ class Control(Block):
         out_of_reset = Signal()
         pads_next = Signal()
         pausing = Signal()
-        if self._plan.windows.framing.clips:
+        if self._plan.front_end.framing.clips:
             is_due = self.tlast & (self.has_window | self.cut_short)
         else:
             is_due = self.tlast | self.has_window
@@ -122,7 +122,7 @@ class Control(Block):
             m.d.comb += pause.advance.eq(pausing)
             ends_with_result = named(m, pausing & pause.at_end, "ends_with_result")
             m.d.sync += pausing.eq(self.sent | pausing & ~pause.at_end)
-        if self._plan.windows.framing.clips:
+        if self._plan.front_end.framing.clips:
             m.d.sync += pads_next.eq(ends_without_result & self.tlast)
 
         restarts, no_window = self._restart_and_no_window(m, ends_with_result)

@@ -18,9 +18,9 @@ class WritableProgram(Program):
     A total lies at its statistic's number, so one memory suits many parts and few reductions, or the reverse.
     """
 
-    def __init__(self, windows: FrontEnd, capacity: FrontEndCapacity) -> None:
-        super().__init__(windows)
-        framing, reductions = windows.framing, len(windows.reductions)
+    def __init__(self, front_end: FrontEnd, capacity: FrontEndCapacity) -> None:
+        super().__init__(front_end)
+        framing, reductions = front_end.framing, len(front_end.reductions)
         filters, reducing = (
             list(rows)
             for rows in (self.instructions.rows[:-reductions], self.instructions.rows[-reductions:])
@@ -36,11 +36,11 @@ class WritableProgram(Program):
         reducing += [_IDLE] * (capacity.reductions - len(reducing))
         self.instructions = RomWords("instructions", fields, filters + reducing)
 
-        scales = [*self.scales.rows] * windows.parts
+        scales = [*self.scales.rows] * front_end.parts
         scales += [{}] * (2**self.statistic_bits - len(scales))
         self.scales = RomWords("scales", {"shift": self.shift_bits, "is_sum": 1}, scales)
 
-        features = _padded(windows.features, capacity)
+        features = _padded(front_end.features, capacity)
         self.terms = RomWords(
             "terms",
             {**self.terms.fields, "total": self.statistic_bits},
@@ -49,7 +49,7 @@ class WritableProgram(Program):
         self.biases = RomWords("biases", {"bias": BIAS_BITS}, [{"bias": each.bias} for each in features])
         self.loaded_roms = self.roms
 
-        hop_parts, hop_steps = divmod(framing.hop, windows.part_steps)
+        hop_parts, hop_steps = divmod(framing.hop, front_end.part_steps)
         in_statistics = {
             "last_reduction": reductions - 1,
             "part_stride": reductions,
@@ -57,9 +57,9 @@ class WritableProgram(Program):
             "carry_stride": (hop_parts + 1) * reductions,
         }
         in_steps = {
-            "last_part_step": windows.part_steps - 1,
+            "last_part_step": front_end.part_steps - 1,
             "hop_steps": hop_steps,
-            "carry_steps": windows.part_steps - hop_steps,
+            "carry_steps": front_end.part_steps - hop_steps,
         }
         self.setting_bits = dict.fromkeys(in_statistics, self.statistic_bits) | dict.fromkeys(
             in_steps, framing.window.bit_length()

@@ -100,7 +100,7 @@ class _Control(Control):
         is_stale = Signal()
         resumes = Signal()
         may_resume = self.arrived & self.has_model
-        if self._plan.windows.framing.clips:
+        if self._plan.front_end.framing.clips:
             in_clip = Signal()
             with m.If(self.arrived):
                 m.d.sync += in_clip.eq(1)

@@ -42,7 +42,7 @@ class Datapath:
 
     def __init__(self, wires: Wires, terms: Terms, statistic_cycles: int) -> None:
         self._wires, self._terms, self._claims = wires, terms, Claims(wires, terms)
-        self._program, self._windows = wires.program, wires.program.windows
+        self._program, self._front_end = wires.program, wires.program.front_end
         self._statistic_cycles = statistic_cycles
 
     def check(self) -> None:
@@ -55,17 +55,17 @@ class Datapath:
         self._claims.prove()
 
     def _check_widths(self) -> None:
-        windows, (low, high) = self._windows, signed_range(STATISTIC_BITS)
+        front_end, (low, high) = self._front_end, signed_range(STATISTIC_BITS)
         sums = [
             (each.bias << FEATURE_SHIFT) + sum(pick(by * low, by * high) for _, by in each.terms)
-            for each in windows.features
+            for each in front_end.features
             for pick in (min, max)
         ]
         needs = {
-            "history_ram_word": windows.signal_bits,
-            "signal": windows.signal_bits + 1,  # a trough negates it
-            "totals_ram_word": windows.total_bits,
-            "total": windows.total_bits,
+            "history_ram_word": front_end.signal_bits,
+            "signal": front_end.signal_bits + 1,  # a trough negates it
+            "totals_ram_word": front_end.total_bits,
+            "total": front_end.total_bits,
             "statistic": STATISTIC_BITS,
             "sum": signed_bits((min(sums), max(sums))),
         }
@@ -183,7 +183,7 @@ class Datapath:
             terms.gate(NOT, is_maximum),
         )
         # A maximum is never negative, and no larger than a signal's magnitude.
-        in_range = terms.gate(NOT, terms.any(so_far[min(self._windows.signal_bits, width - 1) :]))
+        in_range = terms.gate(NOT, terms.any(so_far[min(self._front_end.signal_bits, width - 1) :]))
         rises = terms.gate(AND, terms.gate(NOT, value[-1]), terms.less(so_far, value))
         larger = terms.choose(rises, so_far, resized(value, width))
         equal(new, larger, "a peak or trough keeps the wrong value", updates, is_maximum, in_range)
@@ -193,7 +193,9 @@ class Datapath:
         inputs = ["scales_rom_word", "total"]
         trace = self._claims.trace(self._statistic_cycles + 2, inputs, ["statistic"], stalls=True)
         row, total = _fields(self._program.scales, trace[0]["scales_rom_word"]), trace[1]["total"]
-        for shift, is_sum in sorted({(each.shift, each.kind == "sum") for each in self._windows.reductions}):
+        for shift, is_sum in sorted(
+            {(each.shift, each.kind == "sum") for each in self._front_end.reductions}
+        ):
             given = [self._same(row["shift"], constant(shift)), self._same(row["is_sum"], (int(is_sum),))]
             if is_sum:
                 due = self._saturated(total, shift, STATISTIC_BITS)

@@ -30,7 +30,7 @@ class Framing:
 
     def __init__(self, wires: Wires, terms: Terms, *, with_datapath: bool) -> None:
         self._wires, self._terms, self._with_datapath = wires, terms, with_datapath
-        self._windows, self._framing = wires.program.windows, wires.program.windows.framing
+        self._front_end, self._framing = wires.program.front_end, wires.program.front_end.framing
         self._newest = terms.variables(len(wires["newest_slot"]) if with_datapath else 0)
         # Without totals to show them to, the Verilog does not count through the open windows.
         self._shown = self._framing.open_windows if with_datapath else 0
@@ -84,7 +84,7 @@ class Framing:
         start = 0 if framing.clips else (step // framing.hop - older) * framing.hop
         if start < 0 or step - start >= framing.window:
             return {"window_is_open": 0}
-        part, steps_in_part = divmod(step - start, self._windows.part_steps)
+        part, steps_in_part = divmod(step - start, self._front_end.part_steps)
         return {
             "window_is_open": 1,
             "window_starts_part": int(steps_in_part == 0),

@@ -16,20 +16,20 @@ Row = dict[str, int]
 
 def check_program(wires: Wires) -> list[Row]:
     """Returns the instructions."""
-    program, windows = wires.program, wires.program.windows
+    program, front_end = wires.program, wires.program.front_end
     instructions, scales, terms, biases = (
         _rows(wires, rom) for rom in (program.instructions, program.scales, program.terms, program.biases)
     )
-    expected: list[tuple] = [("input",)] * len(windows.channels)
-    expected += [(step.operation, step.left, step.right, step.delay) for step in windows.filters]
-    expected += [(each.kind, each.signal) for each in windows.reductions]
-    _compare("instruction", [*_decoded(instructions, windows, 1 << program.history_bits)], expected)
+    expected: list[tuple] = [("input",)] * len(front_end.channels)
+    expected += [(step.operation, step.left, step.right, step.delay) for step in front_end.filters]
+    expected += [(each.kind, each.signal) for each in front_end.reductions]
+    _compare("instruction", [*_decoded(instructions, front_end, 1 << program.history_bits)], expected)
     _compare(
         "shift of reduction",
         [(row["shift"], row["is_sum"] == 1) for row in scales],
-        [(each.shift, each.kind == "sum") for each in windows.reductions],
+        [(each.shift, each.kind == "sum") for each in front_end.reductions],
     )
-    _compare("bias of feature", [row["bias"] for row in biases], [each.bias for each in windows.features])
+    _compare("bias of feature", [row["bias"] for row in biases], [each.bias for each in front_end.features])
 
     features: list[list[tuple]] = [[]]
     for row in terms:
@@ -37,7 +37,9 @@ def check_program(wires: Wires) -> list[Row]:
         features[-1].append((total, (-1) ** row["negate"] << row["power"]))
         if row["last"]:
             features.append([])
-    due = [[(divmod(at, len(windows.reductions)), by) for at, by in each.terms] for each in windows.features]
+    due = [
+        [(divmod(at, len(front_end.reductions)), by) for at, by in each.terms] for each in front_end.features
+    ]
     _compare("list of terms of feature", features, [*due, []])
     return instructions
 
@@ -60,7 +62,7 @@ def _rows(wires: Wires, rom: RomWords) -> list[Row]:
     return rows
 
 
-def _decoded(instructions: Sequence[Row], windows: FrontEnd, ring: int) -> Iterator[tuple]:
+def _decoded(instructions: Sequence[Row], front_end: FrontEnd, ring: int) -> Iterator[tuple]:
     """What each instruction but a load computes, in terms of the signals' numbers."""
     signal_at: dict[int, int] = {}
     taken: set[int] = set()
@@ -77,11 +79,11 @@ def _decoded(instructions: Sequence[Row], windows: FrontEnd, ring: int) -> Itera
         else:
             yield (operation,) if operation == "input" else (operation, accumulator, read, row["delay"])
         accumulator = len(signal_at)
-        if accumulator == len(windows.history):
+        if accumulator == len(front_end.history):
             return  # one signal too many, which the comparison shows
         # A signal's earlier values lie below its place in the ring.
-        places = {(row["write"] - delay) % ring for delay in range(windows.history[accumulator] + 1)}
-        if places & taken or len(places) <= windows.history[accumulator]:
+        places = {(row["write"] - delay) % ring for delay in range(front_end.history[accumulator] + 1)}
+        if places & taken or len(places) <= front_end.history[accumulator]:
             raise ProofFailed(f"signal {accumulator} overwrites history that is still needed")
         signal_at[row["write"]] = accumulator
         taken |= places

@@ -61,16 +61,16 @@ class Schedule:
     def __init__(self, spec: CoreSpec, wires: Wires, terms: Terms, operations: Sequence[int]) -> None:
         assert isinstance(spec.plan, StreamPlan)
         self._spec, self._wires, self._terms, self._plan = spec, wires, terms, spec.plan
-        self._windows = windows = spec.plan.windows
-        self._operations, self._first_reduction = operations, len(operations) - len(windows.reductions)
+        self._front_end = front_end = spec.plan.front_end
+        self._operations, self._first_reduction = operations, len(operations) - len(front_end.reductions)
         reductions = range(self._first_reduction, len(operations))
-        self._rows = [*range(self._first_reduction), *[*reductions] * windows.framing.open_windows]
+        self._rows = [*range(self._first_reduction), *[*reductions] * front_end.framing.open_windows]
         self.run_cycles, self.rest_cycles = len(self._rows) + EXECUTES + 1, spec.plan.rest_cycles
         self._bits = terms.variables(8 * spec.beats * spec.beat_bytes)
         self._codes: dict[int, Word] = {}  # by the row that takes it
 
-        self._statistics = [at for feature in windows.features for at, _ in feature.terms]
-        ends = list(accumulate(len(feature.terms) for feature in windows.features))
+        self._statistics = [at for feature in front_end.features for at, _ in feature.terms]
+        ends = list(accumulate(len(feature.terms) for feature in front_end.features))
         self._feature_from = {first: feature for feature, first in enumerate([0, *ends[:-1]])}
         self._last_terms = {end - 1 for end in ends}
 
@@ -103,7 +103,7 @@ class Schedule:
     def _lay_out_codes(self) -> None:
         rows = [row for row, operation in enumerate(self._operations) if operation == Operation.INPUT]
         width, layout = len(self._wires["code"]), self._spec.model.layout
-        for row, column, offset in zip(rows, self._windows.channels, layout.offsets, strict=True):
+        for row, column, offset in zip(rows, self._front_end.channels, layout.offsets, strict=True):
             if width < signed_bits((column.min_code, column.max_code)):
                 raise ProofFailed(f"the wire code is too narrow for {column.name!r}")
             bits = self._bits[8 * offset : 8 * (offset + column.bytes)]
@@ -151,7 +151,7 @@ class Schedule:
         if step.number < self.run_cycles - 1:
             yield Cycle(_MOVING, due, _next(step))
             return
-        clips = self._windows.framing.clips
+        clips = self._front_end.framing.clips
         for has_window in 0, 1:
             given = _MOVING | {"has_window": has_window}
             if (step.tlast and (has_window or step.cut_short)) if clips else (step.tlast or has_window):
@@ -183,7 +183,9 @@ class Schedule:
         if step.number < count:
             due["terms_rom_address"] = step.number
         if 0 <= step.number - ADDRESSED < count:
-            part, reduction = divmod(self._statistics[step.number - ADDRESSED], len(self._windows.reductions))
+            part, reduction = divmod(
+                self._statistics[step.number - ADDRESSED], len(self._front_end.reductions)
+            )
             due["address"] = reduction + (part << self._plan.program.reduction_bits)
             due["scales_rom_address"] = reduction
         if weighed in self._feature_from:
