@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bnc_hw.flow import compile
     from bnc_hw.flow.update import update
     from bnc_hw.importers import from_pgmpy, from_sklearn
-    from bnc_hw.learn import BayesNetClassifier
+    from bnc_hw.learn.estimator import BayesNetClassifier
     from bnc_hw.model import Network, QuantizedNetwork
     from bnc_hw.operating_point import set_operating_point
     from bnc_hw.stored.models import load
@@ -42,7 +42,7 @@ __all__ = [
 
 # These load on first use: scikit-learn alone takes a second, which `bnc-hw --help` should not pay.
 _HOMES = {
-    "BayesNetClassifier": "learn",
+    "BayesNetClassifier": "learn.estimator",
     "Core": "core",
     "Network": "model",
     "QuantizedNetwork": "model",

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from bnc_hw import BayesNetClassifier
 from bnc_hw.core import Core
 from bnc_hw.data.reading.framings import framing_of
 from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.errors import InputError
-from bnc_hw.learn import BayesNetClassifier
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.training import train
