@@ -84,7 +84,7 @@ def fit_capacity(
     # Every model that fits has the core's own area, so the device changes no choice.
     device = find_device("ice40up5k" if spec.lut_inputs == 4 else "xc7")
     has_bias = point is not None and point.normal is not None
-    reserved = has_bias * len(spec.model.classes) * spec.capacity["sum_bits"]
+    reserved = len(spec.model.classes) * spec.capacity["sum_bits"] if has_bias else 0
     budget = _CapacityBudget(device, None, None, sizes=spec.capacity, reserved=reserved)
     trials = Trials(Trainer(rows, fixed=training, guarantee=guarantee), device, spec.options)
 

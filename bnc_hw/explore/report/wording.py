@@ -36,7 +36,7 @@ def figure(record: Record, key: str) -> str:
     if isinstance(value, str):
         return value
     estimated = record.get("source") == "estimated" and key in ("area", "luts", "ffs", "brams")
-    return f"{'~' * estimated}{value:,}"
+    return f"~{value:,}" if estimated else f"{value:,}"
 
 
 def title(document: Mapping[str, Any]) -> str:
