@@ -21,6 +21,8 @@ ROUNDED_BITS_ON_FEW_ROWS = range(16, 5, -1)  # where it is likely to end on them
 SPENT_SHARE = 0.5  # of the budget. Many rows could vouch for nearly all of it, which would save little more
 CLASS_LOSS = 0.1  # of the rows that the float model finds in a class. The error alone misses a rare one
 
+Rights = NDArray[np.bool_]  # whether a model is right on each row
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -57,13 +59,31 @@ class Comparison:
         certificate = Certificate(self.analysis.network, self.model)
         return float(np.mean(certificate.covers_costs(self.analysis.float_sums)))
 
-    @property
-    def harms_a_class(self) -> bool:
-        truth, classes = self.analysis.truth, len(self.model.classes)
-        before, after = (
-            np.bincount(truth[right], minlength=classes) for right in (self.analysis.float_right, self.right)
-        )
-        return bool((before - after > CLASS_LOSS * before + 1).any())
+
+def harms_a_class(float_right: Rights, right: Rights, truth: NDArray[np.integer]) -> bool:
+    before, after = (np.bincount(truth[each], minlength=truth.max() + 1) for each in (float_right, right))
+    return bool((before - after > CLASS_LOSS * before + 1).any())
+
+
+def holds_for_groups(groups: NDArray[np.integer] | None, *, max_loss: float, risk: float) -> bool:
+    """Whether there are enough groups for a bound on new ones."""
+    return (
+        groups is not None and upper_limit(np.zeros(len(groups), dtype=bool), groups, risk=risk) <= max_loss
+    )
+
+
+def keeps_budget(
+    float_right: Rights, right: Rights, groups: NDArray[np.integer] | None, *, max_loss: float, risk: float
+) -> bool:
+    """Whether these rows show that the error rises by `max_loss` at most."""
+    lost, won = float_right & ~right, right & ~float_right
+    if holds_for_groups(groups, max_loss=max_loss, risk=risk):
+        return upper_limit(lost, groups, risk=risk) <= max_loss
+    if groups is not None:  # too few for a bound, but they show how much the rise varies
+        rise = float_right.astype(np.int64) - right
+        if rise.mean() - ndtri(risk) * standard_error(rise, groups) > max_loss:
+            return False
+    return shows_loss_within(int(lost.sum()), int(won.sum()), len(right), max_loss=max_loss, risk=risk)
 
 
 def narrowest_of(
@@ -75,21 +95,13 @@ def narrowest_of(
     order. The checks beside the bound only end it sooner, and so add no risk.
     """
     risk, groups = 1 - confidence, analysis.groups
-    none_lost = np.zeros(analysis.rows, dtype=np.bool_)
-    over_groups = groups is not None and upper_limit(none_lost, groups, risk=risk) <= max_loss
-
-    def keeps_budget(step: Comparison) -> bool:
-        if over_groups:
-            return upper_limit(step.lost(), groups, risk=risk) <= max_loss
-        if groups is not None:  # too few for a bound, but they show how much the rise varies
-            rise = analysis.float_right.astype(np.int64) - step.right
-            if rise.mean() - ndtri(risk) * standard_error(rise, groups) > max_loss:
-                return False
-        return shows_loss_within(step.lost_rows, step.won_rows, analysis.rows, max_loss=max_loss, risk=risk)
+    over_groups = holds_for_groups(groups, max_loss=max_loss, risk=risk)
 
     def is_sparing(step: Comparison) -> bool:
         loss = max(step.measured - analysis.float_error, step.weighted_loss)
-        return loss <= SPENT_SHARE * max_loss and not step.harms_a_class
+        return loss <= SPENT_SHARE * max_loss and not harms_a_class(
+            analysis.float_right, step.right, analysis.truth
+        )
 
     has_room = not over_groups and shows_loss_within(2, 0, analysis.rows, max_loss=max_loss, risk=risk)
     widths, passed = ROUNDED_BITS if has_room else ROUNDED_BITS_ON_FEW_ROWS, None
@@ -97,7 +109,8 @@ def narrowest_of(
     rounded = (analysis.network.quantize(int_bits=int_bits, frac_bits=bits - int_bits) for bits in widths)
     for model in chain(rounded, models):
         step = Comparison(analysis, model)
-        if not (keeps_budget(step) and is_sparing(step)):
+        is_shown = keeps_budget(analysis.float_right, step.right, groups, max_loss=max_loss, risk=risk)
+        if not (is_shown and is_sparing(step)):
             break
         passed = step
     return passed, over_groups

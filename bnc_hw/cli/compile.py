@@ -16,7 +16,7 @@ from bnc_hw.cli.data_options import (
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.learn.options import TrainingOptions
-from bnc_hw.options.data import ColumnOptions, SamplingOptions, SplitOptions, StreamOptions
+from bnc_hw.options.data import ColumnOptions, ImageOptions, SamplingOptions, SplitOptions, StreamOptions
 from bnc_hw.options.limits import GoalOptions, Limits
 from bnc_hw.options.quantizing import PointOptions, WidthOptions
 from bnc_hw.rtl.options import CoreOptions
@@ -28,6 +28,7 @@ from bnc_hw.tools.options import CheckOptions, SimulationOptions, SynthesisOptio
     jobs={
         "A table": "compile train.csv --test test.csv --max-luts 1000 -o out",
         "A sensor": "compile takes/ --label-from-file --window 128 -o out",
+        "Images": "compile train.csv --image 28x28 --max-brams 8 -o out",
         "A monitor": "compile log.csv --normal ok --max-false-alarms 0.01 -o out",
         "A board": "compile train.csv --board icebreaker -o out",
         "For a CPU": "compile train.csv --bus axi-lite -o out",
@@ -37,6 +38,7 @@ from bnc_hw.tools.options import CheckOptions, SimulationOptions, SynthesisOptio
 @data_argument(required=False)
 @section(folder_option, held_out_option)
 @section(SplitOptions)
+@section(ImageOptions)
 @section(StreamOptions)
 @section(
     Limits,

@@ -26,7 +26,7 @@ from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, CheckError
 from bnc_hw.learn.registry import PARAMETERS
-from bnc_hw.options.data import ColumnOptions, SamplingOptions, SplitOptions, StreamOptions
+from bnc_hw.options.data import ColumnOptions, ImageOptions, SamplingOptions, SplitOptions, StreamOptions
 from bnc_hw.options.limits import Limits
 from bnc_hw.options.parameter import Parameter
 from bnc_hw.options.quantizing import PointOptions
@@ -70,6 +70,7 @@ _AXES = {name: each for name, each in (PARAMETERS | CoreOptions.parameters()).it
     held_out_option,
 )
 @section(SplitOptions)
+@section(ImageOptions)
 @section(StreamOptions)
 @section(Limits, note="A core that breaks a limit stays off the front.")
 @section(SynthesisOptions)

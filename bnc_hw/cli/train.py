@@ -17,7 +17,7 @@ from bnc_hw.cli.data_options import (
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.learn.options import TrainingOptions
-from bnc_hw.options.data import ColumnOptions, SamplingOptions, SplitOptions, StreamOptions
+from bnc_hw.options.data import ColumnOptions, ImageOptions, SamplingOptions, SplitOptions, StreamOptions
 from bnc_hw.options.quantizing import PointOptions
 
 
@@ -27,7 +27,7 @@ from bnc_hw.options.quantizing import PointOptions
         "Few LUTs": "train train.csv --structure ferns -o model.json",
         "A sensor": "train takes/ --label-from-file --window 128 -o model.json",
     },
-    usual=("output", "test", "label", "window", "structure", "bits"),
+    usual=("output", "test", "label", "image", "window", "structure", "bits"),
 )
 @data_argument()
 @section(
@@ -37,6 +37,7 @@ from bnc_hw.options.quantizing import PointOptions
     ),
 )
 @section(SplitOptions)
+@section(ImageOptions)
 @section(StreamOptions)
 @section(TrainingOptions, SamplingOptions)
 @section(PointOptions)
@@ -50,4 +51,4 @@ def train(data: list[Path], output: Path, test: Path | None, as_json: bool, **op
     from bnc_hw.operating_point import OperatingPoint
 
     training, point = TrainingOptions.of(options).given, OperatingPoint.of(options, alone=True)
-    train_model(data, output, RowOptions.of(options), training, point, test=test).print(as_json)
+    train_model(data, output, RowOptions.of(options, data), training, point, test=test).print(as_json)

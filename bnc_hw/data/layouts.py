@@ -101,7 +101,7 @@ def _learn_column(column: pd.Series, stated: str | None, nullable: bool, categor
     values = distinct[np.isfinite(distinct)]
     if stated:
         numeric = stated_column(name, stated, nullable=nullable)
-        _check_format(numeric, values, "its --format")
+        check_format(numeric, values, "its --format")
         return numeric
     if np.isnan(distinct[0]):
         suspects.warn(f"column {name!r} is empty in every row")
@@ -151,7 +151,7 @@ def _sorted_labels(column: pd.Series, limit: limits.Limit, owner: str, remedy: s
     return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
 
 
-def _check_format(column: NumericColumn, values: NDArray[np.float64], source: str) -> None:
+def check_format(column: NumericColumn, values: NDArray[np.float64], source: str) -> None:
     """Warn if a format that the data did not choose loses much of these distinct values."""
     outside = values[column.saturates(values)]
     text = f"{source}, {format_text(column)}"
@@ -176,4 +176,4 @@ def _check_pinned(layout: Layout, frame: pd.DataFrame, labels: pd.Series, *, by_
     for column in layout.columns:
         if isinstance(column, NumericColumn):
             values = pd.to_numeric(frame[column.name].drop_duplicates(), errors="coerce").dropna()
-            _check_format(column, values.to_numpy(np.float64), "its pinned format")
+            check_format(column, values.to_numpy(np.float64), "its pinned format")

@@ -127,5 +127,5 @@ def _fit(learner: Learner, kept: TrainingRows, held_out: TrainingRows, is_draft:
     assert isinstance(model, QuantizedNetwork)
     # Brier scores compare only between calibrated models.
     unit = (model if takes_unit_from_validation(learner, kept) else calibrate(model, held_out)).unit
-    sums = model.sums_of_bins(model.encoding.bins_of_codes(held_out.codes))
+    sums = model.costs_of_codes(held_out.codes)
     return _Fold(model, softmax(-unit * sums, axis=1), sums)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.core import Core
+from bnc_hw.data.files.folders import is_file
 from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.fit import search_budget
 from bnc_hw.explore.budget.forecast import forecast_search
@@ -49,7 +50,7 @@ def compile(
     """
     if output is None:
         raise InputError("give output=, the folder to write the core to")
-    X = data[0] if isinstance(data, tuple | list) and data else None
+    X = data[0] if isinstance(data, tuple | list) and not is_file(data) else data
     given, folder = CompileOptions.of(options, X), Path(output)
     with claim(folder):
         given.check_outputs(folder)

@@ -97,7 +97,7 @@ def report_folds(
 
 def report_overlap(report: Report, rows: TrainingRows) -> None:
     """How many test rows repeat a training row. Two samples can have the same features, and be no copies."""
-    if rows.test is not None and not rows.layout.made_by:
+    if rows.test is not None and rows.source is not None and not rows.layout.made_by:
         report_repeats(report, repeated_rows(rows.codes, rows.layout.codes(rows.test.rows.X)))
 
 

@@ -54,7 +54,7 @@ class CompileOptions(SearchOptions):
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], X: Any = None) -> Self:
-        """`X` is the rows, if they are in memory: their shape may say that they are recordings."""
+        """`X` is the rows or their files, which may show that they are recordings or images."""
         rows, earlier = RowOptions.of(keywords, X), EarlierCore(keywords.get("layout"))
         core = {**rows.source.core_options, **earlier.core_options(_CORE.of(keywords).given)}
         widths = _WIDTHS.of(keywords).given
@@ -92,7 +92,7 @@ class CompileOptions(SearchOptions):
             reason = "is for rounding a float model, and a budget search trains quantized ones: use --bits"
             _refuse(self.widths, reason, but=("exact_sums",))
         elif gives_quantized(self.training):
-            reason = "applies to a float model, and --bits and ferns train a quantized one: give one"
+            reason = "applies to a float model, and --bits, ferns and sliding train a quantized one: give one"
             _refuse(self.widths, reason, but=_SUM_WIDTHS)
         check_options(self.core.given if self.searching else {**self.core.given, "arch": self.arch})
         self._check_timing()

@@ -29,14 +29,14 @@ def train(
     EarlierCore(options.columns.get("layout")).warn_of_unkept_scores()
     model, rows = learn_model(data, options, training, point, test=test)
 
-    report, learned = Report(), rows.dataset
+    report = Report()
     report_model(report, model)
     if isinstance(model, QuantizedNetwork):
         text = f"{model.bits} bits each, {model.table_bits:,} in all"
         report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
     report_operating_point(report, model)
     report_split(report, model)
-    accuracy = model.from_tables.accuracy(learned.X, learned.y)
+    accuracy = float((model.decision.results(model.costs_of_codes(rows.codes)) == rows.targets).mean())
     report.add_accuracy("training accuracy", "training_accuracy", accuracy)
     if rows.test is not None:
         report_on_rows(

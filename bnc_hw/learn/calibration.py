@@ -53,10 +53,7 @@ def calibrate_stream(model: M, rows: TrainingRows, learner: Learner) -> M:
 
 def _scores(model: Model, codes: NDArray[np.integer]) -> NDArray[np.floating]:
     """Each class's log-odds in nats, but for a constant in each row."""
-    bins = model.encoding.bins_of_codes(codes)
-    return (
-        model.scores_of_bins(bins) if isinstance(model, Network) else -model.unit * model.sums_of_bins(bins)
-    )
+    return -model.costs_of_codes(codes) * (1.0 if isinstance(model, Network) else model.unit)
 
 
 def _likeliest_scale(scores: NDArray[np.floating], rows: TrainingRows) -> float:

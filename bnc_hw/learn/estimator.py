@@ -18,7 +18,7 @@ from bnc_hw.learn.training import learn_model
 from bnc_hw.metrics import evaluate
 from bnc_hw.model import Model
 from bnc_hw.operating_point import OperatingPoint
-from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, StreamOptions
+from bnc_hw.options.data import ColumnOptions, ImageOptions, ReadingOptions, SamplingOptions, StreamOptions
 from bnc_hw.options.group import parameters_of, takes
 from bnc_hw.options.quantizing import PointOptions
 
@@ -27,6 +27,7 @@ _GROUPS = (
     SamplingOptions.only("class_weight"),
     ColumnOptions,
     ReadingOptions.only("keep"),
+    ImageOptions,
     StreamOptions,
     PointOptions,
 )
@@ -56,6 +57,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         Where training holds rows out, it keeps each of `groups` whole, or with `ordered` takes the last.
         By default, a column that is named like a group gives the groups, and alike neighbours mean `ordered`.
         With `window`, or with `(recordings, channels, steps)`, `X` is a stream: see docs/streams.md.
+        With `image`, or with `(images, height, width, channels)`, it is images: see docs/images.md.
         """
         # scikit-learn passes every parameter on, so one that has its default counts as not given.
         given = {
@@ -65,7 +67,7 @@ class BayesNetClassifier(ClassifierMixin, BaseEstimator):
         }
         given |= {"groups": groups, "ordered": ordered, "seed": inputs.as_seed(self.random_state)}
         options, point = RowOptions.of(given, X), OperatingPoint.of(given, alone=True)
-        self._reads_table = not options.framing.is_stream
+        self._reads_table = options.framing.frame is None
         if self._reads_table:
             X = inputs.as_table(X)
             validate_data(self, X, y, skip_check_array=True)

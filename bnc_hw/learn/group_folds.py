@@ -10,7 +10,7 @@ from bnc_hw.learn.registry import make_learner
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.operating_point import Guarantee
-from bnc_hw.operating_point.evidence import lead_ratio
+from bnc_hw.operating_point.evidence import lead_ratio, priors_of
 
 logger = logging.getLogger(__name__)
 
@@ -34,4 +34,4 @@ def with_folds(guarantee: Guarantee, model: QuantizedNetwork) -> Guarantee:
         own = folds.rows.take(held_out).sums(stand_in)
         scale = lead_ratio(model, stand_in, rows.codes[kept])
         sums[held_out] = np.rint(scale * (own - own.min(axis=1, keepdims=True)))
-    return guarantee.with_fold_sums(sums - model.prior.astype(np.int64))
+    return guarantee.with_fold_sums(sums - priors_of(model))

@@ -43,6 +43,7 @@ class Learner(OptionGroup):
     SIZES: ClassVar[range]  # its values in a budget search
     COMPARATOR_LUTS: ClassVar[str] = ""  # with a `shape`, the parameter that limits the comparators
     CALIBRATED: ClassVar[bool] = False  # whether its probabilities are scaled on held-out rows
+    SLIDES: ClassVar[bool] = False  # whether it reads whole images or windows, and gives a quantized model
 
     structure: str
 
@@ -62,6 +63,10 @@ class Learner(OptionGroup):
 
     def fit(self, rows: "TrainingRows", *, calibrate: bool) -> "Model":
         """Without `calibrate`, no row is held out for calibration: the caller has rows for that."""
+        from bnc_hw.model import limits  # with NumPy, which --help does without
+
+        if not self.SLIDES:
+            limits.COLUMNS.check(len(rows.layout.columns), "a row", "Use --structure sliding")
         model: Model = resolve_name(self.FIT)(rows, self, calibrate=calibrate)
         return model
 

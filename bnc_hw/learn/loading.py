@@ -28,19 +28,30 @@ from bnc_hw.data.reading.labelled import (
     warn_of_unread,
 )
 from bnc_hw.data.reading.recordings import read_segments
+from bnc_hw.data.reading.training_images import training_images
 from bnc_hw.data.splitting.groups import group_name, group_numbers
 from bnc_hw.data.splitting.leaks import safe_splitter
 from bnc_hw.data.splitting.seen import SeenRows, apart_from
-from bnc_hw.data.splitting.splitter import TEST_SHARE, VALIDATION_SHARE, FixedSplitter
+from bnc_hw.data.splitting.splitter import TEST_SHARE, VALIDATION_SHARE, FixedSplitter, Splitter
 from bnc_hw.data.streams.segments import Segments
 from bnc_hw.errors import InputError
 from bnc_hw.learn import inputs
+from bnc_hw.learn.options import TrainingOptions
+from bnc_hw.learn.registry import learner_class
 from bnc_hw.learn.rows import TestSplit, TrainingRows
+from bnc_hw.learn.sliding import with_sliding_tables
 from bnc_hw.metrics.account import origin_of, origin_of_given
 from bnc_hw.metrics.evaluation import data_hash, hash_of
 from bnc_hw.model import Layout
+from bnc_hw.model.images import ImageFraming
 from bnc_hw.model.recordings import ROWS, Framing
-from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, SplitOptions, StreamOptions
+from bnc_hw.options.data import (
+    ColumnOptions,
+    ReadingOptions,
+    SamplingOptions,
+    SplitOptions,
+    StreamOptions,
+)
 from bnc_hw.stages.front_end.learn import with_default_tables
 from bnc_hw.stages.front_end.learn.front_end import learn_front_end
 from bnc_hw.stages.front_end.learn.size_limits import FULL_BRAMS, FrontEndLimits
@@ -48,6 +59,7 @@ from bnc_hw.stages.front_end.learn.size_limits import FULL_BRAMS, FrontEndLimits
 logger = logging.getLogger(__name__)
 
 MAX_GROUPS_FOR_FOLDS = 100  # of more, a fifth is enough to measure on
+MAX_WINDOW_VALUES = 2**26  # in all of a stream's training rows. Of more, excerpts are taken
 RESERVED_SHARE = 0.25  # of a stream, for an operating point
 
 SetAside = Literal["test", "test or folds"] | None
@@ -64,10 +76,11 @@ class RowOptions:
     ordered: bool | None = None  # by default, if the rows resemble their neighbours
     class_weight: Any = None
     seed: Any = SamplingOptions.seed
+    slides: bool = False  # whether the learner reads a stream's windows as they are, with no front end
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], X: Any = None) -> Self:
-        """From all that a command was given. The shape of `X`, if that is in memory, may make it a stream."""
+        """From all that a command was given. The rows or files `X` may show a stream, or images."""
         split, columns, sampling = (
             SplitOptions.of(keywords),
             ColumnOptions.of(keywords),
@@ -77,16 +90,21 @@ class RowOptions:
         return cls(
             reading=reading if split.group is None else {**reading, "group": split.group},
             columns=columns.given,
-            framing=framing_of(columns.layout, X, **StreamOptions.of(keywords).given),
+            framing=framing_of(
+                columns.layout, X, image=keywords.get("image"), **StreamOptions.of(keywords).given
+            ),
             groups=split.groups,
             ordered=split.ordered,
             class_weight=sampling.class_weight,
             seed=sampling.seed,
+            slides=learner_class(TrainingOptions.of(keywords).given).SLIDES,
         )
 
     @property
     def source(self) -> "Source":
-        return STREAM if self.framing.is_stream else TABLE
+        return {Framing: WINDOWS if self.slides else STREAM, ImageFraming: IMAGES}.get(
+            type(self.framing), TABLE
+        )
 
 
 @dataclass(frozen=True)
@@ -150,13 +168,30 @@ def _load_table(data: Any, request: _Request) -> TrainingRows:
     options = request.options
     logger.info("Reading the data" if data is not None else "No DATA given: using scikit-learn's digits")
     data = _digits() if data is None else in_columns_of(options.columns.get("layout"), data)
-    rows, groups = _table_rows(data, request)
+    return _with_test(*_table_rows(data, request), replace(request, test=by_name(request.test, data)))
+
+
+def _load_images(data: Any, request: _Request) -> TrainingRows:
+    options, weights = request.options, None
+    assert isinstance(options.framing, ImageFraming)
+    logger.info("Reading the images" if data is not None else "No DATA given: using scikit-learn's digits")
+    data = _digits() if data is None else data
+    table, layout = training_images(data, options.framing, options.columns, options.groups, options.reading)
+    if request.sample_weight is not None:
+        weights = inputs.as_weights(request.sample_weight, len(table.X))
+        table, weights = table.take(np.flatnonzero(weights)), weights[weights > 0]
+    return _with_test(_split_rows(table, layout, weights, request), table.groups, request)
+
+
+def _with_test(rows: TrainingRows, groups: Any, request: _Request) -> TrainingRows:
+    """With the test rows, and without those if they are set aside. `groups` are as the data names them."""
+    options = request.options
     if request.test is None and request.set_aside is None:
         return _remembered(rows)
 
     layout, splitter, digest = rows.layout, rows.splitter, data_hash(rows.codes, rows.targets)
     if request.test is not None:
-        test = request.given_test(by_name(request.test, data), layout, groups, digest)
+        test = request.given_test(request.test, layout, groups, digest)
         kept = apart_from(test.rows, rows.dataset, layout) if request.set_aside else np.arange(len(rows))
     else:
         kept, held_out = splitter.test()  # which refuses groups that cannot be measured on, for folds too
@@ -179,11 +214,15 @@ def _table_rows(data: Any, request: _Request) -> tuple[TrainingRows, Any]:
     table = training_rows(data, options.columns, groups, **options.reading)
     # Formats come from every row, so that the rows set aside have codes for their labels and missing values.
     layout = learn_layout(table.X, table.y, label=table.label, **options.columns)
-    codes, groups = layout.codes(table.X), table.groups
-    splitter = safe_splitter(codes, layout.class_indices(table.y), request.seed, groups, options.ordered)
+    return _split_rows(table, layout, weights, request), table.groups
+
+
+def _split_rows(table: Dataset, layout: Layout, weights: Any, request: _Request) -> TrainingRows:
+    codes, targets = layout.codes(table.X), layout.class_indices(table.y)
+    splitter = safe_splitter(codes, targets, request.seed, table.groups, request.options.ordered)
     if splitter.groups is not None:
         table = replace(table, groups=pd.Series(splitter.groups, name=splitter.group_name))
-    return TrainingRows(layout, codes, splitter, request.seed, sample_weight=weights, source=table), groups
+    return TrainingRows(layout, codes, splitter, request.seed, sample_weight=weights, source=table)
 
 
 def _remembered(rows: TrainingRows) -> TrainingRows:
@@ -197,7 +236,33 @@ def _digits() -> Dataset:
 
 
 def _load_stream(data: Any, request: _Request) -> TrainingRows:
-    """The training rows are features, and the test rows stay recordings, as the core takes them."""
+    """The training rows are features."""
+    segments, test = _segments(data, request)
+    limits = request.front_end_limits(segments.layout)
+    rows = _feature_rows(segments, limits, request.seed, request.validates, request.reserves)
+    return replace(rows, test=test)
+
+
+def _load_windows(data: Any, request: _Request) -> TrainingRows:
+    """A training row is a window's steps. Windows that share steps are of one group."""
+    segments, test = _segments(data, request)
+    layout, seen, name = segments.layout, asdict(segments.seen()), group_name(segments.group_values)
+    max_windows = MAX_WINDOW_VALUES // (layout.framing.window * len(layout.columns))
+    segments = (
+        segments.whole().with_groups_for_folds().sample(max_windows, np.random.default_rng(request.seed))
+    )
+    groups = np.repeat(segments.groups, segments.window_counts)
+    are_rows = segments.group_values is None and len(np.unique(groups)) == len(groups)
+    splitter = Splitter(
+        segments.window_targets, request.seed, None if are_rows else groups, segments.ordered, name, seen=seen
+    )
+    return TrainingRows(
+        layout, layout.framing.window_rows(segments.recordings), splitter, request.seed, test=test
+    )
+
+
+def _segments(data: Any, request: _Request) -> tuple[Segments, TestSplit | None]:
+    """The steps to learn from. The test rows stay recordings, as the core takes them."""
     options, test = request.options, None
     if data is None:
         raise InputError("--window needs DATA: the digits are no stream")
@@ -216,9 +281,7 @@ def _load_stream(data: Any, request: _Request) -> TrainingRows:
             remedy = "give test rows with --test"
             segments, held_out = segments.required_split(TEST_SHARE, request.seed, remedy)
             test = TestSplit(held_out.windows(), "set aside before training", digest, options.ordered)
-    limits = request.front_end_limits(segments.layout)
-    rows = _feature_rows(segments, limits, request.seed, request.validates, request.reserves)
-    return replace(rows, test=test)
+    return segments, test
 
 
 def _feature_rows(
@@ -264,4 +327,6 @@ def _feature_rows(
 
 
 TABLE = Source(_load_table, lambda training, quantized=True: dict(training), {}, math.inf)
+IMAGES = Source(_load_images, with_sliding_tables, {}, math.inf)
+WINDOWS = Source(_load_windows, with_sliding_tables, {}, math.inf)
 STREAM = Source(_load_stream, with_default_tables, {"arch": "serial"}, FULL_BRAMS)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bnc_hw.learn.registry import PARAMETERS, STRUCTURES
+from bnc_hw.learn.sliding import with_sliding_tables
 from bnc_hw.options.group import group_of
 from bnc_hw.options.parameter import Parameter, value_text
 from bnc_hw.stages.front_end.learn import with_default_tables
@@ -13,15 +14,16 @@ def _with_every_default(name: str, parameter: Parameter) -> Parameter:
     others = {
         f"for {structure}": kind.parameters()[name].default
         for structure, kind in STRUCTURES.items()
-        if name in kind.parameters()
+        if name in kind.parameters() and kind.parameters()[name].default is not None
     }
     others["for a stream"] = with_default_tables({}).get(name, parameter.default)
+    others["for images"] = with_sliding_tables({}).get(name, parameter.default)
     texts = [f"{value_text(value)} {case}" for case, value in others.items() if value != parameter.default]
     if not texts:
         return parameter
-    return replace(
-        parameter, default_text="; ".join([parameter.default_text or value_text(parameter.default), *texts])
-    )
+    if parameter.default_text or parameter.default is not None:
+        texts.insert(0, parameter.default_text or value_text(parameter.default))
+    return replace(parameter, default_text="; ".join(texts))
 
 
 TrainingOptions = group_of(

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from bnc_hw.errors import BncWarning, InputError, flag
-from bnc_hw.learn import bayes, ferns
+from bnc_hw.learn import bayes, ferns, sliding
 from bnc_hw.learn.learner import Learner
 from bnc_hw.options.parameter import Parameter
 
-LEARNERS: tuple[type[Learner], ...] = (ferns.Ferns, bayes.BayesNet)  # in the order of a budget search
+# In the order of a budget search.
+LEARNERS: tuple[type[Learner], ...] = (ferns.Ferns, bayes.BayesNet, sliding.Sliding)
 
 DEFAULT_STRUCTURE = "chow-liu"
 _DEFAULT_FIRST = sorted(LEARNERS, key=lambda kind: DEFAULT_STRUCTURE not in kind.STRUCTURES)
@@ -19,7 +20,7 @@ STRUCTURES = {structure: kind for kind in _DEFAULT_FIRST for structure in kind.S
 STRUCTURE = Parameter(
     str,
     DEFAULT_STRUCTURE,
-    "Which columns share a table. tan learns that for accuracy; ferns suit the fewest LUTs.",
+    "Which columns share a table. tan learns that; ferns suit the fewest LUTs, and sliding suits images.",
     choices=tuple(STRUCTURES),
     axis=True,
 )
@@ -38,6 +39,7 @@ def _all_parameters() -> dict[str, Parameter]:
         for name, parameter in kind.parameters().items():
             if found.setdefault(name, parameter).default != parameter.default:
                 found[name] = replace(found[name], default=None)
+            found[name] = replace(found[name], most=max(found[name].most, parameter.most))
     return found | {"holdout": HOLDOUT}
 
 
@@ -57,7 +59,8 @@ def make_learner(options: Mapping[str, Any]) -> Learner:
 
 def gives_quantized(options: Mapping[str, Any]) -> bool:
     """Whether these options train for a width, and so give a `QuantizedNetwork`."""
-    return options.get("bits") is not None or learner_class(options).parameters()["bits"].default is not None
+    kind = learner_class(options)
+    return kind.SLIDES or options.get("bits") is not None or kind.parameters()["bits"].default is not None
 
 
 def learners_for(names: Collection[str]) -> list[type[Learner]]:

@@ -107,7 +107,7 @@ def _with_provenance(model: Model, learner: Learner, rows: TrainingRows, holdout
     facts["class_rows"] = np.bincount(rows.targets, minlength=len(rows.layout.classes)).tolist()
     if rows.splitter.seen:
         facts["seen"] = [rows.splitter.seen]
-    if not rows.layout.made_by:  # only raw columns have a unit that new rows can get wrong
-        facts["input_floors"] = input_floors(rows.codes, rows.targets)
     model = model.with_stages(*rows.layout.made_by)
+    if not model.encoding.layout.made_by:  # only raw columns have a unit that new rows can get wrong
+        facts["input_floors"] = input_floors(rows.codes, rows.targets)
     return replace(model, provenance={**facts, **model.provenance, "training": keywords})

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.errors import InputError
-from bnc_hw.model import limits
+from bnc_hw.model import images, limits
 from bnc_hw.model.columns import CategoryColumn, Column, Label, NumericColumn, plain_labels, positions
 from bnc_hw.model.recordings import ROWS, Framing, Recordings
 from bnc_hw.model.scale import KEPT
@@ -40,7 +40,7 @@ class Layout:
     made_by: tuple[Any, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        limits.COLUMNS.check(len(self.columns), "the model")
+        self.framing.column_limit.check(len(self.columns), "the model")
         limits.CLASSES.check(len(self.classes), "the model", "Is the right column the label (--label)?")
         object.__setattr__(self, "columns", tuple(self.columns))
         object.__setattr__(self, "classes", plain_labels(self.classes, "class labels"))
@@ -76,6 +76,8 @@ class Layout:
         if isinstance(X, Recordings):
             assert X.codes.shape[1] == len(self.columns), "these are the codes of another layout"
             return X.codes
+        if isinstance(self.framing, images.ImageFraming):
+            return self.framing.codes(self, X)
         raw_columns = self.raw_columns(X)
         # The narrowest type, stored by column, keeps a million rows small and each column contiguous.
         widest = max(column.bytes for column in self.columns)
@@ -112,6 +114,8 @@ class Layout:
             if absent:
                 raise InputError(f"the rows lack {len(absent)} of the model's columns, such as {absent[0]!r}")
             return [X[present[name]] for name in self.names]
+        if isinstance(self.framing, images.ImageFraming):
+            return list(self.framing.as_rows(X).T)
         # A list goes through `object`, or NumPy would turn the numbers and NaN beside a category into text.
         rows = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
         if rows.ndim == 2 and self.framing.left_out_columns(self.names, rows.shape[1]):
@@ -156,7 +160,8 @@ class Layout:
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
         columns = tuple(_column_from_json(entry) for entry in document["columns"])
-        framing = Framing.from_json(document)
+        size = document.get(images.KEY)
+        framing = images.ImageFraming(**size) if size else Framing.from_json(document)
         layout = cls(columns, document["classes"], document.get("label"), framing)
         for column, offset, entry in zip(columns, layout.offsets, document["columns"], strict=True):
             for key, expected in (("offset", offset), ("missing_code", column.missing_code)):

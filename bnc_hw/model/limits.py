@@ -22,6 +22,7 @@ class Limit:
 
 
 COLUMNS = Limit(16_384, "columns")
+IMAGE_VALUES = Limit(2**18, "values")  # height x width x channels. 320 x 240 x 3 is 230,400
 CLASSES = Limit(4_096, "classes")
 CATEGORIES = Limit(4_096, "categories")
 TABLE_ENTRIES = Limit(2**23, "entries in one table")

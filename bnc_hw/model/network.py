@@ -19,7 +19,7 @@ from bnc_hw.model.encoding import Encoding, int_tuple
 from bnc_hw.model.layout import Layout
 from bnc_hw.model.number_format import MAX_BITS, MAX_SUM_BITS, NumberFormat, check_width, closest_format
 from bnc_hw.model.reasons import REASONS, Parts
-from bnc_hw.model.recordings import ROWS, Recordings
+from bnc_hw.model.recordings import Recordings
 from bnc_hw.model.scale import KEPT, check_scale, spaced_rows, stored_floors
 from bnc_hw.model.stage import Argmin, Place, Stage, Trace
 
@@ -92,7 +92,7 @@ class _TableSum:
         object.__setattr__(self, "stages", tuple(stages))
         if len({stage.key for stage in stages}) < len(stages):
             raise InputError(f"a model has one stage of each kind, not {[stage.key for stage in stages]}")
-        if self.encoding.layout.framing != ROWS:
+        if self.encoding.layout.framing.is_stream:
             raise InputError("tables read rows, so a stream needs a stage before them")
         layout = self.layout
         for stage in self.stages_at(Place.BEFORE_TABLES):
@@ -168,6 +168,23 @@ class _TableSum:
     def costs_of_bins(self, bins: NDArray[np.integer]) -> NDArray[Any]:
         """What the tables give for each row and class. The lowest wins."""
         raise NotImplementedError
+
+    def costs_of_codes(self, codes: NDArray[np.integer]) -> NDArray[Any]:
+        """What is decided on, for rows as training has them: one for each label.
+
+        That is a row of the tables' inputs or, where sums are pooled, a whole image or window.
+        """
+        if not self.stages_at(Place.ON_SUMS):
+            return self.costs_of_bins(self.encoding.bins_of_codes(codes))
+        lengths = np.full(len(codes), self.layout.framing.window)
+        samples = Recordings(codes.reshape(-1, len(self.layout.columns)), lengths)
+        return self.without(*self.stages_at(Place.AFTER_DECISION)).run(samples).sums
+
+    def codes_by_label(self, X: Any) -> NDArray[np.integer]:
+        """Raw rows or recordings as `costs_of_codes` takes them."""
+        if not self.stages_at(Place.ON_SUMS):
+            return self.table_inputs(X)
+        return self.layout.framing.window_rows(self.layout.recordings(X))
 
     @property
     def decision(self) -> Argmin:

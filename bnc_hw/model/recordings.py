@@ -120,6 +120,7 @@ class Framing:
     sample_name: ClassVar[str] = "step"  # what messages call one sample on the wire
     result_name: ClassVar[str] = "window"  # and what has one label and one result
     format_version: ClassVar[int] = 2  # the first that can store it
+    column_limit: ClassVar[limits.Limit] = limits.COLUMNS
 
     def __post_init__(self) -> None:
         if isinstance(self.window, int | np.integer):
@@ -135,6 +136,11 @@ class Framing:
         if self.rate is not None:
             object.__setattr__(self, "rate", rate := _positive("the rate", self.rate, "steps a second"))
             limits.RATE.check(math.ceil(rate), "the rate")
+
+    @property
+    def frame(self) -> tuple[int, int] | None:
+        """The height and the width of what tables can slide over."""
+        return 1, self.window
 
     @property
     def marks(self) -> list[str]:
@@ -191,6 +197,13 @@ class Framing:
         numbers = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         firsts = ends - np.repeat(lengths, counts) + numbers * self.hop
         return firsts, np.minimum(firsts + self.window, ends) - 1
+
+    def window_rows(self, recordings: Recordings) -> NDArray[np.integer]:
+        """A row for each window, with the codes of its steps one after the other."""
+        firsts, lasts = self.spans(recordings.lengths)
+        steps = firsts[:, np.newaxis] + np.arange(self.window)
+        is_given = steps <= lasts[:, np.newaxis]
+        return (recordings.codes[steps * is_given] * is_given[..., np.newaxis]).reshape(len(steps), -1)
 
     def result_samples(self, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
         """The sample that brings each window's result. A clip's comes with TLAST, however long it is."""
@@ -272,6 +285,10 @@ class RowFraming(Framing):
     sample_name = "sample"
     result_name = "row"
     format_version = 1
+
+    @property
+    def frame(self) -> tuple[int, int] | None:
+        return None
 
     @property
     def hashed(self) -> list[Any]:

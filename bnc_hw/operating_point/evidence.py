@@ -11,6 +11,7 @@ from bnc_hw.data.splitting.splitter import Split, Splitter
 from bnc_hw.metrics.limits import blocks, estimated_limit, upper_limit
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.stages.decision.model import half_leads
+from bnc_hw.stages.pooling.model import Pooling
 
 MAX_CURVE_POINTS = 40
 _MAX_SCALE_ROWS = 20_000
@@ -31,12 +32,26 @@ def units_of(splitter: Splitter) -> NDArray[np.integer] | None:
     return blocks(len(splitter)) if splitter.groups is None and splitter.ordered else splitter.groups
 
 
+def priors_of(model: QuantizedNetwork) -> NDArray[np.int64]:
+    """What counts once towards a result. Under pooling, the tables' own prior counts at every position."""
+    for stage in model.stages:
+        if isinstance(stage, Pooling):
+            return np.array(stage.priors or [0] * len(model.classes), dtype=np.int64)
+    return model.prior.astype(np.int64)
+
+
+def with_priors(model: QuantizedNetwork, priors: NDArray[np.int64]) -> QuantizedNetwork:
+    for stage in model.stages:
+        if isinstance(stage, Pooling):
+            return model.with_stages(replace(stage, priors=tuple(priors.tolist())))
+    return replace(model, prior=priors)
+
+
 def lead_ratio(model: QuantizedNetwork, other: QuantizedNetwork, codes: NDArray[np.integer]) -> float:
     """How many of a model's units stand for one of the other's, by their leads on rows that both learned."""
     some = codes[:: 1 + len(codes) // _MAX_SCALE_ROWS]
     own, others = (
-        half_leads(replace(each, sum_bits=None).sums_of_bins(each.encoding.bins_of_codes(some))).mean()
-        for each in (model, other)
+        half_leads(replace(each, sum_bits=None).costs_of_codes(some)).mean() for each in (model, other)
     )
     return float(own / others)
 
@@ -70,8 +85,8 @@ class Sample:
 
     def sums(self, model: QuantizedNetwork) -> NDArray[np.int64]:
         if self.fold_sums is not None:
-            return self.fold_sums + model.prior.astype(np.int64)
-        return model.sums_of_bins(model.encoding.bins_of_codes(self.codes))
+            return self.fold_sums + priors_of(model)
+        return model.costs_of_codes(self.codes)
 
     def limit(self, errors: NDArray[np.bool_], risk: float, *, among: Any = slice(None)) -> float:
         """The most that the share of errors is on new rows. It is too low with a chance of `risk`."""

@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 from bnc_hw.errors import CheckError
 from bnc_hw.model import QuantizedNetwork
-from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample
+from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample, priors_of, with_priors
 from bnc_hw.stages.decision.model import Decision
 
 FEW_ROWS = 20  # a class with fewer says too little to count in full, in training or in a search
@@ -54,10 +54,10 @@ class FalseAlarmRule:
         return np.asarray(factors * rows.sum() / (factors @ rows))
 
     def applied(self, model: QuantizedNetwork, steps: int) -> QuantizedNetwork:
-        prior = model.prior.astype(np.int64) + self._costs(steps)
+        prior = priors_of(model) + self._costs(steps)
         if model.sum_bits is None:
             prior -= prior.min()
-        return replace(model, prior=prior).with_stages(replace(Decision.of(model), normal=self.normal))
+        return with_priors(model, prior).with_stages(replace(Decision.of(model), normal=self.normal))
 
     def steps(self, threshold: float) -> int:
         """What `applied` takes, for an outcome's threshold."""
@@ -93,7 +93,7 @@ class FalseAlarmRule:
             )
 
         # Where sums saturate, only whole units are sure never to add an alarm.
-        biases = self._biases(max(model.max_exact_sums), whole=ceiling is not None)
+        biases = self._biases(exact.max_score, whole=ceiling is not None)
         steps = _first(biases, lambda steps: unseen.limit(alarms(steps), risk) <= self.allowed)
         if (chosen := outcome(steps)).limit > self.allowed or chosen.gain == 0:
             raise CheckError(

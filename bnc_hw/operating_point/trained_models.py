@@ -62,7 +62,7 @@ def reserve_for(
     if isinstance(model, QuantizedNetwork):
         _keep_earlier_rules(model, point)
     X, labels, groups = result_rows(model.layout, X, y, groups)
-    codes, targets = model.table_inputs(X), model.layout.class_indices(labels)
+    codes, targets = model.codes_by_label(X), model.layout.class_indices(labels)
     if len(codes) != len(targets):
         raise InputError(f"a threshold needs a label for each row, not {len(targets)} for {len(codes)}")
     if not has_record(model) and len(targets) == model.provenance.get("training_rows"):

@@ -86,6 +86,19 @@ class SplitOptions(OptionGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ImageOptions(OptionGroup):
+    HEADING = "Images"
+
+    image: Any = Parameter(
+        object,
+        None,
+        "Each row is an image of this height and width, in raster order. Pictures are scaled to it.",
+        default_text="the size of PNG or JPEG files",
+        metavar="HxW[xC]",
+    ).field()
+
+
+@dataclass(frozen=True, kw_only=True)
 class StreamOptions(OptionGroup):
     HEADING = "Sensor streams"
 
@@ -171,4 +184,4 @@ class SamplingOptions(OptionGroup):
     ).field()
 
 
-ROW_GROUPS = (SplitOptions, StreamOptions, ReadingOptions, ColumnOptions, SamplingOptions)
+ROW_GROUPS = (SplitOptions, ImageOptions, StreamOptions, ReadingOptions, ColumnOptions, SamplingOptions)

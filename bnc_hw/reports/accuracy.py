@@ -52,8 +52,7 @@ def report_on_rows(
     the user can say that these are `unseen`.
     """
     if decisions is None:
-        model.check_rows(rows.X)
-        decisions = model.decide(model.bins(rows.X))
+        decisions = model.run(rows.X).values
     split, overlap = trained_split(model), seen_by(model, rows)
     if rows.groups is None and ordered is None and split.get("group"):
         rows = replace(rows, groups=np.zeros(len(decisions)))

@@ -83,8 +83,11 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
     if reasons := model.provenance.get("widths"):
         report.add("chosen by", _promise(reasons), **{key: reasons[key] for key in _REASONS})
         shown = {reasons["bound"], "measured"} if reasons["note"] else {reasons["bound"]}
-        others = (name for name in reasons["picks"] if name not in shown)
-        report.add("other bounds", "\n".join(_other_pick(name, reasons["picks"][name]) for name in others))
+        others = [name for name in reasons["picks"] if name not in shown]
+        if others:
+            report.add(
+                "other bounds", "\n".join(_other_pick(name, reasons["picks"][name]) for name in others)
+            )
         report.update({key: reasons[key] for key in _REASONS_AT_TIMES if key in reasons})
 
 

@@ -11,7 +11,7 @@ from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
 from bnc_hw.model.stage import Place, Stage
 from bnc_hw.model.storage import FORMAT_VERSION, QUANTIZED_KEYS, checksum
 
-_LAYOUT_KEYS = {"label", "classes", "columns", "stream", "sensor"}
+_LAYOUT_KEYS = {"label", "classes", "columns", "stream", "sensor", "image_size"}
 _TABLE_KEYS = {"variables", "prior", "tables", *QUANTIZED_KEYS}
 _OWN_KEYS = {"format_version", "kind", "provenance", "sha256", *_LAYOUT_KEYS, *_TABLE_KEYS}
 

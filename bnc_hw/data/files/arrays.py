@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,23 @@ def read_numpy(path: Path) -> Sheet:
         return _table(loaded, None)
     with loaded as arrays:
         return _named_arrays(path, arrays)
+
+
+def numpy_images(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None] | None:
+    """The images in a NumPy file, and their labels. With None, it is for the readers of tables to judge."""
+    if path.suffix.lower() not in (".npy", ".npz"):
+        return None
+    try:
+        loaded: Any = np.load(path, mmap_mode="r", allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return (loaded, None) if loaded.ndim > 2 else None
+        with loaded:
+            arrays = dict(loaded)
+    except (OSError, ValueError, EOFError, BadZipFile):
+        return None
+    if all(array.ndim < 3 for array in arrays.values()):
+        return None
+    return _inputs_and_labels(path, arrays)[:2]
 
 
 def read_matlab(path: Path) -> Sheet:
@@ -46,6 +64,14 @@ def _plain(array: Any) -> NDArray[Any]:
 
 
 def _named_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
+    inputs, labels, spare = _inputs_and_labels(path, arrays)
+    return replace(_table(inputs, labels), spare_arrays=tuple(spare))
+
+
+def _inputs_and_labels(
+    path: Path, arrays: Mapping[str, NDArray[Any]]
+) -> tuple[NDArray[Any], NDArray[Any] | None, list[str]]:
+    """Also the names of the unread arrays that could be labels."""
     names = list(arrays)
     input_name = names[0] if len(names) == 1 else next((name for name in _INPUT_NAMES if name in names), None)
     if input_name is None:
@@ -62,7 +88,7 @@ def _named_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
         message = f"{path}: read {listed(used)}, and left out the arrays {listed(unused)}{hint}"
         warnings.warn(message, BncWarning, stacklevel=2)
     spare = [name for name in unused if labels is None and len(inputs) in arrays[name].shape]
-    return replace(_table(inputs, labels), spare_arrays=tuple(spare))
+    return inputs, labels, spare
 
 
 def _labels(array: NDArray[Any], name: str, rows: int) -> NDArray[Any]:
@@ -81,7 +107,9 @@ def _labels(array: NDArray[Any], name: str, rows: int) -> NDArray[Any]:
 
 def _table(inputs: NDArray[Any], labels: NDArray[Any] | None) -> Sheet:
     if inputs.ndim != (1 if inputs.dtype.names else 2):
-        raise InputError(f"the array must be a table of two dimensions, not the shape {inputs.shape}")
+        size = "x".join(map(str, inputs.shape[1:]))
+        hint = f". If these are images, give --image {size}" if inputs.ndim in (3, 4) else ""
+        raise InputError(f"the array must be a table of two dimensions, not the shape {inputs.shape}{hint}")
     names = list(inputs.dtype.names or ())
     check_width(len(names) or inputs.shape[1])
     frame = pd.DataFrame(np.array(inputs))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,11 @@ _KINDS = (
     (".txt", ".log", ".dat", ".data"),
 )
 _HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
+
+
+def is_file(source: Any) -> bool:
+    paths = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
 
 
 def as_paths(paths: Paths) -> list[Path]:

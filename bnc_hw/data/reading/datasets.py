@@ -125,11 +125,15 @@ def read_rows(
     For a stream model, `X` is the recordings, and there is a label for each window.
     """
     paths = as_paths(path)
-    request = _Request(
-        paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
+    rows = reader_for(layout).from_own_files(
+        paths, layout, {"label": label, "label_from_file": label_from_file}
     )
-    rows, _, _ = _read_for(request.for_model(layout), layout)
-    suspects.check_for_empty_columns(rows.X)
+    if rows is None:
+        request = _Request(
+            paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
+        )
+        rows, _, _ = _read_for(request.for_model(layout), layout)
+        suspects.check_for_empty_columns(rows.X)
     confirm_scales(rows.X, keep)
     rows = reader_for(layout).from_file(rows, layout)
     if rows.y is None or pd.isna(rows.y).all():
@@ -139,12 +143,12 @@ def read_rows(
         return replace(rows, y=None, label=None)
     if group is not None and rows.groups is None:
         suspects.warn(
-            f"{describe(request.given)} has no column {group!r} for the groups, which the accuracy's "
+            f"{describe(paths)} has no column {group!r} for the groups, which the accuracy's "
             "interval needs. Add it, or name another with --group"
         )
     if unknown.any():
         suspects.warn(
-            f"{describe(request.given)}: {unknown.sum():,} of {len(unknown):,} rows have a label that the "
+            f"{describe(paths)}: {unknown.sum():,} of {len(unknown):,} rows have a label that the "
             f"model lacks, and count as wrong: {listed(pd.unique(rows.y[unknown]))}"
         )
     return replace(rows, y=interpret.narrowest(rows.y))

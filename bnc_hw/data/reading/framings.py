@@ -1,12 +1,13 @@
-"""Tables and streams: which one the options ask for, and how each gives rows for a model."""
+"""Tables, images and streams: which one the options ask for, and how each gives rows for a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bnc_hw.data.dataset import Dataset, as_labelled_table
 from bnc_hw.data.layout_files import read_layout
+from bnc_hw.data.reading.images import image_framing, images_in_memory, read_images
 from bnc_hw.data.streams.windows import (
     as_windows,
     is_recordings,
@@ -16,6 +17,7 @@ from bnc_hw.data.streams.windows import (
 )
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Layout, NumericColumn
+from bnc_hw.model.images import ImageFraming
 from bnc_hw.model.recordings import ROWS, Framing, steps_and_lengths
 from bnc_hw.model.scale import KEPT, check_scale
 
@@ -24,6 +26,7 @@ def framing_of(
     layout: Layout | str | Path | None = None,
     X: Any = None,
     *,
+    image: str | Sequence[int] | None = None,
     window: int | None = None,
     hop: int | None = None,
     recording: str | None = None,
@@ -31,11 +34,15 @@ def framing_of(
     rate: float | None = None,
     clock_mhz: float | None = None,
 ) -> Framing:
-    """What the options of a stream ask for, or `ROWS` for a table. A pinned `layout` has its own framing.
+    """What the options ask for, or `ROWS` for a table. A pinned `layout` has its own framing.
 
     If the data `X` is arrays of recordings, they need no `window`: then each recording is a clip.
+    Pictures, and arrays of four dimensions, need no `image`.
     """
-    if window is None and layout is None and is_recordings(X):
+    if image is not None and window is not None:
+        raise InputError("--image is for whole images, and --window for a stream of steps: give one")
+    images = image_framing(image, X if window is None and layout is None else None)
+    if window is None and layout is None and images is None and is_recordings(X):
         steps, lengths = steps_and_lengths(X)
         refuse_swapped(X, steps, lengths)
         window, clips = int(lengths.max()), True
@@ -52,12 +59,15 @@ def framing_of(
         for name, value in {"window": window, "hop": hop, "clips": clips or None}.items():
             if value is not None and (not pinned.is_stream or value != getattr(pinned, name)):
                 raise InputError(f"--layout fixes the windows, and {flag(name)} differs: leave one out")
+        if images not in (None, pinned):
+            raise InputError("--layout fixes what a sample is, and --image differs: leave one out")
         if pinned.is_stream:
             return replace(pinned, **given)
+        images = pinned if isinstance(pinned, ImageFraming) else None
     if window is None:
         if given:
             raise InputError(f"{flag(next(iter(given)))} is for a stream: give --window too")
-        return ROWS
+        return images or ROWS
     return Framing(window, **{"hop": window, **given})
 
 
@@ -69,12 +79,14 @@ class Reader(NamedTuple):
         from_memory: The same for what a caller gives, with the name of the groups' column.
         result_rows: `X`, and the label and the group of each result.
         check_pinned: Refuses samples to train on that are in another unit than a pinned layout's.
+        from_own_files: The rows of files that are no tables, or None for those that are.
     """
 
     from_file: Callable[[Dataset, Layout], Dataset]
     from_memory: Callable[[Any, Layout, str | None], Dataset]
     result_rows: Callable[[Layout, Any, Any, Any], tuple[Any, Any, Any]]
     check_pinned: Callable[[Dataset, Layout], None]
+    from_own_files: Callable[[list[Path], Any, Mapping[str, Any]], Dataset | None] = lambda *_: None
 
 
 def _check_columns(rows: Dataset, layout: Layout) -> None:
@@ -89,12 +101,16 @@ _TABLE = Reader(
     result_rows=lambda _layout, X, y, groups: (X, y, groups),
     check_pinned=_check_columns,
 )
+_IMAGES = _TABLE._replace(
+    from_memory=lambda source, layout, _group: images_in_memory(source, layout.framing, layout.names),  # type: ignore[arg-type]
+    from_own_files=lambda paths, layout, reading: read_images(paths, layout.framing, layout, reading),
+)
 # A stream's unit is checked for each recording, once the steps are cut into those.
 _STREAM = Reader(as_windows, windows_in_memory, window_rows, check_pinned=lambda _steps, _layout: None)
 
 
 def reader_for(layout: Layout) -> Reader:
-    return _STREAM if layout.framing.is_stream else _TABLE
+    return {Framing: _STREAM, ImageFraming: _IMAGES}.get(type(layout.framing), _TABLE)
 
 
 def result_rows(layout: Layout, X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:

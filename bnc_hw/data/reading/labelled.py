@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bnc_hw.data.dataset import Dataset, as_frame, as_labelled_table, has_names
-from bnc_hw.data.files.folders import describe
+from bnc_hw.data.files.folders import describe, is_file
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.names import is_group_name, select
 from bnc_hw.data.reading.datasets import read_dataset, read_rows
@@ -26,13 +26,13 @@ def training_rows(source: Any, columns: Mapping[str, Any], groups: Any = None, *
     layout, categorical = columns.get("layout"), columns.get("categorical", ())
     if is_file(source):
         rows = read_dataset(source, layout=layout, **{"categorical": categorical, **reading})
-        return with_named_group(_with_groups(rows, groups), {**columns, **reading})
+        return with_named_group(with_groups(rows, groups), {**columns, **reading})
     given = rows_in_memory(source)
     if reading.get("group") is not None and given.groups is None:
-        given = _grouped(given, reading["group"])
+        given = grouped(given, reading["group"])
     if layout is None:
         given = screened(given, keep=reading.get("keep", ()), categorical=categorical)
-    given = _with_groups(given, groups)
+    given = with_groups(given, groups)
     rows = with_named_group(given, {**columns, **reading})
     if given.groups is None and rows.groups is not None:  # the caller may have no report to say so in
         name = rows.groups.name
@@ -43,10 +43,10 @@ def training_rows(source: Any, columns: Mapping[str, Any], groups: Any = None, *
 def rows_in_memory(source: Any, groups: Any = None) -> Dataset:
     """A `Dataset` or a pair `(X, y)`, with its rows as a DataFrame."""
     rows = as_labelled_table(source)
-    return _with_groups(replace(rows, X=as_frame(rows.X)), groups)
+    return with_groups(replace(rows, X=as_frame(rows.X)), groups)
 
 
-def _with_groups(rows: Dataset, groups: Any) -> Dataset:
+def with_groups(rows: Dataset, groups: Any) -> Dataset:
     if groups is None:
         return rows
     group_numbers(groups, len(rows.X))  # refuses a wrong shape, and a row without a group
@@ -72,7 +72,7 @@ def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     else:
         rows = reader_for(layout).from_memory(source, layout, reading.get("group"))
     if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):
-        rows = _grouped(rows, reading["group"])
+        rows = grouped(rows, reading["group"])
     if rows.y is None:
         expected = "that is clearly the label" if layout.label is None else f"{layout.label!r} with labels"
         raise InputError(
@@ -106,11 +106,6 @@ def warn_of_unread(reading: Mapping[str, Any], *sources: Any) -> None:
         warn(f"no data file is read, so {unread} changes nothing")
 
 
-def _grouped(rows: Dataset, group: str) -> Dataset:
+def grouped(rows: Dataset, group: str) -> Dataset:
     name = select(list(rows.X.columns), group, "--group")[0]
     return replace(rows, X=rows.X.drop(columns=name), groups=pd.Series(rows.X[name]))
-
-
-def is_file(source: Any) -> bool:
-    paths = source if isinstance(source, list | tuple) else [source]
-    return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.dataset import Dataset, as_dataset, as_frame
+from bnc_hw.data.files.folders import is_file
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.names import is_group_name, select
 from bnc_hw.data.reading.datasets import read_dataset
-from bnc_hw.data.reading.labelled import is_file
 from bnc_hw.data.screening.checks import screen_steps
 from bnc_hw.data.screening.named_groups import steps_with_named_group
 from bnc_hw.data.splitting.groups import group_name

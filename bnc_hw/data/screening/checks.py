@@ -65,6 +65,14 @@ def screen_steps(
     return _screen(X, y, label, keep, lambda X, _: [(name, "an ID") for name in X if is_named_id(X[name])])
 
 
+def screen_pixels(
+    X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], _categorical: Collection[str] = ()
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """Only the labels are checked. A pixel that is left out would move all that follow it."""
+    X.attrs[_SCREENED] = True
+    return X, checked_labels(y, label, confirmed=label in keep)
+
+
 def _screen(
     X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], markers: _Markers
 ) -> tuple[pd.DataFrame, NDArray[Any]]:

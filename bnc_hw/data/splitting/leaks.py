@@ -13,6 +13,7 @@ from bnc_hw.data.splitting.splitter import Splitter
 
 MIN_ROWS = 200  # fewer can resemble their neighbours by chance
 MAX_PAIRS = 2000
+MAX_COLUMNS = 4096  # of more, as in a large image, evenly spaced ones are compared
 ALIKE = 0.7  # a neighbour distance below this means that neighbours share over half of their variance
 ALIKE_IF_DISCRETE = 0.3  # a sorted list of cases, such as a game's positions, comes close to `ALIKE` too
 
@@ -49,7 +50,7 @@ def resemble_neighbours(codes: Codes, targets: Codes) -> bool:
     Independent rows are not, even if they are sorted by class or by a column. Distances are between ranks,
     and the median column counts, so outliers do not decide it.
     """
-    rng = np.random.default_rng(0)
+    rng, codes = np.random.default_rng(0), codes[:, :: -(-codes.shape[1] // MAX_COLUMNS)]
     in_order, shuffled = np.argsort(targets, kind="stable"), np.lexsort((rng.random(len(targets)), targets))
     places = np.flatnonzero(np.diff(targets[in_order]) == 0)
     if len(places) < MIN_ROWS:

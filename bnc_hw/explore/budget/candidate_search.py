@@ -81,8 +81,8 @@ class Search:
                 hopeless.add(kind)
             # Another architecture is judged once it is tuned, like the leader.
             is_twin = start.learner.structure == best.candidate.learner.structure
-            if is_twin or self._rank(trial) < self._rank(best):
-                best = min(best, self._tuned(trial), key=self._rank)
+            if is_twin or self.rank(trial) < self.rank(best):
+                best = min(best, self._tuned(trial), key=self.rank)
         return best
 
     def with_best_options(self, best: Trial) -> Trial:
@@ -103,7 +103,10 @@ class Search:
             if name not in self.fixed
         ]
         trained = self.trials.side_by_side([candidate, *others], "full") or [candidate]
-        return min((self._within(each, "full") for each in trained), key=self._rank).candidate
+        return min((self._within(each, "full") for each in trained), key=self.rank).candidate
+
+    def draft_at_ceiling(self, start: Candidate) -> Trial:
+        return self._within(self.sizer.fit(replace(start, fill=self.ceiling)), "draft")
 
     def first_size(self, start: Candidate) -> Candidate:
         """A small candidate, from which whole steps of `GROWTH` lead to the ceiling."""
@@ -132,7 +135,9 @@ class Search:
         reports = [(trial.synthesis, trial.candidate) for trial in misses if trial.synthesis]
         report, candidate = min(reports, key=lambda pair: (pair[0].luts, pair[0].brams))
         remedies = ["raise the budget"]
-        if candidate.lut_inputs is not None:
+        if candidate.learner.SLIDES:
+            remedies += [] if candidate.lut_inputs is None else ["allow block RAM with --max-brams"]
+        elif candidate.lut_inputs is not None:
             remedies.append("try --arch serial")
         if set(self.fixed) & set(candidate.learner.settings):
             remedies.append("leave more options to the search")
@@ -141,7 +146,7 @@ class Search:
             f"flip-flops and {report.brams:,} block RAMs ({candidate}): {', or '.join(remedies)}"
         )
 
-    def _rank(self, trial: Trial) -> tuple[float, float]:
+    def rank(self, trial: Trial) -> tuple[float, float]:
         """Lower is better: first by how far it is over budget, then by loss, with a slight price on area."""
         area = self.budget.device.area(trial.estimate.luts, trial.estimate.brams)
         excess = self.load(trial) / (DRAFT_SLACK if self._can_shrink(trial.candidate) else 1)
@@ -170,7 +175,7 @@ class Search:
     def _larger(self, best: Trial, factor: float, rival: Trial | None = None) -> Trial:
         """Grow for as long as that pays. One that has half the budget and trails its `rival` gives up."""
         while (load := self.load(best)) < ROOM_TO_USE:
-            if rival and load > 0.5 and self._rank(best) > self._rank(rival):
+            if rival and load > 0.5 and self.rank(best) > self.rank(rival):
                 break
             room = (
                 self.ceiling / best.candidate.fill if self.sizer.can_size(best.candidate) else 1 / (load or 1)
@@ -178,7 +183,7 @@ class Search:
             if room < 1.01:
                 break
             trial = self._within(self.sizer.scaled(best.candidate, min(factor, room)), "draft")
-            if self._rank(trial) >= self._rank(best):
+            if self.rank(trial) >= self.rank(best):
                 break
             best = trial
         return best
@@ -189,7 +194,7 @@ class Search:
             return larger
         while True:  # LUTs that buy nothing are given back
             trial = self.trials.train(self.sizer.scaled(best.candidate, 0.5), "draft")
-            if self._rank(trial) >= self._rank(best):
+            if self.rank(trial) >= self.rank(best):
                 return best
             best = trial
 
@@ -209,10 +214,10 @@ class Search:
                 for name, candidate in changes
                 if candidate in trained
             ]
-            better = [(name, trial) for name, trial in trials if self._rank(trial) < self._rank(best)]
+            better = [(name, trial) for name, trial in trials if self.rank(trial) < self.rank(best)]
             if not better:
                 break
-            names, best = {name for name, _ in better}, min((trial for _, trial in better), key=self._rank)
+            names, best = {name for name, _ in better}, min((trial for _, trial in better), key=self.rank)
         return best
 
     def _finished(self, candidate: Candidate) -> Trial:
@@ -228,7 +233,7 @@ class Search:
         if self.load(pick) > ROOM_TO_USE * expected or expected < ROOM_TO_USE**2:
             return pick
         full = self._within(self.sizer.fit(pick.candidate), "full")
-        if self._rank(full) >= self._rank(pick):
+        if self.rank(full) >= self.rank(pick):
             return pick
         trial = self.synthesized(self._within(full.candidate, "final"), place_and_route)
         return trial if self.fits(trial) else pick

@@ -43,6 +43,12 @@ class Candidate:
     def size(self) -> int:
         return self.learner.size
 
+    @property
+    def core_options(self) -> dict[str, Any]:
+        """Sliding tables go into block RAM unless their core is told otherwise."""
+        in_luts = self.learner.SLIDES and self.lut_inputs is not None
+        return {"arch": self.arch, "ram_tables": 0} if in_luts else {"arch": self.arch}
+
     def option(self, name: str) -> Any:
         return getattr(self if name == "comparator_ratio" else self.learner, name)
 
@@ -70,6 +76,8 @@ def first_candidates(
     """A small candidate of each structure and architecture, with what the user set in `training`."""
     found = []
     for kind in [learner_class(training)] if "structure" in training else learners_for(training):
+        if kind.SLIDES:  # `sliding_search` makes those
+            continue
         by_arch = []
         for arch in architectures:
             inputs = None if ARCHITECTURES[arch].tables_in_ram else lut_inputs
@@ -113,10 +121,11 @@ class Trials:
     def layout(self) -> Layout:
         return self.trainer.layout
 
-    def core_of(self, model: QuantizedNetwork, arch: str) -> Core:
+    def core_of(self, model: QuantizedNetwork, candidate: Candidate) -> Core:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BncWarning)  # of large tables, which the budget will rule out
-            core = Core(model, **{"lut_inputs": self.device.lut_inputs, **self.core_options, "arch": arch})
+            options = {"lut_inputs": self.device.lut_inputs, **candidate.core_options, **self.core_options}
+            core = Core(model, **options)
             return self.timing.placed(core) if self.timing else core
 
     def side_by_side(self, candidates: Sequence[Candidate], stage: str) -> list[Candidate]:
@@ -136,7 +145,7 @@ class Trials:
         """Train, score on the validation rows, and estimate the area."""
         if (candidate, stage) not in self.tried:
             trained = self.trainer.train(candidate.learner, stage)
-            core = self.core_of(trained.model_to_cost, candidate.arch)
+            core = self.core_of(trained.model_to_cost, candidate)
             area = costing.estimate_on(core, self.device)
             self.tried[candidate, stage] = Trial(candidate, stage, trained, core, area)
             size = f"{area.luts:,} LUTs" + (f" and {area.brams} block RAMs" if area.brams else "")

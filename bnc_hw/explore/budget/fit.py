@@ -8,16 +8,18 @@ from bnc_hw.core import Core
 from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.accuracy_search import smallest_core
 from bnc_hw.explore.budget.candidate_search import Search
-from bnc_hw.explore.budget.candidates import Trials, first_candidates
+from bnc_hw.explore.budget.candidates import Candidate, Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.options import SearchOptions
+from bnc_hw.explore.budget.sliding_search import SlidingSearch, better_search, sliding_starts
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.learn.registry import warn_of_idle
 from bnc_hw.learn.rows import TrainingRows
-from bnc_hw.options.data import ColumnOptions, ReadingOptions, SamplingOptions, SplitOptions
+from bnc_hw.model import Layout
+from bnc_hw.options.data import ColumnOptions, ImageOptions, ReadingOptions, SamplingOptions, SplitOptions
 from bnc_hw.options.group import parameters_of, refuse_unknown, takes
 from bnc_hw.options.limits import GoalOptions, Limits
 from bnc_hw.options.quantizing import PointOptions
@@ -42,7 +44,12 @@ class BudgetResult:
     accuracy_bound: float | None = None  # with `min_accuracy`: the lower limit from the rows set aside
 
 
-_ROW_OPTIONS = (ColumnOptions, ReadingOptions.only("keep"), SamplingOptions.only("class_weight"))
+_ROW_OPTIONS = (
+    ColumnOptions,
+    ImageOptions,
+    ReadingOptions.only("keep"),
+    SamplingOptions.only("class_weight"),
+)
 
 
 @takes(
@@ -80,7 +87,12 @@ def fit_budget(
     )
     if options.get("confidence") is not None and not search.reserves:
         raise InputError("in a budget search, --confidence is that of --min-accuracy: give that too")
-    rows = load_rows((X, y), RowOptions.of({**training, **options}), validates=True, reserves=search.reserves)
+    rows = load_rows(
+        (X, y),
+        RowOptions.of({**training, **options}, X if getattr(X, "ndim", 0) == 4 else None),
+        validates=True,
+        reserves=search.reserves,
+    )
     return search_budget(rows, search)
 
 
@@ -94,13 +106,16 @@ def search_budget(rows: TrainingRows, options: SearchOptions) -> BudgetResult:
     if place_and_route and budget.device.family.nextpnr:
         yowasp_version(budget.device.family.nextpnr)  # a missing one shows before the long search
 
-    starts = first_candidates(training, _architectures(options, budget), budget.device.lut_inputs)
-    warn_of_idle(training, beside={"structure": starts[0].learner.structure})
+    sliding, starts = _starts(rows.layout, training, options, budget)
+    warn_of_idle(training, beside={"structure": [*sliding, *starts][0].learner.structure})
     rows, guarantee = rows.reserve(point, risk_share=RISK_SHARES[0]) if point else (rows, None)
     rows, unseen = goal.reserve(rows) if goal else (rows, None)
     trainer = Trainer(rows, fixed=training, guarantee=guarantee)
     trials = Trials(trainer, budget.device, core_options, budget.timing)
     search = Search(trials, budget, starts, fixed=set(training))
+    if sliding:
+        own = SlidingSearch(trials, budget, sliding, fixed=set(training))
+        search = better_search(own, search) if starts else own
     bound = None
     if goal and unseen is not None:
         pick, bound = smallest_core(search, goal, unseen, place_and_route=place_and_route)
@@ -121,18 +136,37 @@ def search_budget(rows: TrainingRows, options: SearchOptions) -> BudgetResult:
     )
 
 
-def _architectures(options: SearchOptions, budget: Budget) -> tuple[str, ...]:
-    core_options, limits = options.core.given, options.limits
+def _starts(
+    layout: Layout, training: Mapping[str, Any], options: SearchOptions, budget: Budget
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The first candidates of sliding tables, and those of the other structures."""
+    core_options, lut_inputs = options.core.given, budget.device.lut_inputs
+    in_ram = core_options.get("ram_tables", not (budget.only_luts or budget.max_brams == 0))
+    usable = _usable_architectures(core_options)
+    sliding = sliding_starts(layout, training, usable, bool(in_ram), lut_inputs)
+    try:
+        return sliding, first_candidates(training, _architectures(options, budget), lut_inputs)
+    except InputError:  # such as more tests in a table than ferns take
+        if not sliding:
+            raise
+        return sliding, []
+
+
+def _usable_architectures(core_options: Mapping[str, Any]) -> tuple[str, ...]:
     if "arch" in core_options:
         return (core_options["arch"],)
     usable = tuple(arch for arch in ARCHITECTURES if not idle_options(arch, core_options))
     if not usable:
         raise InputError("--lanes and --logic-depth apply to different architectures: give one")
+    return usable
+
+
+def _architectures(options: SearchOptions, budget: Budget) -> tuple[str, ...]:
+    usable, limits = _usable_architectures(options.core.given), options.limits
     in_ram = tuple(arch for arch in usable if ARCHITECTURES[arch].tables_in_ram)
     in_luts = tuple(arch for arch in usable if arch not in in_ram)
-    only_luts = budget.max_brams is None and budget.max_luts is not None and budget.board is None
     is_urgent = (limits.max_latency or limits.max_interval) and budget.max_brams is None
-    if only_luts or budget.max_brams == 0 or is_urgent:
+    if budget.only_luts or budget.max_brams == 0 or is_urgent:
         return in_luts or usable
     # A chip's block RAM holds more table bits than its LUTs do, and a serial core builds far sooner.
     return (in_ram or usable) if budget.max_luts is None else usable

@@ -37,6 +37,11 @@ class Budget:
         area = f"{given} on {place}" if given else f"the {place}"
         return f"{area}, with {self.timing}" if self.timing else area
 
+    @property
+    def only_luts(self) -> bool:
+        """Whether block RAM was not mentioned, so that no table may go there."""
+        return self.max_brams is None and self.max_luts is not None and self.board is None
+
     def load_of(self, estimate: Area, spec: CoreSpec | None = None) -> float:
         """The largest share of any limit that a core is expected to take. Up to 1 fits."""
         expected = {name: getattr(estimate, name) * self.ratios[name] for name in _RESOURCES}

@@ -46,11 +46,11 @@ class Sizer:
         given = 0 if is_free or candidate.lut_inputs is None else getattr(learner, learner.COMPARATOR_LUTS)
         if learner.SIZE not in self.fixed:
             ratio = candidate.comparator_ratio * is_free
-            size = _largest(learner.SIZES, lambda size: self._fits(candidate.resized(size), given, ratio))
+            size = largest(learner.SIZES, lambda size: self._fits(candidate.resized(size), given, ratio))
             candidate = candidate.resized(learner.suited_size(size, candidate.lut_inputs))
         if not is_free:
             return candidate
-        spare = _largest(range(1, 10**6), lambda luts: self._fits(candidate, luts, 0))
+        spare = largest(range(1, 10**6), lambda luts: self._fits(candidate, luts, 0))
         return candidate.changed(learner.COMPARATOR_LUTS, spare)
 
     def scaled(self, candidate: Candidate, factor: float) -> Candidate:
@@ -92,12 +92,12 @@ class Sizer:
             model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
             if architecture_of({**self.trials.core_options, "arch": candidate.arch}).holds_stages:
                 model = model.with_stages(*model.layout.made_by)  # they share its capacity
-            core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate.arch)
+            core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate)
             self._outlines[shape, candidate.arch] = costing.estimate_on(core, self.trials.device), core.spec
         return self._outlines[shape, candidate.arch]
 
 
-def _largest(values: range, fits: Callable[[int], bool]) -> int:
+def largest(values: range, fits: Callable[[int], bool]) -> int:
     """The last value that fits, or else the first. It starts low, as large values take long to judge."""
     high = 1
     while high < len(values) and fits(values[high]):

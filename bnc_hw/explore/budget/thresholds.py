@@ -20,7 +20,7 @@ def with_thresholds(search: Search, pick: Trial, guarantee: Guarantee, *, place_
         trial = pick if size == 1 else trials.train(search.sizer.scaled(pick.candidate, size), "final")
         model = at_operating_point(trial.trained.model, guarantee, risk_share=risk_share / RISK_SHARES[0])
         is_as_foreseen = trial.synthesis is not None and model.hash == trial.core.model.hash
-        trial = replace(trial, core=trials.core_of(model, trial.candidate.arch))
+        trial = replace(trial, core=trials.core_of(model, trial.candidate))
         if not is_as_foreseen:
             trial = search.synthesized(trial, place_and_route)
         if search.fits(trial):

@@ -19,6 +19,7 @@ MAX_DESIGNS = 10_000
 
 _WITH_LANES = [name for name, each in ARCHITECTURES.items() if "lanes" in each.options]
 _CORE_AXES = {name: parameter for name, parameter in CoreOptions.parameters().items() if parameter.axis}
+_SWEPT = {structure: kind for structure, kind in STRUCTURES.items() if not kind.SLIDES}
 AXES = {name: parameter for name, parameter in PARAMETERS.items() if parameter.axis} | _CORE_AXES
 
 
@@ -66,7 +67,9 @@ def overridden(axes: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, A
 def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[Design]:
     """Every combination. A structure's own section of `axes` comes before the rest, then its defaults."""
     common, sections = _checked(axes)
-    structures = common.pop("structure", STRUCTURES)
+    structures = common.pop("structure", _SWEPT)
+    if unswept := {*structures, *sections} - set(_SWEPT):
+        raise InputError(f"a sweep does not take --structure {min(unswept)}: use `compile` with a budget")
     for axis in common:
         if not any(axis in _axes_of(structure) for structure in structures):
             raise InputError(
@@ -92,7 +95,7 @@ def open_structures(axes: Mapping[str, Any]) -> list[str]:
     common, sections = _checked(axes)
     return [
         structure
-        for structure in common.get("structure", STRUCTURES)
+        for structure in common.get("structure", _SWEPT)
         if (kind := STRUCTURES[structure]).COMPARATOR_LUTS
         and not set(kind.axes()) & {*common, *sections.get(structure, {})}
     ]

@@ -27,9 +27,11 @@ class Ferns(Learner):
     CALIBRATED = True
 
     # 31 is the most whose one-bit entries add up in five bits.
-    tables: int = Parameter(int, 31, "Ferns: the tables that score each class.", 1, 4096, axis=True).field()
+    tables: int = Parameter(
+        int, 31, "Ferns, sliding: the tables that score each class.", 1, 4096, axis=True
+    ).field()
     table_inputs: int = Parameter(  # an address is a byte
-        int, 6, "Ferns: the tests of a table; 4 suits LUT4 chips.", 1, 8, axis=True
+        int, 6, "Ferns, sliding: the tests of a table; 4 suits LUT4 chips.", 1, 8, axis=True
     ).field()
     shared_tables: bool = Parameter(bool, False, "Ferns: every table scores all classes.", axis=True).field()
     bits: int = Parameter(int, 1, "The width of an entry.", 1, 16, axis=True).field()

@@ -1,6 +1,77 @@
 """Sliding tables: a few small tables, read at every position of an image or every step of a window.
 
-`learner` runs the steps and gives the plain arrays of `tables`. `planes` turns pixels into addresses, on rows
-that `augmentation` distorts. `descent` trains the entries, `search` finds a table's next test from the rows
-that descent found hard, and `rounding` brings the entries to their final width while training goes on.
+`fit` makes the model, and `widths` chooses its entries' width. `learner` runs the steps and gives the plain
+arrays of `tables`. `planes` turns pixels into addresses, on rows that `augmentation` distorts. `descent`
+trains the entries, `search` finds a table's next test from the rows that descent found hard, and `rounding`
+brings the entries to their final width while training goes on.
 """
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bnc_hw.learn.learner import Learner
+from bnc_hw.options.parameter import Parameter
+
+MAX_TESTS, MAX_BITS = 12, 16
+SIDES = (3, 5, 7)  # of a square patch
+LENGTHS = (8, 16, 32, 64)  # of a patch along a single line or column
+IMAGE_TAP_BITS, LINE_TAP_BITS = 6, 12  # a signal has quiet stretches, which its top bits do not show
+DRAFT_EFFORT = 0.3
+
+
+def patch_sizes(frame: tuple[int, int]) -> tuple[int, ...]:
+    """The values of `patch` that validation chooses among, for frames of this height and width."""
+    return tuple(sorted({min(size, max(frame)) for size in (LENGTHS if 1 in frame else SIDES)}))
+
+
+def patch_shape(size: int, frame: tuple[int, int]) -> tuple[int, int]:
+    return min(size, frame[0]), min(size, frame[1])
+
+
+def with_sliding_tables(training: Mapping[str, Any], *, quantized: bool = True) -> dict[str, Any]:
+    """The training options for images, if the user chose no structure."""
+    return {"structure": "sliding", **training}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sliding(Learner):
+    STRUCTURES = ("sliding",)
+    FIT = "bnc_hw.learn.sliding.fit:fit_sliding"
+    SIZE = "tables"
+    SIZES = range(1, 33)  # training takes time in proportion
+    SLIDES = True
+    NO_FRAME = "sliding tables read images or streams: give --image HxW, or --window and --structure sliding"
+
+    tables: int = Parameter(int, 8, "The tables, which all score every class.", 1, 256, axis=True).field()
+    table_inputs: int = Parameter(int, 9, "The tests of a table.", 1, MAX_TESTS, axis=True).field()
+    bits: int | None = Parameter(int, None, "The width of an entry.", 1, MAX_BITS, axis=True).field()
+    patch: int | None = Parameter(
+        int,
+        None,
+        "Sliding tables: the side of the square that their tests read, or its length in a stream.",
+        1,
+        1024,
+        default_text="validation chooses",
+    ).field()
+    tap_bits: int | None = Parameter(
+        int,
+        None,
+        "Sliding tables: how many of a value's top bits the tests read.",
+        1,
+        26,
+        default_text=f"{IMAGE_TAP_BITS}; {LINE_TAP_BITS} for a stream",
+    ).field()
+    effort: float = 1.0  # only a draft takes less
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return super().settings | {"patch": self.patch, "tap_bits": self.tap_bits}
+
+    def __str__(self) -> str:
+        known = {"{}-bit": self.bits, "patch {}": self.patch, "tap bits {}": self.tap_bits}
+        extras = [text.format(value) for text, value in known.items() if value]
+        return ", ".join(["sliding", f"{self.tables} tables of {self.table_inputs} tests", *extras])
+
+    def implied_options(self, *, draft: bool) -> dict[str, Any]:
+        return {"effort": DRAFT_EFFORT} if draft else {}

@@ -9,15 +9,14 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from bnc_hw.data.splits import Split
+from bnc_hw.data.splitting.splitter import Split
+from bnc_hw.learn.sliding import patch_shape, patch_sizes
 from bnc_hw.learn.sliding.augmentation import DISTORTIONS
 from bnc_hw.learn.sliding.descent import Descent, Rows
 from bnc_hw.learn.sliding.planes import LUMA_AND_CHROMA, Planes
 from bnc_hw.learn.sliding.schedule import cool, grow
 from bnc_hw.learn.sliding.tables import Integers, Shape
 
-SIDES = (3, 5, 7)  # of a square patch
-LENGTHS = (8, 16, 32, 64)  # of a patch along a single line or column
 OTHER_PATCH_GAIN = 0.03  # of the loss. A draft is a rough guide, so the second size stands unless so beaten
 DRAFT_TABLES, DRAFT_TESTS, DRAFT_EFFORT = 3, 7, 0.33
 DECAY_FACTOR = 3
@@ -52,8 +51,9 @@ def choose_planes(rows: Rows, split: Split, shape: Shape, steps: float, seed: in
     """The channels, then the patch, under which a small draft of about this many steps does best."""
     channels, height, width = rows.codes.shape[1:]
     mixes = np.eye(channels, dtype=int), LUMA_AND_CHROMA
-    sizes = LENGTHS if 1 in (height, width) else SIDES
-    patches = sorted({shape.patch or (min(size, height), min(size, width)) for size in sizes})
+    patches = sorted(
+        {shape.patch or patch_shape(size, (height, width)) for size in patch_sizes((height, width))}
+    )
 
     @cache
     def draft_loss(mix: int, patch: tuple[int, int]) -> float:
@@ -67,7 +67,7 @@ def choose_planes(rows: Rows, split: Split, shape: Shape, steps: float, seed: in
         return loss
 
     def planes_of(mix: int, patch: tuple[int, int]) -> Planes:
-        return Planes(rows.codes, mixes[mix], patch, shape.tap_bits)
+        return Planes(rows.codes, mixes[mix], patch, shape.tap_bits, tests_places=shape.tests_places)
 
     mix = min(range(2), key=lambda mix: draft_loss(mix, patches[0])) if channels == 3 else 0
     if len(patches) == 1:

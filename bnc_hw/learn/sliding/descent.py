@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import softmax
 
+from bnc_hw.adam import Adam
 from bnc_hw.jit import kernel
-from bnc_hw.learn.bayes.adam import Adam
 from bnc_hw.learn.sliding.augmentation import Augmentation
 from bnc_hw.learn.sliding.planes import Addresses, Planes, address, count_reads
 from bnc_hw.learn.sliding.tables import Integers

@@ -3,15 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.errors import InputError
+from bnc_hw.learn.sliding import MAX_BITS, MAX_TESTS
 from bnc_hw.learn.sliding.choices import choose_planes, choose_training
 from bnc_hw.learn.sliding.descent import BATCH, Descent, Rows
 from bnc_hw.learn.sliding.rounding import round_costs
 from bnc_hw.learn.sliding.schedule import cool, grow, swap
 from bnc_hw.learn.sliding.tables import Integers, Shape, SlidingTables
 
-MAX_TESTS, MAX_BITS, MAX_CODE = 12, 16, 1 << 30
+MAX_CODE = 1 << 30
 # The work is counted in epochs. Few rows are read more often, the more so if they are small.
 MIN_EPOCH_ROWS, MIN_EPOCH_PIXELS, SMALL_EPOCH_ROWS, MAX_EPOCH_ROWS = 8_000, 5_000_000, 40_000, 100_000
 DRAFT_EPOCHS, GROW_EPOCHS, TRIAL_EPOCHS, SWAP_EPOCHS, COOL_EPOCHS, ROUND_EPOCHS = 1.5, 4, 1, 8, 5, 4

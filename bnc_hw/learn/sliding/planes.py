@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.jit import kernel
-from bnc_hw.learn.sliding.tables import Channels, Integers, PlaceTest, Tap, TapTest, Wiring
+from bnc_hw.learn.sliding.tables import Channels, Integers, Wiring
+from bnc_hw.stages.taps.model import PlaceTest, Tap, TapTest
 
 Addresses = NDArray[np.uint16]
 
@@ -20,7 +21,16 @@ _STRIDE = 64  # a loop over a multiple of this is all vector instructions
 class Planes:
     """The layout for images like `codes[row, channel, y, x]`, with these mixtures of their channels."""
 
-    def __init__(self, codes: Integers, mix: Integers, patch: tuple[int, int], tap_bits: int | None) -> None:
+    def __init__(
+        self,
+        codes: Integers,
+        mix: Integers,
+        patch: tuple[int, int],
+        tap_bits: int | None,
+        *,
+        tests_places: bool = True,
+    ) -> None:
+        self.tests_places = tests_places
         self.height, self.width = codes.shape[2:]
         self.patch, self.pixels = patch, self.height * self.width
         self.limits = np.array([codes.min(axis=(0, 2, 3)), codes.max(axis=(0, 2, 3))], dtype=np.int64)

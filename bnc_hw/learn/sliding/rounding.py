@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bnc_hw.learn.progress import progress
 from bnc_hw.learn.sliding.descent import Descent
 from bnc_hw.learn.sliding.tables import Integers
+from bnc_hw.progress import progress
 
 STAGES = 100
 UNIT = 0.55  # for three bits, in standard deviations of the entries

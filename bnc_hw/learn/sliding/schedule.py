@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from bnc_hw.learn.bayes.adam import cosine_decay
-from bnc_hw.learn.progress import progress
+from bnc_hw.adam import cosine_decay
 from bnc_hw.learn.sliding.descent import Descent
 from bnc_hw.learn.sliding.search import best_test
+from bnc_hw.progress import progress
 
 EMPTY_SHARE = 0.25  # of the tables lack a test at any time, while tests are swapped
 

@@ -73,7 +73,7 @@ class _Proposals:
 
     def new(self) -> Test:
         planes, rng, kind = self._planes, self._rng, self._rng.random()
-        if kind < PLACE_SHARE:
+        if kind < PLACE_SHARE and planes.tests_places:
             axis = rng.integers(planes.height == 1, 2)
             return self._with_threshold(int(self._channels + axis) * planes.pixels, planes.zero)
         a = self._tap(rng.integers(self._channels), *rng.integers(planes.patch))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.stages.taps.model import PlaceTest, Tap, TapTest
+
 Integers = NDArray[np.integer]
 
 
@@ -17,6 +19,9 @@ class Shape:
     tests: int = 9  # of a table
     patch: tuple[int, int] | None = None  # height and width; with None, validation chooses
     tap_bits: int | None = None  # how many of a channel's top bits the tests read; with None, all
+    tests_places: bool = (
+        True  # whether a test may ask for the position, which overlapping windows do not share
+    )
 
 
 class Channels(NamedTuple):
@@ -24,29 +29,6 @@ class Channels(NamedTuple):
 
     mix: Integers
     shifts: Integers
-
-
-class Tap(NamedTuple):
-    """So many lines above and pixels before the newest pixel, which is the patch's bottom right one."""
-
-    dy: int
-    dx: int
-    channel: int
-
-
-class TapTest(NamedTuple):
-    """`a - b >= threshold`, or `a >= threshold` with no `b`."""
-
-    a: Tap
-    b: Tap | None
-    threshold: int
-
-
-class PlaceTest(NamedTuple):
-    """Whether the newest pixel's row (`axis` 0) or column (1), counted from 0, is at least `threshold`."""
-
-    axis: int
-    threshold: int
 
 
 @dataclass(frozen=True, eq=False)

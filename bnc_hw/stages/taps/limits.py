@@ -1,12 +1,11 @@
 """The sizes that sliding tables take. See docs/limits.md."""
 
 from bnc_hw.errors import InputError
-from bnc_hw.model.limits import Limit
+from bnc_hw.model.limits import IMAGE_VALUES, Limit
 
 HEIGHT = Limit(2_048, "lines")
 WIDTH = Limit(2_048, "pixels in a line")
 CHANNELS = Limit(8, "channels")  # of an image. A stream has its own limit
-VALUES = Limit(2**18, "values")  # height x width x channels. 320 x 240 x 3 is 230,400
 PATCH_HEIGHT = Limit(32, "lines")
 PATCH_WIDTH = Limit(1_024, "pixels or steps in a line")
 TESTS = Limit(4_096, "different tests")
@@ -21,7 +20,7 @@ def check_image(height: int, width: int, channels: int) -> None:
     HEIGHT.check(height, owner, remedy)
     WIDTH.check(width, owner, remedy)
     CHANNELS.check(channels, owner, "Leave some out")
-    VALUES.check(height * width * channels, f"{owner} x {channels}", remedy)
+    IMAGE_VALUES.check(height * width * channels, f"{owner} x {channels}", remedy)
 
 
 def check_patch(patch: tuple[int, int], frame: tuple[int, int]) -> None:

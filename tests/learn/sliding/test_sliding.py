@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from bnc_hw.data.splits import Splitter
+from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.errors import InputError
 from bnc_hw.learn.sliding import descent as descent_module
 from bnc_hw.learn.sliding.augmentation import DISTORTIONS, Augmentation
