@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bnc_hw.boards import Board
+from bnc_hw.boards import Board, BoardOptions
 from bnc_hw.bounds.widths import takes_narrower
 from bnc_hw.errors import InputError, flag
 from bnc_hw.explore.budget.options import SearchOptions
@@ -27,7 +27,7 @@ from bnc_hw.rtl.spec import architecture_of, check_options, default_arch
 from bnc_hw.rtl.uart.line import baud_divisor
 from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 from bnc_hw.tools.board.flows import FLOWS
-from bnc_hw.tools.options import BoardOptions, CheckOptions, SimulationOptions, SynthesisOptions
+from bnc_hw.tools.options import CheckOptions, SimulationOptions, SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.simulation.verdicts import check_waves_file
 

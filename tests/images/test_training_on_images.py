@@ -7,13 +7,13 @@ from PIL import Image
 
 import bnc_hw
 from bnc_hw import BayesNetClassifier
-from bnc_hw.cli import main
+from bnc_hw.cli import cli
 from bnc_hw.errors import BncWarning, InputError
 from tests.strokes import SMALL, strokes
 
 
 def run(*words):
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    result = CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

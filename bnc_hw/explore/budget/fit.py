@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from bnc_hw.boards import BoardOptions
 from bnc_hw.core import Core
 from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.accuracy_search import smallest_core
@@ -26,7 +27,7 @@ from bnc_hw.options.quantizing import PointOptions
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.spec import idle_options
-from bnc_hw.tools.options import BoardOptions, SynthesisOptions
+from bnc_hw.tools.options import SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
 from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
