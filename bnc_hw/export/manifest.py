@@ -19,7 +19,9 @@ def manifest(spec: CoreSpec) -> dict[str, Any]:
     version_2_keys: dict[str, Any] = {} if reject_index is None else {"reject_index": reject_index}
     version_2_keys |= spec.manifest_keys
     return {
-        "format_version": 2 if version_2_keys or spec.bus else spec.model.layout.framing.format_version,
+        "format_version": 2
+        if version_2_keys or spec.bus
+        else min(2, spec.model.layout.framing.format_version),
         **{option: value for option, value in spec.options.items() if value is not None},
         "model_hash": spec.model.hash,
         "layout_hash": spec.model.layout.hash,

@@ -106,7 +106,7 @@ def test_json_gives_the_same_front_end_back():
         ((0, 1), "the window must be"),
         ((1024, 1), "--hop 4 or more"),
         ((8, 4, True), "--hop would do nothing"),
-        ((8, 4, False, 2e6), "limit is 1,000,000"),
+        ((8, 4, False, 2e9), "limit is 1,000,000,000"),
         ((8, 4, False, float("nan")), "above 0"),
     ],
 )

@@ -85,9 +85,17 @@ def _from_arrays(files: list[Path], framing: ImageFraming, layout: Layout | None
             pixels.append(framing.as_rows(arrays[0]))
             labels.append(arrays[1])
     X = _frame(np.concatenate(pixels), layout.names if layout else None)
-    if any(each is None for each in labels):
-        return Dataset(X, None, None)
-    return Dataset(X, np.concatenate(labels), "y")
+    rows = _with_origins(Dataset(X, None, None), files, list(map(len, pixels)))
+    return (
+        rows if any(each is None for each in labels) else replace(rows, y=np.concatenate(labels), label="y")
+    )
+
+
+def _with_origins(rows: Dataset, files: list[Path], counts: list[int]) -> Dataset:
+    """Each file holds so many of the images."""
+    names = pd.Categorical(np.repeat(list(map(str, files)), counts))
+    numbers = pd.Index(np.concatenate([np.arange(count) + 1 for count in counts]))
+    return replace(rows, files=names, row_numbers=numbers)
 
 
 def _from_pictures(
@@ -105,8 +113,8 @@ def _from_pictures(
             f"{files[0]} has {8 * pixels.itemsize} bits a pixel, and the model takes {8 * column.bytes}. "
             "Save the pictures at that depth, or give their pixels in an .npz file"
         )
-    X, names = _frame(pixels, layout.names if layout else None), pd.Categorical(list(map(str, files)))
-    return Dataset(X, None if y is None else interpret.narrowest(y), label, names)
+    X, y = _frame(pixels, layout.names if layout else None), None if y is None else interpret.narrowest(y)
+    return _with_origins(Dataset(X, y, label), files, [1] * len(files))
 
 
 def _model_labels(files: list[Path], layout: Layout, reading: Mapping[str, Any]) -> tuple[str | None, Any]:

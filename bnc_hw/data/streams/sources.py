@@ -13,7 +13,7 @@ from bnc_hw.data.files.sheets import Audio
 from bnc_hw.data.names import listed
 from bnc_hw.data.streams.time_stamps import as_stamps, warn_of_gaps
 from bnc_hw.errors import InputError
-from bnc_hw.model import Layout, NumericColumn, limits
+from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.model.sensor import check_rate, recording_name
 from bnc_hw.model.stamps import TIME_NAME, Stamps
@@ -24,6 +24,8 @@ _SENSOR_NAME = re.compile(
     r"(?<![a-z])(linear|total|user)?[ _-]?(acc(el(erometer|eration)?)?|gyro?(scope)?|mag(n|netometer)?"
     r"|gravity|orientation|barometer)([ _-]?uncalibrated)?(?![a-z])"
 )
+
+MAX_STAMPED_RATE = 1_000_000  # a higher rate that time stamps suggest counts only if --rate states it
 
 
 def recording_names(steps: Dataset, lengths: Lengths) -> list[str] | None:
@@ -70,7 +72,7 @@ def with_measured_rate(framing: Framing, steps: Dataset, stamps: Stamps | None, 
         rate = None if stamps.unit is None else float(f"{1 / (interval * stamps.unit):.4g}")
         other = recording_name(int(np.nanargmin(np.abs(stamps.intervals(lengths) - interval))), names)
         check_rate(stamps, lengths, names, rate=rate, interval=interval, owner=f"{other} has")
-        if framing.rate is None and rate is not None and rate <= limits.RATE.most:
+        if framing.rate is None and rate is not None and rate <= MAX_STAMPED_RATE:
             framing = replace(framing, rate=rate)
     warn_of_gaps(stamps, lengths)
     return framing

@@ -67,6 +67,11 @@ def shape_of(layout: Layout, options: Sliding) -> tuple[tuple[int, int], Shape]:
     classes = len(layout.classes)
     if (frame := layout.framing.frame) is None:
         raise InputError(Sliding.NO_FRAME)
+    if (framing := layout.framing).cycles_a_step == 0:
+        raise InputError(
+            f"a clock of {framing.clock_mhz:g} MHz cannot take {framing.rate:,.0f} steps a second, as each "
+            "needs a cycle. Raise --clock-mhz"
+        )
     limits.MODEL_ENTRIES.check(
         options.tables * classes << options.table_inputs, "the model", "Ask for fewer tables or tests"
     )

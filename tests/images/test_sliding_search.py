@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+import bnc_hw
+from bnc_hw.errors import InputError
+from bnc_hw.explore.budget.candidate_search import Search
+from bnc_hw.explore.budget.candidates import Trials, first_candidates
+from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.explore.budget.sliding_search import SlidingSearch, better_search, sliding_starts
+from bnc_hw.explore.trainer import Trainer
+from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.tools.synthesis.devices import find_device
+from tests.strokes import strokes
+
+XC7 = find_device("xc7")
+FIXED = {"patch": 3, "tap_bits": 3}
+
+
+def searches(data, luts, brams):
+    rows = load_rows(data, RowOptions.of({"image": data[0].shape[1:]}))
+    trials, budget = Trials(Trainer(rows, FIXED, cross_validate=False), XC7, {}), Budget(XC7, luts, brams)
+    sliding = sliding_starts(rows.layout, FIXED, ["parallel"], brams > 0, 6)
+    ferns = first_candidates({"structure": "ferns"}, ["parallel"], 6)
+    fixed = {"sharpness", "jitter", "shift", "bits", "comparator_ratio"}
+    return SlidingSearch(trials, budget, sliding, FIXED), Search(trials, budget, ferns, fixed)
+
+
+@pytest.mark.parametrize(("luts", "brams"), [(200, 0), (400, 2)])
+def test_an_untrained_shape_is_sized_to_the_budget(luts, brams):
+    search, _ = searches(strokes(600, noise=200), luts, brams)
+    trial = search.trials.train(search.sizer.fit(search.starts[0]), "draft")
+    assert 0.7 < search.load(trial) < 1.1
+    assert trial.estimate.brams == brams
+
+
+def test_validation_chooses_between_sliding_tables_and_ferns():
+    sliding, ferns = searches(strokes(600, size=(16, 16)), 150, 1)
+    assert better_search(sliding, ferns) is sliding
+    X = np.random.default_rng(0).integers(256, size=(600, 16, 16))
+    sliding, ferns = searches((X, X[:, 5, 9] > 127), 150, 1)  # one pixel among the noise of all the others
+    assert better_search(sliding, ferns) is ferns
+
+
+def test_compile_gives_a_checked_core_within_the_budget(tmp_path):
+    X, y = strokes(30, 1)
+    options = {"image": "8x10", "max_luts": 200, "max_brams": 1, "ordered": False, **FIXED}
+    report = bnc_hw.compile(strokes(300), tmp_path, test=(X, y), **options)
+    assert report["structure"] == "sliding"
+    assert report["luts"] <= 200
+    assert report["brams"] <= 1
+    assert report["accuracy"] == 1
+    assert bnc_hw.Core.open(tmp_path).spec.interval_cycles == 80
+
+
+def test_a_search_refuses_to_slide_over_a_table():
+    X, y = strokes(60)
+    with pytest.raises(InputError, match="give --image HxW"):
+        bnc_hw.fit_budget(X.reshape(60, -1), y, max_luts=100, training={"structure": "sliding"})
