@@ -31,7 +31,7 @@ _WORDS = {Count: "a count", Share: "a fraction from 0 to 1", Number: "a number"}
 
 # The type of each fact, by what measures it.
 _Types = dict[str, Any]
-_TRAINING: _Types = {"seed": Count, "training_data_hash": str}
+_TRAINING: _Types = {"seed": Count, "training_data_hash": str, "input_weights": list[Share]}
 _BY_CLASS: _Types = {
     "class_rows": list[Count],
     **dict.fromkeys(("recall", "precision"), list[Share | None]),
@@ -84,6 +84,7 @@ def known_facts(model: QuantizedNetwork, facts: Facts | None) -> dict[str, Any]:
     unknown = len(known.get("unknown_labels", ()))
     lengths = dict.fromkeys(_BY_CLASS, len(model.classes))
     lengths |= {"confusion": len(model.classes) + unknown, "unknown_rows": unknown, "accuracy_interval": 2}
+    lengths["input_weights"] = len(model.encoding.columns)
     for key, length in lengths.items():
         if key in known and len(known[key]) != length:
             raise InputError(f"the fact {key} must be a list of {length}, not of {len(known[key])}")

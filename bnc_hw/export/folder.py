@@ -34,7 +34,7 @@ from bnc_hw.export.processors import (
 from bnc_hw.export.rendering import render
 from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.folders import claim, write_generated
-from bnc_hw.model.reasons import input_weights
+from bnc_hw.model.reasons import input_weights, input_words
 from bnc_hw.model.stage import Place
 from bnc_hw.rtl.capacity import DESCRIPTIONS
 from bnc_hw.rtl.reloadable.spec import FIRST_MODEL_FILE
@@ -152,6 +152,13 @@ def _read_columns(spec: CoreSpec) -> set[int]:
     return {model.encoding.variables[index].column for table in model.tables for index in table.variables}
 
 
+def _ranked_inputs(spec: CoreSpec, facts: Facts) -> list[tuple[str, float]]:
+    """Those that have any weight, the heaviest first."""
+    words, weights = input_words(spec.model), facts.get("input_weights") or input_weights(spec.model) or []
+    weighed = [(words[column], weight) for column, weight in enumerate(weights) if weight]
+    return sorted(weighed, key=lambda each: -each[1])
+
+
 def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
     layout = spec.model.layout
     return render(
@@ -162,8 +169,7 @@ def data_sheet_text(spec: CoreSpec, facts: Facts) -> str:
         capacity_descriptions=DESCRIPTIONS,
         statuses=list(ModelStatus),
         read_columns=_read_columns(spec),
-        # A stage on the sums adds up the tables of many places, so no one input has a table's weight.
-        input_weights=[] if spec.model.stages_at(Place.ON_SUMS) else input_weights(spec.model),
+        ranked_inputs=_ranked_inputs(spec, facts),
         column_ids=identifiers(layout.names),
         label_ids=identifiers(layout.classes),
         **integration_values(spec),

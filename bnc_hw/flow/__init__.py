@@ -17,6 +17,7 @@ from bnc_hw.flow.options import COMPILE_GROUPS, CompileOptions
 from bnc_hw.flow.training import train_and_quantize
 from bnc_hw.folders import claim
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.model.reasons import input_weights
 from bnc_hw.options.group import takes
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_split
@@ -103,6 +104,7 @@ def _compile(data: Any, test: Any, folder: Path, given: CompileOptions, keywords
         report_build(report, core.build(folder, board=given.board, baud=given.build.baud))
     report_latency(report, core.spec.latency_cycles)
     facts = {**report, "command": compile_command(core.model.layout, data, test, keywords)}
+    facts["input_weights"] = input_weights(core.model, tested.X)
     core.write(folder, facts=facts)  # last, so that a core that fails never replaces a good one
     report.add("written", str(folder))
     if likely:

@@ -15,6 +15,7 @@ from bnc_hw.model.stage import Place, Trace
 REASONS = 3  # for each result, by default
 _BLOCK_VALUES = 2**20  # held at a time, so that memory does not grow with rows times tables or classes
 _LEAST_ROW_VALUES = 128  # a row's texts take about as much memory
+_WEIGHED_ROWS = 1024
 
 Columns = dict[str, NDArray[Any]]
 
@@ -28,25 +29,46 @@ def input_words(model: Any) -> list[str]:
     return words
 
 
-def input_weights(model: Any) -> list[tuple[str, float]]:
-    """The inputs that matter, with their shares of the weight, the heaviest first.
+def input_weights(model: Any, X: Any = None) -> list[float] | None:
+    """For each of the `input_words`, its share of how far the classes' sums move against each other.
 
-    An input's weight is how far it moves the classes' sums against each other, as a mean over each table's
-    rows. That needs no data, and so takes every bin as equally likely.
+    An input moves them when it is shuffled among the rows `X`, or else among made-up rows.
+    With a stage on the sums, no input is one value of a row, and so there are no weights.
     """
+    if model.stages_at(Place.ON_SUMS):
+        return None
     encoding: Encoding = model.encoding
-    weights, classes = np.zeros(len(encoding.columns)), len(model.classes)
+    rng = np.random.default_rng(0)
+    codes = _any_codes(encoding, rng) if X is None else model.table_inputs(X)
+    bins = encoding.bins_of_codes(codes[rng.permutation(len(codes))[:_WEIGHED_ROWS]])
+    readers = defaultdict(list)
     for table in model.tables:
-        entries = table.entries.astype(np.float64).reshape(*encoding.shape(table.variables), -1)
-        columns = np.array([encoding.variables[index].column for index in table.variables])
-        for column in np.unique(columns):
-            moves = entries - entries.mean(axis=tuple(np.flatnonzero(columns == column)), keepdims=True)
-            common = moves.sum(axis=-1, keepdims=True) / classes  # to all classes, so it changes no answer
-            unscored = (classes - len(table.classes)) * np.abs(common).sum()
-            weights[column] += (np.abs(moves - common).sum() + unscored) / len(table.entries)
-    weights, words = weights.round(9), input_words(model)
-    ranked = np.argsort(-weights, kind="stable")
-    return [(words[column], float(weights[column] / weights.sum())) for column in ranked if weights[column]]
+        for column in {encoding.variables[index].column for index in table.variables}:
+            readers[column].append(table)
+
+    weights, shuffled = np.zeros(len(encoding.columns)), bins.copy(order="F")
+    columns = np.array([variable.column for variable in encoding.variables])
+    for column, tables in readers.items():
+        own = np.flatnonzero(columns == column)
+        shuffled[:, own] = np.roll(bins[:, own], 1, axis=0)  # the rows are in a random order
+        moves = np.zeros((len(bins), len(model.classes)))
+        for table in tables:
+            was, now = (
+                table.entries[encoding.table_rows(table.variables, each)] for each in (bins, shuffled)
+            )
+            moves[:, table.classes] += np.subtract(now, was, dtype=np.float64)
+        weights[column] = np.abs(moves - moves.mean(axis=1, keepdims=True)).sum()
+        shuffled[:, own] = bins[:, own]
+    shares: list[float] = (weights / (weights.sum() or 1)).round(4).tolist()
+    return shares
+
+
+def _any_codes(encoding: Encoding, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Rows in which each range between two of a column's thresholds is equally likely."""
+    starts = [{column.min_code} for column in encoding.columns]
+    for variable in encoding.variables:
+        starts[variable.column].update(variable.thresholds)
+    return np.column_stack([rng.choice(sorted(codes), _WEIGHED_ROWS) for codes in starts])
 
 
 class Parts:

@@ -123,7 +123,10 @@ def test_a_table_of_one_class_can_speak_for_it():
 
 
 def test_inputs_are_ranked_by_how_far_they_move_the_sums():
-    assert input_weights(machine()) == [("heat", pytest.approx(9 / 13)), ("shift", pytest.approx(4 / 13))]
+    # Two rows differ in the fern's entry, by 6, in 3 of 8 cases. They differ in the shift, by 2, in half.
+    assert input_weights(machine()) == pytest.approx([9 / 13, 4 / 13, 0], abs=0.04)
+    assert input_weights(machine(), [[2, "day", 0], [3, "night", 1]]) == [0, 1, 0]
+    assert input_weights(machine(), [[2, "day", 0], [15, "night", 1]]) == [0.75, 0.25, 0]
 
 
 def test_memory_beside_the_rows_does_not_grow_with_them(monkeypatch):
