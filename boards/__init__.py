@@ -16,7 +16,6 @@ __all__ = ["BOARDS", "Board", "find_board"]
 
 _FILES = {path.stem.replace("_", "-"): path for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))}
 BOARDS = tuple(_FILES)
-DEFAULT_BAUD = 115_200  # every USB serial adapter makes it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +28,9 @@ class BoardOptions(OptionGroup):
         f"The board to fit, and to build for. One of {', '.join(BOARDS)}, or a board's Python file.",
         metavar="NAME|FILE",
     ).field()
+    # Every USB serial adapter makes the default.
     baud: int = Parameter(
-        int, DEFAULT_BAUD, "The UART's rate. `build` and `run` must be given the same.", 300, 10**8
+        int, 115_200, "The UART's rate. `build` and `run` must be given the same.", 300, 10**8
     ).field()
 
 

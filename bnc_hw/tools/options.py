@@ -1,12 +1,10 @@
-"""The options of simulation, proofs, synthesis and a board's build."""
+"""The options of simulation, proofs and synthesis."""
 
 # ruff: noqa: RUF009  (each call gives a `dataclasses.field`)
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from bnc_hw.boards import BOARDS, DEFAULT_BAUD
 from bnc_hw.options.group import OptionGroup
 from bnc_hw.options.parameter import OutputFile, Parameter
 from bnc_hw.tools import MAX_STATES, PLACER_SEED, PROOF_SECONDS, SIMULATORS
@@ -58,21 +56,6 @@ class SynthesisOptions(OptionGroup):
 @dataclass(frozen=True, kw_only=True)
 class PlacerOptions(OptionGroup):
     seed: int = Parameter(int, PLACER_SEED, "The placer's first seed.", most=2**31 - 1).field()
-
-
-@dataclass(frozen=True, kw_only=True)
-class BoardOptions(OptionGroup):
-    HEADING = "The board"
-
-    board: Any = Parameter(
-        object,
-        None,
-        f"The board to fit, and to build for. One of {', '.join(BOARDS)}, or a board's Python file.",
-        metavar="NAME|FILE",
-    ).field()
-    baud: int = Parameter(
-        int, DEFAULT_BAUD, "The UART's rate. `build` and `run` must be given the same.", 300, 10**8
-    ).field()
 
 
 @dataclass(frozen=True, kw_only=True)
