@@ -31,6 +31,7 @@ class Dataset:
     groups: pd.Series | None = None
     audio: Audio | None = None
     row_numbers: pd.Index | None = None  # in each row's file; a blank line is a gap
+    recordings: NDArray[np.integer] | None = None  # changes where a file starts a new recording
     dropped: frozenset[str] = frozenset()  # the columns that --drop left out
     spare: pd.DataFrame | None = None  # for a model: the files' other columns, as they were read
 

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
@@ -128,6 +129,15 @@ def select(names: Sequence[str], wanted: ColumnNames | None, option: str) -> lis
             raise InputError(f"{option} names {key!r}, which is not among the columns {listed(names)}")
         selected += found
     return selected
+
+
+def matching(names: Sequence[str], wanted: ColumnNames | None) -> list[str]:
+    """As `select`, where an option may also mean columns that are not among these."""
+    found: list[str] = []
+    for key in [wanted] if isinstance(wanted, str) else wanted or ():
+        with suppress(InputError):
+            found += select(names, [key], "")
+    return found
 
 
 def listed(values: Iterable[Any], shown: int = 8) -> str:

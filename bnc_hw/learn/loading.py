@@ -17,6 +17,7 @@ import pandas as pd
 from sklearn.datasets import load_digits
 
 from bnc_hw.data import Dataset, learn_layout
+from bnc_hw.data.files.folders import own_split
 from bnc_hw.data.reading.framings import framing_of
 from bnc_hw.data.reading.labelled import (
     by_name,
@@ -149,7 +150,7 @@ def load_rows(
 
     Args:
         data: Files, a `Dataset` or a pair `(X, y)`. None is scikit-learn's digits.
-        test: Rows to report on, given like `data`, or as `(X, y, groups)`.
+        test: Rows to report on, given like `data`, or as `(X, y, groups)`. By default `data`'s test folder.
         set_aside: Whether rows are kept from training, to report on: those that `test` has too, or without
             `test` some of `data`. "test or folds" keeps all of a table with few groups, to cross-validate.
         validates: Whether the caller will choose on validation rows. A front end must not learn from them.
@@ -157,6 +158,8 @@ def load_rows(
         front_end_limits: How large a front end may be. By default, only the sensor's rate limits it.
     """
     options = options or RowOptions()
+    if test is None:
+        data, test = own_split(data)
     warn_of_unread(options.reading, data, test)
     limits = front_end_limits or FrontEndLimits.within
     seed = inputs.as_seed(options.seed)

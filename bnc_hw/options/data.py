@@ -15,10 +15,6 @@ def _columns(text: str) -> Any:
     return Parameter(str, (), text, metavar="COLUMN", repeats=True).field()
 
 
-def _parse_delimiter(text: str) -> str:
-    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
-
-
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions(OptionGroup):
     HEADING = "Reading data"
@@ -40,7 +36,6 @@ class ReadingOptions(OptionGroup):
         "What separates cells: a character, tab or space.",
         default_text="whichever of , ; | tab fits",
         metavar="CHARACTER",
-        parse=_parse_delimiter,
     ).field()
     decimal: str | None = Parameter(
         str, None, "The decimal mark. The other may then group thousands.", choices=(".", ",")
@@ -57,6 +52,20 @@ class ReadingOptions(OptionGroup):
         "The row that names the columns, from 1, or 0 for none.",
         default_text="the first that spans the table",
     ).field()
+    join: str | None = Parameter(
+        str,
+        None,
+        "A stream's sensors have a file each, named by this part of the path, such as filename or part2. "
+        "Join them by time stamp.",
+        default_text="names like acc and gyro",
+        metavar="PART",
+    ).field()
+    channels: int | None = Parameter(
+        int,
+        None,
+        "A stream's channels, where a row is a whole recording or an array's axes are in doubt.",
+        least=1,
+    ).field()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +76,7 @@ class SplitOptions(OptionGroup):
         str,
         None,
         "Rows with the same value here, such as one person's, belong together. It is no input. "
-        "With several files, `file` makes each a group.",
+        "With several files, `file` makes each a group, and `folder` or `part1` takes it from the path.",
         default_text="a column named like subject or session",
         metavar="COLUMN",
     ).field()

@@ -35,6 +35,8 @@ ARFF = """% Pumps
         ARFF.replace("'half open'", "half open"),
         ARFF.replace("ok\n", "ok, % checked\n\n"),
         ARFF.replace("ok\n", "ok,{1}\n"),
+        ARFF.replace("ok\n", "ok%checked, twice\n"),
+        ARFF.replace("{shut,'half open'}", "{shut 'half open'}").replace("{ok,worn}", "{ok,worn} {2}"),
         ARFF.replace("1.5,shut,ok", "1.5\tshut\tok").replace("?,'half open',worn", "? 'half open' worn"),
         ARFF.replace("1.5,shut,ok", "{0 1.5}").replace("?,'half open',worn", "{0 ?, 1 'half open', 2 worn}"),
     ],
@@ -79,6 +81,12 @@ def test_arrays_give_their_labels(tmp_path, arrays, suffix):
     path = tmp_path / f"rows.{suffix}"
     np.savez(path, **arrays) if suffix == "npz" else savemat(path, arrays)
     dataset = read_dataset(path)
+    assert (dataset.X.to_numpy().tolist(), dataset.y.tolist()) == (X.tolist(), [1, 0, 1])
+
+
+def test_a_matlab_struct_gives_its_fields(tmp_path):
+    savemat(tmp_path / "rows.mat", {"pumps": {"X": X, "y": [1, 0, 1]}})
+    dataset = read_dataset(tmp_path / "rows.mat")
     assert (dataset.X.to_numpy().tolist(), dataset.y.tolist()) == (X.tolist(), [1, 0, 1])
 
 

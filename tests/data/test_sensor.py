@@ -134,13 +134,6 @@ def test_the_layout_hash_does_not_depend_on_the_ranges(log):
     assert one.hash == other.hash
 
 
-def test_files_of_separate_sensors_are_refused(log, tmp_path):
-    files = [log(f"day{day}/{name}.csv") for day in (1, 2) for name in ("Accelerometer", "Gyroscope")]
-    with pytest.raises(InputError, match=r"day1.Accelerometer.csv, .*day1.Gyroscope.csv .* join"):
-        layout_of(tmp_path)
-    assert layout_of(files[::2]).names == ["x0", "x1"]
-
-
 def test_recordings_that_give_no_window_are_named(log, save):
     with pytest.warns(BncWarning, match="1 of 2 recordings are shorter.*short.csv"):
         files = [

@@ -84,5 +84,5 @@ def test_a_last_column_of_fractions_is_no_default_label(save):
 def test_a_repeated_header_is_no_class(save):
     rows = "word,spam\nbuy,spam\nhi,ham\n"
     assert read_dataset(save(rows), header_row=1).y.tolist() == ["spam", "ham"]
-    with pytest.raises(InputError, match="row 4 repeats the header"):
-        read_dataset(save(rows * 2), header_row=1)
+    with pytest.warns(BncWarning, match="skipped row 4, which repeats the header"):
+        assert read_dataset(save(rows * 2), header_row=1).y.tolist() == ["spam", "ham"] * 2

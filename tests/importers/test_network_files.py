@@ -115,6 +115,13 @@ def test_the_names_of_states(saved, states):
     assert posteriors == pytest.approx(np.array([[0.2, 0.8], [0.9, 0.1]]))
 
 
+def test_a_url_in_a_property_is_no_comment(saved):
+    text = BIF.replace("network plant {", "network plant { property url = http://example.org/a; }", 1)
+    text = text.replace("; }\n}\nvariable", "; } variable", 1)
+    assert "org/a; } variable" in text
+    assert read_network(saved("n.bif", text)).keys() == read_network(saved("m.bif", BIF)).keys()
+
+
 def test_hugin_counts_are_normalized(saved):
     with pytest.warns(BncWarning, match="rows of 'flow' do not sum to 1"):
         nodes = read_network(saved("n.net", NET.replace("0.7 0.2 0.1", "70 20 10")))

@@ -21,6 +21,8 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w
 _CELL = re.compile(rf"\s*({_QUOTED}|[^,\t]*)\s*(?:,|(?<=\t)|$)")
 _SPARSE_CELL = re.compile(rf"(\d+)\s+({_QUOTED}|[^,]+)")
 _QUOTED_OR_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s)%.*")
+_QUOTED_OR_ANY_COMMENT = re.compile(rf"({_QUOTED})|%.*")
+_ATTRIBUTE_WEIGHT = re.compile(r"\}\s*\{\s*[\d.eE+-]+\s*\}$")
 _WEIGHT = re.compile(r"[,\s]\s*\{\s*([\d.eE+-]+)\s*\}$")
 
 _NUMERIC_TYPES = ("numeric", "real", "integer")
@@ -70,9 +72,12 @@ def _read_header(lines: Iterator[Line]) -> list[_Attribute]:
 
 
 def _attribute(number: int, line: str) -> _Attribute:
-    match = _ATTRIBUTE.match(line)
+    match = _ATTRIBUTE.match(_ATTRIBUTE_WEIGHT.sub("}", line))
     if match and match[2] is not None:
-        return _Attribute(_unquoted(match[1]), categories=tuple(_split(match[2].strip())))
+        categories = _split(match[2].strip())
+        if len(categories) == 1:
+            categories = _split_at_spaces(match[2])
+        return _Attribute(_unquoted(match[1]), categories=tuple(categories))
     if match and match[3].lower() in (*_NUMERIC_TYPES, *_TEXT_TYPES):
         return _Attribute(_unquoted(match[1]), numeric=match[3].lower() in _NUMERIC_TYPES)
     raise InputError(f"row {number} declares no numeric, nominal, string or date attribute: {line!r:.80}")
@@ -88,8 +93,10 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str | Non
             row[int(index)] = _value(cell)
         return row
     row = _split(line)
-    if len(row) == 1 < width:  # Weka also takes spaces between cells
-        row = [_value(cell) for cell in re.findall(rf"{_QUOTED}|\S+", line)]
+    if "%" in line and _ends_in_comment(row[:width][-1], attributes[-1]):
+        row = _split(_QUOTED_OR_ANY_COMMENT.sub(r"\1", line))
+    if len(row) == 1 < width:
+        row = _split_at_spaces(line)
     if len(row) < width or any(row[width:]):
         raise InputError(f"row {number} has {len(row)} cells, and the table has {width} columns")
     return row[:width]
@@ -99,6 +106,18 @@ def _split(line: str) -> list[str | None]:
     if not re.search("['\"\t]", line):
         return [_value(cell) for cell in line.split(",")]
     return [_value(match[1]) for match in _CELL.finditer(line) if match[0]]
+
+
+def _split_at_spaces(line: str) -> list[str | None]:
+    """Weka also takes spaces between cells, and between an attribute's categories."""
+    return [_value(cell) for cell in re.findall(rf"{_QUOTED}|\S+", line)]
+
+
+def _ends_in_comment(cell: str | None, attribute: _Attribute) -> bool:
+    """For Weka any % starts one. Other programs leave a category such as 5% without quotes."""
+    if cell is None or "%" not in cell:
+        return False
+    return attribute.numeric or (bool(attribute.categories) and cell not in attribute.categories)
 
 
 def _value(cell: str) -> str | None:

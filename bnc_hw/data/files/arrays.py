@@ -1,7 +1,8 @@
 """NumPy's and MATLAB's files: one table, or named arrays of inputs and labels."""
 
 import warnings
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,18 @@ from bnc_hw.data.files.sheets import Sheet, check_width, typed_sheet
 from bnc_hw.data.names import listed
 from bnc_hw.errors import BncWarning, InputError
 
-_INPUT_NAMES = ("X", "x")
-_LABEL_NAMES = ("y", "Y", "labels", "label", "target", "targets")
+ArraySheet = Callable[[Path, Mapping[str, NDArray[Any]]], Sheet]  # what a file's arrays mean
+
+INPUT_NAMES = ("X", "x")
+LABEL_NAMES = ("y", "Y", "labels", "label", "target", "targets")
 
 
-def read_numpy(path: Path) -> Sheet:
+def read_numpy(path: Path, as_sheet: ArraySheet) -> Sheet:
     loaded: Any = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
-        return _table(loaded, None)
+        return as_sheet(path, {"X": loaded})
     with loaded as arrays:
-        return _named_arrays(path, arrays)
+        return as_sheet(path, arrays)
 
 
 def numpy_images(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None] | None:
@@ -41,17 +44,36 @@ def numpy_images(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None] | None:
         return None
     if all(array.ndim < 3 for array in arrays.values()):
         return None
-    return _inputs_and_labels(path, arrays)[:2]
+    return inputs_and_labels(path, arrays)[:2]
 
 
-def read_matlab(path: Path) -> Sheet:
+def read_matlab(path: Path, as_sheet: ArraySheet) -> Sheet:
     from scipy.io import loadmat  # a tenth of a second that other formats need not pay
 
     try:
         arrays = loadmat(path)
     except NotImplementedError as error:
         raise InputError("it is in MATLAB's v7.3 format. Save it with save(..., '-v7'), or as CSV") from error
-    return _named_arrays(path, {name: _plain(arrays[name]) for name in arrays if not name.startswith("__")})
+    found = [each for name in arrays if not name.startswith("__") for each in _fields(name, arrays[name])]
+    # A struct's own name often differs from file to file, so it counts only where two fields share a name.
+    counts = Counter(name.rpartition(".")[2] for name, _ in found)
+    return as_sheet(
+        path,
+        {short if counts[short := name.rpartition(".")[2]] == 1 else name: array for name, array in found},
+    )
+
+
+def _fields(name: str, array: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+    """An array, or the arrays in a struct."""
+    if not array.dtype.names:
+        yield name, _plain(array)
+    elif array.size != 1:
+        raise InputError(
+            f"{name} is an array of {array.size:,} structs. Save the signals or the table by themselves"
+        )
+    else:
+        for field in array.dtype.names:
+            yield from _fields(f"{name}.{field}", array[field].item())
 
 
 def _plain(array: Any) -> NDArray[Any]:
@@ -63,21 +85,21 @@ def _plain(array: Any) -> NDArray[Any]:
     return array
 
 
-def _named_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
-    inputs, labels, spare = _inputs_and_labels(path, arrays)
-    return replace(_table(inputs, labels), spare_arrays=tuple(spare))
+def table_sheet(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
+    inputs, labels, spare = inputs_and_labels(path, arrays)
+    return replace(array_sheet(inputs, labels), spare_arrays=tuple(spare))
 
 
-def _inputs_and_labels(
+def inputs_and_labels(
     path: Path, arrays: Mapping[str, NDArray[Any]]
 ) -> tuple[NDArray[Any], NDArray[Any] | None, list[str]]:
     """Also the names of the unread arrays that could be labels."""
     names = list(arrays)
-    input_name = names[0] if len(names) == 1 else next((name for name in _INPUT_NAMES if name in names), None)
+    input_name = names[0] if len(names) == 1 else next((name for name in INPUT_NAMES if name in names), None)
     if input_name is None:
         raise InputError(f"it must hold the arrays X and, for labels, y, not {listed(names)}")
     inputs, labels, used = arrays[input_name], None, [input_name]
-    for name in _LABEL_NAMES:
+    for name in LABEL_NAMES:
         # Under another name than y, an array of another length is likelier the names of the classes.
         if name in names and name != input_name and (name == "y" or len(inputs) in arrays[name].shape):
             labels = _labels(arrays[name], name, len(inputs))
@@ -105,10 +127,11 @@ def _labels(array: NDArray[Any], name: str, rows: int) -> NDArray[Any]:
     return array.argmax(axis=1)
 
 
-def _table(inputs: NDArray[Any], labels: NDArray[Any] | None) -> Sheet:
+def array_sheet(inputs: NDArray[Any], labels: NDArray[Any] | None) -> Sheet:
     if inputs.ndim != (1 if inputs.dtype.names else 2):
         size = "x".join(map(str, inputs.shape[1:]))
         hint = f". If these are images, give --image {size}" if inputs.ndim in (3, 4) else ""
+        hint += ". If it holds a sensor's steps, give --window" if inputs.ndim in (1, 3) else ""
         raise InputError(f"the array must be a table of two dimensions, not the shape {inputs.shape}{hint}")
     names = list(inputs.dtype.names or ())
     check_width(len(names) or inputs.shape[1])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 from typing import IO
 
 import pandas as pd
@@ -38,17 +39,23 @@ def read_delimited(
     path: Path, dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]
 ) -> Sheet:
     lines = _first_lines(path, dialect)
+    clutter = []  # what is no part of any cell
+    if delimiters.starts_rows_with_stamps(lines):
+        clutter.append(delimiters.MONITOR_STAMP)
+        lines = [delimiters.MONITOR_STAMP.sub("", line) for line in lines]
     if dialect.delimiter is None:
         delimiters.refuse_other_formats(lines)
     delimiter = dialect.delimiter or delimiters.find_delimiter(lines)
-    semicolons = delimiters.ends_rows_in_semicolons(lines, delimiter)
-    if semicolons:
+    if delimiters.ends_rows_in_semicolons(lines, delimiter):
+        clutter.append(_FINAL_SEMICOLON)
         lines = [_FINAL_SEMICOLON.sub("", line) for line in lines]
     head = []
     clean = str.strip if all(map(str.isascii, lines)) else tidy  # the same for ASCII, and far quicker
     for row in delimiters.split_lines(lines, delimiter):
         check_width(len(row))
         head.append(list(map(clean, row)))
+    if delimiter == "\t" and dialect.header_row != 0:
+        head = headers.with_spaced_header(head)
     names, skipped = column_names(head, dialect, known_names)
     notation = headers.find_notation(head[skipped:], delimiter, dialect.decimal)
     width = max(len(names), *(len(row) for row in head[skipped:]))
@@ -56,7 +63,9 @@ def read_delimited(
     @contextmanager
     def rows_text() -> Iterator[IO[str]]:
         with open_text(path, dialect.encoding) as text:
-            yield io.StringIO(_FINAL_SEMICOLON.sub("", text.read()), newline="") if semicolons else text
+            for pattern in clutter:
+                text = io.StringIO(pattern.sub("", text.read()), newline="")
+            yield text
 
     def check_row_lengths(allowed: range) -> None:
         with rows_text() as text:
@@ -96,7 +105,9 @@ def read_delimited(
     _refuse_swallowed_rows(cells, delimiter, len(names), skipped)
     cells = without_blank_rows(cells).astype(dict.fromkeys(codes, "category"))
     if cells[len(names) - 1].hasnans:  # pandas fills up a row that is cut short
-        check_row_lengths(range(len(names), width + 1))
+        # An instrument's header may end in names of its settings, which no row has.
+        usual = median_low(len(row) for row in head[skipped:] if any(row)) if dialect.short_rows else width
+        check_row_lengths(range(min(usual, len(names)), width + 1))
     return Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
 
 

@@ -12,6 +12,10 @@ Row = list[str]
 
 _DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas may be decimal marks
 
+# As in "10:15:00.020 -> " of Arduino's IDE, "10:15:00.020 > " of PlatformIO, and "[10:15:00.020] " of others.
+_TIME = r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d([.:]\d+)?"
+MONITOR_STAMP = re.compile(rf"(?<![^\r\n])({_TIME} -?>|\[{_TIME}\](?![,;\t|])) ?")
+
 _JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{]|[\[{]\s*$)')
 _NETWORK_START = re.compile(r"\s*(//|/\*|%|<\?xml|<BIF|<smile|network\s|net\s*(\{|$)|(variable|node)\s)")
 _NETWORK_LINE = re.compile(r"\s*(type\s+discrete\s*\[|states\s*=\s*\(|<BIF\s|<smile\s)")  # BIF, NET, XML
@@ -80,6 +84,12 @@ def _commas_are_in_numbers(lines: Sequence[str], delimiter: str) -> bool:
     notations = [Notation(mark, thousands=True) for mark in ",."]
     cells = (cell for row in split_lines(lines[1:], delimiter) for cell in row if "," in cell)
     return all(any(notation.number(cell) is not None for notation in notations) for cell in cells)
+
+
+def starts_rows_with_stamps(lines: Sequence[str]) -> bool:
+    """Whether a serial monitor has put the time of arrival before most lines."""
+    filled = [line for line in lines if line.strip()]
+    return 2 * sum(bool(MONITOR_STAMP.match(line)) for line in filled) > len(filled)
 
 
 def ends_rows_in_semicolons(lines: Sequence[str], delimiter: str) -> bool:

@@ -1,12 +1,13 @@
 """Several files, or a folder of them, as one table."""
 
+import logging
 import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +16,34 @@ import pandas as pd
 
 from bnc_hw.data.cells import Notation
 from bnc_hw.data.files.delimited import TextColumns
+from bnc_hw.data.files.instruments import is_edge_impulse
+from bnc_hw.data.files.ranges import ranges_file
 from bnc_hw.data.files.sheets import Dialect, Sheet
 from bnc_hw.data.files.sources import format_suffix, read_sheet
-from bnc_hw.data.names import NameFinder, listed
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.data.names import ColumnNames, NameFinder, listed, matching, without
+from bnc_hw.errors import BncWarning, InputError, flag
+from bnc_hw.model import Layout
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 # A folder's data is its commonest kind, so a metadata.csv beside WAV files, or notes.txt, is left out.
 _KINDS = (
     (".wav",),
-    (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq", ".arff", ".npy", ".npz", ".mat"),
+    (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq", ".arff", ".npy", ".npz", ".mat", ".lvm"),
+    (".ts",),
     (".txt", ".log", ".dat", ".data"),
 )
-_HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
+SPLIT_NAME = re.compile(r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?)([-_ ]?set)?", re.I)
+_HIDDEN = re.compile(
+    r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|info\.labels|(readme|licen[cs]e)(\..*)?", re.IGNORECASE
+)
+
+_log = logging.getLogger(__name__)
+
+
+def is_file(source: Any) -> bool:
+    paths = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
 
 
 def is_file(source: Any) -> bool:
@@ -64,7 +79,8 @@ def list_files(paths: Paths) -> list[Path]:
     for file, count in Counter(file.resolve() for file in files).items():
         if count > 1:
             raise InputError(f"{file} is given {count} times: name each file once")
-    return files
+    ranges = set(map(ranges_file, files))
+    return [file for file in files if file not in ranges]
 
 
 def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -80,9 +96,32 @@ def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
         ]
         found += [Path(parent, name) for name in names if not _HIDDEN.fullmatch(name)]
     found.sort(key=lambda file: ([_natural_key(part) for part in file.parts], file.parts))
-    files = max(([file for file in found if format_suffix(file) in kind] for kind in _KINDS), key=len)
+    ranges = {ranges_file(file) for file in found if any(format_suffix(file) in kind for kind in _KINDS)}
+    found = [file for file in found if file not in ranges]
+    kinds = [[file for file in found if format_suffix(file) in kind] for kind in _KINDS]
+    files = max(*kinds, list(filter(is_edge_impulse, found)), key=len)
     taken = set(files)
     return files, [file for file in found if file not in taken]
+
+
+def own_split(data: Any) -> tuple[Any, Path | None]:
+    """Of a folder with all its data in folders named like train and test: the others, and the test's."""
+    paths = as_paths(data) if data is not None and is_file(data) else []
+    if len(paths) != 1 or not paths[0].is_dir():
+        return data, None
+    folder = paths[0]
+    parts = sorted(each for each in folder.iterdir() if each.is_dir() and not _HIDDEN.fullmatch(each.name))
+    parts = [each for each in parts if not _is_ours(each)]
+    tests = [each for each in parts if each.name.casefold().startswith("test")]
+    is_split = len(tests) == 1 < len(parts) and all(SPLIT_NAME.fullmatch(each.name) for each in parts)
+    if not is_split:
+        return data, None
+    tables, others = folder_contents(tests[0])
+    kinds = set(map(format_suffix, tables or others))
+    if any(format_suffix(file) in kinds for file in folder.iterdir() if not _HIDDEN.fullmatch(file.name)):
+        return data, None
+    _log.info("%s is kept from training, to report on", tests[0])
+    return [each for each in parts if each not in tests], tests[0]
 
 
 def _is_ours(folder: Path) -> bool:
@@ -109,57 +148,95 @@ def _natural_key(name: str) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def read_sheets(
-    files: Sequence[Path], dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]
-) -> Sheet:
-    """The rows of all the files, in the first one's columns. `text_columns` is asked of that one alone."""
-    verbatim: set[str] = set()
+@dataclass(kw_only=True)
+class DataFiles:
+    """A table's files, with what the user says of them, and the `layout` of any model that they are for."""
 
-    def keep_as_text(names: Sequence[str], named: bool) -> list[str]:
-        if not sheets:
-            verbatim.update(name.casefold() for name in text_columns(names, named))
-        return [name for name in names if name.casefold() in verbatim]
+    files: list[Path]
+    dialect: Dialect
+    layout: Layout | None = None
+    label: str | None = None
+    label_from_file: bool = False
+    needs_labels: bool = True
+    drop: ColumnNames = ()
+    marks: Sequence[str] = ()  # the columns of groups and recordings
 
-    def read(file: Path) -> Sheet:
-        with naming(file):
-            sheet = read_sheet(file, dialect, keep_as_text, known_names)
-            return _aligned(sheet, sheets[0], files[0]) if sheets else sheet
+    def __post_init__(self) -> None:
+        for name in "join", "channels":
+            if getattr(self.dialect, name) is not None:
+                raise InputError(f"{flag(name)} is for a stream: give --window too")
 
-    sheets: list[Sheet] = []
-    for file in files:
-        sheets.append(read(file))
-    if len(sheets) == 1:
-        return sheets[0]
+    @property
+    def paths(self) -> list[Path]:
+        """What `read_one` takes. Their names may hold labels and groups."""
+        return self.files
 
-    # A column with words in one file must keep its spelling in the others too: 007 is not 7 there.
-    is_text = np.array([[dtype.kind == "O" for dtype in sheet.cells.dtypes] for sheet in sheets])
-    mixed = is_text.any(axis=0) & ~is_text.all(axis=0)
-    verbatim.update(name.casefold() for name in sheets[0].cells.columns[mixed])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", BncWarning)  # given at the first reading
-        for index in np.flatnonzero(~is_text[:, mixed].all(axis=1)).tolist():
-            sheets[index] = read(files[index])
-    return _joined(sheets, files)
+    @property
+    def known_names(self) -> Sequence[str]:
+        return self.layout.names if self.layout else ()
+
+    def read_one(self, path: Path, text_columns: TextColumns) -> Sheet:
+        with naming(path):
+            if format_suffix(path) == ".ts":
+                raise InputError(
+                    "it holds recordings, and no table: give their steps with --window and --clips"
+                )
+            return read_sheet(path, self.dialect, text_columns, self.known_names)
+
+    def read(self, text_columns: TextColumns) -> Sheet:
+        """All the files' rows, in the first one's columns. `text_columns` is asked of that one alone."""
+        files, verbatim = self.paths, set[str]()
+
+        def keep_as_text(names: Sequence[str], named: bool) -> list[str]:
+            if not sheets:
+                verbatim.update(name.casefold() for name in text_columns(names, named))
+            return [name for name in names if name.casefold() in verbatim]
+
+        def read(file: Path) -> Sheet:
+            sheet = self.read_one(file, keep_as_text)
+            dropped.update(dict.fromkeys(matching(list(sheet.cells), self.drop)))
+            with naming(file):
+                return _aligned(sheet, sheets[0], files[0], dropped) if sheets else sheet
+
+        sheets: list[Sheet] = []
+        dropped: dict[str, None] = {}
+        for file in files:
+            sheets.append(read(file))
+        if len(sheets) == 1:
+            return sheets[0]
+
+        # A column with words in one file must keep its spelling in the others too: 007 is not 7 there.
+        is_text = np.array([[dtype.kind == "O" for dtype in sheet.cells.dtypes] for sheet in sheets])
+        mixed = is_text.any(axis=0) & ~is_text.all(axis=0)
+        verbatim.update(name.casefold() for name in sheets[0].cells.columns[mixed])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BncWarning)  # given at the first reading
+            for index in np.flatnonzero(~is_text[:, mixed].all(axis=1)).tolist():
+                sheets[index] = read(files[index])
+        sheet = _joined(sheets, files)
+        later = [name for name in dropped if NameFinder(list(sheet.cells))(name) is None]
+        return replace(sheet, cells=sheet.cells.assign(**dict.fromkeys(later, np.nan))) if later else sheet
 
 
-def _aligned(sheet: Sheet, first: Sheet, first_file: Path) -> Sheet:
-    """The sheet with the names of `first`, in their order."""
+def _aligned(sheet: Sheet, first: Sheet, first_file: Path, dropped: Collection[str]) -> Sheet:
+    """The sheet with the names of `first`, in their order. Any file may lack a `dropped` column."""
     if sheet.audio != first.audio:
         this, that = (each.audio or "a table" for each in (sheet, first))
         raise InputError(f"it is {this}, and {first_file} is {that}. Convert the files to one format")
     names, wanted = list(sheet.cells.columns), list(first.cells.columns)
     if names == wanted:
         return sheet
-    sources = list(map(NameFinder(names), wanted))
-    absent = [name for name, source in zip(wanted, sources, strict=True) if source is None]
-    extra = sorted(set(names) - set(sources), key=names.index)
-    if absent or extra:
+    find = NameFinder(names)
+    sources = [find(name) or name for name in wanted]
+    absent, extra = without(sources, [*names, *dropped]), without(names, [*sources, *dropped])
+    if absent or extra or (len(names) != len(wanted) and not sheet.named):
         faults = [f"{verb} {listed(some)}" for verb, some in (("lacks", absent), ("adds", extra)) if some]
         raise InputError(
-            f"its columns differ from those of {first_file}: it {' and '.join(faults)}. "
-            "All files need the same columns"
+            f"its columns differ from those of {first_file}: it {' and '.join(faults) or 'has others'}. "
+            "All files need the same columns, but for any named ones that --drop leaves out. "
+            "If the files are a stream's sensors, name them with --join"
         )
-    return replace(sheet, cells=sheet.cells[sources].set_axis(wanted, axis="columns"))
+    return replace(sheet, cells=sheet.cells.reindex(columns=sources).set_axis(wanted, axis="columns"))
 
 
 def _joined(sheets: Sequence[Sheet], files: Sequence[Path]) -> Sheet:
@@ -168,8 +245,17 @@ def _joined(sheets: Sequence[Sheet], files: Sequence[Path]) -> Sheet:
         if isinstance(dtype, pd.CategoricalDtype):  # pandas forgets that where the files' categories differ
             cells[name] = cells[name].astype("category")
     numbers = np.repeat(np.arange(len(files), dtype=np.int32), [len(sheet.cells) for sheet in sheets])
+    recordings = None
+    if any(sheet.recordings is not None for sheet in sheets):
+        recordings = np.concatenate(
+            [
+                np.zeros(len(each.cells), int) if each.recordings is None else each.recordings
+                for each in sheets
+            ]
+        )
     return replace(
         sheets[0],
+        recordings=recordings,
         cells=cells,
         # A file of whole numbers shows no decimal mark, so any file that does speaks for all.
         notation=next((sheet.notation for sheet in sheets if sheet.notation != Notation()), Notation()),

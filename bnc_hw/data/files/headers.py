@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from bnc_hw.data.cells import Notation, is_missing_among_numbers, looks_numeric
 from bnc_hw.data.files.delimiters import Row
@@ -55,6 +55,40 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
         kind = "comment" if _is_comment(head[above[0]]) else "title"
         _log.info("skipped the %s in row %d, above the header in row %d", kind, above[0] + 1, header + 1)
     return header
+
+
+def rows_above_numbers(head: Sequence[Row]) -> int:
+    """In a file without a header, how many rows of comments or titles come before rows with numbers."""
+    later = [row for row in head[len(head) // 2 :] if any(row)]
+    width = max(map(extent, later), default=0)
+    numeric = [index for index in range(width) if _is_numeric_column(later, index)]
+
+    def is_comment(row: Row) -> bool:
+        return not any(row) or (0 in numeric and row[0].startswith(("#", "%", "//")))
+
+    def is_title(row: Row) -> bool:
+        cells = [row[index] for index in numeric if index < len(row)]
+        has_values = any(looks_numeric(cell) or Notation().number(cell) is not None for cell in cells)
+        return not has_values or (
+            len(row) != len(later[-1]) and Notation().number(row[0]) is None and 0 in numeric
+        )
+
+    count = len(list(takewhile(lambda row: is_comment(row) or is_title(row), head))) if numeric else 0
+    if titles := [row for row in head[:count] if not is_comment(row)]:
+        message = f"skipped the text above row {count + 1}, such as {listed(titles[0], 3)}"
+        warnings.warn(message, BncWarning, stacklevel=2)
+    return count
+
+
+def with_spaced_header(head: list[Row]) -> list[Row]:
+    """Split the line above the first numbers, if it has a name for each of them with spaces in between."""
+    first = next((index for index, row in enumerate(head) if len(row) > 1), 0)
+    if not first or len(head[first - 1]) != 1 or not all(map(looks_numeric, filter(None, head[first]))):
+        return head
+    names = re.findall(r"[^\s(\[]+(?: ?[(\[][^)\]]*[)\]])?", head[first - 1][0].removeprefix("#"))
+    if len(names) != extent(head[first]) or any(map(looks_numeric, names)):
+        return head
+    return [*head[: first - 1], names, *head[first:]]
 
 
 def lacks_first_name(header: Row, below: Sequence[Row]) -> bool:

@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.io.common import get_handle
 
 from bnc_hw.data.cells import Notation
@@ -17,20 +19,29 @@ from bnc_hw.data.names import listed, numbered_repeats, positional_names, tidy
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import limits
 
+_DELIMITER_WORDS: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
-    """What the user says of a file. None leaves it to the file; a `header_row` of 0 means no header."""
+    """What the user says of a file. None leaves it to the file; a `header_row` of 0 means no header.
+
+    `join`, `channels` and `short_rows` are for a stream. With the last, rows may lack the last names.
+    """
 
     delimiter: str | None = None
     decimal: str | None = None
     header_row: int | None = None
     encoding: str | None = None
     sheet: str | None = None
+    join: str | None = None
+    channels: int | None = None
+    short_rows: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "delimiter", _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
         if self.delimiter is not None and len(self.delimiter) != 1:
-            raise InputError(f"the delimiter must be one character, not {self.delimiter!r}")
+            raise InputError(f"the delimiter must be one character, tab or space, not {self.delimiter!r}")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
         if self.header_row is not None and self.header_row < 0:
@@ -59,6 +70,7 @@ class Sheet:
     files: pd.Categorical | None = None  # each row's file, where there are several
     spare_arrays: tuple[str, ...] = ()  # unread ones with a value for each row, in a file without labels
     weighted_rows: tuple[int, ...] = ()
+    recordings: NDArray[np.integer] | None = None  # for each row: it changes where a file starts a new one
 
     def place(self, position: int) -> str:
         """Where the user finds a row."""
@@ -77,6 +89,29 @@ def typed_sheet(
     return Sheet(frame.set_axis(row_numbers or range(1, len(frame) + 1)), named=bool(names))
 
 
+def with_times(sheet: Sheet, seconds: NDArray[np.floating]) -> Sheet:
+    """With a first column of time stamps, for a format that states its rate in another way."""
+    cells = sheet.cells.drop(columns="time_s", errors="ignore")
+    cells.insert(0, "time_s", seconds)
+    return replace(sheet, cells=cells, named=True)
+
+
+def without_repeated_headers(sheet: Sheet) -> Sheet:
+    """A board prints its header again when it is reset, and a new recording starts there."""
+    cells = sheet.cells
+    if not sheet.named or any(dtype.kind != "O" for dtype in cells.dtypes):
+        return sheet
+    places = np.arange(len(cells))
+    for name in cells:
+        places = places[cells[name].iloc[places].astype(str).str.strip().to_numpy() == name]
+    if not len(places):
+        return sheet
+    message = f"skipped {sheet.place(places[0])}, which repeats the header ({len(places):,} in all)"
+    warnings.warn(message, BncWarning, stacklevel=2)
+    repeats = np.isin(np.arange(len(cells)), places)
+    return replace(sheet, cells=cells[~repeats], recordings=np.cumsum(repeats)[~repeats])
+
+
 @contextmanager
 def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[IO[str]]:
     """The text of a file, which is unpacked if its name says that it is compressed."""
@@ -93,7 +128,8 @@ def check_width(columns: int) -> None:
 def column_names(head: list[Row], dialect: Dialect, known_names: Sequence[str]) -> tuple[list[str], int]:
     """The column names, and the number of rows before the data."""
     if dialect.header_row == 0:
-        names, skipped = positional_names(max(map(headers.extent, head), default=0)), 0
+        skipped = headers.rows_above_numbers(head)
+        names = positional_names(max(map(headers.extent, head[skipped:]), default=0))
     else:
         skipped = dialect.header_row or headers.find_header(head, known_names) + 1
         row = head[skipped - 1] if skipped <= len(head) else []

@@ -10,9 +10,11 @@ import pandas as pd
 
 from bnc_hw.data.files import headers
 from bnc_hw.data.files.arff import read_arff
-from bnc_hw.data.files.arrays import read_matlab, read_numpy
+from bnc_hw.data.files.arrays import ArraySheet, read_matlab, read_numpy, table_sheet
 from bnc_hw.data.files.audio import read_wav
 from bnc_hw.data.files.delimited import TextColumns, read_delimited
+from bnc_hw.data.files.instruments import LABVIEW_SIGNATURE, is_edge_impulse, read_edge_impulse, read_labview
+from bnc_hw.data.files.series import read_series
 from bnc_hw.data.files.sheets import (
     Dialect,
     Sheet,
@@ -22,6 +24,7 @@ from bnc_hw.data.files.sheets import (
     open_text,
     typed_sheet,
     without_blank_rows,
+    without_repeated_headers,
 )
 from bnc_hw.data.names import tidy
 from bnc_hw.errors import BncError, BncWarning, InputError, import_extra
@@ -32,6 +35,7 @@ _CONVERSIONS = {
     **dict.fromkeys((".mp3", ".flac", ".ogg", ".m4a", ".aif", ".aiff"), "WAV"),
     **dict.fromkeys((".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".mat", ".tdms", ".edf"), "CSV or .npz"),
     **dict.fromkeys((".ods", ".feather", ".sqlite", ".db", ".rds", ".rdata", ".sav"), "CSV"),
+    ".cbor": "JSON, which Edge Impulse exports too",
 }
 
 
@@ -49,21 +53,38 @@ def _unpacked(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
 
 
-def read_sheet(path: Path, dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]) -> Sheet:
+def read_sheet(
+    path: Path,
+    dialect: Dialect,
+    text_columns: TextColumns,
+    known_names: Sequence[str],
+    arrays: ArraySheet = table_sheet,
+) -> Sheet:
     """The format follows from the file's name. Anything not named otherwise is delimited text."""
     if not path.is_file():
         raise InputError("it is a pipe or a device, not a file" if path.exists() else "no such file")
     suffix = path.suffix.lower()
     try:
         if suffix in (".xlsx", ".xlsm", ".xls"):
-            return _read_excel(path, dialect, known_names)
+            return without_repeated_headers(_read_excel(path, dialect, known_names))
         if suffix in _READERS:
             return _READERS[suffix](path)
-        if suffix == ".mat" and _starts_with(path, b"MATLAB"):  # other programs give that name to text
-            return read_matlab(path)
+        if suffix in (".npy", ".npz"):
+            return read_numpy(path, arrays)
+        with path.open("rb") as file:
+            start = file.read(len(LABVIEW_SIGNATURE))
+        # Other programs give that name to text. Version 4 starts with a small number, and no signature.
+        if suffix == ".mat" and (start.startswith(b"MATLAB") or b"\0" in start[:4]):
+            return read_matlab(path, arrays)
+        if start == LABVIEW_SIGNATURE:
+            return read_labview(path, dialect, text_columns)
+        if is_edge_impulse(path):
+            return read_edge_impulse(path)
+        if format_suffix(path) == ".ts":
+            return read_series(path, dialect.encoding)
         if format_suffix(path) == ".arff" or path.name.lower().endswith(".arff.txt"):
             return read_arff(path, dialect.encoding)
-        return read_delimited(path, dialect, text_columns, known_names)
+        return without_repeated_headers(read_delimited(path, dialect, text_columns, known_names))
     except (BncError, BncWarning, MemoryError):
         raise
     except UnicodeError as error:
@@ -104,15 +125,8 @@ def _read_parquet(path: Path) -> Sheet:
 _READERS = {
     ".parquet": _read_parquet,
     ".pq": _read_parquet,
-    ".npy": read_numpy,
-    ".npz": read_numpy,
     ".wav": read_wav,
 }
-
-
-def _starts_with(path: Path, signature: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(signature)) == signature
 
 
 def _not_text(path: Path, encoding: str | None) -> str:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from bnc_hw.data import suspects
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.dataset import Dataset
-from bnc_hw.data.files.folders import Paths, as_paths, describe, list_files, naming, read_sheets
+from bnc_hw.data.files.folders import DataFiles, Paths, as_paths, describe, list_files, naming
+from bnc_hw.data.files.paths import path_parts
 from bnc_hw.data.files.sheets import Dialect, Sheet
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.names import ColumnNames, NameFinder, group_names, listed, select, without
@@ -43,13 +44,15 @@ def read_dataset(
     categorical: ColumnNames | None = None,
     layout: Layout | str | Path | None = None,
     screen: Callable[..., tuple[pd.DataFrame, NDArray[Any]]] = screen_table,
+    files: Callable[..., DataFiles] = DataFiles,
     **dialect: Any,
 ) -> Dataset:
     """A file, a folder or a list of them to train on.
 
     The label is the last column that is not dropped, unless `label` names another. With `label_from_file`
     it is the name of each file or of its folder, and `label` can say which part of the path. The column
-    `group` is no input, and goes to `Dataset.groups`. Without a column of that name, "file" means the files.
+    `group` is no input, and goes to `Dataset.groups`. Without a column of that name, "file" means the files,
+    and the words that `label` takes mean a part of their paths.
 
     IDs, counters, time stamps, recordings' numbers and copies of the label are left out with a warning,
     unless they are in `keep`. With the label in `keep`, its classes are taken as they are. The columns in
@@ -57,7 +60,7 @@ def read_dataset(
     `read_rows` reads them. The other options are `delimiter`, `decimal`, `header_row`, `encoding` and
     `sheet`.
 
-    The columns in `aside` go to `Dataset.aside`. A stream's steps have their own `screen`.
+    The columns in `aside` go to `Dataset.aside`. A stream's steps have their own `screen` and `files`.
     """
     paths = as_paths(path)
     request = _Request(
@@ -74,15 +77,19 @@ def read_dataset(
             *select(names, categorical, "--categorical"),
         ]
 
+    request, opened = request.opened(files)
     source, labels = file_labels.training_labels(request.files, label) if label_from_file else (None, None)
-    sheet = read_sheets(request.files, request.dialect, text_columns, ())
+    sheet = opened.read(text_columns)
     names = list(sheet.cells.columns)
     with request.naming():
         request.require_groups(sheet)
-        if sheet.audio and label is None and not label_from_file:
-            raise InputError("WAV files hold no labels. Take them from the names with --label-from-file")
+        if sheet.audio and len(names) == sheet.audio.channels and label is None and not label_from_file:
+            raise InputError(
+                "WAV files hold no labels. Take them from the names with --label-from-file, "
+                "or put labelled ranges beside each file, as take1.txt beside take1.wav"
+            )
         inputs, label_column = request.training_columns(names)
-        check_training_rows(sheet, label_column)
+        check_training_rows(sheet)
         if label_column is None:
             y = _for_each_row(labels, sheet)
         else:
@@ -114,6 +121,7 @@ def read_rows(
     keep: ColumnNames = (),
     aside: ColumnNames = (),
     categorical: ColumnNames = (),
+    needs_labels: bool = False,
     **dialect: Any,
 ) -> Dataset:
     """Rows for an existing model, with or without labels. It takes the options of `read_dataset`.
@@ -122,7 +130,8 @@ def read_rows(
     The model settles the columns, so `categorical` changes nothing, `drop` only helps to find them, and
     `keep` confirms that their values are in the model's unit.
 
-    For a stream model, `X` is the recordings, and there is a label for each window.
+    For a stream model, `X` is the recordings, and there is a label for each window. With `needs_labels`,
+    steps outside labelled ranges are left out.
     """
     paths = as_paths(path)
     rows = reader_for(layout).from_own_files(
@@ -132,7 +141,7 @@ def read_rows(
         request = _Request(
             paths, list_files(paths), label, label_from_file, group, drop, aside, Dialect(**dialect)
         )
-        rows, _, _ = _read_for(request.for_model(layout), layout)
+        rows, _, _ = _read_for(request.for_model(layout), layout, needs_labels)
         suspects.check_for_empty_columns(rows.X)
     confirm_scales(rows.X, keep)
     rows = reader_for(layout).from_file(rows, layout)
@@ -173,6 +182,20 @@ class _Request:
         names = *layout.framing.marks, layout.framing.time
         return replace(self, aside_if_present=tuple(filter(None, names)))
 
+    def opened(self, kind: Callable[..., DataFiles], **more: Any) -> tuple[Self, DataFiles]:
+        """The reader of the files, and this request with the paths as that names them."""
+        aside = [self.aside] if isinstance(self.aside, str) else self.aside
+        opened = kind(
+            files=self.files,
+            dialect=self.dialect,
+            label=self.label,
+            label_from_file=self.label_from_file,
+            drop=self.drop,
+            marks=[name for name in (self.group, *aside, *self.aside_if_present) if isinstance(name, str)],
+            **more,
+        )
+        return replace(self, files=opened.paths), opened
+
     def naming(self) -> AbstractContextManager[None]:
         """Name the file in errors. Where there are several, each row's place names its own."""
         return naming(self.files[0]) if len(self.files) == 1 else nullcontext()
@@ -193,11 +216,18 @@ class _Request:
             return interpret.read_groups(sheet, name)
         if self.group == "file":
             return pd.Series(np.zeros(len(sheet.cells)) if sheet.files is None else sheet.files, name="file")
+        if self.group and (groups := file_labels.path_groups(self.files, self.group)) is not None:
+            return pd.Series(_for_each_row(groups, sheet), name=self.group, dtype="category")
         return None
 
     def require_groups(self, sheet: Sheet) -> None:
-        if self.group not in (None, "file") and not self.group_column(names := list(sheet.cells)):
-            raise InputError(f"--group names {self.group!r}, which is not among the columns {listed(names)}")
+        if self.group is None or self.group == "file" or self.group_column(names := list(sheet.cells)):
+            return
+        if self.group not in (parts := path_parts(self.files)):
+            raise InputError(
+                f"--group names {self.group!r}, which is not among the columns {listed(names)}, "
+                f"nor a part of the files' paths: {', '.join(parts)}"
+            )
 
     def training_columns(self, names: Sequence[str]) -> tuple[list[str], str | None]:
         """The inputs, and the label's column unless the labels are the files' names."""
@@ -236,17 +266,18 @@ class _Request:
             groups=self.groups(sheet),
             audio=sheet.audio,
             row_numbers=sheet.cells.index,
+            recordings=sheet.recordings,
             dropped=frozenset(select(names, self.drop, "--drop")),
         )
 
 
 def _for_each_row(labels: Any, sheet: Sheet) -> NDArray[Any]:
-    """Each row's label, from each file's."""
+    """Each row's label or group, from each file's."""
     numbers = np.zeros(len(sheet.cells), dtype=np.intp) if sheet.files is None else sheet.files.codes
     return interpret.narrowest(labels)[numbers]
 
 
-def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[str]]:
+def _read_for(request: _Request, layout: Layout, needs_labels: bool) -> tuple[Dataset, Sheet, list[str]]:
     """The rows as the model takes them, their sheet, and its names for the model's columns."""
 
     def text_columns(names: Sequence[str], named: bool) -> list[str]:
@@ -255,7 +286,8 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
         categories = [name for name, column in pairs if isinstance(column, CategoryColumn)]
         return [*categories, label or "", *without(request.group_column(names), sources)]
 
-    sheet = read_sheets(request.files, request.dialect, text_columns, layout.names)
+    request, opened = request.opened(reader_for(layout).files, layout=layout, needs_labels=needs_labels)
+    sheet = opened.read(text_columns)
     with request.naming():
         sources, label = request.model_columns(layout, list(sheet.cells.columns), sheet.named)
         pairs = zip(sources, layout.columns, strict=True)
@@ -275,11 +307,11 @@ def _read_for(request: _Request, layout: Layout) -> tuple[Dataset, Sheet, list[s
 def _read_pinned(request: _Request, layout: Layout, keep: ColumnNames) -> Dataset:
     """Rows to train on, in the columns of a pinned layout."""
     request = request.for_model(layout)
-    rows, sheet, sources = _read_for(request, layout)
+    rows, sheet, sources = _read_for(request, layout, needs_labels=True)
     names = list(sheet.cells.columns)
     with request.naming():
         request.require_groups(sheet)
-        check_training_rows(sheet, None)
+        check_training_rows(sheet)
         left_out = {"--drop": select(names, request.drop, "--drop"), "--group": request.group_column(names)}
         for option, columns in left_out.items():
             if pinned := [name for name in columns if name in sources]:

@@ -1,14 +1,6 @@
-"""Labels from the names of files and of their folders, for `--label-from-file`.
-
-A source is one way to read a label off a path. For `day1/walk/left_hand_07.csv`:
-
-    folder   walk           folder2  day1
-    prefix   left_hand      filename left_hand_07
-    part1    left           part2    hand           part3  07
-"""
+"""Labels and groups from the names of files and of their folders. A source is one part of each path."""
 
 import logging
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,16 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.cells import Cells
-from bnc_hw.data.files.sources import bare_name
-from bnc_hw.data.names import listed, tidy
+from bnc_hw.data.files.folders import SPLIT_NAME
+from bnc_hw.data.files.instruments import exported_labels
+from bnc_hw.data.files.paths import SEPARATORS, path_parts
+from bnc_hw.data.names import listed
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 
 Sources = dict[str, list[str]]  # what each source gives for each file
 
-_SEPARATORS = r"[-_.\s]+"
-_TRAILING_NUMBERS = re.compile(r"(?<=[^-_.\s\d(])[-_.\s\d()]*\d\)?$")
-_SPLIT_NAME = re.compile(r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?)([-_ ]?set)?", re.I)
+_EXPORTED = "info.labels"
 _RANDOM_ID = re.compile(r"(?=.*\d[a-z]+\d|[\da-f]*\d[\da-f]*$)[\da-z]{6,}", re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
@@ -68,21 +60,19 @@ def model_labels(files: Sequence[Path], wanted: str | None, layout: Layout) -> t
     return source, labels[source]
 
 
+def path_groups(files: Sequence[Path], wanted: str) -> NDArray[Any] | None:
+    """Each file's group, if `wanted` is a part of their paths."""
+    names = path_parts(files).get(wanted)
+    return None if names is None else Cells(pd.Series(names, dtype=object)).labels()
+
+
 def _sources(files: Sequence[Path]) -> Sources:
-    # Links are not followed: the name that the user gave a link is the one that means something.
-    folders = [
-        [tidy(name) for name in Path(os.path.normpath(file.absolute())).parts[-2::-1]] for file in files
-    ]
-    names = [tidy(bare_name(file)) for file in files]
-    parts = [[part for part in re.split(_SEPARATORS, name) if part] for name in names]
-    sources = {"folder": [each[0] for each in folders], "filename": names}
-    sources["prefix"] = [_TRAILING_NUMBERS.sub("", name) for name in names]
-    for index, column in enumerate(zip(*parts, strict=False), start=1):
-        sources[f"part{index}"] = list(column)
-    for index, column in enumerate(zip(*folders, strict=False), start=1):
-        if index > 1 and _varies(column):
-            sources[f"folder{index}"] = list(column)
-    return sources
+    """The parts of the paths, and before them any labels that were exported with all of the files."""
+    exported: dict[Path, str] = {}
+    for folder in {folder for file in files for folder in file.absolute().parents[:2]}:
+        exported |= exported_labels(folder)
+    labels = [exported[file] for file in map(Path.absolute, files) if file in exported]
+    return ({_EXPORTED: labels} if len(labels) == len(files) else {}) | path_parts(files)
 
 
 def _evident_source(files: Sequence[Path], sources: Sources) -> str:
@@ -90,8 +80,10 @@ def _evident_source(files: Sequence[Path], sources: Sources) -> str:
         raise InputError(
             f"--label-from-file makes one class of {files[0]}. Give the other classes' files too"
         )
+    if _EXPORTED in sources:
+        return _EXPORTED
     folders = [source for source in sources if source.startswith("folder") and _varies(sources[source])]
-    folders = [source for source in folders if not all(map(_SPLIT_NAME.fullmatch, sources[source]))]
+    folders = [source for source in folders if not all(map(SPLIT_NAME.fullmatch, sources[source]))]
     if not folders:
         return _source_in_names(sources)
     if len({len(file.absolute().parts) for file in files}) > 1:
@@ -134,7 +126,7 @@ def _source_in_names(sources: Sources) -> str:
 
     # Numbers at the end count the takes. Without them, a number that no two files share does: 01_walk.csv.
     numbered = sources["prefix"] != sources["filename"]
-    length = min(len(re.split(_SEPARATORS, prefix)) for prefix in sources["prefix"])
+    length = min(len(re.split(SEPARATORS, prefix)) for prefix in sources["prefix"])
     parts = [part for part in parts if int(part.removeprefix("part")) <= length]
     if numbered and len(parts) == 1 and _are_numbers(sources[parts[0]]):
         return parts[0]
@@ -169,7 +161,7 @@ def _are_ids(values: Sequence[str]) -> bool:
 
 
 def _same_length(names: Sequence[str]) -> bool:
-    return len({len(re.split(_SEPARATORS, name)) for name in names}) == 1
+    return len({len(re.split(SEPARATORS, name)) for name in names}) == 1
 
 
 def _repeats_across(values: Sequence[str], groups: Sequence[str]) -> bool:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bnc_hw.data.dataset import Dataset, as_labelled_table
+from bnc_hw.data.files.folders import DataFiles
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.reading.images import image_framing, images_in_memory, read_images
+from bnc_hw.data.streams.files import StreamFiles
 from bnc_hw.data.streams.windows import (
     as_windows,
     is_recordings,
@@ -80,6 +82,7 @@ class Reader(NamedTuple):
         result_rows: `X`, and the label and the group of each result.
         check_pinned: Refuses samples to train on that are in another unit than a pinned layout's.
         from_own_files: The rows of files that are no tables, or None for those that are.
+        files: Reads files as a sheet with a row for each sample.
     """
 
     from_file: Callable[[Dataset, Layout], Dataset]
@@ -87,6 +90,7 @@ class Reader(NamedTuple):
     result_rows: Callable[[Layout, Any, Any, Any], tuple[Any, Any, Any]]
     check_pinned: Callable[[Dataset, Layout], None]
     from_own_files: Callable[[list[Path], Any, Mapping[str, Any]], Dataset | None] = lambda *_: None
+    files: type[DataFiles] = DataFiles
 
 
 def _check_columns(rows: Dataset, layout: Layout) -> None:
@@ -106,7 +110,9 @@ _IMAGES = _TABLE._replace(
     from_own_files=lambda paths, layout, reading: read_images(paths, layout.framing, layout, reading),
 )
 # A stream's unit is checked for each recording, once the steps are cut into those.
-_STREAM = Reader(as_windows, windows_in_memory, window_rows, check_pinned=lambda _steps, _layout: None)
+_STREAM = Reader(
+    as_windows, windows_in_memory, window_rows, check_pinned=lambda _steps, _layout: None, files=StreamFiles
+)
 
 
 def reader_for(layout: Layout) -> Reader:

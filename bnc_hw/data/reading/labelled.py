@@ -68,7 +68,7 @@ def _is_pair(source: Any) -> bool:
 def labelled_rows(source: Any, layout: Layout, **reading: Any) -> Dataset:
     """Rows to judge a model on, which must have labels. `reading` are the options of `read_rows`."""
     if is_file(source):
-        rows = read_rows(source, layout, **reading)
+        rows = read_rows(source, layout, needs_labels=True, **reading)
     else:
         rows = reader_for(layout).from_memory(source, layout, reading.get("group"))
     if rows.groups is None and reading.get("group") in getattr(rows.X, "columns", ()):

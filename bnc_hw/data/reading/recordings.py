@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,14 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.dataset import Dataset, as_dataset, as_frame
 from bnc_hw.data.files.folders import is_file
+from bnc_hw.data.files.paths import PART_NAME
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.names import is_group_name, select
 from bnc_hw.data.reading.datasets import read_dataset
 from bnc_hw.data.screening.checks import screen_steps
 from bnc_hw.data.screening.named_groups import steps_with_named_group
 from bnc_hw.data.splitting.groups import group_name
+from bnc_hw.data.streams.files import StreamFiles
 from bnc_hw.data.streams.preparation import new_segments, pinned_segments
 from bnc_hw.data.streams.segments import Segments
 from bnc_hw.data.streams.windows import (
@@ -74,7 +77,9 @@ def _from_files(
     if (layout := columns.get("layout")) is not None:
         return read_dataset(source, layout=replace(read_layout(layout), framing=framing), **reading)
     aside = [framing.recording] if framing.recording else []
-    return read_dataset(source, aside=aside, screen=screen_steps, **reading)
+    return read_dataset(
+        source, aside=aside, screen=screen_steps, files=partial(StreamFiles, framing=framing), **reading
+    )
 
 
 def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Dataset, NDArray[np.intp]]:
@@ -97,4 +102,6 @@ def _from_memory(source: Any, framing: Framing, group: str | None) -> tuple[Data
 
 def _group_column(rows: Dataset, reading: Mapping[str, Any]) -> str | None:
     name = group_name(rows.groups)
+    if rows.files is not None and PART_NAME.fullmatch(name or ""):  # a part of the path changes with the file
+        return None
     return name if reading.get("group") not in (None, "file") or is_group_name(name or "") else None

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.dataset import Dataset
 from bnc_hw.data.files.sheets import Sheet
-from bnc_hw.data.names import ColumnNames, NameFinder, is_group_name, listed, select, without
+from bnc_hw.data.names import ColumnNames, NameFinder, is_group_name, listed, matching, select, without
 from bnc_hw.data.screening.giveaways import is_named_id, label_copies, orders_rows, row_markers
 from bnc_hw.data.screening.labels import checked_labels, same_groups
 from bnc_hw.data.suspects import keep_flag, warn
@@ -62,6 +60,9 @@ def screen_steps(
     X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], _categorical: Collection[str] = ()
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """As `screen_table`. Time stamps and recordings' numbers stay, as they tell where windows may lie."""
+    if 0 < len(empty := [name for name in X if X[name].isna().all()]) < X.shape[1]:
+        warn(f"left out the columns {listed(empty)}, which are empty at every step")
+        X = X.drop(columns=empty)
     return _screen(X, y, label, keep, lambda X, _: [(name, "an ID") for name in X if is_named_id(X[name])])
 
 
@@ -106,11 +107,7 @@ def kept_names(names: Sequence[str], label: str, keep: ColumnNames) -> list[str]
 
 def confirm_scales(X: pd.DataFrame, keep: ColumnNames) -> None:
     """Spare the columns in `keep` a model's check of their scale. It may also name columns that X lacks."""
-    kept: list[str] = []
-    for key in [keep] if isinstance(keep, str) else keep or ():
-        with suppress(InputError):
-            kept += select(list(X), [key], "--keep")
-    X.attrs[KEPT] = tuple(kept)
+    X.attrs[KEPT] = tuple(matching(list(X), keep))
 
 
 def check_default_label(sheet: Sheet, last: str, others: Sequence[str]) -> None:
@@ -137,16 +134,10 @@ def check_default_label(sheet: Sheet, last: str, others: Sequence[str]) -> None:
         )
 
 
-def check_training_rows(sheet: Sheet, label: str | None) -> None:
+def check_training_rows(sheet: Sheet) -> None:
     """Refuse rows that would be learned as something that they are not."""
     if sheet.weighted_rows:
         raise InputError(
             f"row {sheet.weighted_rows[0]} has a weight, and training from a file counts each row once. "
             "Remove the weights in braces. In Python, the estimator takes them as sample_weight"
         )
-    if label is not None and sheet.cells[label].dtype == object:
-        places = np.flatnonzero(sheet.cells[label].to_numpy() == label)
-        rows = sheet.cells.iloc[places]
-        headers = (rows.to_numpy(object) == rows.columns.to_numpy(object)).all(axis=1)
-        if headers.any():
-            raise InputError(f"{sheet.place(places[headers][0])} repeats the header: delete it")

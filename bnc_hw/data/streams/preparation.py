@@ -19,7 +19,6 @@ from bnc_hw.data.streams.sources import (
     model_recordings,
     model_stamps,
     recording_names,
-    refuse_separate_sensors,
     usual_interval,
     with_measured_rate,
 )
@@ -52,7 +51,6 @@ def new_segments(
         rows = replace(rows, X=X, y=y)
     rows, framing = _without_recording_numbers(rows, framing, keep)
     lengths = recording_lengths(rows, framing, lengths)
-    refuse_separate_sensors(rows)
     _check_lengths(rows, framing, lengths)
     warn_of_short_recordings(framing.counts(lengths), framing.window, recording_names(rows, lengths))
 

@@ -1,8 +1,6 @@
 """What a stream's files say of themselves: their sensor, rate, sample width and channels."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,11 +18,6 @@ from bnc_hw.model.stamps import TIME_NAME, Stamps
 
 Lengths = NDArray[np.intp]
 
-_SENSOR_NAME = re.compile(
-    r"(?<![a-z])(linear|total|user)?[ _-]?(acc(el(erometer|eration)?)?|gyro?(scope)?|mag(n|netometer)?"
-    r"|gravity|orientation|barometer)([ _-]?uncalibrated)?(?![a-z])"
-)
-
 MAX_STAMPED_RATE = 1_000_000  # a higher rate that time stamps suggest counts only if --rate states it
 
 
@@ -37,26 +30,6 @@ def recording_names(steps: Dataset, lengths: Lengths) -> list[str] | None:
     return list(
         files.where(~files.duplicated(keep=False), "recording " + numbers.astype(str) + " of " + files)
     )
-
-
-def refuse_separate_sensors(steps: Dataset) -> None:
-    """Files of one label whose paths differ only in a sensor's name are channels of one recording."""
-    if steps.files is None:
-        return
-    numbers, firsts = np.unique(steps.files.codes, return_index=True)
-    takes: dict[tuple[str, str], list[str]] = {}
-    for file, first in zip(steps.files.categories[numbers], firsts, strict=True):
-        label = "" if steps.y is None else str(steps.y[first])
-        if _SENSOR_NAME.search(file.casefold()):
-            takes.setdefault((_SENSOR_NAME.sub("*", file.casefold()), label), []).append(file)
-    for files in takes.values():
-        if len(files) > 1:
-            raise InputError(
-                f"{', '.join(files[:4])} are named like different sensors of one recording, and would count "
-                f"as recordings of one sensor. Give only one sensor's files, such as {Path(files[0]).name} "
-                "of each recording. Or join each recording's files into one with a column for each channel, "
-                "as pandas.merge_asof does by time stamp"
-            )
 
 
 def with_measured_rate(framing: Framing, steps: Dataset, stamps: Stamps | None, lengths: Lengths) -> Framing:
@@ -98,7 +71,6 @@ def model_stamps(steps: Dataset, framing: Framing) -> Stamps | None:
 def model_recordings(steps: Dataset, layout: Layout, lengths: Lengths) -> tuple[pd.DataFrame, Recordings]:
     """The steps in the model's unit, and as its codes. Data that is not the model's is refused."""
     names = recording_names(steps, lengths)
-    refuse_separate_sensors(steps)
     if (stamps := model_stamps(steps, layout.framing)) is not None:
         layout.framing.check_stamps(stamps, lengths, names)
         warn_of_gaps(stamps, lengths)

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnc_hw.data.suspects import keep_flag, warn
+from bnc_hw.errors import BncWarning
 from bnc_hw.model.stamps import TIME_NAME, Stamps
 
 _FEW_STEPS = 100  # fewer may all rise by chance
@@ -33,6 +34,13 @@ def time_stamps(steps: pd.DataFrame, lengths: NDArray[np.intp], keep: Collection
             rising.append(stamps)
     # The first tells the most: a time in a known unit, before any time, before a count of the rows.
     return sorted(named, key=lambda stamps: (stamps.counts_steps, stamps.unit is None)) + rising
+
+
+def file_stamps(steps: pd.DataFrame) -> list[Stamps]:
+    """Those of one recording, for a caller that needs its time and chooses no channels."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", BncWarning)
+        return time_stamps(steps, np.array([len(steps)]), ())
 
 
 def warn_of_gaps(stamps: Stamps, lengths: NDArray[np.intp]) -> None:

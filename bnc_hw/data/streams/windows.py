@@ -27,7 +27,8 @@ def recording_lengths(
     A clip also ends at a blank line.
     """
     recording = None if known is None else np.repeat(np.arange(len(known)), known)
-    marks = [recording, steps.files, steps.groups, *(aside_column(steps, name) for name in framing.marks)]
+    marks = [recording, steps.files, steps.recordings, steps.groups]
+    marks += [aside_column(steps, name) for name in framing.marks]
     marks.append(clip_numbers(steps) if framing.clips else None)
     return run_lengths(len(steps.X), [pd.factorize(mark)[0] for mark in marks if mark is not None])
 

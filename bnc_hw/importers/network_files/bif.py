@@ -13,7 +13,7 @@ from bnc_hw.importers.nodes import Node, Nodes, States, parse_numbers, table_sha
 from bnc_hw.model import limits
 
 _QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_COMMENT = re.compile(rf"({_QUOTED})|/\*.*?\*/|//[^\n]*", re.DOTALL)
+_COMMENT = re.compile(rf"({_QUOTED})|/\*.*?\*/|(?<!\w:)//[^\n]*", re.DOTALL)  # but no URL
 _INTERVAL = r"[(\[\]] *[-+]?(?:[\d.][-+\d.eE]*|[Ii]nf) *, *[-+]?(?:[\d.][-+\d.eE]*|[Ii]nf) *[)\]\[]"
 _NUMBERS = r"(?:[-+.\d]|(?i:nan?)\b)[^;(){}]*?(?=[;(){}]|\bproperty\b|\Z)"
 _STATEMENT = re.compile(

@@ -1,0 +1,75 @@
+"""Files that state the time between their steps: LabVIEW's .lvm and Edge Impulse's JSON."""
+
+import json
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bnc_hw.data.files.delimited import TextColumns, read_delimited
+from bnc_hw.data.files.headers import HEAD_ROWS
+from bnc_hw.data.files.sheets import Dialect, Sheet, open_text, typed_sheet, with_times
+from bnc_hw.errors import InputError
+
+LABVIEW_SIGNATURE = b"LabVIEW Measurement"
+
+
+def read_labview(path: Path, dialect: Dialect, text_columns: TextColumns) -> Sheet:
+    # The operator's name and the notes are in the computer's own code page, and are not needed.
+    with open_text(path, dialect.encoding, errors="replace") as text:
+        lines = [line.rstrip("\r\n") for line in islice(text, HEAD_ROWS)]
+    delimiter = lines[0][len(LABVIEW_SIGNATURE) :][:1] or "\t"
+    rows = [line.split(delimiter) for line in lines]
+    header = next((number for number, row in enumerate(rows, start=1) if row[0] == "X_Value"), None)
+    if header is None:
+        raise InputError("it lacks LabVIEW's row of names, which starts with X_Value. Save it with headers")
+    settings = {row[0]: row[1] for row in rows[:header] if len(row) > 1}
+    dialect = replace(
+        dialect,
+        delimiter=delimiter,
+        decimal=settings.get("Decimal_Separator") or dialect.decimal,
+        header_row=header,
+        encoding=dialect.encoding or ("cp1252" if "\N{REPLACEMENT CHARACTER}" in "".join(lines) else None),
+        short_rows=True,
+    )
+    sheet = read_delimited(path, dialect, text_columns, ())
+    times = sheet.cells["X_Value"]
+    channels = [name for name in sheet.cells if name != "Comment" and not name.startswith("X_Value")]
+    sheet = replace(sheet, cells=sheet.cells[channels])
+    if times.notna().all():
+        return with_times(sheet, times.to_numpy())
+    interval = sheet.notation.number(settings.get("Delta_X", ""))
+    # LabVIEW writes 1 for values that have no time.
+    return with_times(sheet, interval * np.arange(len(times))) if interval and 0 < interval < 1 else sheet
+
+
+def is_edge_impulse(path: Path) -> bool:
+    if path.suffix.lower() != ".json":
+        return False
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return b'"payload"' in start and b'"interval_ms"' in start
+
+
+def read_edge_impulse(path: Path) -> Sheet:
+    payload = json.loads(path.read_bytes())["payload"]
+    names = [sensor["name"] for sensor in payload["sensors"]]
+    steps = pd.DataFrame(payload["values"])
+    if len(steps) and steps.shape[1] != len(names):
+        raise InputError(f"it names {len(names)} sensors, and its steps have {steps.shape[1]} values")
+    return with_times(typed_sheet(steps, names), np.arange(len(steps)) * payload["interval_ms"] / 1000)
+
+
+def exported_labels(folder: Path) -> dict[Path, str]:
+    """What the info.labels of an Edge Impulse export says of each file."""
+    if not (index := folder / "info.labels").is_file():
+        return {}
+    try:
+        labels = {folder / each["path"]: each["label"] for each in json.loads(index.read_bytes())["files"]}
+        return {file: label["label"] for file, label in labels.items() if label["type"] == "label"}
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{index} is no list of Edge Impulse's labels: export it again, or delete it"
+        ) from error

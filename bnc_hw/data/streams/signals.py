@@ -1,0 +1,100 @@
+"""Signals in NumPy's and MATLAB's files: an array for each channel, one for all, or one of recordings."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnc_hw.data.files.arrays import INPUT_NAMES, LABEL_NAMES, array_sheet, inputs_and_labels
+from bnc_hw.data.files.sheets import Sheet, typed_sheet, with_times
+from bnc_hw.data.names import listed, without
+from bnc_hw.data.suspects import warn
+from bnc_hw.errors import InputError
+from bnc_hw.model import limits
+from bnc_hw.model.recordings import Framing
+
+_RATE_NAME = re.compile(r"fs|sr|(sampl(e|ing)_?)?rate|sampl(e|ing)_?freq(uency)?", re.IGNORECASE)
+_NUMBERED_NAME = re.compile(
+    r"X\d+_(\w+)_time"
+)  # the bearing data of CWRU has each file's number in its names
+
+
+def signal_sheet(
+    path: Path, arrays: Mapping[str, NDArray[Any]], framing: Framing, channels: int | None
+) -> Sheet:
+    """A row for each step. `channels` is their number, if the user or a model tells it."""
+    rates = [float(each.item()) for name, each in arrays.items() if _is_rate(name, each)]
+    signals = {name: each for name, each in arrays.items() if each.size > 1}
+    is_axis = "z" in map(str.lower, signals)  # x and y are then no inputs and labels
+    if len(signals) == 1 or (not is_axis and any(name in signals for name in INPUT_NAMES)):
+        inputs, labels, spare = inputs_and_labels(path, signals)
+        sheet = replace(_one_array(inputs, labels, framing, channels), spare_arrays=tuple(spare))
+    else:
+        sheet = _named_signals(path, signals)
+    return with_times(sheet, np.arange(len(sheet.cells)) / rates[0]) if rates else sheet
+
+
+def _is_rate(name: str, array: NDArray[Any]) -> bool:
+    return bool(_RATE_NAME.fullmatch(name) and array.size == 1 and array.dtype.kind in "iuf" and array > 0)
+
+
+def _one_array(array: NDArray[Any], labels: Any, framing: Framing, channels: int | None) -> Sheet:
+    if array.ndim == 3:
+        if _swapped(array.shape[2], array.shape[1], framing, channels):
+            array = array.transpose(0, 2, 1)
+        count, channels, steps = array.shape
+        sheet = array_sheet(
+            array.transpose(0, 2, 1).reshape(-1, channels), None if labels is None else labels.repeat(steps)
+        )
+        return replace(sheet, recordings=np.arange(count).repeat(steps))
+    if array.dtype.names:
+        return array_sheet(array, labels)
+    if array.ndim == 1 or labels is not None or array.ndim > 3:
+        return array_sheet(array[:, None] if array.ndim == 1 else array, labels)
+    rows, columns = array.shape
+    could_be_clips = framing.clips and 1 < rows <= limits.CHANNELS.most and columns == framing.window != rows
+    if could_be_clips and channels is None:
+        raise InputError(
+            f"its array of the shape {array.shape} could be one clip of {rows} channels, or {rows} clips of "
+            f"one. Pass --channels {rows} or --channels 1"
+        )
+    is_clips = could_be_clips and channels != rows
+    return array_sheet(
+        array.T if not is_clips and _swapped(rows, columns, framing, channels) else array, None
+    )
+
+
+def _swapped(steps: int, channels: int, framing: Framing, known: int | None) -> bool:
+    """Whether the axes that are usually these are the other way round."""
+    if known in (steps, channels):
+        return known != channels
+    most = limits.CHANNELS.most
+    return steps < channels and steps <= most and (channels > most or steps < framing.window <= channels)
+
+
+def _named_signals(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
+    """The longest arrays are the channels. Others are settings, or a sensor at another rate."""
+    signals = {name: each for name, each in arrays.items() if each.ndim < 3 and each.dtype.kind in "iufb"}
+    signals |= {name: arrays[name] for name in LABEL_NAMES if name in arrays}
+    if not signals:
+        raise InputError(
+            f"it must hold a signal, or the arrays X and y, not {listed(arrays) or 'single values'}"
+        )
+    steps = max(max(each.shape) for each in signals.values())
+    used = [name for name, each in signals.items() if steps in each.shape]
+    if unused := without(arrays, used):
+        warn(f"{path}: read {listed(used)}, and left out {listed(unused)}, which lack {steps:,} steps")
+    names, columns = [], []
+    for name in sorted(used, key=lambda name: name in LABEL_NAMES and "z" not in map(str.lower, used)):
+        array = signals[name]
+        channels = (array.T if len(array) == steps else array).reshape(-1, steps)
+        limits.CHANNELS.check(len(channels), f"the array {name!r}", "Save recordings as X, and labels as y")
+        short = match[1] if (match := _NUMBERED_NAME.fullmatch(name)) else name
+        names += [short] if len(channels) == 1 else [f"{short}{index}" for index in range(len(channels))]
+        columns += list(channels)
+    return typed_sheet(pd.DataFrame(dict(enumerate(columns))), names)

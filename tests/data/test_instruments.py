@@ -1,0 +1,250 @@
+"""Recordings as instruments, loggers and other tools write them. Each gives the steps that went in."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.io import savemat, wavfile
+
+from bnc_hw import BncWarning, InputError
+from bnc_hw.data import read_dataset, read_rows
+from bnc_hw.data.reading.labelled import labelled_rows
+from bnc_hw.learn.loading import RowOptions, load_rows
+from tests.recordings import segments_of, tones
+
+pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning")
+
+CUBE, LABELS = tones(each=2, steps=80)  # (6, 2, 80)
+STEPS = np.concatenate(CUBE, axis=1).T
+BY_FILE = {"label_from_file": True}
+
+
+def lines(rows, between=",", before="", after=""):
+    return "".join(f"{before}{between.join(map(str, row))}{after}\n" for row in rows)
+
+
+def check(source, steps=STEPS, *, reading=BY_FILE, **options):
+    """Training and the model's own reader both get these steps, in six recordings."""
+    segments = segments_of(source, reading=reading, **options)
+    rows = labelled_rows(source, segments.layout, **reading)
+    for recordings in segments.recordings, rows.X:
+        assert recordings.codes.tolist() == steps.tolist()
+        assert len(recordings) == 6
+    assert segments.layout.labels(segments.targets).tolist() == LABELS.tolist()
+    assert rows.y.tolist() == segments.windows().y.tolist()
+    return segments.layout
+
+
+@pytest.fixture
+def files(tmp_path):
+    """A file for each recording. `write` takes its path and its steps, and may return its text."""
+
+    def write_all(suffix, write):
+        paths = [tmp_path / f"{label}_{number}.{suffix}" for number, label in enumerate(LABELS)]
+        for path, recording in zip(paths, CUBE, strict=True):
+            if (text := write(path, recording.T)) is not None:
+                path.write_bytes(text.encode("cp1252"))
+        return paths
+
+    return write_all
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write", "names"),
+    [
+        ("mat", lambda path, steps: savemat(path, {"val": steps.T}), ["x0", "x1"]),
+        ("mat", lambda path, steps: savemat(path, {"val": steps * 1.0}, format="4"), ["x0", "x1"]),
+        ("mat", lambda path, steps: savemat(path, {path.stem: {"g": steps, "load": 3}}), ["x0", "x1"]),
+        ("npz", lambda path, steps: np.savez(path, left=steps[:, 0], right=steps[:, 1]), ["left", "right"]),
+        (
+            "mat",
+            lambda path, steps: savemat(
+                path,
+                {f"X{path.stem[-1]}_{end}_time": steps[:, [index]] for index, end in enumerate(["DE", "FE"])}
+                | {f"X{path.stem[-1]}RPM": 1797},
+            ),
+            ["DE", "FE"],
+        ),
+    ],
+)
+def test_signals_in_arrays(files, suffix, write, names):
+    assert check(files(suffix, write)).names == names
+
+
+def test_a_flat_array_is_one_channel_and_may_have_its_rate(files):
+    check(files("npy", lambda path, steps: np.save(path, steps[:, 0])), STEPS[:, :1])
+    assert check(files("npz", lambda path, steps: np.savez(path, signal=steps, fs=250))).framing.rate == 250
+
+
+def test_a_dropped_signal_need_not_be_in_every_file(files):
+    def write(path, steps):
+        extra = {"base": steps[:, 0] // 2} if "middle" in path.name else {}
+        savemat(path, {"drive": steps[:, 0], "fan": steps[:, 1], **extra})
+
+    with pytest.raises(InputError, match=r"adds 'base'.*--drop"):
+        check(files("mat", write))
+    check(files("mat", write), reading={**BY_FILE, "drop": "base"})
+
+
+def test_an_array_of_clips_or_of_channels(files):
+    paths = files("npy", lambda path, steps: np.save(path, steps.T))
+    with pytest.raises(InputError, match="--channels 2 or --channels 1"):
+        check(paths, window=80, clips=True)
+    check(paths, reading={**BY_FILE, "channels": 2}, window=80, clips=True)
+    clips = segments_of(paths, reading={**BY_FILE, "channels": 1}, window=80, clips=True).recordings
+    assert (len(clips), clips.codes.ravel().tolist()) == (12, CUBE.ravel().tolist())
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (0, 2, 1)])
+def test_an_array_of_recordings(tmp_path, axes):
+    np.savez(tmp_path / "clips.npz", X=CUBE.transpose(axes), y=LABELS)
+    check(tmp_path / "clips.npz", reading={}, window=80, clips=True)
+
+
+def test_a_ts_file(save):
+    rows = [[*(",".join(map(str, each)) for each in clip), y] for clip, y in zip(CUBE, LABELS, strict=True)]
+    path = save("#tones\n@classLabel true low middle high\n@data\n" + lines(rows, ":"), "tones.ts")
+    check(path, reading={}, window=80, clips=True)
+    with pytest.raises(InputError, match=r"holds recordings.*--window"):
+        read_dataset(path)
+
+
+@pytest.mark.parametrize("steps", [80, 2])
+def test_a_recording_in_each_row(save, steps):
+    path = save(lines([[y, *clip[0, :steps]] for clip, y in zip(CUBE, LABELS, strict=True)], "\t"))
+    expected = CUBE[:, 0, :steps].reshape(-1, 1)
+    layout = check(path, expected, reading={"header_row": 0, "label": "x0"}, window=steps, clips=True)
+    rows = read_rows(save(lines(CUBE[:, 0, :steps], " "), "new.txt"), layout, header_row=0, delimiter="space")
+    assert (rows.X.codes.tolist(), rows.y) == (expected.tolist(), None)
+
+
+def test_channels_that_take_turns_in_a_row(save):
+    rows = [[*clip.T.ravel(), y] for clip, y in zip(CUBE, LABELS, strict=True)]
+    with pytest.raises(InputError, match="--channels 2"):
+        check(save(lines(rows)), reading={"header_row": 0}, window=80, clips=True)
+    check(save(lines(rows)), reading={"header_row": 0, "channels": 2}, window=80, clips=True)
+    header = [f"{axis}_{step}" for step in range(80) for axis in ("ax", "ay")]
+    named = save(lines([[*header, "class"], *rows]))
+    assert check(named, reading={}, window=80, clips=True).names == ["ax", "ay"]
+
+
+@pytest.mark.parametrize(("between", "mark"), [("\t", "."), ("\t", ","), (",", ".")])
+def test_labview(files, between, mark):
+    def write(_, steps):
+        head = [["LabVIEW Measurement", ""], ["Decimal_Separator", mark], ["Operator", "J\xfcrg"]]
+        head += [["Delta_X", f"0{mark}004", f"0{mark}004"], ["X_Value", "force", "gap", "Comment"]]
+        rows = [["", f"{force}{mark}0", f"{gap}{mark}0"] for force, gap in steps]
+        return lines([*head, [*rows[0], "start"], *rows[1:]], between)
+
+    layout = check(files("lvm", write))
+    assert (layout.names, layout.framing.rate) == (["force", "gap"], 250)
+
+
+@pytest.mark.parametrize("after", ["", ",", ",,"])
+def test_names_that_no_row_fills(files, after):
+    paths = files("csv", lambda _, steps: "CH1,CH2,Start,Increment\n" + lines(steps, after=after))
+    with pytest.warns(BncWarning, match="left out the columns 'Start', 'Increment', which are empty"):
+        assert check(paths).names == ["CH1", "CH2"]
+
+
+def test_a_row_that_is_cut_short_is_still_refused(files):
+    with pytest.raises(InputError, match="row 82 has 1 cells"):
+        check(files("csv", lambda _, steps: "CH1,CH2,Start\n" + lines(steps) + "7\n"))
+
+
+@pytest.mark.parametrize("above", ["%Board 2\n%Rate = 250 Hz, 2 channels, raw\n", "# log\n\n", "// 1, 2\n"])
+def test_comments_above_rows_without_a_header(files, above):
+    check(files("txt", lambda _, steps: above + lines(steps, ", ")), reading={**BY_FILE, "header_row": 0})
+
+
+def test_a_header_with_spaces_above_rows_with_tabs(files):
+    paths = files("txt", lambda _, steps: "A_X [mg] A_Y [mg] \n" + lines(steps, "\t"))
+    assert check(paths).names == ["A_X [mg]", "A_Y [mg]"]
+    with pytest.warns(BncWarning, match="skipped the text above row 2"):
+        check(paths, reading={**BY_FILE, "header_row": 0})
+
+
+@pytest.mark.parametrize("stamp", ["10:15:00.020 -> ", "9:15:00.020 > ", "[2024-05-06 10:15:00.020] "])
+def test_a_serial_monitors_stamps(files, stamp):
+    check(files("txt", lambda _, steps: lines(steps, before=stamp)), reading={**BY_FILE, "header_row": 0})
+    assert check(files("txt", lambda _, steps: lines([["a", "b"], *steps], before=stamp))).names == ["a", "b"]
+
+
+def test_a_header_that_comes_again_starts_a_recording(save):
+    logs = [
+        "millis,ax,ay,class\n" + lines([20 * index, *step, label] for index, step in enumerate(clip.T))
+        for clip, label in zip(CUBE, LABELS, strict=True)
+    ]
+    with pytest.warns(BncWarning, match=r"skipped row 82, which repeats the header \(5 in all"):
+        assert check(save("".join(logs)), reading={}).framing.rate == 50
+
+
+def edge_impulse(steps):
+    sensors = [{"name": name, "units": "mg"} for name in ("accX", "accY")]
+    return json.dumps({"payload": {"interval_ms": 16, "sensors": sensors, "values": steps.tolist()}})
+
+
+def test_edge_impulse_json(files):
+    layout = check(files("json", lambda _, steps: edge_impulse(steps)))
+    assert (layout.names, layout.framing.rate) == (["accX", "accY"], 62.5)
+
+
+def test_an_export_has_its_own_labels_and_split(save, tmp_path):
+    entries = []
+    for number, (clip, label) in enumerate(zip(CUBE, LABELS, strict=True)):
+        name = f"{'training' if number < 3 else 'testing'}/sample.{number}.json"
+        save(edge_impulse(clip.T), name)
+        entries.append({"path": name, "label": {"type": "label", "label": label}})
+    save(json.dumps({"files": entries}), "info.labels")
+    segments = segments_of(tmp_path / "training", reading=BY_FILE)
+    assert segments.layout.labels(segments.targets).tolist() == LABELS[:3].tolist()
+    assert labelled_rows(tmp_path / "testing", segments.layout, **BY_FILE).y[::2].tolist() == list(LABELS[3:])
+
+
+def test_a_folder_for_testing_is_kept_from_training(save, tmp_path):
+    save("a,class\n" + lines([value % 7, "xy"[value % 2]] for value in range(30)), "training/rows.csv")
+    save("a,class\n11,x\n12,y\n13,x\n", "testing/rows.csv")
+    rows = load_rows([tmp_path], RowOptions())
+    assert (len(rows), rows.test.is_given, rows.test.rows.X["a"].tolist()) == (30, True, [11, 12, 13])
+
+
+def test_groups_from_the_path(save, tmp_path):
+    for number, (clip, label) in enumerate(zip(CUBE, LABELS, strict=True)):
+        save(lines([["ax", "ay"], *clip.T]), f"{label}/{'anna' if number < 3 else 'ben'}_{number}.csv")
+    segments = segments_of(tmp_path, reading={**BY_FILE, "label": "folder", "group": "part1"})
+    assert segments.group_values.iloc[segments.groups].tolist() == ["anna", "ben"] * 3
+    assert set(read_rows(tmp_path / "low/ben_3.csv", segments.layout, group="part1").groups) == {"ben"}
+    with pytest.raises(InputError, match=r"'part3', which is not.*part1, part2"):
+        segments_of(tmp_path, reading={**BY_FILE, "label": "folder", "group": "part3"})
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "between"), [("take.txt", "", "\t"), ("take.labels.csv", "start,end,label\n", ",")]
+)
+@pytest.mark.parametrize("suffix", ["wav", "csv"])
+def test_labelled_ranges(save, tmp_path, name, above, between, suffix):
+    if suffix == "wav":
+        wavfile.write(tmp_path / "take.wav", 100, STEPS.astype(np.int16))
+    else:
+        save(
+            lines([["time_ms", "a", "b"], *([500 + 10 * at, *step] for at, step in enumerate(STEPS))]),
+            "take.csv",
+        )
+    ranges = [[f"{0.8 * index:.6f}", f"{0.8 * index + 0.8:.6f}", label] for index, label in enumerate(LABELS)]
+    save(above + lines(ranges, between), name)
+    segments = segments_of(tmp_path)
+    assert segments.recordings.lengths.tolist() == [80] * 6
+    assert segments.layout.labels(segments.targets).tolist() == LABELS.tolist()
+    with pytest.raises(InputError, match="leave out --label-from-file"):
+        labelled_rows(tmp_path, segments.layout, **BY_FILE)
+
+    save(above + lines([ranges[0], ranges[2]], between), name)
+    with pytest.warns(BncWarning, match="left out 320 of 480 steps"):
+        rows = labelled_rows(tmp_path, segments.layout)
+    assert (rows.X.lengths.tolist(), rows.y.tolist()) == ([80, 80], ["low", "low", "high", "high"])
+    assert read_rows(tmp_path, segments.layout).X.lengths.tolist() == [480]  # predict answers for them all
+
+    for row, message in ([0.5, 1, "high"], "both 'low' and 'high'"), ([800, 1600, "high"], "ends at 4.79 s"):
+        save(above + lines([ranges[0], row], between), name)
+        with pytest.raises(InputError, match=message):
+            segments_of(tmp_path)
