@@ -8,17 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bnc_hw.cli.common import (
-    OUTPUT_FILE,
-    json_option,
-    model_argument,
-)
-from bnc_hw.cli.data_options import (
-    data_argument,
-    data_name,
-    grouped_reading_section,
-    reading_of,
-)
+from bnc_hw.cli.common import OUTPUT_FILE, json_option, model_argument
+from bnc_hw.cli.data_options import data_argument, data_name, grouped_reading_section, reading_of
 from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, InputError

@@ -4,16 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from bnc_hw.boards import BoardOptions
-from bnc_hw.cli.common import (
-    core_argument,
-    json_option,
-)
+from bnc_hw.cli.common import core_argument, json_option
 from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.reports import Report
-from bnc_hw.tools.options import (
-    PlacerOptions,
-)
+from bnc_hw.tools.options import PlacerOptions
 
 
 @command(jobs={"A bitstream": "build out --board icebreaker"}, usual=("board", "baud"))

@@ -5,17 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import (
-    OUTPUT_FILE,
-    json_option,
-    model_argument,
-)
-from bnc_hw.cli.data_options import (
-    data_argument,
-    data_name,
-    reading_of,
-    reading_section,
-)
+from bnc_hw.cli.common import OUTPUT_FILE, json_option, model_argument
+from bnc_hw.cli.data_options import data_argument, data_name, reading_of, reading_section
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.options.data import SplitOptions

@@ -5,12 +5,7 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import (
-    INPUT_FILE,
-    folder_option,
-    json_option,
-    model_argument,
-)
+from bnc_hw.cli.common import INPUT_FILE, folder_option, json_option, model_argument
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.reports import Report

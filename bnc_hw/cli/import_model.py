@@ -4,13 +4,7 @@ from pathlib import Path
 
 import click
 
-from bnc_hw.cli.common import (
-    INPUT_FILE,
-    OUTPUT_FILE,
-    json_option,
-    model_argument,
-    model_option,
-)
+from bnc_hw.cli.common import INPUT_FILE, OUTPUT_FILE, json_option, model_argument, model_option
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.files import write_files

@@ -3,10 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bnc_hw.cli.common import (
-    core_argument,
-    json_option,
-)
+from bnc_hw.cli.common import core_argument, json_option
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.cli.synth import unless_read_only

@@ -5,15 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import (
-    DATA_PATH,
-    json_option,
-    model_argument,
-    model_option,
-)
-from bnc_hw.cli.data_options import (
-    grouped_reading_section,
-)
+from bnc_hw.cli.common import DATA_PATH, json_option, model_argument, model_option
+from bnc_hw.cli.data_options import grouped_reading_section
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.options.data import SamplingOptions

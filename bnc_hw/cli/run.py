@@ -6,15 +6,8 @@ from typing import Any
 import click
 
 from bnc_hw.boards import BoardOptions
-from bnc_hw.cli.common import (
-    core_argument,
-    json_option,
-)
-from bnc_hw.cli.data_options import (
-    data_argument,
-    grouped_reading_section,
-    reading_of,
-)
+from bnc_hw.cli.common import core_argument, json_option
+from bnc_hw.cli.data_options import data_argument, grouped_reading_section, reading_of
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import CheckError

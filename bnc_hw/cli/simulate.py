@@ -5,15 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import (
-    core_argument,
-    json_option,
-)
-from bnc_hw.cli.data_options import (
-    data_argument,
-    grouped_reading_section,
-    reading_of,
-)
+from bnc_hw.cli.common import core_argument, json_option
+from bnc_hw.cli.data_options import data_argument, grouped_reading_section, reading_of
 from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.cli.synth import unless_read_only

@@ -6,18 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bnc_hw.cli.common import (
-    core_argument,
-    json_option,
-)
+from bnc_hw.cli.common import core_argument, json_option
 from bnc_hw.cli.flags import section
 from bnc_hw.cli.help import command
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.reports import Report
-from bnc_hw.tools.options import (
-    PlacerOptions,
-    SynthesisOptions,
-)
+from bnc_hw.tools.options import PlacerOptions, SynthesisOptions
 
 
 @command(jobs={"Area": "synth out", "Clock rate and fit": "synth out --device ice40up5k"}, usual=("device",))

@@ -5,16 +5,8 @@ from typing import Any
 
 import click
 
-from bnc_hw.cli.common import (
-    CORE_FOLDER,
-    folder_option,
-    json_option,
-)
-from bnc_hw.cli.data_options import (
-    data_argument,
-    held_out_option,
-    reading_section,
-)
+from bnc_hw.cli.common import CORE_FOLDER, folder_option, json_option
+from bnc_hw.cli.data_options import data_argument, held_out_option, reading_section
 from bnc_hw.cli.flags import option, section
 from bnc_hw.cli.help import command
 from bnc_hw.learn.options import TrainingOptions

@@ -16,16 +16,7 @@ from bnc_hw.model.recordings import Recordings
 from bnc_hw.rtl.reloadable.status import ModelStatus
 from bnc_hw.rtl.responses import responses
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.rtl.uart.protocol import (
-    IDENTIFY,
-    IDENTITY,
-    IMAGE,
-    LAST_STEP,
-    RESULT,
-    SAMPLE,
-    UNLOCK,
-    VERSION,
-)
+from bnc_hw.rtl.uart.protocol import IDENTIFY, IDENTITY, IMAGE, LAST_STEP, RESULT, SAMPLE, UNLOCK, VERSION
 from bnc_hw.tools.board.link import MAX_TRIES, Link, NoAnswer, open_link
 
 _LONGEST_IDENTITY = 256  # a later version may tell more
