@@ -3,6 +3,7 @@
 import warnings
 
 from bnc_hw.errors import BncWarning
+from bnc_hw.rtl.parallel.plan import tables_in_ram
 from bnc_hw.rtl.spec import CoreSpec
 
 # A LUT6 holds 64 bits. docs/limits.md states these.
@@ -24,8 +25,9 @@ def _excess(spec: CoreSpec) -> tuple[str, str] | None:
     if spec.architecture.tables_in_ram:
         size = f"the tables take {model.table_bits:,} bits of block RAM"
         return (size, smaller_tables) if model.table_bits >= _MAX_BITS_IN_RAM else None
-    largest = max((table.entries.size * model.bits for table in model.tables), default=0)
-    if largest >= _MAX_TABLE_BITS_IN_LUTS or model.table_bits >= _MAX_BITS_IN_LUTS:
+    in_luts = model.tables[tables_in_ram(spec, spec.tables.inserts()) :]
+    largest = max((table.entries.size * model.bits for table in in_luts), default=0)
+    if largest >= _MAX_TABLE_BITS_IN_LUTS or (in_luts and model.table_bits >= _MAX_BITS_IN_LUTS):
         size = (
             f"the largest table has {largest:,} bits and all have {model.table_bits:,}, "
             f"which a {spec.arch} core keeps in up to {model.table_bits // 64:,} six-input LUTs"

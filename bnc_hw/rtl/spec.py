@@ -50,6 +50,8 @@ def idle_options(arch: str, options: Mapping[str, Any]) -> list[str]:
 def default_arch(options: Mapping[str, Any], stages: Iterable[Stage] = ()) -> str:
     if options.get("reloadable"):
         return "serial"
+    if options.get("ram_tables") is not None:
+        return "parallel"
     return next((stage.default_arch for stage in stages if stage.default_arch), CoreConfig.arch)
 
 

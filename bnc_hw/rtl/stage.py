@@ -49,7 +49,7 @@ class Stage:
     golden_type: ClassVar[type]
     texts: ClassVar[type[StageTexts]] = StageTexts
     proof: ClassVar[Any] = None
-    default_arch: ClassVar[str | None] = None
+    default_arch: str | None = None
     beat_bytes: int | None = None  # the default width of a parallel core's input, if not a whole sample
     timing_keys: tuple[str, ...] = ()  # the plan's counts of cycles that it adds to the manifest
     drops_results: ClassVar[bool] = False  # whether the data decide which windows give a result

@@ -48,6 +48,12 @@ class Target:
         luts = bits + self.gate_luts(bits) + (3 if self.lut_inputs == 4 else 2)
         return self.registers(bits + 1, luts=luts) if bits else Cost()
 
+    def shift_register(self, depth: int, width: int) -> Cost:
+        """With no tap along it. From three stages on, a LUT6 holds up to 32."""
+        if self.lut_inputs == 6 and depth >= 3:
+            return Cost(width * math.ceil(depth / 32))
+        return self.registers(depth * width)
+
     def ram(self, depth: int, width: int) -> Cost:
         """In block RAM, or else in LUT RAM, or in flip-flops on a chip that has none."""
         in_blocks, yosys_cost = self.block_ram(depth, width)

@@ -14,7 +14,7 @@ from bnc_hw.rtl.streams import Skid, core_ports
 def pooling_ports(spec: CoreSpec) -> dict[str, Member]:
     """Where rows are pooled, the stage that gives them says which TLAST comes without one."""
     assert isinstance(spec.plan, ParallelPlan)
-    return {"cut_short": In(1)} if spec.plan.pools else {}
+    return {"no_position": In(1)} if spec.plan.pools else {}
 
 
 class Input(Block):
@@ -23,7 +23,7 @@ class Input(Block):
     Ports:
         i (in, stream of beats): A beat is taken in each cycle with `i_valid` and `i_ready` high. `i_ready` is
             `advance`.
-        cut_short (in, 1): With a beat: it holds no position, and only brings TLAST.
+        no_position (in, 1): With a beat: it holds no position, and only brings TLAST.
         o_valid (out, 1): High in the same cycle in which a sample's last beat is offered.
         o_last, o_cut_short (out, 1): With `o_valid`: that beat has TLAST; TLAST came too early.
         sample (out, 8 for each byte): With `o_valid`: the sample, first byte lowest.
@@ -52,8 +52,8 @@ class Input(Block):
         ]
         if not earlier:
             m.d.comb += self.o_valid.eq(self.i.valid)
-            if "cut_short" in self.signature.members:
-                m.d.comb += self.o_cut_short.eq(self.cut_short)
+            if "no_position" in self.signature.members:
+                m.d.comb += self.o_cut_short.eq(self.no_position)
             return m
         count = Signal(range(self._beats))
         complete = named(m, count == self._beats - 1, "complete")

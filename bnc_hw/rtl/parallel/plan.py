@@ -64,6 +64,13 @@ class Insert:
         raise NotImplementedError
 
 
+def tables_in_ram(config: CoreConfig, inserts: list[Insert]) -> int:
+    """How many. By default, all the tables that slide and no others."""
+    if config.ram_tables is not None:
+        return config.ram_tables
+    return len(config.model.tables) if any(each.rows_a_result for each in inserts) else 0
+
+
 class ParallelPlan(Plan):
     """The datapath is a row of steps, each about one LUT or one carry chain deep.
 
@@ -84,7 +91,7 @@ class ParallelPlan(Plan):
             raise InputError(
                 "only sliding tables take --ram-tables: for tables in block RAM, give --arch serial"
             )
-        in_ram = len(model.tables) * self.pools if config.ram_tables is None else config.ram_tables
+        in_ram = tables_in_ram(config, inserts)
         exact_sums = config.scores or self.saturates or bool(self.on_sums)
         self.tables = TablePlan(model, exact_sums=exact_sums, in_ram=in_ram, lean=self.pools)
         used = sorted({variable for rom in self.tables.roms for variable in rom.variables})

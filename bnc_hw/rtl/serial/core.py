@@ -32,7 +32,7 @@ class SerialCore(wiring.Component):
         assert isinstance(spec.plan, SerialPlan)
         self._spec, self._plan = spec, spec.plan
         self.carry_outs = Signal(len(self._plan.largest_totals))
-        super().__init__(core_ports(spec))
+        super().__init__(core_ports(spec) | ({"no_position": In(1)} if self._plan.pools else {}))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -47,6 +47,11 @@ class SerialCore(wiring.Component):
             *(each.block(plan, scored) for each in plan.on_sums),
             argmin := Argmin(plan, scored),
         ]
+        cut_short = first.cut_short
+        if plan.pools:
+            [pooling] = (block for block in blocks if "no_position" in block.signature.members)
+            m.d.comb += pooling.no_position.eq(self.no_position)
+            cut_short = pooling.cut_short  # a row is one beat, so the input cuts none short
         for each in plan.after_argmin:
             blocks.append(block := each.block(plan, scored))
             if each.needs_lead:
@@ -64,7 +69,7 @@ class SerialCore(wiring.Component):
             binning.discard.eq(first.discarding),
             store.finishing.eq(binning.finishing),
             store.tlast.eq(binning.tlast),
-            last.cut_short.eq(first.cut_short),
+            last.cut_short.eq(cut_short),
             self.carry_outs.eq(sums.carry_outs),
         ]
         return m

@@ -32,6 +32,7 @@ class Insert:
     block: ClassVar[type]
     on_sums: ClassVar[bool] = False
     needs_lead: ClassVar[bool] = False  # the block then has the input `close`, from the argmin
+    pools: ClassVar[bool] = False  # the block then has the input `no_position`, and the output `cut_short`
     latency_cycles = 0
 
     def __init__(self, golden: Any, config: CoreConfig) -> None:
@@ -75,7 +76,9 @@ class SerialPlan(Plan):
         self.priors = RomPlan(
             self.classes, {"prior": np.minimum(model.prior.astype(np.int64), model.max_sum)}
         )
-        self.sum_bits = max(1, model.max_sum.bit_length())
+        self.row_bits = max(1, model.max_sum.bit_length())  # of the sums that the tables give
+        self.sum_bits = max(self.row_bits, model.max_score.bit_length())  # of those that are decided on
+        self.pools = any(each.pools for each in inserts)
         self.saturates = 0 < model.max_sum < max(model.max_exact_sums)
 
         self.store = self._cheapest_store(config)
@@ -86,11 +89,11 @@ class SerialPlan(Plan):
         return len(self.pass_steps) == self.classes
 
     def accumulator_saturates(self, index: int) -> bool:
-        return self.largest_totals[index].bit_length() > self.sum_bits
+        return self.largest_totals[index].bit_length() > self.row_bits
 
     def accumulator_bits(self, index: int) -> int:
-        """One that saturates has `sum_bits` bits, and above them one that remembers a carry."""
-        return max(1, min(self.largest_totals[index].bit_length(), self.sum_bits + 1))
+        """One that saturates has `row_bits` bits, and above them one that remembers a carry."""
+        return max(1, min(self.largest_totals[index].bit_length(), self.row_bits + 1))
 
     @property
     def address_cycles(self) -> int:
@@ -125,7 +128,12 @@ class SerialPlan(Plan):
         last_step = self.binner.last_beat_steps + BINNER_CYCLES + self.steps - 1
         last_total = last_step + self.store.read_cycles + self.lookup_cycles + 1
         last_sum = last_total + (0 if self.by_class else self.classes) + PRIOR_CYCLES + self.saturates
-        return last_sum + 1 + sum(each.latency_cycles for each in self._inserts)
+        return last_sum + self.deciding_cycles
+
+    @property
+    def deciding_cycles(self) -> int:
+        """From the tables' last sum to the result: the argmin, and the stages around it."""
+        return 1 + sum(each.latency_cycles for each in self._inserts)
 
     def _cheapest_store(self, config: CoreConfig) -> StorePlan:
         ports = [port for lane in self.lanes for port in lane.ports]
@@ -178,7 +186,7 @@ class SerialPlan(Plan):
         bits = sum(map(self.accumulator_bits, range(len(self.largest_totals)))) * (1 if self.by_class else 2)
         prior_bits = self.priors.mask("prior").bit_length()
         cost = target.registers(bits, luts=bits) + target.counter(self.classes) + self.priors.cost(target)
-        return cost + target.registers((2 + self.saturates) * self.sum_bits, luts=prior_bits)
+        return cost + target.registers((2 + self.saturates) * self.row_bits, luts=prior_bits)
 
     def _argmin_cost(self, target: Target) -> Cost:
         held = bits_for(self.classes) + self._config.scores * self.classes * self.sum_bits

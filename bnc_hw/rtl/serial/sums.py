@@ -71,7 +71,7 @@ class Sums(Block):
         prior = Rom(m, plan.priors, current_class.value, Const(1), "priors").field("prior")
         exact = registered(m, registered(m, total, "without_prior") + prior, "with_prior")
         if plan.saturates:
-            clipped = Mux(exact[plan.sum_bits :].any(), (1 << plan.sum_bits) - 1, exact[: plan.sum_bits])
+            clipped = Mux(exact[plan.row_bits :].any(), (1 << plan.row_bits) - 1, exact[: plan.row_bits])
             m.d.comb += self.o.sum.eq(registered(m, clipped, "saturated"))
         else:
             m.d.comb += self.o.sum.eq(exact)

@@ -2,8 +2,6 @@
 
 from amaranth import Cat, Signal, Value
 
-from bnc_hw.errors import InputError
-from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.block import delayed, named
 from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.parallel.pipeline import Field, Pipeline
@@ -12,9 +10,7 @@ from bnc_hw.rtl.parallel.timing import Step, adder_levels
 from bnc_hw.rtl.parts import registered
 from bnc_hw.rtl.target import Target
 from bnc_hw.stages.pooling.model import Pooling
-from bnc_hw.stages.pooling.windows import Windows, windows_cost
-
-_SHIFT_REGISTER_DEPTHS = range(3, 33)  # what Yosys makes one LUT6 of
+from bnc_hw.stages.pooling.windows import Windows, require_taps, windows_cost
 
 
 class Accumulators(Pipeline):
@@ -92,8 +88,7 @@ class InParallel(Insert):
     def __init__(self, golden: Pooling, config: CoreConfig) -> None:
         super().__init__(golden, config)
         model = config.model
-        if not model.layout.made_by:
-            raise InputError("a core with pooling needs taps before its tables")
+        require_taps(config)
         self.rows_a_result = min(golden.positions, golden.hop)
         self.priors = golden.priors or (0,) * len(model.classes)
         self._largest = [min(most, model.max_sum) for most in model.max_exact_sums]
@@ -109,23 +104,14 @@ class InParallel(Insert):
         levels, bits = adder_levels(max(self.pooled_widths), self.config.lut_inputs), sum(self.pooled_widths)
         if self.golden.open_windows == 1:
             return [Step(levels, 2 * bits, has_state=True)]
-        return [Step(levels, bits, has_state=True)] * 3
-
-    def cost(self, target: Target) -> Cost:
-        """A LUT6's carry chain needs no LUT where only a carry is added."""
-        bits, depth = sum(self.pooled_widths), self.golden.open_windows
-        adders = bits if target.lut_inputs == 4 else sum(most.bit_length() for most in self._largest)
-        cost = windows_cost(self.golden, target) + Cost(adders)
-        if depth == 1:
-            return cost
-        if target.lut_inputs == 4:
-            return cost + Cost(3 * bits, depth * bits)
-        starts = Cost(bits * -(-depth // _SHIFT_REGISTER_DEPTHS[-1]))
-        return (
-            cost
-            + Cost(1.3 * bits)
-            + (starts if depth >= _SHIFT_REGISTER_DEPTHS[0] else Cost(0, depth * bits))
-        )
+        starts = self.config.target.shift_register(self.golden.open_windows, bits).ffs
+        return [Step(levels, width, has_state=True) for width in (bits + starts, bits, bits)]
 
     def luts(self, target: Target) -> float:
-        return self.cost(target).luts
+        """A LUT6's carry chain needs no LUT where only a carry, or a constant, is added."""
+        bits, depth = sum(self.pooled_widths), self.golden.open_windows
+        luts = windows_cost(self.golden, target).luts
+        luts += bits if target.lut_inputs == 4 else sum(most.bit_length() for most in self._largest)
+        if depth > 1:
+            luts += (3 if target.lut_inputs == 4 else 1.3) * bits + target.shift_register(depth, bits).luts
+        return luts

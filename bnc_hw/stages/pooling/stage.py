@@ -5,6 +5,7 @@ from typing import ClassVar
 from bnc_hw.rtl.stage import Inside
 from bnc_hw.stages.pooling.model import Pooling
 from bnc_hw.stages.pooling.parallel import InParallel
+from bnc_hw.stages.pooling.serial import InSerial
 from bnc_hw.stages.pooling.texts import PoolingTexts
 
 
@@ -12,5 +13,5 @@ class SumPooling(Inside):
     title = "sliding tables"
     golden_type = Pooling
     texts = PoolingTexts
-    forms: ClassVar = {"parallel": InParallel}
+    forms: ClassVar = {"parallel": InParallel, "serial": InSerial}
     reach = 0

@@ -2,8 +2,10 @@
 
 from amaranth import Module, Signal, Value
 
+from bnc_hw.errors import InputError
 from bnc_hw.rtl.area import Cost
 from bnc_hw.rtl.block import named
+from bnc_hw.rtl.config import CoreConfig
 from bnc_hw.rtl.parts import Counter
 from bnc_hw.rtl.target import Target
 from bnc_hw.stages.pooling.model import Pooling
@@ -39,6 +41,12 @@ class Windows:
             m, at_phase((pooling.positions - 1) % hop, "at_last_phase") & hops.at_end, "ends_window"
         )
         self.starts_next = named(m, takes & phase.at_end | restarts, "starts_next")
+
+
+def require_taps(config: CoreConfig) -> None:
+    """They drive the table core's `no_position`."""
+    if not config.model.layout.made_by:
+        raise InputError("a core with pooling needs taps before its tables")
 
 
 def windows_cost(pooling: Pooling, target: Target) -> Cost:

@@ -10,6 +10,7 @@ from bnc_hw.rtl.parts import NO_BYPASS, Counter, registered
 from bnc_hw.rtl.streams import core_ports
 from bnc_hw.stages.taps.comparators import at_least
 from bnc_hw.stages.taps.model import PlaceTest, Tap
+from bnc_hw.stages.taps.pace import Pace
 from bnc_hw.stages.taps.plan import MIN_SHIFT_REGISTER, TapsPlan, unsigned_form
 from bnc_hw.stages.taps.position import Position
 
@@ -166,7 +167,7 @@ class Tests(Block):
 
 
 class SlidingCore(wiring.Component):
-    """Ports: the streams `i` and `o` of `core_ports`. `rest` is a parallel core with pooling.
+    """Ports: the streams `i` and `o` of `core_ports`. `rest` is a table core with pooling.
 
     It is one pipeline with `rest`, and stalls with it. Each position is a row of one beat, with a byte for
     each test.
@@ -194,6 +195,16 @@ class SlidingCore(wiring.Component):
             rest.i.valid.eq(position.o_valid),
             rest.i.payload.data.eq(Cat(Cat(result, Const(0, 7)) for result in tests.results)),
             rest.i.payload.last.eq(position.o_last),
-            rest.cut_short.eq(position.o_cut_short),
+        ]
+        if not plan.is_paced:
+            m.d.comb += rest.no_position.eq(position.o_cut_short)
+            return m
+        m.submodules.pace = pace = Pace(plan.pixel_cycles)
+        m.d.comb += [
+            pace.stepped.eq(position.stepped),
+            position.paused.eq(pace.paused),
+            pace.row_valid.eq(position.o_valid),
+            pace.row_cut_short.eq(position.o_cut_short),
+            rest.no_position.eq(pace.no_position),
         ]
         return m

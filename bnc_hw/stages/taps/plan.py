@@ -14,7 +14,6 @@ from bnc_hw.stages.taps.model import PlaceTest, Taps, TapTest
 TAP_CYCLES = 2  # a pixel enters the delay lines, and then the tests' first step has a register
 MIN_SHIFT_REGISTER = 8  # a shorter run between two taps stays in flip-flops
 _MIN_LINE_IN_RAM = {4: 12, 6: 129}  # pixels, by LUT inputs. A LUT6 is a shift register of 32 bits
-_SHIFT_REGISTER_BITS = 32
 
 
 def unsigned_form(low: int, high: int) -> tuple[int, int]:
@@ -75,19 +74,30 @@ class TapsPlan(Plan):
         return TAP_CYCLES + self.rest.latency_cycles
 
     @property
+    def is_paced(self) -> bool:
+        """Whether the tables take several cycles for a position, as serial ones do."""
+        return self.rest.interval_cycles > 1
+
+    @property
+    def pixel_cycles(self) -> int:
+        """From a pixel's last beat until the next beat can be taken."""
+        return max(self.latency_cycles + 1, TAP_CYCLES + self.rest.interval_cycles) if self.is_paced else 1
+
+    @property
     def interval_cycles(self) -> int:
-        return self.config.beats
+        return sum(self.beat_cycles)
 
     @property
     def padding_cycles(self) -> int:
-        return int(self.golden.framing.clips)
+        return self.pixel_cycles if self.golden.framing.clips else 0
 
     @property
     def beat_cycles(self) -> list[int]:
-        return [1] * self.config.beats
+        return ([1] * (self.pixel_beats - 1) + [self.pixel_cycles]) * self.golden.pixels
 
     def cost(self, target: Target) -> Cost:
         own = self._position_cost(target) + self._channels_cost(target) + self._lines_cost(target)
+        own += target.counter(self.pixel_cycles)
         return sum((each.cost(target) for each in self.comparators.values()), own + self.rest.cost(target))
 
     def _position_cost(self, target: Target) -> Cost:
@@ -118,10 +128,9 @@ class TapsPlan(Plan):
         cost = Cost()
         for channel, lines in self.taps.items():
             for near, far in (run for dy in range(len(lines)) for run in self.runs(channel, dy)):
-                if target.lut_inputs == 6 and far - near >= MIN_SHIFT_REGISTER:
-                    cost += Cost(self.widths[channel] * -(-(far - near) // _SHIFT_REGISTER_BITS))
-                else:
-                    cost += target.registers(self.widths[channel] * (far - near))
+                steps, width = far - near, self.widths[channel]
+                is_short = steps < MIN_SHIFT_REGISTER
+                cost += target.registers(steps * width) if is_short else target.shift_register(steps, width)
         if self.lines_in_ram:
             width = self.golden.frame[1]
             cost += (

@@ -16,6 +16,8 @@ class Position(Block):
 
     Ports:
         i (in, stream of beats): `i_ready` is `advance`, but low while a short clip is padded.
+        paused (in, 1): While it is high, nothing goes in.
+        stepped (out, 1): High in the cycle in which a pixel, a TLAST or a step of padding goes in.
         shift (out, 1): High in the cycle of a pixel's last beat, and for each step that pads a clip.
         pixel (out, 8 for each byte): With `shift`: the pixel, first byte lowest.
         places (out, 1 for each test): The tests of the last shifted pixel's row and column.
@@ -38,16 +40,21 @@ class Position(Block):
             "o_last": Out(1),
             "o_cut_short": Out(1),
         }
-        super().__init__(ports)
+        super().__init__(ports | ({"paused": In(1), "stepped": Out(1)} if plan.is_paced else {}))
 
     def circuit(self) -> Module:
         m = Module()
         plan, golden = self._plan, self._plan.golden
         padding = Signal()
-        taken = named(m, self.i.valid & ~padding, "taken")
+        is_open, pads = (
+            (~padding & ~self.paused, padding & ~self.paused) if plan.is_paced else (~padding, padding)
+        )
+        taken = named(m, self.i.valid & is_open, "taken")
         has_tlast = named(m, taken & self.i.payload.last, "has_tlast")
         pixel, is_whole = self._gather(m, taken, has_tlast)
-        m.d.comb += [self.i.ready.eq(self.advance & ~padding), self.pixel.eq(Mux(padding, 0, pixel))]
+        m.d.comb += [self.i.ready.eq(self.advance & is_open), self.pixel.eq(Mux(padding, 0, pixel))]
+        if plan.is_paced:
+            m.d.comb += self.stepped.eq(self.advance & (taken & is_whole | has_tlast | pads))
 
         ends = Signal()  # an image's packet, or a recording
         row, column = (Counter(m, *each) for each in zip(plan.place_counts, ("row", "column"), strict=True))
@@ -75,7 +82,7 @@ class Position(Block):
             is_full = Signal()  # the window is complete, and later steps are ignored
             cut_short = has_tlast & ~is_whole
             completes = named(m, self.shift & column.at_end, "completes")
-            m.d.comb += self.shift.eq(taken & is_whole & ~is_full | padding)
+            m.d.comb += self.shift.eq(taken & is_whole & ~is_full | pads)
             m.d.comb += ends.eq(cut_short | has_tlast & is_full | (has_tlast | padding) & completes)
             m.d.sync += [padding.eq((padding | has_tlast) & ~ends), is_full.eq((is_full | completes) & ~ends)]
             valid = at_position & ~completes | ends

@@ -12,6 +12,9 @@ from bnc_hw.stages.taps.model import Taps
 from bnc_hw.stages.taps.plan import TapsPlan
 from bnc_hw.stages.taps.texts import TapsTexts
 
+# A serial core's step takes far less: about a cycle for each table, class and byte, and 20 more.
+_SERIAL_CYCLES, _SERIAL_CYCLES_A_TEST = 500, 2
+
 
 class SlidingTaps(Wrapper):
     title = "sliding tables"
@@ -22,6 +25,8 @@ class SlidingTaps(Wrapper):
     def __init__(self, golden: Taps) -> None:
         super().__init__(golden)
         self.beat_bytes = golden.pixel_bytes
+        if (golden.framing.cycles_a_step or 0) >= _SERIAL_CYCLES + _SERIAL_CYCLES_A_TEST * len(golden.tests):
+            self.default_arch = "serial"  # which packs the tables into fewer block RAMs
         self.timing_keys = ("padding_cycles",) if golden.framing.clips else ()
 
     def rest_beat_bytes(self, config: CoreConfig, sample_bytes: int) -> int:

@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from bnc_hw import Core
-from bnc_hw.model.recordings import Framing, Recordings
+from bnc_hw.model.recordings import ROWS, Framing, Recordings
 from bnc_hw.stages.decision.model import Decision
+from bnc_hw.stages.pooling.model import Pooling
+from bnc_hw.stages.taps.model import Tap, TapTest
 from bnc_hw.tools.simulation.simulate import simulate
 from tests.stages.sliding import random_codes, random_sliding
+
+SEEDS = 8
 
 
 def check(model, samples, **options):
@@ -39,12 +45,56 @@ def test_images(frame, patch, shape, options):
     assert core.spec.interval_cycles == frame[0] * frame[1] * (2 if "beat_bytes" in options else 1)
 
 
-@pytest.mark.parametrize("classes", [2, 4])
-def test_the_reject_rule(classes):
+@pytest.mark.parametrize(("classes", "arch"), [(2, "parallel"), (4, "parallel"), (3, "serial")])
+def test_the_reject_rule(classes, arch):
     model = random_sliding(2, (4, 4), (2, 2), shift=4, classes=classes)[0].with_stages(Decision(5.5))
     samples = model.layout.recordings(random_codes(model, 100))
     assert 0 < np.mean(model.run(samples).values == classes) < 1
-    check(model, samples)
+    check(model, samples, arch=arch)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_shapes(seed):
+    rng = np.random.default_rng(seed)
+
+    def one_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    frame, hop = (one_of(1, 2, 5), one_of(1, 3, 8, 13)), one_of(1, 2, 5, 16)
+    framing = one_of(ROWS, ROWS, Framing(frame[1], hop), Framing(frame[1], frame[1], clips=True))
+    frame = (1, frame[1]) if framing.is_stream else frame
+    patch, size = tuple(one_of(1, (side + 1) // 2, side) for side in frame), one_of(1, 1, 2, 3)
+    shape = {"channels": one_of(1, 2, 3), "classes": one_of(1, 2, 3, 6), "signed": one_of(False, True)}
+    shape |= {"size": size, "shift": 8 * size - one_of(1, 3, 4, 5, 6, 8), "bits": one_of(1, 3, 6)}
+    shape["trained_on"] = one_of(None, rng.integers(100, size=(2, shape["channels"])) << 8 * size - 8)
+    model, _ = random_sliding(seed, frame, patch, framing=framing, **shape)
+    options = one_of({"ram_tables": one_of(0, 2)}, {"logic_depth": 2, "beat_bytes": 1}, {"arch": "serial"})
+    lengths = np.array([frame[1], 1, 2 * frame[1] + 3])
+    samples = Recordings(random_codes(model, lengths.sum()), lengths)
+    check(model, samples, scores=True, lut_inputs=one_of(4, 6), **options)
+
+
+def test_no_sum_overflows_where_every_position_reads_the_largest_entries():
+    model, _ = random_sliding(5, (4, 4), (1, 1), shift=4)
+    zeros = model.layout.recordings(np.zeros((2, 16)))
+    taps = replace(model.stages[0], tests=[TapTest(Tap(0, 0, 0), None, 1)] * len(model.stages[0].tests))
+    tables = [replace(table, entries=np.vstack([[7] * 3, table.entries[1:]])) for table in model.tables]
+    model = replace(model, tables=tables, bits=3, stages=(taps, Pooling(16, 16, (175, 176, 0))))
+    assert model.sums(zeros).tolist() == [[511, 512, 336]] * 2
+    check(model, zeros, scores=True)
+
+
+def test_two_classes_are_told_apart_within_16_cycles_of_a_clips_last_step():
+    shape = {"channels": 2, "classes": 2, "tables": 16, "tests": 8, "size": 2, "signed": True}
+    model, _ = random_sliding(6, (1, 64), (1, 16), framing=Framing(64, 64, clips=True), **shape)
+    assert Core(model).spec.timing["latency_cycles"] <= 16
+
+
+@pytest.mark.parametrize(("rate", "arch"), [(None, "parallel"), (10**6, "parallel"), (16_000, "serial")])
+def test_a_slow_stream_gets_the_serial_core(rate, arch):
+    core = Core(random_sliding(7, (1, 8), (1, 3), framing=Framing(8, 4, rate=rate))[0])
+    core.spec.check_rate()
+    assert core.spec.arch == arch
 
 
 STREAMS = {
@@ -53,6 +103,9 @@ STREAMS = {
     "every step": (Framing(8, 1), 3, {}),
     "apart": (Framing(8, 11), 3, {}),
     "all patch": (Framing(4, 2), 4, {}),
+    "serial": (Framing(8, 11), 3, {"arch": "serial"}),
+    "serial, overlapping": (Framing(10, 3), 4, {"arch": "serial", "lanes": 2}),
+    "serial clips": (Framing(5, 5, clips=True), 5, {"arch": "serial", "beat_bytes": 4}),
     "clips": (Framing(8, 8, clips=True), 3, {}),
     "clips in bytes": (Framing(5, 5, clips=True), 5, {"beat_bytes": 1}),
 }

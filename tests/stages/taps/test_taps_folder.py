@@ -72,7 +72,7 @@ def test_what_cannot_be_built_is_refused():
     taps, pooling = model.stages
     for changed, options, message in [
         (model, {"reloadable": True}, "cannot hold sliding tables: leave out --reloadable"),
-        (model, {"arch": "serial"}, "give --arch parallel"),
+        (model, {"arch": "serial", "ram_tables": 1}, "give --arch parallel"),
         (model, {"beat_bytes": 4}, "not in beats of 4: leave out --beat-bytes"),
         (model.with_stages(Pooling(4, 4)), {}, "needs pooling of 9 positions"),
         (model.without(taps, pooling), {"ram_tables": 1}, "only sliding tables take --ram-tables"),
