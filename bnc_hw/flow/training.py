@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 
 from bnc_hw.bounds.quantize import quantize_network
+from bnc_hw.core import Core
 from bnc_hw.errors import CheckError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
@@ -11,6 +12,8 @@ from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.narrowing import narrower_models
 from bnc_hw.learn.registry import gives_quantized, make_learner
 from bnc_hw.learn.rows import TrainingRows
+from bnc_hw.learn.sliding import Sliding
+from bnc_hw.learn.sliding.outline import outline_model
 from bnc_hw.learn.training import at_operating_point, chosen_learner, refit, train
 from bnc_hw.metrics import Evaluation
 from bnc_hw.model import Network, QuantizedNetwork
@@ -40,6 +43,9 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
     learner, holdout = chosen_learner(
         {"binning": "rounded", **given.training} if given.narrows else given.training
     )
+    if isinstance(learner, Sliding):  # they train for minutes, so a core that cannot hold them refuses first
+        smallest = replace(learner, tables=1, bits=1, patch=1)
+        Core(outline_model(rows, smallest), **given.core.given)
     validation = None
     if given.bounded:
         rows, held_out = rows.validation_split("set the width with --bits")

@@ -78,6 +78,8 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
     text = f"{_bits(exact)}, exact"
     if model.max_sum.bit_length() < exact:
         text = f"{_bits(model.max_sum.bit_length())}, saturating (exact sums take {exact})"
+    if model.max_score != model.max_sum:
+        text += f" at one position, and {_bits(model.max_score.bit_length())} over all"
     report.add("sums", text, sum_bits=model.sum_bits)
 
     if reasons := model.provenance.get("widths"):

@@ -41,15 +41,29 @@ def test_validation_chooses_between_sliding_tables_and_ferns():
     assert better_search(sliding, ferns) is ferns
 
 
-def test_compile_gives_a_checked_core_within_the_budget(tmp_path):
+def test_compile_gives_a_simulated_core_within_the_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr("bnc_hw.explore.trainer.ENOUGH_ROWS", 0)  # no cross-validation
     X, y = strokes(30, 1)
-    options = {"image": "8x10", "max_luts": 200, "max_brams": 1, "ordered": False, **FIXED}
+    options = {
+        "image": "8x10",
+        "max_luts": 200,
+        "max_brams": 1,
+        "structure": "sliding",
+        "prove": False,
+        **FIXED,
+    }
     report = bnc_hw.compile(strokes(300), tmp_path, test=(X, y), **options)
     assert report["structure"] == "sliding"
     assert report["luts"] <= 200
     assert report["brams"] <= 1
     assert report["accuracy"] == 1
     assert bnc_hw.Core.open(tmp_path).spec.interval_cycles == 80
+
+
+def test_a_core_that_cannot_hold_them_refuses_before_training(tmp_path, monkeypatch):
+    monkeypatch.delattr("bnc_hw.learn.sliding.fit.learn_sliding")
+    with pytest.raises(InputError, match="leave out --reloadable"):
+        bnc_hw.compile(strokes(60), tmp_path, image="8x10", reloadable=True)
 
 
 def test_a_search_refuses_to_slide_over_a_table():

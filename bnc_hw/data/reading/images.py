@@ -33,7 +33,8 @@ def image_framing(image: str | Sequence[int] | None, X: Any) -> ImageFraming | N
         sizes = X.shape[1:]
     else:
         return None
-    framing = ImageFraming(**dict(zip(("height", "width", "channels"), sizes, strict=False)))
+    height, width, channels = (*sizes, 1)[:3]
+    framing = ImageFraming(height=height, width=width, channels=channels)
     if framing.height <= CHANNELS.most < framing.channels:
         raise InputError(
             f"images of {framing} have their channels first. Put them last, as X.transpose(0, 2, 3, 1) does"
@@ -56,7 +57,9 @@ def read_images(
     """Pictures or arrays of images, to train on or for a model's `layout`. None if the files are tables."""
     if files := picture_files(path):
         rows = _from_pictures(files, framing, layout, reading)
-    elif (rows := _from_arrays(as_paths(path), framing, layout)) is None:  # type: ignore[assignment]
+    elif arrays := _from_arrays(as_paths(path), framing, layout):
+        rows = arrays
+    else:
         return None
     for name in "drop", "group":
         if reading.get(name) and layout is None:
@@ -75,7 +78,8 @@ def _frame(pixels: NDArray[Any], names: Sequence[str] | None) -> pd.DataFrame:
 
 
 def _from_arrays(files: list[Path], framing: ImageFraming, layout: Layout | None) -> Dataset | None:
-    pixels, labels = [], []
+    pixels: list[NDArray[Any]] = []
+    labels: list[Any] = []
     for file in files:
         with naming(file):
             if (arrays := numpy_images(file)) is None:
@@ -102,10 +106,11 @@ def _from_pictures(
     files: list[Path], framing: ImageFraming, layout: Layout | None, reading: Mapping[str, Any]
 ) -> Dataset:
     """The labels are in the files' paths, with or without --label-from-file."""
+    label: str | None
     if layout is None:
         label, y = file_labels.training_labels(files, reading.get("label"))
     else:
-        label, y = _model_labels(files, layout, reading)  # type: ignore[assignment]
+        label, y = _model_labels(files, layout, reading)
     pixels = framing.as_rows(read_pictures(files, framing))
     column = layout.columns[0] if layout else None
     if isinstance(column, NumericColumn) and not column.fraction_bits and column.bytes != pixels.itemsize:

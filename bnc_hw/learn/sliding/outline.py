@@ -27,7 +27,7 @@ def outline_model(rows: TrainingRows, options: Sliding) -> QuantizedNetwork:
 
     def test() -> TapTest:
         channel = int(rng.integers(len(mix)))
-        a, b = (Tap(*rng.integers(patch).tolist(), channel) for _ in range(2))
+        a, b = (Tap(dy, dx, channel) for dy, dx in rng.integers(patch, size=(2, 2)).tolist())
         threshold = 1 + int(rng.integers(spreads[channel] // 2 + 1))
         return TapTest(a, None if a == b or rng.random() < LEVEL_SHARE else b, threshold)
 

@@ -51,7 +51,7 @@ def narrowest_model(
         return rounded(WIDTH_WITHOUT_BOUND)
 
     model, right = passed
-    reasons = {
+    reasons: dict[str, object] = {
         "bound": "measured",
         "note": None,
         "max_loss": max_loss,
