@@ -76,7 +76,7 @@ class RowInput:
         """Those of the shipped bench, and how many of them it plays again under stalls."""
         drawn = self.draw(bench_codes(spec))
         lasts = (drawn.rows % self.cut_period == self.cut_period // 2) | (drawn.rows % 5 == 1)
-        return drawn._replace(lasts=lasts), max(len(lasts) // 4, MIN_STALLED_VECTORS)
+        return drawn._replace(lasts=lasts), max(len(lasts) // 4, min(len(lasts), MIN_STALLED_VECTORS))
 
     def stress_samples(
         self, spec: CoreSpec, codes: NDArray[np.integer], count: int, rng: np.random.Generator

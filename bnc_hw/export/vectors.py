@@ -18,8 +18,10 @@ from bnc_hw.rtl.spec import CoreSpec
 MIN_VECTORS, MAX_VECTORS = 32, 512
 BENCH_CYCLES = 20_000  # seconds in an interpreting simulator
 BENCH_BYTES = 100_000
+MAX_BENCH_BYTES = 2**20  # which `MIN_VECTORS` large images would exceed
+MIN_LARGE_VECTORS = 4  # the last of them has TLAST, and is also cut short
 CANDIDATES_PER_VECTOR = 6
-RANDOM_CODES = 30  # of a column, beside its two extremes
+EXTREME_SHARE = 1 / 32  # of a column's random codes, for each of its two extremes
 DRAWS = 3  # a column that leans towards two classes takes the best of this many codes
 
 
@@ -38,12 +40,14 @@ def with_edge_cases(spec: CoreSpec, codes: NDArray[np.int64], rng: np.random.Gen
 def made_up_codes(spec: CoreSpec, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """Rows in which each column is at an extreme, or on one side of a threshold, or else anywhere."""
     corners = [[column.min_code, column.max_code] for column in spec.model.layout.columns]
-    if tables_read_samples(spec.model):
-        for variable in spec.model.encoding.variables:
-            corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
-    else:
-        for codes in corners:
-            codes += rng.integers(codes[0], codes[1], RANDOM_CODES, endpoint=True).tolist()
+    if not tables_read_samples(spec.model):
+        low, high = np.array(corners).T
+        anywhere = rng.integers(low, high, (count, len(corners)), endpoint=True)
+        chances = rng.random(anywhere.shape)
+        rows = np.select([chances < EXTREME_SHARE, chances > 1 - EXTREME_SHARE], [low, high], anywhere)
+        return with_edge_cases(spec, rows, rng)
+    for variable in spec.model.encoding.variables:
+        corners[variable.column] += [code for edge in variable.thresholds for code in (edge - 1, edge)]
     rows = np.column_stack([rng.choice(np.clip(codes, codes[0], codes[1]), count) for codes in corners])
     return with_edge_cases(spec, rows, rng)
 
@@ -54,6 +58,8 @@ def bench_codes(spec: CoreSpec) -> NDArray[np.int64]:
         BENCH_CYCLES // spec.interval_cycles, BENCH_BYTES // (spec.sample_bytes + spec.result_bytes)
     )
     count = max(MIN_VECTORS, min(MAX_VECTORS, affordable))
+    if count * spec.sample_bytes > MAX_BENCH_BYTES:
+        count = max(MIN_LARGE_VECTORS, MAX_BENCH_BYTES // spec.sample_bytes)
     model, rng = spec.model, np.random.default_rng(0)
     if not tables_read_samples(model):
         return made_up_codes(spec, count, rng)
