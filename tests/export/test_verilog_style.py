@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bnc_hw import Core
 from bnc_hw.export.verilog_comments import module_comment, port_description
+from bnc_hw.model.recordings import Framing
 from bnc_hw.rtl.axi import AxiCore
 from bnc_hw.rtl.block import Block, Hierarchy, flat_ports
 from bnc_hw.rtl.bus.wrapper import BusWrapper
@@ -16,6 +17,7 @@ from bnc_hw.tools.proofs.subset import check_subset
 from tests.export.cases import run
 from tests.front_ends import random_stream_model
 from tests.networks import random_quantized
+from tests.stages.sliding import random_sliding
 
 REJECTS = Decision(min_lead=2)
 KINDS = {
@@ -27,6 +29,13 @@ KINDS = {
     ),
     "serial": lambda: Core(random_quantized(1).with_stages(REJECTS), arch="serial", lanes=2, scores=True),
     "stream": lambda: Core(random_stream_model(1, window=11, hop=4, parts=3)),
+    "image": lambda: Core(
+        random_sliding(1, (4, 12), (2, 3), channels=3, shift=4)[0], lut_inputs=4, ram_tables=1
+    ),
+    "sliding stream": lambda: Core(random_sliding(1, (1, 9), (1, 3), framing=Framing(9, 3))[0], scores=True),
+    "sliding, serial": lambda: Core(
+        random_sliding(1, (1, 9), (1, 3), framing=Framing(9, 3))[0], arch="serial"
+    ),
     "reloadable, axi-lite": lambda: Core(random_quantized(1), reloadable=True, bus="axi-lite"),
     "reloadable clips": lambda: Core(random_stream_model(2, hop=8, clips=True), reloadable=True),
 }

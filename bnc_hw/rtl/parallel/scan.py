@@ -27,7 +27,7 @@ class Scan(Pipeline):
         assert isinstance(plan, ScanPlan)
         scored = self.classes if self.spec.scores else []
         m.submodules.argmin = self._argmin = argmin = Argmin(plan, scored)
-        self._starts, continues = Signal(name="starts"), Signal()
+        self._starts, continues = Signal(name="starts"), Signal(name="continues")
         scanned = Counter(m, plan.classes, "scanned")
         scans = named(m, self._starts | continues, "scans")
         m.d.sync += continues.eq(scans & ~scanned.at_end)

@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 
 from bnc_hw import Core, InputError
+from bnc_hw.model.images import ImageFraming
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.stages.decision.model import Decision, leads
 from bnc_hw.stages.pooling.model import Pooling
 from bnc_hw.stages.taps.made_up_images import made_up_images
 from bnc_hw.stages.taps.model import TapTest
+from bnc_hw.tools.board.link_run import run_on_board
 from tests.export.cases import STRICT, run, run_icarus
 from tests.stages.sliding import random_codes, random_sliding
+from tests.tools.board.simulated_board import SimulatedBoard, compile_board, pseudo_terminal
 
 
 def library_of(folder):
@@ -21,9 +24,10 @@ def library_of(folder):
 
 def test_the_folder_of_an_image_core(tmp_path):
     trained_on = np.array([[60, 90, 20], [200, 99, 9]])
-    model = random_sliding(1, (4, 5), (2, 3), channels=3, shift=4, trained_on=trained_on)[0].with_stages(
-        Decision(2)
-    )
+    framing = ImageFraming(height=4, width=5, channels=3)
+    model = random_sliding(1, (4, 5), (2, 3), framing=framing, channels=3, shift=4, trained_on=trained_on)[
+        0
+    ].with_stages(Decision(2))
     Core(model, ram_tables=2, scores=True, bus="axi-lite").write(tmp_path)
     core, codes = Core.open(tmp_path), random_codes(model, 40)
     assert (core.spec.ram_tables, core.spec.beat_bytes, core.spec.estimate_area().brams) == (2, 3, 2)
@@ -40,6 +44,7 @@ def test_the_folder_of_an_image_core(tmp_path):
     sheet = (tmp_path / "datasheet.md").read_text()
     assert "| 0 | (code 0 + 2 x code 1 + code 2) / 16 | 0 to 31 |" in sheet
     assert "(taps.svg)" in sheet
+    assert ("| x2 |" in sheet, "| x3 |" in sheet) == (True, False)  # one pixel stands for all
     tests = [model.stages[0].tests[index] for table in model.tables for index in table.variables]
     dots = ElementTree.parse(tmp_path / "taps.svg").findall(".//{*}circle")
     assert len(dots) == sum(len(test.taps) for test in tests if isinstance(test, TapTest))
@@ -65,6 +70,14 @@ def test_made_up_images_are_of_several_classes_and_half_are_close_calls():
     sums = model.sums(made_up_images(model, model.stages[0], 60, np.random.default_rng(0)))
     assert len(set(sums.argmin(axis=1))) == 3
     assert 5 * np.median(leads(sums[1::2])) < np.median(leads(sums[::2]))
+
+
+def test_a_board_classifies_images(tmp_path):
+    model, _ = random_sliding(5, (3, 4), (2, 2), shift=4)
+    core, images = Core(model, scores=True), model.layout.recordings(random_codes(model, 6))
+    with SimulatedBoard(compile_board(core, tmp_path)) as board, pseudo_terminal(board.exchange) as port:
+        report = run_on_board(core.spec, images, port, baud=115_200, timeout=30)
+    assert (report.mismatches, report.class_indices.tolist()) == (0, model.run(images).values.tolist())
 
 
 def test_what_cannot_be_built_is_refused():
