@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from bnc_hw.learn.sliding.tables import Channels, PlaceTest, SlidingTables, Tap, TapTest, Wiring
+from bnc_hw.learn.sliding.whole_model import sliding_model
 from bnc_hw.model import Layout, NumericColumn
 from bnc_hw.model.recordings import ROWS
-from bnc_hw.stages.taps.whole_model import sliding_model
 
 COLOUR = np.array([[1, 2, 1], [1, -1, 0], [0, -1, 1]])
 

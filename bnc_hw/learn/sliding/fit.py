@@ -11,11 +11,11 @@ from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.sliding import IMAGE_TAP_BITS, LINE_TAP_BITS, Sliding, patch_shape
 from bnc_hw.learn.sliding.learner import learn_sliding
 from bnc_hw.learn.sliding.tables import Shape, SlidingTables
+from bnc_hw.learn.sliding.whole_model import sliding_model
 from bnc_hw.learn.sliding.widths import narrowest_model
 from bnc_hw.model import Layout, Model, QuantizedNetwork, limits
 from bnc_hw.model.images import ImageFraming
 from bnc_hw.stages.taps.limits import check_patch
-from bnc_hw.stages.taps.whole_model import sliding_model
 
 HELD_OUT_SHARE = 0.1
 MAX_CALIBRATION_ROWS, MAX_BOUND_ROWS = 1500, 5000

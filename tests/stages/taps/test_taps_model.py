@@ -5,12 +5,12 @@ import pytest
 
 from bnc_hw import load
 from bnc_hw.errors import InputError
+from bnc_hw.learn.sliding.whole_model import sliding_model
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.stages.taps import limits
 from bnc_hw.stages.taps import model as golden
 from bnc_hw.stages.taps.model import PlaceTest, Tap, TapTest
-from bnc_hw.stages.taps.whole_model import sliding_model
 from tests.stages.sliding import random_codes, random_sliding
 
 
