@@ -99,8 +99,7 @@ class FalseAlarmRule:
             raise CheckError(
                 f"no bias can be shown to meet {self} and still finds another class: the model cannot tell "
                 "them from the normal one. Allow more false alarms, or give more rows or a larger model"
-                + ", or more --sum-bits"
-                * (ceiling is not None)
+                + ("" if ceiling is None else ", or more --sum-bits")
             )
         shares = np.linspace(0, min(1, 6 * self.allowed), MAX_CURVE_POINTS // 2)
         shown = {_first(biases, lambda at, most=share: alarms(at).mean() <= most) for share in shares}  # type: ignore[misc]

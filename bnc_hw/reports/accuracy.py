@@ -11,7 +11,7 @@ from bnc_hw.data.names import is_group_name, listed
 from bnc_hw.data.splitting.seen import seen_by
 from bnc_hw.data.suspects import keep_flag
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
-from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, evaluate_decisions, hash_of
+from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, decisions_by_label, evaluate_decisions, hash_of
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
 from bnc_hw.reports.operating_point import report_rule_figures
@@ -51,22 +51,22 @@ def report_on_rows(
     The key `unseen` lets the figures into a data sheet. Of a model with no record of its training rows, only
     the user can say that these are `unseen`.
     """
-    if decisions is None:
-        decisions = model.run(rows.X).values
+    decisions, is_measured = decisions_by_label(model, rows, decisions)
     split, overlap = trained_split(model), seen_by(model, rows)
     if rows.groups is None and ordered is None and split.get("group"):
         rows = replace(rows, groups=np.zeros(len(decisions)))
         origin += f"; they lack the column {split['group']!r}, so they may all be of one group"
     if ordered is None and split.get("ordered") is True:
         ordered = True
-    places: Any = ...
     if overlap is not None:
         unseen = not overlap.count or overlap.separable
         if not unseen:
             origin += f". Training saw {overlap.count:,} of them, so this is no accuracy on new rows"
         elif overlap.count:
-            places, report["left_out_rows"] = np.flatnonzero(~overlap.rows), overlap.count
+            is_measured &= ~overlap.rows
+            report["left_out_rows"] = overlap.count
             origin += f", without {overlap.count:,} more that training saw"
+    places = ... if is_measured.all() else np.flatnonzero(is_measured)
     evaluation = evaluate_decisions(model, decisions, rows, ordered, places)
     report_accuracy(report, heading, evaluation, origin)
     report.update(data_hash=hash_of(model.layout, rows), unseen=unseen)

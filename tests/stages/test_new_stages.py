@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from bnc_hw import Core, InputError, load
+from bnc_hw.data import Dataset
 from bnc_hw.errors import CheckError
 from bnc_hw.model import Encoding, Layout, NumericColumn, QuantizedNetwork, Table, Variable
+from bnc_hw.reports import Report
+from bnc_hw.reports.accuracy import report_on_rows
 from bnc_hw.stages.decision.model import Decision
 from bnc_hw.stages.front_end.model import FrontEnd
 from bnc_hw.stages.registry import STAGES
@@ -44,6 +47,16 @@ def test_predict():
     changes = [now for before, now in zip([None, *classes], classes, strict=False) if now != before]
     assert 10 < len(changes) < len(classes)
     assert model_with(Difference(), Changes()).predict(X).tolist() == changes
+
+
+def test_a_report_counts_the_results_of_the_whole_chain():
+    model, labels = model_with(Changes()), model_with().predict(X)
+    results = model.run(X).values
+    assert len(results) < len(X)
+    for measured in None, results:
+        report = Report()
+        report_on_rows(report, "", model, Dataset(X, labels, None), "", decisions=measured, ordered=False)
+        assert (report["samples"], report["accuracy"]) == (len(results), 1)
 
 
 def test_the_model_file_holds_the_stages(tmp_path):

@@ -45,7 +45,7 @@ class Sizer:
         is_free = candidate.lut_inputs is not None and learner.COMPARATOR_LUTS not in self.fixed
         given = 0 if is_free or candidate.lut_inputs is None else getattr(learner, learner.COMPARATOR_LUTS)
         if learner.SIZE not in self.fixed:
-            ratio = candidate.comparator_ratio * is_free
+            ratio = candidate.comparator_ratio if is_free else 0.0
             size = largest(learner.SIZES, lambda size: self._fits(candidate.resized(size), given, ratio))
             candidate = candidate.resized(learner.suited_size(size, candidate.lut_inputs))
         if not is_free:
