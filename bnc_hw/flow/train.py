@@ -36,7 +36,7 @@ def train(
         report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
     report_operating_point(report, model)
     report_split(report, model)
-    accuracy = float((model.decision.results(model.costs_of_codes(rows.codes)) == rows.targets).mean())
+    accuracy = float((model.decide_codes(rows.codes) == rows.targets).mean())
     report.add_accuracy("training accuracy", "training_accuracy", accuracy)
     if rows.test is not None:
         report_on_rows(

@@ -180,6 +180,9 @@ class _TableSum:
         samples = Recordings(codes.reshape(-1, len(self.layout.columns)), lengths)
         return self.without(*self.stages_at(Place.AFTER_DECISION)).run(samples).sums
 
+    def decide_codes(self, codes: NDArray[np.integer]) -> NDArray[np.intp]:
+        return self.decision.results(self.costs_of_codes(codes))
+
     def codes_by_label(self, X: Any) -> NDArray[np.integer]:
         """Raw rows or recordings as `costs_of_codes` takes them."""
         if not self.stages_at(Place.ON_SUMS):

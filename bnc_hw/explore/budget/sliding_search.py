@@ -41,7 +41,7 @@ CLEAR_LEAD = 1.15  # of the loss. Tuning would not make up for more than this
 def sliding_starts(
     layout: Layout, training: Mapping[str, Any], architectures: Sequence[str], in_ram: bool, lut_inputs: int
 ) -> list[Candidate]:
-    """The first candidate, or none if the rows or the user's options rule sliding tables out."""
+    """One for each architecture, or none if the rows or the user's options rule sliding tables out."""
     is_asked = training.get("structure") in Sliding.STRUCTURES
     if not is_asked and ("structure" in training or Sliding not in learners_for(training)):
         return []
@@ -49,13 +49,18 @@ def sliding_starts(
         if is_asked or learners_for(training) == [Sliding]:
             raise InputError(Sliding.NO_FRAME)
         return []
-    arch = min(architectures, key=lambda arch: ARCHITECTURES[arch].tables_in_ram)
-    if ARCHITECTURES[arch].tables_in_ram and not is_asked:
+    in_luts = [arch for arch in architectures if not ARCHITECTURES[arch].tables_in_ram]
+    if not in_luts and not is_asked:
         return []
+    # A core that reads its tables one after the other suits only a stream that is known to be slow.
+    may_be_slow = in_ram and layout.framing.cycles_a_step is not None
     patches = patch_sizes(frame)
     start = {"bits": 3, "patch": patches[len(patches) // 2], "tap_bits": _tap_bits(frame)[1]}
     learner = make_learner({**start, **training, "structure": "sliding"})
-    return [Candidate(learner, arch, None if in_ram else lut_inputs)]
+    return [
+        Candidate(learner, arch, lut_inputs if arch in in_luts and not in_ram else None)
+        for arch in (architectures if may_be_slow or not in_luts else in_luts)
+    ]
 
 
 def better_search(sliding: "SlidingSearch", others: Search) -> Search:
@@ -147,7 +152,8 @@ class SlidingSearch(Search):
 
     def best_draft(self) -> Trial:
         if self.ceiling not in self._best_drafts:
-            self._best_drafts[self.ceiling] = self._tuned(self.draft_at_ceiling(self.starts[0]))
+            sized = [self.sizer.fit(replace(start, fill=self.ceiling)) for start in self.starts]
+            self._best_drafts[self.ceiling] = self._tuned(self.draft_at_ceiling(max(sized, key=_worth)))
             self.sizer.learn_from(self._best_drafts[self.ceiling])
         return self._best_drafts[self.ceiling]
 

@@ -43,7 +43,7 @@ def _largest(weights: NDArray[np.integer], count: int) -> NDArray[np.intp]:
 def confusion(model: QuantizedNetwork, codes: NDArray[np.integer], targets: NDArray[np.integer]) -> Grid:
     """True classes down, and predicted ones across. Labels that the model lacks share a row of their own."""
     names = [str(label) for label in model.classes]
-    decisions = model.decide(model.encoding.bins_of_codes(codes))
+    decisions = model.decide_codes(codes)
     counts = np.zeros((len(names) + 1, len(names)), dtype=np.int64)
     answered = decisions != model.reject_index
     np.add.at(counts, (targets[answered], decisions[answered]), 1)  # a target of -1 lands in the last row

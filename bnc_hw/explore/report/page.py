@@ -37,9 +37,9 @@ def render_report(
         "bounds_picture": base64.b64encode((bounds or {}).get("svg", "").encode()).decode(),
     }
     if model is not None:
-        model = model.from_tables  # the rows of a stream are its features
-        reads_tests = view["pick"]["table_inputs"] is not None
         view["confusion"] = model_figures.confusion(model, codes, targets)
+        model = model.from_tables  # which reads a stream's features, or the tests of sliding tables
+        reads_tests = view["pick"]["table_inputs"] is not None
         view["reads"] = model_figures.fern_reads(model) if reads_tests else None
         view["tree"] = None if reads_tests else model_figures.tree(model)
         view["column_count"] = len(model.layout.columns)

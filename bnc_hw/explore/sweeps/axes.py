@@ -19,6 +19,7 @@ MAX_DESIGNS = 10_000
 
 _WITH_LANES = [name for name, each in ARCHITECTURES.items() if "lanes" in each.options]
 _CORE_AXES = {name: parameter for name, parameter in CoreOptions.parameters().items() if parameter.axis}
+# By default. Sliding tables are for images only, and take long to train.
 _SWEPT = {structure: kind for structure, kind in STRUCTURES.items() if not kind.SLIDES}
 AXES = {name: parameter for name, parameter in PARAMETERS.items() if parameter.axis} | _CORE_AXES
 
@@ -68,8 +69,6 @@ def designs(axes: Mapping[str, Any], *, classes: int, lut_inputs: int) -> list[D
     """Every combination. A structure's own section of `axes` comes before the rest, then its defaults."""
     common, sections = _checked(axes)
     structures = common.pop("structure", _SWEPT)
-    if unswept := {*structures, *sections} - set(_SWEPT):
-        raise InputError(f"a sweep does not take --structure {min(unswept)}: use `compile` with a budget")
     for axis in common:
         if not any(axis in _axes_of(structure) for structure in structures):
             raise InputError(

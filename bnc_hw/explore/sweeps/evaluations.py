@@ -21,7 +21,7 @@ def evaluate_front(
     of_rows = {"data_hash": data_hash(test.codes, test.targets), "repeated_rows": repeated}
     figures = {}
     for point, model in models.items():
-        decisions = model.decide(model.encoding.bins_of_codes(test.codes))
+        decisions = model.decide_codes(test.codes)
         evaluation = Evaluation.of(
             model, decisions, test.dataset.y, groups=test.splitter.groups, ordered=splitter.ordered
         )

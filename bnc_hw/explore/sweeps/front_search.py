@@ -83,6 +83,8 @@ def sweep(
     points = [
         Point(each) for each in designs(grid, classes=len(problem.layout.classes), lut_inputs=chip.lut_inputs)
     ]
+    if any(point.design.learner.SLIDES for point in points) and problem.layout.framing.frame is None:
+        raise InputError("a sweep takes --structure sliding only for images: give --image, or use `compile`")
     shared = _shared_core_options(core_options or {}, problem.layout, chip)
     archs = sorted({point.design.arch for point in points})
     for name in shared:

@@ -68,7 +68,7 @@ def thresholds(problem: Problem, *, model: QuantizedNetwork, models: int) -> Out
 def estimate(problem: Problem, *, model: QuantizedNetwork, core: Options, device: str) -> Outcome:
     """Every figure that needs no outside tool."""
     built = Core(model, **core)
-    decisions = model.decide(model.encoding.bins_of_codes(problem.test.codes))
+    decisions = model.decide_codes(problem.test.codes)
     return {
         "accuracy": float(np.mean(decisions == problem.test.targets)),
         "latency_cycles": built.spec.latency_cycles,

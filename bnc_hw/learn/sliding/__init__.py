@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from bnc_hw.learn.learner import Learner
+from bnc_hw.learn.learner import Grid, Learner
 from bnc_hw.options.parameter import Parameter
 
 MAX_TESTS, MAX_BITS = 12, 16
@@ -72,6 +72,10 @@ class Sliding(Learner):
         known = {"{}-bit": self.bits, "patch {}": self.patch, "tap bits {}": self.tap_bits}
         extras = [text.format(value) for text, value in known.items() if value]
         return ", ".join(["sliding", f"{self.tables} tables of {self.table_inputs} tests", *extras])
+
+    @classmethod
+    def sweep_grid(cls, structure: str, *, classes: int, lut_inputs: int) -> Grid:
+        return {"tables": (2, 4, 8, 16), "bits": (3,), "arch": ("parallel",)}
 
     def implied_options(self, *, draft: bool) -> dict[str, Any]:
         return {"effort": DRAFT_EFFORT} if draft else {}
