@@ -192,6 +192,9 @@ class Search:
         best = self.with_best_options(best)
         if (larger := self._larger(best, 2)) is not best:
             return larger
+        return self._smaller(best)
+
+    def _smaller(self, best: Trial) -> Trial:
         while True:  # LUTs that buy nothing are given back
             trial = self.trials.train(self.sizer.scaled(best.candidate, 0.5), "draft")
             if self.rank(trial) >= self.rank(best):

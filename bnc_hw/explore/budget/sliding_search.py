@@ -6,6 +6,7 @@ the patch and the taps' bits on validation rows, each in the best shape for whic
 """
 
 import logging
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -35,6 +36,7 @@ WORTH_OF_A_TEST = 1.25
 TESTS_IN_RAM = (6, 7, 8, 9, 10)
 TAP_BITS = {"image": (3, 4, 6), "line": (6, 9, 12)}  # the search starts in the middle
 LUT_MARGIN = 1.01  # two trainings of one shape differ a little
+NEARLY_ALWAYS = 0.998
 CLEAR_LEAD = 1.15  # of the loss. Tuning would not make up for more than this
 
 
@@ -126,6 +128,8 @@ class SlidingSizer(Sizer):
 
     def _load(self, candidate: Candidate) -> float:
         area, spec = self._outline(candidate)
+        if spec.interval_cycles > (self.trials.layout.framing.cycles_a_step or math.inf):
+            return math.inf  # it would not keep up with the sensor
         return self.budget.load_of(replace(area, luts=round(area.luts * self.lut_ratio)), spec)
 
     def _outline(self, candidate: Candidate) -> tuple[Area, CoreSpec]:
@@ -164,6 +168,10 @@ class SlidingSearch(Search):
             self.sizer.learn_from(best)
             best = self._varied(best, partial(_neighbours, name, values))
         return best
+
+    def _smaller(self, best: Trial) -> Trial:
+        """A draft hardly shows what more tables gain, so area is given back only if it is nearly perfect."""
+        return super()._smaller(best) if best.trained.accuracy >= NEARLY_ALWAYS else best
 
 
 def _neighbours(name: str, values: tuple[int, ...], candidate: Candidate) -> Grid:
