@@ -104,10 +104,13 @@ def plain_labels(values: Iterable[Any], owner: str) -> tuple[Label, ...]:
 
 
 def positions(
-    values: Iterable[Any], labels: Sequence[Label], *, unknown: int, missing: int
+    values: Iterable[Any], labels: Sequence[Label], *, unknown: int, missing: int, loosely: bool = False
 ) -> NDArray[np.int64]:
-    """Where each value stands among `labels`: by its spelling, the number that it stands for, or loosely."""
-    by_number, find_loosely = positions_by_number(labels), loose_finder(labels)
+    """Where each value stands among `labels`: by its spelling, or else by the number that it stands for.
+
+    A category is never found `loosely` here, since firmware that packs the same word would not find it.
+    """
+    by_number, find_loosely = positions_by_number(labels), loose_finder(labels if loosely else ())
     index = {spelling(label): position for position, label in enumerate(labels)}
     values = values.tolist() if hasattr(values, "tolist") else list(values)
 

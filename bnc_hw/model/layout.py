@@ -141,7 +141,7 @@ class Layout:
         """Each label's class index, or -1 for a label that the model does not have."""
         if getattr(y, "ndim", 1) != 1:
             raise InputError(f"the labels must be one column of one dimension, not the shape {y.shape}")
-        return positions(y, self.classes, unknown=-1, missing=-1)
+        return positions(y, self.classes, unknown=-1, missing=-1, loosely=True)
 
     def labels(self, class_indices: NDArray[np.integer]) -> NDArray[Any]:
         """Class indices as the labels that went in, each of its own type."""
