@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from bnc_hw import Core, InputError
+from bnc_hw.export import bench
 from bnc_hw.model.images import ImageFraming
 from bnc_hw.model.recordings import Framing, Recordings
 from bnc_hw.stages.decision.model import Decision, leads
@@ -22,7 +23,8 @@ def library_of(folder):
     return ctypes.CDLL(str(folder / "bnc.so"))
 
 
-def test_the_folder_of_an_image_core(tmp_path):
+def test_the_folder_of_an_image_core(tmp_path, monkeypatch):
+    monkeypatch.setattr(bench, "WORD_BYTES", 24)  # so that an image takes several, as a large one does
     trained_on = np.array([[60, 90, 20], [200, 99, 9]])
     framing = ImageFraming(height=4, width=5, channels=3)
     model = random_sliding(1, (4, 5), (2, 3), framing=framing, channels=3, shift=4, trained_on=trained_on)[
