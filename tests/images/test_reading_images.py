@@ -4,6 +4,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from bnc_hw.data import read_rows
+from bnc_hw.data.splitting.copies import row_hashes
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.learn.loading import RowOptions, load_rows
 from bnc_hw.model import Layout
@@ -63,6 +64,23 @@ def test_no_pixel_is_left_out_and_all_have_one_format():
 def test_refusals(shape, options, message):
     with pytest.raises(InputError, match=message):
         loaded((np.zeros((6, *shape)), [0, 1] * 3), **options)
+
+
+def test_an_image_may_have_more_columns_than_a_table():
+    X, y = strokes(9, size=(120, 160))
+    X[1] = X[0]
+    X[2] = X[0]
+    X[2, -1, -1] += 1
+    hashes = row_hashes(loaded((X, y), image="120x160").codes)
+    assert hashes[0] == hashes[1]
+    assert len(set(hashes)) == 8
+
+
+def test_a_folder_may_bring_its_own_test_pictures(tmp_path):
+    save_pictures(tmp_path / "train", *strokes(12))
+    save_pictures(tmp_path / "test", *strokes(6, 1))
+    rows = loaded(tmp_path)
+    assert (len(rows), len(rows.test.rows.y)) == (12, 6)
 
 
 def test_a_table_of_colour_pixels_names_its_channels():

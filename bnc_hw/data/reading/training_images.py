@@ -16,7 +16,7 @@ from bnc_hw.data.names import group_names, listed
 from bnc_hw.data.reading.datasets import read_dataset
 from bnc_hw.data.reading.images import images_in_memory, read_images
 from bnc_hw.data.reading.labelled import grouped, labelled_rows, with_groups
-from bnc_hw.data.screening.checks import screen_pixels
+from bnc_hw.data.screening.checks import is_screened, kept_names, screen_pixels
 from bnc_hw.data.screening.named_groups import with_named_group
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Layout, NumericColumn, limits
@@ -45,8 +45,9 @@ def training_images(
     if rows.aside is not None or (rows.X.shape[1] > framing.values and group_names(rows.X)):
         rows = with_named_group(rows, {**columns, **reading})
     _check_columns(rows.X, framing)
-    assert rows.y is not None
-    rows = replace(rows, y=screen_pixels(rows.X, rows.y, label, reading.get("keep", ()))[1])
+    if rows.y is not None and not is_screened(rows.X):
+        X, y = screen_pixels(rows.X, rows.y, label, kept_names([], label, reading.get("keep", ())))
+        rows = replace(rows, X=X, y=y)
 
     column = _pixel_format(rows.X, columns.get("formats") or {})
     classes = learn_layout(rows.X.iloc[:, :1], rows.y, label=rows.label).classes

@@ -70,6 +70,7 @@ def screen_pixels(
     X: pd.DataFrame, y: NDArray[Any], label: str, keep: Sequence[str], _categorical: Collection[str] = ()
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """Only the labels are checked. A pixel that is left out would move all that follow it."""
+    X = X.copy(deep=False)
     X.attrs[_SCREENED] = True
     return X, checked_labels(y, label, confirmed=label in keep)
 

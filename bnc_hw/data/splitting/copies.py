@@ -8,6 +8,7 @@ MIN_ROWS = 40  # of a class; fewer can repeat by chance
 MANY = 0.25  # of all rows. Real sets repeat up to a tenth of theirs by nature, and a third in some class
 MOSTLY = 0.6  # of one class's rows
 MEASUREMENT_VALUES = 16  # a column with so many values is a measurement, and no setting
+MAX_COLUMNS, _LANES = 16_384, 512  # stored hashes depend on both, so they must never change
 
 Hashes = NDArray[np.uint64]
 
@@ -22,10 +23,22 @@ def mixed(hashes: Hashes) -> Hashes:
 
 
 def row_hashes(codes: NDArray[np.integer], *more_columns: NDArray[np.integer]) -> Hashes:
+    if codes.shape[1] > MAX_COLUMNS:
+        codes = _folded(codes)
     hashes = np.zeros(len(codes), dtype=np.uint64)
     for column in (*codes.T, *more_columns):
         hashes = mixed(hashes ^ column.astype(np.uint64))
     return hashes
+
+
+def _folded(codes: NDArray[np.integer]) -> Hashes:
+    """A large image's columns, hashed in lanes side by side."""
+    lanes = np.zeros((len(codes), _LANES), dtype=np.uint64)
+    for start in range(0, codes.shape[1], _LANES):
+        part = codes[:, start : start + _LANES].astype(np.uint64)
+        lanes[:, : part.shape[1]] ^= part
+        lanes = mixed(lanes)
+    return lanes
 
 
 def repeats(hashes: Hashes) -> NDArray[np.bool_]:

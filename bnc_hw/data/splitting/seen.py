@@ -17,7 +17,7 @@ import scipy.stats
 from numpy.typing import NDArray
 
 from bnc_hw.data.dataset import Dataset
-from bnc_hw.data.splitting.copies import Hashes, copied_rows, mixed, repeats, row_hashes
+from bnc_hw.data.splitting.copies import MAX_COLUMNS, Hashes, copied_rows, mixed, repeats, row_hashes
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, Model, Network, QuantizedNetwork
@@ -246,13 +246,16 @@ def _discreet_bits(codes: NDArray[np.integer]) -> int:
     entropy = 0.0
     for column in codes[spaced_rows(len(codes))].T:
         entropy += scipy.stats.entropy(np.unique(column, return_counts=True)[1], base=2)
+        if entropy > math.log2(DECOYS * len(codes)) + ROW_BITS:  # more would change nothing
+            break
     bits = (entropy - math.log2(DECOYS * len(codes))) / math.log(2)
     return int(np.clip(bits, FEWEST_ROW_BITS, ROW_BITS))
 
 
 def _rough_shifts(codes: NDArray[np.integer]) -> list[list[int]]:
     """The coarsest steps, up to a column's spread, that still tell the rows apart. There may be none."""
-    spreads = np.log2(codes[spaced_rows(len(codes))].std(axis=0).clip(1)).astype(int)
+    some = codes[spaced_rows(len(codes))][:: 1 + codes.shape[1] // (MAX_COLUMNS + 1)]
+    spreads = np.log2(some.std(axis=0).clip(1)).astype(int)
     widest = np.argsort(-spreads, kind="stable")[:ROUGH_COLUMNS].tolist()
     for finer in range(spreads.max() - 3):
         shifts = [[column, max(0, int(spreads[column]) - finer)] for column in widest]
