@@ -1,11 +1,14 @@
 """What a stage adds to a core's folder, to the reports and to the stimulus."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork
+
+if TYPE_CHECKING:
+    from bnc_hw.rtl.spec import CoreSpec
 
 
 class StageTexts:
@@ -37,7 +40,7 @@ class StageTexts:
         """What its blocks see, beside `stage`."""
         return {}
 
-    def files(self) -> dict[str, str]:
+    def files(self, spec: "CoreSpec") -> dict[str, str]:
         """Its own files in the core's folder, by name."""
         return {}
 

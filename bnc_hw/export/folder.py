@@ -25,12 +25,8 @@ from bnc_hw.export.manifest import (
     read_manifest,
     stored_name,
 )
-from bnc_hw.export.processors import (
-    PROCESSOR_SUFFIXES,
-    earlier_processor_files,
-    integration_values,
-    processor_files,
-)
+from bnc_hw.export.marked_files import MARKED_SUFFIXES, earlier_marked_files, without_taken
+from bnc_hw.export.processors import integration_values, processor_files
 from bnc_hw.export.rendering import render
 from bnc_hw.export.stage_texts import texts_at
 from bnc_hw.folders import claim, write_generated
@@ -54,13 +50,13 @@ def write_folder(folder: Path, spec: CoreSpec, verilog: str, facts: Facts | None
         f"{spec.name}.h": header_text(spec),
         f"{spec.name}.core": render("fusesoc.core", spec=spec),
         f"{spec.name}.xdc": render("clock.xdc", spec=spec, **integration_values(spec)),
-        **processor_files(folder, spec),
+        **processor_files(spec),
         MODEL_FILE: spec.model.to_json(),
         MANIFEST_FILE: manifest_text(spec),
         **spec.files,
     }
-    stage_files = {name: text for each in texts_at(spec, *Place) for name, text in each.files().items()}
-    files |= stage_files
+    stage_files = {name: text for each in texts_at(spec, *Place) for name, text in each.files(spec).items()}
+    files = without_taken(folder, spec.name, files | stage_files)
     contents = {
         folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
     }
@@ -89,7 +85,7 @@ def check_folder(folder: Path, name: str) -> None:
 
 def may_write(folder: Path, name: str, path: Path) -> bool:
     """Whether some core of this name would write the path."""
-    named = (name + suffix for suffix in (*_NAMED_SUFFIXES, *PROCESSOR_SUFFIXES, ".bin"))
+    named = (name + suffix for suffix in (*_NAMED_SUFFIXES, *MARKED_SUFFIXES, ".bin"))
     return path.resolve() in [folder.resolve() / file for file in (*_SHARED_FILES, FIRST_MODEL_FILE, *named)]
 
 
@@ -107,7 +103,7 @@ def files_of(folder: Path, name: str) -> list[Path]:
     files = [*_SHARED_FILES, *(name + suffix for suffix in _NAMED_SUFFIXES)]
     files += earlier_image_files(folder, name)
     if stored_name(folder) == name:
-        files += earlier_processor_files(folder, name)
+        files += earlier_marked_files(folder, name)
     return [folder / file for file in files]
 
 

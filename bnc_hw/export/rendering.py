@@ -80,7 +80,7 @@ def _block(folder: Path, file: str, name: str, values: dict[str, Any]) -> str | 
     return "".join(template.blocks[name](template.new_context(values))) if name in template.blocks else None
 
 
-def render(template: str, spec: CoreSpec, **values: Any) -> str:
+def render(template: str, spec: CoreSpec, templates: Path = _TEMPLATES, **values: Any) -> str:
     """Every template also gets `spec`, `model`, `layout`, `framing`, `input`, `name` and `NAME`."""
     file, model, core_input = f"{template}.j2", spec.model, input_of(spec.model)
     own_values = {record.golden.key: record.texts(model, record.golden).values() for record in spec.stages}
@@ -107,5 +107,5 @@ def render(template: str, spec: CoreSpec, **values: Any) -> str:
 
     shared = {"spec": spec, "model": model, "layout": model.layout, "framing": core_input.framing}
     shared |= {"input": core_input, "name": spec.name, "NAME": spec.name.upper()}
-    main = _environment(_TEMPLATES).get_template(file)
+    main = _environment(templates).get_template(file)
     return main.render(shared | values, section=section, sections=sections)

@@ -38,7 +38,7 @@ def code_in(sheet, language):
 def test_ghdl_analyses_the_package_and_the_template(name, bus, tmp_path):
     spec = Core(MODEL, name=name, bus=bus, reloadable=name == "bnc").spec
     sheet = data_sheet_text(spec, {})
-    (tmp_path / "package.vhd").write_text(processor_files(tmp_path, spec)[f"{name}_pkg.vhd"])
+    (tmp_path / "package.vhd").write_text(processor_files(spec)[f"{name}_pkg.vhd"])
     signals = "".join(
         f"signal {port.name} : std_logic{f'_vector({port.bits - 1} downto 0)' * (port.bits > 1)};\n"
         for port in ports_of(spec)[spec.top_name]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.stages.decision.guarantee import TRADE_OFF_FILE, guarantee_lines, reasons_of, trade_off_svg
 from bnc_hw.stages.decision.model import Decision, half_leads
 from bnc_hw.texts import StageTexts
@@ -23,7 +24,7 @@ class DecisionTexts(StageTexts):
         claims = [guarantee_lines(*each) for each in reasons_of(self.model).items()]
         return {"claims": claims, "trade_off_file": TRADE_OFF_FILE}
 
-    def files(self) -> dict[str, str]:
+    def files(self, spec: CoreSpec) -> dict[str, str]:
         return {TRADE_OFF_FILE: trade_off_svg(self.model)} if reasons_of(self.model) else {}
 
     def report_lines(self) -> list[tuple[str, str]]:

@@ -1,14 +1,17 @@
 """What the taps add to a core's folder, to the reports and to the stimulus."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.export.c_model import arrays, starts
+from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.stages.taps.made_up_images import made_up_images
 from bnc_hw.stages.taps.model import PlaceTest, Taps, TapTest
 from bnc_hw.stages.taps.picture import tests_svg
+from bnc_hw.stages.taps.video import colour_bits, video_file, video_files
 from bnc_hw.texts import StageTexts
 
 PICTURE_FILE = "taps.svg"
@@ -23,6 +26,8 @@ class TapsTexts(StageTexts):
         taps = [tap for test in stage.tests for tap in self._taps_in_c(test)]
         return {
             "picture_file": PICTURE_FILE,
+            "video_file": partial(video_file, taps=stage),
+            "colour_bits": colour_bits(stage),
             "formulas": list(map(self._formula, stage.mix, stage.shifts)),
             "place_tests": sum(isinstance(test, PlaceTest) for test in stage.tests),
             **arrays(
@@ -54,13 +59,13 @@ class TapsTexts(StageTexts):
         total = " ".join(terms).removeprefix("+ ") or "0"
         return f"{f'({total})' if terms[1:] else total} / {1 << shift}" if shift else total
 
-    def files(self) -> dict[str, str]:
+    def files(self, spec: CoreSpec) -> dict[str, str]:
         variables, tests = self.model.encoding.variables, self.stage.tests
         tables = (
             [tests[variables[index].column] for index in table.variables] for table in self.model.tables
         )
         drawn = [[test for test in table if isinstance(test, TapTest)] for table in tables]
-        return {PICTURE_FILE: tests_svg(self.stage, drawn)}
+        return {PICTURE_FILE: tests_svg(self.stage, drawn), **video_files(spec, self.stage)}
 
     def report_lines(self) -> list[tuple[str, str]]:
         stage = self.stage
