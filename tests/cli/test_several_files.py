@@ -41,6 +41,7 @@ def test_each_step_takes_a_folder_or_several_files():
     assert (simulated["samples"], simulated["accuracy"]) == (60, 1)
 
 
+@pytest.mark.filterwarnings("ignore:the measured bound needs")
 def test_compile_does_not_read_its_own_output_as_data():
     command = f"compile train --test test --label-from-file {COUNTED} --no-synth --simulator amaranth"
     Path("train/sweep").mkdir()

@@ -30,7 +30,7 @@ class User:
 
     def compile(self, options="--objective likelihood"):
         """From train.csv to a core, whose Verilog must give the label of every row in test.csv."""
-        command = f"compile train.csv --test test.csv -o out --no-synth --simulator icarus --json {options}"
+        command = f"compile train.csv --test test.csv -o out --no-synth --simulator llvm --json {options}"
         report = json.loads(self.run(command).stdout)
         assert (report["mismatches"], report["accuracy"], report["text_checked"]) == (0, 1, True)
         return json.loads(Path("out/core.json").read_text(encoding="utf-8"))
@@ -53,7 +53,11 @@ def user(tmp_path, monkeypatch):
 @pytest.fixture
 def project(user):
     """A user with rows.csv, a float model.json, a quantized q.json, and its core in out/."""
-    user.save("rows.csv", ["level", "mode", "class"], [[1, "a", "low"], [9, "b", "high"]] * 10)
+    user.save(
+        "rows.csv",
+        ["level", "mode", "class"],
+        [[1, "a", "low"], [9, "b", "high"], [2, "b", "low"], [8, "a", "high"]] * 5,
+    )
     user.run("train rows.csv -o model.json --objective likelihood --structure naive")
     user.run("quantize model.json -o q.json --bits 3")
     user.run("generate q.json -o out")

@@ -66,6 +66,7 @@ def report_of(command):
     return json.loads(result.stdout)
 
 
+@pytest.mark.filterwarnings("ignore:training saw 1,600 rows")
 def test_each_step_keeps_its_json_keys(rows):
     trained = report_of("train rows.csv --test few.csv --structure naive --objective likelihood -o m.json")
     assert not missing_keys(trained, "training", "train")
@@ -84,6 +85,7 @@ def test_each_step_keeps_its_json_keys(rows):
 
 
 @pytest.mark.filterwarnings("ignore:30 rows of the data are test rows too")
+@pytest.mark.filterwarnings("ignore:30 rows of the data are test rows too")
 def test_compile_keeps_its_json_keys(rows):
     command = "compile rows.csv --test few.csv -o out --simulator amaranth"
     every = ("training", "widths", "core", "simulation", "compile")
@@ -93,6 +95,7 @@ def test_compile_keeps_its_json_keys(rows):
     assert not missing_keys(searched, *every, "search", "synthesis")
 
 
+@pytest.mark.filterwarnings("ignore:30 rows of the data are test rows too")
 def test_a_sweep_keeps_its_json_keys(rows):
     axes = f"{FEW_FERNS} --shared-tables no --arch parallel --simulator amaranth"
     document = report_of(f"sweep rows.csv --test few.csv -o out --jobs 1 {axes}")

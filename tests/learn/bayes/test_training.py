@@ -86,9 +86,17 @@ def test_a_halved_parent_merges_rare_bins_and_keeps_missing_apart(missing):
     X, y = values[:, np.newaxis], np.arange(len(values)) % 2
     rows, halves = with_halved_variables(binned(X, y, bins=8, nullable=["x0"]))
     assert halves == {0: 1}
-    np.testing.assert_array_equal(rows.bins, rows.bins(X))
+    np.testing.assert_array_equal(rows.bins, rows.encoding.bins_of_codes(rows.encoding.layout.codes(X)))
     probes = np.array([[0, 1, 2, 3, 4, 5, np.nan]]).T
-    assert list(rows.bins(probes)[:, 1]) == [0, 0, 0, 0, 1, 2, 3]
+    assert list(rows.encoding.bins_of_codes(rows.encoding.layout.codes(probes))[:, 1]) == [
+        0,
+        0,
+        0,
+        0,
+        1,
+        2,
+        3,
+    ]
     assert rows.encoding.variables[1].neutral_bin == (None if missing else 3)
 
 
