@@ -26,7 +26,19 @@ class Accumulators(Pipeline):
     """
 
     name = "pooling"
-    probes = {"pooled_sum": "class#_*pooled", "accumulator": "class#_*total", "pooling_phase": "phase"}
+    probes = {
+        "row_flags": "i_valid i_last i_cut_short",
+        "row_sum": "class#_*sum class#_*saturated",
+        "pooling_phase": "phase phase_at_end",
+        "pooling_hops": "hops hops_at_end",
+        "at_first_phase": "starts_window",
+        "at_last_phase": "at_last_phase",
+        "ends_window": "ends_window",
+        "accumulator": "class#_*total",
+        "totals_at_starts": "class#_*at_starts",
+        "window_flags": "o_valid o_last o_cut_short",
+        "pooled_sum": "class#_*pooled",
+    }
 
     def compute(self, inputs: dict[int, Value]) -> dict[int, Field]:
         [form] = (each for each in self.plan.on_sums if isinstance(each, InParallel))

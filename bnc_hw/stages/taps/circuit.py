@@ -37,7 +37,7 @@ class DelayLines(Block):
     """
 
     name = "lines"
-    probes = {"taps": "tap_c*"}
+    probes = {"newest_channel": "channel#", "taps": "tap_c*"}
     latency = 1
 
     def __init__(self, plan: TapsPlan) -> None:

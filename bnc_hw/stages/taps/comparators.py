@@ -20,6 +20,8 @@ def at_least(m: Module, value: Value, least: int, lut_inputs: int, name: str) ->
     """`value >= least` as a chain of LUTs. Synthesis would spend a carry chain, and more LUTs."""
     if not 0 < least < 1 << len(value):
         return Const(least <= 0, 1)
+    if len(value) == 1:  # a second name could take the place of a register's own
+        return value
     low = trailing_zeros(least)
     if len(value) - low > lut_inputs:
         low = len(value) - lut_inputs + 1

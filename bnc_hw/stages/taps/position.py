@@ -27,7 +27,16 @@ class Position(Block):
     """
 
     name = "position"
-    probes = {"pixel_shift": "shift", "pixel": "pixel", "pixel_row": "row", "pixel_column": "column"}
+    probes = {
+        "pixel_shift": "shift",
+        "pixel_beat": "beat beat_at_end",
+        "earlier_beats": "earlier_beats",
+        "pixel_row": "row row_at_end",
+        "pixel_column": "column column_at_end",
+        "first_steps": "steps steps_at_end",
+        "clip_flags": "padding is_full",
+        "places": "places",
+    }
     latency = TAP_CYCLES
 
     def __init__(self, plan: TapsPlan) -> None:

@@ -10,6 +10,7 @@ from bnc_hw.stages.pooling.model import Pooling
 from bnc_hw.stages.taps.circuit import SlidingCore
 from bnc_hw.stages.taps.model import Taps
 from bnc_hw.stages.taps.plan import TapsPlan
+from bnc_hw.stages.taps.proofs.core import TapsProof
 from bnc_hw.stages.taps.texts import TapsTexts
 
 # A serial core's step takes far less: about a cycle for each table, class and byte, and 20 more.
@@ -20,6 +21,7 @@ class SlidingTaps(Wrapper):
     title = "sliding tables"
     golden_type = Taps
     texts = TapsTexts
+    proof = TapsProof
     reach = 0
 
     def __init__(self, golden: Taps) -> None:

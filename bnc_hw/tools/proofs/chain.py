@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.clocks import check_ports
 from bnc_hw.tools.proofs.design import Design
@@ -24,6 +25,8 @@ def require_stage_proofs(spec: CoreSpec) -> None:
 def prove_chain(prove_tables: Prover, spec: CoreSpec, design: Design, max_states: int) -> Iterator[Proof]:
     stage = spec.outermost
     if stage is None:
+        if spec.model.stages_at(Place.ON_SUMS):
+            raise GaveUp("a stage on the sums is proved only with the stage that gives the tables their rows")
         yield from prove_tables(spec, design, max_states)
         return
     prove_rest = partial(_prove_rest, prove_tables, spec.rest, max_states)

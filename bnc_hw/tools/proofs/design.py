@@ -111,21 +111,21 @@ class Design:
     def probe(self, role: str, *, optional: bool = False) -> list[Net]:
         nets = next(iter(self.probed_wires(role)), [])
         if not (nets or optional):
-            raise self._not_found("wire", role)
+            raise self.not_found("wire", role)
         return nets
 
     def probed_bit(self, role: str) -> list[Net]:
         if len(nets := self.probe(role)) != 1:
-            raise self._not_found("wire of one bit", role)
+            raise self.not_found("wire of one bit", role)
         return nets
 
     def probed_memory(self, role: str) -> Cell:
         memories = [name for name, cell in self.cells.items() if cell["type"] == "$mem_v2"]
         for name, _, _ in self._named(role, memories):
             return self.cells[name]
-        raise self._not_found("memory", role)
+        raise self.not_found("memory", role)
 
-    def _not_found(self, kind: str, role: str) -> ProofFailed:
+    def not_found(self, kind: str, role: str) -> ProofFailed:
         if role not in self.probes:
             return ProofFailed(
                 f"core.json has no probe {role!r}: write the core again with `bnc-hw generate`"

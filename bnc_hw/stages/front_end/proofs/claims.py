@@ -1,22 +1,19 @@
-"""Claims about a few cycles of a pipeline, from any state and for any inputs. One run of ABC decides all."""
+"""Claims about a few cycles of a pipeline, from any state and for any inputs."""
 
 from collections.abc import Collection
 
-import numpy as np
-
 from bnc_hw.stages.front_end.proofs.wires import Wires
-from bnc_hw.tools.proofs import provers
-from bnc_hw.tools.proofs.results import ProofFailed
+from bnc_hw.tools.proofs.claims import Claims
 from bnc_hw.tools.proofs.symbolic.machine import Machine
-from bnc_hw.tools.proofs.symbolic.terms import AND, Term, Terms, Word, X
+from bnc_hw.tools.proofs.symbolic.terms import Terms, Word
 
 Trace = list[dict[str, Word]]  # the inputs and outputs in each cycle
 
 
-class Claims:
+class PipelineClaims(Claims):
     def __init__(self, wires: Wires, terms: Terms) -> None:
-        self._wires, self._terms = wires, terms
-        self._faults: dict[Term, str] = {}
+        super().__init__(terms)
+        self._wires = wires
 
     def trace(
         self, cycles: int, inputs: Collection[str], outputs: Collection[str], *, stalls: bool = False
@@ -46,22 +43,3 @@ class Claims:
             state, seen = machine.step(state, **any_inputs())
             trace.append(seen)
         return trace
-
-    def equal(self, found: Word, due: Word, problem: str, *conditions: Term) -> None:
-        """The shorter word is filled up with zeros."""
-        fault = self._terms.differ(found, due)
-        for condition in conditions:
-            fault = self._terms.gate(AND, fault, condition)
-        if X in conditions or fault in (1, X):
-            raise ProofFailed(problem)
-        self._faults.setdefault(fault, problem)
-
-    def prove(self) -> None:
-        terms = self._terms
-        found = provers.satisfy(terms, terms.any(self._faults), ())
-        if found is not None:
-            variables = [term for term in terms.cone(self._faults) if not terms.inputs[term]]
-            values = {term: np.array(found.get(term, 0), dtype=np.uint8) for term in variables}
-            shown = terms.evaluate(tuple(self._faults), values)
-            problems = [problem for problem, shows in zip(self._faults.values(), shown, strict=True) if shows]
-            raise ProofFailed(next(iter(problems), "the datapath is wrong"))

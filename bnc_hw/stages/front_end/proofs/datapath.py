@@ -15,7 +15,7 @@ from bnc_hw.stages.front_end.instructions import (
     signed_bits,
     signed_range,
 )
-from bnc_hw.stages.front_end.proofs.claims import Claims
+from bnc_hw.stages.front_end.proofs.claims import PipelineClaims
 from bnc_hw.stages.front_end.proofs.schedule import ADDRESSED, EXECUTES
 from bnc_hw.stages.front_end.proofs.wires import Wires
 from bnc_hw.tools.proofs.results import ProofFailed
@@ -41,7 +41,7 @@ class Datapath:
     """In each trace, cycle 0 is the one in which the schedule shows a ROM's or a RAM's address."""
 
     def __init__(self, wires: Wires, terms: Terms, statistic_cycles: int) -> None:
-        self._wires, self._terms, self._claims = wires, terms, Claims(wires, terms)
+        self._wires, self._terms, self._claims = wires, terms, PipelineClaims(wires, terms)
         self._program, self._front_end = wires.program, wires.program.front_end
         self._statistic_cycles = statistic_cycles
 

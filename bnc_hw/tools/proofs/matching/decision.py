@@ -42,15 +42,27 @@ class DecisionProof(StageProof):
 
 def check_result(spec: CoreSpec, terms: Terms, sums: Sequence[ClassSum], data: Word) -> None:
     words = [terms.variables(own.largest.bit_length()) if own.word is None else own.word for own in sums]
-    scores = [_score(spec, terms, word, own) for word, own in zip(words, sums, strict=True)]
-    expected = resized(result_index(spec, terms, scores), 8 * spec.class_bytes)
+    scores = [score_of(spec, terms, word, own) for word, own in zip(words, sums, strict=True)]
+    ranges = [(word, own.largest) for word, own in zip(words, sums, strict=True)]
+    check_decision(spec, terms, ranges, scores, data, in_turn=not spec.architecture.pipelined)
+
+
+def check_decision(
+    spec: CoreSpec,
+    terms: Terms,
+    ranges: Sequence[tuple[Word, int]],
+    scores: Sequence[Word],
+    data: Word,
+    *,
+    in_turn: bool,
+) -> None:
+    """`data` must be the result for `scores`. Both come from the words in `ranges`, each up to its number."""
+    expected = resized(result_index(spec, terms, scores, in_turn=in_turn), 8 * spec.class_bytes)
     expected += tuple(bit for score in scores for bit in resized(score, 8 * spec.score_bytes))
-    too_large = terms.any(
-        terms.less(constant(own.largest), word) for word, own in zip(words, sums, strict=True)
-    )
+    too_large = terms.any(terms.less(constant(largest), word) for word, largest in ranges)
     is_wrong = terms.gate(AND, terms.differ(data, expected), terms.gate(NOT, too_large))
 
-    free = {bit for word in words for bit in word if bit > X}
+    free = {bit for word, _ in ranges for bit in word if bit > X}
     found = provers.satisfy(terms, is_wrong, free)
     if found is None:
         return
@@ -68,7 +80,8 @@ def check_result(spec: CoreSpec, terms: Terms, sums: Sequence[ClassSum], data: W
     )
 
 
-def _score(spec: CoreSpec, terms: Terms, word: Word, own: ClassSum) -> Word:
+def score_of(spec: CoreSpec, terms: Terms, word: Word, own: ClassSum) -> Word:
+    """The sum that the model's tables give."""
     model, width = spec.model, max(0, own.largest + own.offset).bit_length()
     exact = terms.add(word, constant(own.offset, width), width)
     if model.max_sum == max(model.max_exact_sums):
@@ -77,13 +90,13 @@ def _score(spec: CoreSpec, terms: Terms, word: Word, own: ClassSum) -> Word:
     return terms.choose(terms.less(limit, exact), exact, limit)[: len(limit)]
 
 
-def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word]) -> Word:
+def result_index(spec: CoreSpec, terms: Terms, scores: Sequence[Word], *, in_turn: bool = False) -> Word:
     """What the model decides. Any order of matches gives that, and the circuit's own is quickest to prove."""
     rules = (stage.proof(stage.golden) for stage in spec.stages if stage.golden.place == Place.DECISION)
     rule: DecisionProof = next(rules, DecisionProof(spec.model.decision))
     play = partial(_match, terms, rule)
     winners = [Winner(score, constant(index)) for index, score in enumerate(scores)]
-    while spec.architecture.pipelined and len(winners) > 1:
+    while not in_turn and len(winners) > 1:
         winners = [*map(play, winners[::2], winners[1::2]), *winners[len(winners) // 2 * 2 :]]
     return rule.result(terms, reduce(play, winners), len(scores))
 

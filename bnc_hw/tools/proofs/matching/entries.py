@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnc_hw.model import QuantizedNetwork
+from bnc_hw.model.stage import Place
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools.proofs.matching.adders import Total
 from bnc_hw.tools.proofs.matching.columns import Columns, spread
@@ -32,7 +33,7 @@ def match_sums(spec: CoreSpec, columns: Columns, totals: Sequence[Total | None])
     model = spec.model
     saturates = model.max_sum < max(model.max_exact_sums)
     # Where only the order of the sums counts, a circuit may take the same amount off every class.
-    is_relative = not spec.scores and not saturates
+    is_relative = not (spec.scores or saturates or model.stages_at(Place.ON_SUMS))
     failures = []
     for reference, base in _references(model, columns, totals, is_relative=is_relative, saturates=saturates):
         sums = []

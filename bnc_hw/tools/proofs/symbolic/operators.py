@@ -28,7 +28,7 @@ _TESTS: dict[str, Callable[[Terms, Word, Word], Term]] = {
     "$gt": lambda t, a, b: t.less(b, a),
     "$reduce_or": lambda t, a, _: t.any(a),
     "$reduce_bool": lambda t, a, _: t.any(a),
-    "$reduce_and": lambda t, a, _: reduce(lambda x, y: t.gate(AND, x, y), a, 1),
+    "$reduce_and": lambda t, a, _: t.all(*a),
     "$reduce_xor": lambda t, a, _: reduce(lambda x, y: t.gate(XOR, x, y), a, 0),
     "$logic_and": lambda t, a, b: t.gate(AND, t.any(a), t.any(b)),
     "$logic_or": lambda t, a, b: t.gate(OR, t.any(a), t.any(b)),

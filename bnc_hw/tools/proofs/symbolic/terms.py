@@ -101,6 +101,9 @@ class Terms:
     def any(self, bits: Iterable[Term]) -> Term:
         return reduce(lambda a, b: self.gate(OR, a, b), bits, 0)
 
+    def all(self, *bits: Term) -> Term:
+        return reduce(lambda a, b: self.gate(AND, a, b), bits, 1)
+
     def choose(self, select: Term, low: Word, high: Word) -> Word:
         pairs = zip_longest(low, high, fillvalue=0)
         return tuple([(a, b)[select] if select < X else self.gate(MUX, a, b, select) for a, b in pairs])

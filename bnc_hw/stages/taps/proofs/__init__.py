@@ -1,0 +1,12 @@
+"""The proofs of a parallel core of sliding tables. They count only the cycles in which it moves.
+
+    core.py            puts these together
+    lines.py           each tap is a channel of the pixel that came so many pixels earlier
+    positions.py       each pixel's channels and place, and for each position one row with the model's tests
+    rows.py            each row's sums are those of the model's tables
+    pooling/proof.py   each row is added once, and the result is the model's for a window's sums
+
+Each part is proved for all that the one before is shown to give it, on the same nets. By induction over the
+pixels since a reset or TLAST, the taps of a position are then pixels of its own frame, and pooling closes a
+window at its last position.
+"""
