@@ -97,7 +97,7 @@ def test_an_array_of_clips_or_of_channels(files):
 
 @pytest.mark.parametrize("axes", [(0, 1, 2), (0, 2, 1)])
 def test_an_array_of_recordings(tmp_path, axes):
-    np.savez(tmp_path / "clips.npz", X=CUBE.transpose(axes), y=LABELS)
+    np.savez(tmp_path / "clips.npz", data=CUBE.transpose(axes), labels=LABELS)
     check(tmp_path / "clips.npz", reading={}, window=80, clips=True)
 
 
@@ -199,6 +199,13 @@ def test_an_export_has_its_own_labels_and_split(save, tmp_path):
     segments = segments_of(tmp_path / "training", reading=BY_FILE)
     assert segments.layout.labels(segments.targets).tolist() == LABELS[:3].tolist()
     assert labelled_rows(tmp_path / "testing", segments.layout, **BY_FILE).y[::2].tolist() == list(LABELS[3:])
+
+
+def test_a_file_with_several_exported_labels_is_not_labelled_by_its_name(files, save):
+    paths = files("json", lambda _, steps: edge_impulse(steps))
+    save(json.dumps({"files": [{"path": paths[0].name, "label": {"type": "multi-label"}}]}), "info.labels")
+    with pytest.raises(InputError, match=r"several labels.*low_0.labels.csv"):
+        check(paths)
 
 
 def test_a_folder_for_testing_is_kept_from_training(save, tmp_path):

@@ -46,11 +46,6 @@ def is_file(source: Any) -> bool:
     return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
 
 
-def is_file(source: Any) -> bool:
-    paths = source if isinstance(source, list | tuple) else [source]
-    return all(isinstance(path, str) or hasattr(path, "__fspath__") for path in paths)
-
-
 def as_paths(paths: Paths) -> list[Path]:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     if not given:

@@ -1,9 +1,11 @@
 """Files that state the time between their steps: LabVIEW's .lvm and Edge Impulse's JSON."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +48,7 @@ def read_labview(path: Path, dialect: Dialect, text_columns: TextColumns) -> She
 
 
 def is_edge_impulse(path: Path) -> bool:
-    if path.suffix.lower() != ".json":
+    if path.suffix.lower() != ".json" or not path.is_file():
         return False
     with path.open("rb") as file:
         start = file.read(4096)
@@ -62,14 +64,20 @@ def read_edge_impulse(path: Path) -> Sheet:
     return with_times(typed_sheet(steps, names), np.arange(len(steps)) * payload["interval_ms"] / 1000)
 
 
-def exported_labels(folder: Path) -> dict[Path, str]:
-    """What the info.labels of an Edge Impulse export says of each file."""
-    if not (index := folder / "info.labels").is_file():
-        return {}
-    try:
-        labels = {folder / each["path"]: each["label"] for each in json.loads(index.read_bytes())["files"]}
-        return {file: label["label"] for file, label in labels.items() if label["type"] == "label"}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{index} is no list of Edge Impulse's labels: export it again, or delete it"
-        ) from error
+def exported_labels(files: Sequence[Path]) -> list[str] | None:
+    """The label that the info.labels of an Edge Impulse export gives each file, if it lists them all."""
+    listed: dict[Path, dict[str, Any]] = {}
+    for index in {folder / "info.labels" for file in files for folder in file.absolute().parents[:2]}:
+        try:
+            entries = json.loads(index.read_bytes())["files"] if index.is_file() else []
+            listed |= {index.parent / each["path"]: dict(each["label"]) for each in entries}
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{index} is no list of Edge Impulse's labels: export it again") from error
+    labels = [listed.get(file.absolute(), {}) for file in files]
+    for file, label in zip(files, labels, strict=True):
+        if label.get("type") == "multi-label":
+            raise InputError(
+                f"info.labels gives {file} several labels. Write them as ranges in {file.stem}.labels.csv, "
+                "and leave out --label-from-file"
+            )
+    return [str(label["label"]) for label in labels] if all("label" in each for each in labels) else None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bnc_hw.data.files.sheets import Sheet, open_text, typed_sheet
 from bnc_hw.errors import InputError
@@ -36,9 +37,10 @@ def read_series(path: Path, encoding: str | None) -> Sheet:
     return replace(typed_sheet(steps, list(steps), numbers.tolist()), recordings=numbers)
 
 
-def _steps(channels: list[str], number: int) -> np.ndarray:
+def _steps(channels: list[str], number: int) -> NDArray[np.float64]:
     try:
         steps = np.array([each.replace("?", "nan").split(",") for each in channels], dtype=np.float64).T
     except ValueError as error:
         raise InputError(f"row {number} needs numbers, and equally many in each channel: {error}") from error
-    return steps[: len(np.trim_zeros(~np.isnan(steps).all(axis=1), "b"))]  # short ones may be padded
+    filled = np.flatnonzero(~np.isnan(steps).all(axis=1))
+    return steps[: filled.max(initial=0) + 1]  # short recordings may be padded

@@ -109,7 +109,7 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
     message = f"skipped {sheet.place(places[0])}, which repeats the header ({len(places):,} in all)"
     warnings.warn(message, BncWarning, stacklevel=2)
     repeats = np.isin(np.arange(len(cells)), places)
-    return replace(sheet, cells=cells[~repeats], recordings=np.cumsum(repeats)[~repeats])
+    return replace(sheet, cells=cells[~repeats], recordings=np.cumsum(repeats, dtype=np.intp)[~repeats])
 
 
 @contextmanager

@@ -68,11 +68,8 @@ def path_groups(files: Sequence[Path], wanted: str) -> NDArray[Any] | None:
 
 def _sources(files: Sequence[Path]) -> Sources:
     """The parts of the paths, and before them any labels that were exported with all of the files."""
-    exported: dict[Path, str] = {}
-    for folder in {folder for file in files for folder in file.absolute().parents[:2]}:
-        exported |= exported_labels(folder)
-    labels = [exported[file] for file in map(Path.absolute, files) if file in exported]
-    return ({_EXPORTED: labels} if len(labels) == len(files) else {}) | path_parts(files)
+    labels = exported_labels(files)
+    return ({} if labels is None else {_EXPORTED: labels}) | path_parts(files)
 
 
 def _evident_source(files: Sequence[Path], sources: Sources) -> str:

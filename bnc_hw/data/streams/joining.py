@@ -42,9 +42,9 @@ def sensor_files(files: Sequence[Path], join: str | None, channels: Sequence[str
                 f"none. For these files it can be: {', '.join(choices) or 'nothing'}"
             )
         return takes
-    sensors = {name.rpartition(".")[0].casefold() for name in channels}
     for part, names in parts.items():
-        is_models = sensors and sensors <= set(map(str.casefold, names))
+        starts = tuple({f"{name}.".casefold() for name in names})
+        is_models = channels and all(name.casefold().startswith(starts) for name in channels)
         is_usual = part == "filename" and len(set(filter(_SENSOR_NAME.fullmatch, names))) > 1
         if (is_models or is_usual) and (takes := _takes(files, part, names)):
             return takes
@@ -139,7 +139,8 @@ def joined(
 
 
 def _side_by_side(tables: Mapping[str, pd.DataFrame], fastest: str, shared: Collection[str]) -> Sheet:
-    channels, others = {}, {}
+    channels: dict[str, pd.Series] = {}
+    others: dict[str, pd.Series] = {}
     for sensor, table in tables.items():
         for name, column in table.reset_index(drop=True).items():
             if name.casefold() in shared or is_group_name(name) or column.dtype.kind not in "iuf":

@@ -30,8 +30,11 @@ def signal_sheet(
     """A row for each step. `channels` is their number, if the user or a model tells it."""
     rates = [float(each.item()) for name, each in arrays.items() if _is_rate(name, each)]
     signals = {name: each for name, each in arrays.items() if each.size > 1}
+    if len(cubes := [name for name, each in signals.items() if each.ndim > 2]) > 1:
+        raise InputError(f"it holds several arrays of recordings, {listed(cubes)}. Save one as X, with its y")
+    signals = {"X" if name in cubes else name: each for name, each in signals.items()}
     is_axis = "z" in map(str.lower, signals)  # x and y are then no inputs and labels
-    if len(signals) == 1 or (not is_axis and any(name in signals for name in INPUT_NAMES)):
+    if len(signals) == 1 or cubes or (not is_axis and any(name in signals for name in INPUT_NAMES)):
         inputs, labels, spare = inputs_and_labels(path, signals)
         sheet = replace(_one_array(inputs, labels, framing, channels), spare_arrays=tuple(spare))
     else:
@@ -79,7 +82,7 @@ def _swapped(steps: int, channels: int, framing: Framing, known: int | None) -> 
 
 def _named_signals(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
     """The longest arrays are the channels. Others are settings, or a sensor at another rate."""
-    signals = {name: each for name, each in arrays.items() if each.ndim < 3 and each.dtype.kind in "iufb"}
+    signals = {name: each for name, each in arrays.items() if each.dtype.kind in "iufb"}
     signals |= {name: arrays[name] for name in LABEL_NAMES if name in arrays}
     if not signals:
         raise InputError(
@@ -89,7 +92,8 @@ def _named_signals(path: Path, arrays: Mapping[str, NDArray[Any]]) -> Sheet:
     used = [name for name, each in signals.items() if steps in each.shape]
     if unused := without(arrays, used):
         warn(f"{path}: read {listed(used)}, and left out {listed(unused)}, which lack {steps:,} steps")
-    names, columns = [], []
+    names: list[str] = []
+    columns: list[NDArray[Any]] = []
     for name in sorted(used, key=lambda name: name in LABEL_NAMES and "z" not in map(str.lower, used)):
         array = signals[name]
         channels = (array.T if len(array) == steps else array).reshape(-1, steps)
