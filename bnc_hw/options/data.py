@@ -56,7 +56,7 @@ class ReadingOptions(OptionGroup):
         str,
         None,
         "A stream's sensors have a file each, named by this part of the path, such as filename or part2. "
-        "Join them by time stamp.",
+        "Join them by time stamp. `none` joins no files.",
         default_text="names like acc and gyro",
         metavar="PART",
     ).field()

@@ -82,6 +82,20 @@ def test_join_names_other_sensors(takes, pattern, part):
         read_dataset(folder, join=part, **BY_FILE)
 
 
+def test_classes_that_are_named_like_sensors_can_stay_apart(takes):
+    reading = {**BY_FILE, "label": "filename", "join": "none"}
+    layout = segments_of(takes(sensors={"acc": FAST, "gyro": FAST + 1}), reading=reading).layout
+    assert (layout.names, layout.classes) == (["x"], ("acc", "gyro"))
+
+
+def test_each_file_may_be_saved_in_its_own_way(takes):
+    folder = takes(name="time", stamp=lambda times: times / 1000)
+    table = pd.read_csv(folder / "walk/gyro.csv").rename(columns=str.upper)
+    (folder / "walk/gyro.csv").unlink()
+    table.to_csv(folder / "walk/Gyro.csv", sep=";", decimal=",", lineterminator="\r\n", index=False)
+    check(folder)
+
+
 def test_a_phones_other_files_are_left_out(takes, save):
     for label in "run", "walk":
         save("version,device\n3,phone\n", f"{label}/Metadata.csv")

@@ -229,7 +229,7 @@ def _aligned(sheet: Sheet, first: Sheet, first_file: Path, dropped: Collection[s
         raise InputError(
             f"its columns differ from those of {first_file}: it {' and '.join(faults) or 'has others'}. "
             "All files need the same columns, but for any named ones that --drop leaves out. "
-            "If the files are a stream's sensors, name them with --join"
+            "If the files are a stream's sensors, pass --join filename, or another part of their paths"
         )
     return replace(sheet, cells=sheet.cells.reindex(columns=sources).set_axis(wanted, axis="columns"))
 

@@ -1,6 +1,7 @@
 """File formats. Each gives a `Sheet`: named columns whose cells are yet to be interpreted."""
 
 import warnings
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -72,11 +73,11 @@ def read_sheet(
         if suffix in (".npy", ".npz"):
             return read_numpy(path, arrays)
         with path.open("rb") as file:
-            start = file.read(len(LABVIEW_SIGNATURE))
+            start = file.read(64).removeprefix(BOM_UTF8)
         # Other programs give that name to text. Version 4 starts with a small number, and no signature.
         if suffix == ".mat" and (start.startswith(b"MATLAB") or b"\0" in start[:4]):
             return read_matlab(path, arrays)
-        if start == LABVIEW_SIGNATURE:
+        if start.startswith(LABVIEW_SIGNATURE):
             return read_labview(path, dialect, text_columns)
         if is_edge_impulse(path):
             return read_edge_impulse(path)

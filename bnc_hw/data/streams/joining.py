@@ -23,7 +23,7 @@ Takes = dict[Path, dict[str, Path]]
 
 _SENSOR_NAME = re.compile(
     r"(?<![a-z])((linear|total|user)[ _-]?)?(acc(el(erometer|eration)?)?|gyro?(scope)?|mag(n|netometer)?"
-    r"|gravity|orientation|baro(meter)?)([ _-]?uncalibrated)?(?![a-z])",
+    r"|gravity|orientation|baro(meter)?|e[cem]g|ppg|imu)([ _-]?uncalibrated)?(?![a-z])",
     re.IGNORECASE,
 )
 _PAUSE_STEPS = 10  # of the fastest sensor, and
@@ -33,13 +33,15 @@ _SHARED = 0.8  # of the time that any sensor covers. If all of them share less, 
 
 def sensor_files(files: Sequence[Path], join: str | None, channels: Sequence[str]) -> Takes:
     """Nothing, unless --join, the names of a model's `channels`, or the files' own names show sensors."""
+    if join == "none":
+        return {}
     parts = path_parts(files)
     if join is not None:
         if join not in parts or not (takes := _takes(files, join, parts[join])):
             choices = [part for part in parts if _takes(files, part, parts[part])]
             raise InputError(
                 f"--join names the part of the path in which one recording's files differ, and {join!r} is "
-                f"none. For these files it can be: {', '.join(choices) or 'nothing'}"
+                f"no such part. For these files it can be: {', '.join([*choices, 'none'])}"
             )
         return takes
     for part, names in parts.items():
@@ -71,6 +73,7 @@ def _takes_by_name(files: Sequence[Path]) -> Takes:
 def _grouped(files: Sequence[Path], patterns: Sequence[Path], sensors: Sequence[str]) -> Takes:
     takes: Takes = {}
     for file, pattern, sensor in zip(files, patterns, sensors, strict=True):
+        pattern = pattern.with_suffix(pattern.suffix.lower())
         if (other := takes.setdefault(pattern, {}).setdefault(sensor, file)) != file:
             raise InputError(f"{other} and {file} are one sensor of one recording: give only one")
     return takes if len(takes) < len(files) else {}
@@ -115,7 +118,7 @@ def joined(
     if not logs:
         raise InputError(
             f"{listed(map(str, files.values()))} are joined by time stamp, and have no column such as "
-            "time_ms that rises. Add one, or give only one sensor's files"
+            "time_ms that rises. Add one, or pass --join none if they are separate recordings"
         )
     units = _units(logs, rate)
     times = {sensor: log.stamps.times * units[sensor] for sensor, log in logs.items()}
