@@ -17,14 +17,14 @@ from bnc_hw.data.names import NameFinder, matching, without
 from bnc_hw.data.streams import joining, range_labels, row_recordings
 from bnc_hw.data.streams.signals import signal_sheet
 from bnc_hw.errors import InputError
-from bnc_hw.model.recordings import Framing
+from bnc_hw.model.recordings import ROWS, Framing
 
 
 @dataclass(kw_only=True)
 class StreamFiles(DataFiles):
     """`framing` is for training. A model's `layout` has its own."""
 
-    framing: Framing = None  # type: ignore[assignment]
+    framing: Framing = ROWS
 
     def __post_init__(self) -> None:
         self.framing = self.layout.framing if self.layout else self.framing
