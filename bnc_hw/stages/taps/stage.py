@@ -23,6 +23,7 @@ class SlidingTaps(Wrapper):
     texts = TapsTexts
     proof = TapsProof
     reach = 0
+    rate_remedy = "--arch parallel and no --beat-bytes, which take a step in every cycle"
 
     def __init__(self, golden: Taps) -> None:
         super().__init__(golden)

@@ -82,6 +82,13 @@ def test_a_board_classifies_images(tmp_path):
     assert (report.mismatches, report.class_indices.tolist()) == (0, model.run(images).values.tolist())
 
 
+def test_a_core_that_its_sensor_would_outrun_is_refused():
+    model, _ = random_sliding(6, (1, 8), (1, 3), framing=Framing(8, 4, rate=12e6))
+    Core(model).spec.check_rate()
+    with pytest.raises(InputError, match=r"cannot keep up .* --arch parallel and no --beat-bytes"):
+        Core(model, arch="serial").verilog  # noqa: B018
+
+
 def test_what_cannot_be_built_is_refused():
     model, _ = random_sliding(4, (4, 4), (2, 2))
     taps, pooling = model.stages
