@@ -136,8 +136,9 @@ def test_edits_go_along_with_an_update_and_are_not_lost_afterwards(models, tmp_p
     for name, edit in ("bnc.v", "// mine\n"), ("bnc.xdc", "# mine\n"):
         (first / name).write_text((first / name).read_text() + edit)
     bnc_hw.update(first, models[2], second, simulator="amaranth")
-    with pytest.warns(BncWarning, match="was edited"):
+    with pytest.warns(BncWarning, match="was edited|left in") as caught:
         core.write(second)
+    assert any("was edited" in str(each.message) for each in caught)
     assert (second / "bnc.xdc").read_text().endswith("# mine\n")
     assert (second / "bnc.v.edited").read_text().endswith("// mine\n")
 
