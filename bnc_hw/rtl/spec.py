@@ -342,7 +342,8 @@ class CoreSpec(CoreConfig):
         if framing.rate > self.fastest_rate(clock_mhz):
             tables_are_slow = self.interval_cycles <= self.tables.latency_cycles + self.beats
             usual = "more --lanes or fewer tables" if tables_are_slow else "training again with --rate for it"
-            remedy = next((each.rate_remedy for each in (self, *self.stages) if each.rate_remedy), usual)
+            remedies = [self.rate_remedy, *(stage.rate_remedy for stage in self.stages), usual]
+            remedy = next(filter(None, remedies))
             raise InputError(
                 f"the core cannot keep up with {framing.rate:,g} steps a second at {clock_mhz:g} MHz: a step "
                 f"that ends a window takes {self.interval_cycles:,} cycles, and there are "
