@@ -6,7 +6,6 @@ the patch and the taps' bits on validation rows, each in the best shape for whic
 """
 
 import logging
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -123,13 +122,12 @@ class SlidingSizer(Sizer):
     def _fits_with(self, shape: Candidate, tables: int) -> bool:
         try:
             return self._load(shape.resized(tables)) <= shape.fill
-        except InputError:  # over a limit on a model's size
+        except InputError:  # over a limit on a model's size, or too slow for the sensor
             return False
 
     def _load(self, candidate: Candidate) -> float:
         area, spec = self._outline(candidate)
-        if spec.interval_cycles > (self.trials.layout.framing.cycles_a_step or math.inf):
-            return math.inf  # it would not keep up with the sensor
+        spec.check_rate()
         return self.budget.load_of(replace(area, luts=round(area.luts * self.lut_ratio)), spec)
 
     def _outline(self, candidate: Candidate) -> tuple[Area, CoreSpec]:
