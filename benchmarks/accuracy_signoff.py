@@ -18,8 +18,8 @@ import bnc_hw
 from bnc_hw.data import read_rows
 from bnc_hw.data.splitting.seen import SeenRows
 from bnc_hw.data.splitting.splitter import Splitter
-from bnc_hw.flow.options import CompileOptions
-from bnc_hw.flow.rows import FOLDS, read
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.rows import TEST_FOLDS
 from bnc_hw.metrics import Evaluation, evaluate
 
 DRAWS = 200
@@ -54,12 +54,12 @@ def splits(folder: Path, _seeds: list[int]) -> None:
     )
     for path in sorted(folder.glob("*-train.csv.gz")):
         name = path.name.removesuffix("-train.csv.gz")
-        rows = read(path, folder / f"{name}-test.csv.gz", CompileOptions.of({}))
+        rows = load_rows(path, test=folder / f"{name}-test.csv.gz", set_aside="test or folds")
         splitter = rows.splitter
         how = "the last rows" if splitter.ordered else "at random"
         how = how if splitter.groups is None else f"groups by {splitter.group_name}"
         left_out = len(pd.read_csv(path, usecols=[0])) - len(splitter)
-        seen = SeenRows(**splitter.seen).overlap(rows.layout, rows.test).count
+        seen = SeenRows(**splitter.seen).overlap(rows.layout, rows.test.rows).count
         print(f"| {name} | {how} | {left_out} | {seen} |", flush=True)
 
 
@@ -122,7 +122,7 @@ def folds(_folder: Path, seeds: list[int]) -> None:
             y = rng.integers(0, 2, len(groups))
             X = centres[y] + rng.normal(size=(count, 2, 8))[groups, y] + rng.normal(size=(len(y), 8))
             right = np.zeros(len(y), dtype=bool)
-            for kept, held_out in Splitter(y, 0, groups).folds(FOLDS):
+            for kept, held_out in Splitter(y, 0, groups).folds(TEST_FOLDS):
                 direction, threshold = fit(X[kept], y[kept])
                 right[held_out] = (X[held_out] @ direction > threshold) == y[held_out]
             direction, threshold = fit(X, y)

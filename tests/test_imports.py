@@ -1,6 +1,7 @@
 """No module and no folder imports itself in a circle, not even inside a function or for type checking."""
 
 import ast
+import pkgutil
 import subprocess
 import sys
 from collections import defaultdict
@@ -74,3 +75,11 @@ def test_the_golden_models_need_numpy_alone():
     heavy = "{'amaranth', 'numba', 'pandas', 'scipy', 'sklearn'}"
     script = f"import sys, {', '.join(models)}; print(*{heavy} & sys.modules.keys(), end='')"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "benchmarks").glob("*.py")), ids=lambda path: path.stem)
+def test_a_benchmark_imports_only_names_that_we_have(path):
+    """No test runs them, and some need packages that the tests lack."""
+    for name in imported_names(path.read_text(encoding="utf-8")):
+        if name.startswith("bnc_hw."):
+            pkgutil.resolve_name(name)

@@ -20,7 +20,7 @@ def read_spec(folder: Path) -> CoreSpec:
     first_hash = stored.get("first_model_hash", model.hash)
     first = None if first_hash == model.hash else _read_model(folder / FIRST_MODEL_FILE, first_hash)
     try:
-        options = {option: stored[option] for option in CoreSpec.OPTIONS if option in stored}
+        options = {option: stored[option] for option in CoreSpec.OPTIONS if stored.get(option) is not None}
         spec = core_spec(model, **options, updated_from=first)
         spec = replace(
             spec,

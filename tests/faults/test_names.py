@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.filterwarnings("ignore:the measured bound")
+pytestmark = pytest.mark.filterwarnings("ignore:the measured bound", "ignore:each class has one value")
 
 NAMES = ["input", "x.1", "x_1", "温度", "*/", "<script>", "=1+1"]
 

@@ -5,7 +5,9 @@ import pytest
 
 from bnc_hw import Core, load
 
-pytestmark = pytest.mark.filterwarnings("ignore:the measured bound")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:the measured bound", "ignore:each class has one value", "ignore:.*categories unknown to the model"
+)
 
 both_architectures = pytest.mark.parametrize(
     "options",

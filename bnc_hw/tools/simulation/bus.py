@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -203,7 +204,12 @@ def first_fault(spec: CoreSpec, verilog: str, seed: int = 0) -> str | None:
     rng, registers = np.random.default_rng(seed), RegisterMap(spec)
     steps = list(_steps(spec, registers, rng))
     result, model_hash = rng.bytes(spec.result_bytes), int.from_bytes(rng.bytes(HASH_BITS // 8))
-    values = {"steps": len(steps), "phase_bits": PHASE_BITS, "result": result, "model_hash": model_hash}
+    values: dict[str, Any] = {
+        "steps": len(steps),
+        "phase_bits": PHASE_BITS,
+        "result": result,
+        "model_hash": model_hash,
+    }
     files = {
         "core.v": re.sub(rf"\bmodule\s+{spec.name}\b", f"module {spec.name}__replaced", verilog),
         "bench.v": render("bus_bench.v", spec=spec, **values, **integration_values(spec)),

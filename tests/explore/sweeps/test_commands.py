@@ -73,6 +73,7 @@ def test_the_table_marks_estimates_and_says_what_to_do_next(ran):
     assert "'x' is not a valid integer" in run(SWEEP + "--tables 1,x", 2).stderr
 
 
+@pytest.mark.filterwarnings("ignore:.*may have been edited")
 def test_a_sweep_stored_in_the_first_format_still_opens(ran):
     """Never regenerate this folder: it stands for what users have on their disks."""
     shutil.copytree(FIRST_FORMAT, "out")

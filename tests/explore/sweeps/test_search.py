@@ -123,6 +123,7 @@ def test_another_version_of_a_tool_makes_its_steps_stale(folder, ran, monkeypatc
     assert work(ran) == {"train": 3}  # they give the same models, whose estimates still hold
 
 
+@pytest.mark.filterwarnings("ignore:.*sweep.json was edited")
 def test_damaged_files_are_made_again(estimated, folder, ran):
     model = folder / estimated.pick["model"]
     model.write_bytes(model.read_bytes()[:-40])
