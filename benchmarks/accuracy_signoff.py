@@ -129,7 +129,7 @@ def folds(_folder: Path, seeds: list[int]) -> None:
             leads = (centres @ direction - threshold) * [-1, 1]
             return right, groups, ndtr(leads / np.sqrt(2 * direction @ direction)).mean()
 
-        print_coverage(f"Trained, {FOLDS} folds over {count} groups", draw, seeds)
+        print_coverage(f"Trained, {TEST_FOLDS} folds over {count} groups", draw, seeds)
 
 
 ROWS = {"emg": emg, "splits": splits, "coverage": coverage, "folds": folds}
