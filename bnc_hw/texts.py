@@ -1,14 +1,11 @@
 """What a stage adds to a core's folder, to the reports and to the stimulus."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.model import QuantizedNetwork
-
-if TYPE_CHECKING:
-    from bnc_hw.rtl.spec import CoreSpec
 
 
 class StageTexts:
@@ -40,8 +37,8 @@ class StageTexts:
         """What its blocks see, beside `stage`."""
         return {}
 
-    def files(self, spec: "CoreSpec") -> dict[str, str]:
-        """Its own files in the core's folder, by name."""
+    def files(self, spec: Any) -> dict[str, str]:
+        """Its own files in the folder of the core with this `CoreSpec`, by name."""
         return {}
 
     def report_lines(self) -> list[tuple[str, str]]:

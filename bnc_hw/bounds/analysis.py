@@ -35,7 +35,7 @@ class Analysis:
         X: Any,
         y: Any,
         *,
-        row_shift: bool = True,
+        row_shift: bool = WidthOptions.row_shift,
         groups: Any = None,
         class_weight: Any = None,
     ) -> None:

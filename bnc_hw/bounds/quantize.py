@@ -7,6 +7,7 @@ from bnc_hw.bounds.widths import best_split, choose_widths
 from bnc_hw.data import Dataset
 from bnc_hw.errors import InputError, flag
 from bnc_hw.model import Network, QuantizedNetwork
+from bnc_hw.options.quantizing import WidthOptions
 
 
 def quantize_network(
@@ -20,7 +21,7 @@ def quantize_network(
     int_bits: int | None = None,
     frac_bits: int | None = None,
     sum_bits: int | None = None,
-    row_shift: bool = True,
+    row_shift: bool = WidthOptions.row_shift,
     exact_sums: bool = False,
     max_loss: float | None = None,
     confidence: float | None = None,

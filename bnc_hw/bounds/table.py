@@ -38,7 +38,7 @@ def bounds_table(
     *,
     widths: Sequence[tuple[int, int]] = PAPER_WIDTHS,
     sum_bits: int | Literal["entries"] | None = None,
-    row_shift: bool = True,
+    row_shift: bool = WidthOptions.row_shift,
     confidence: float = WidthOptions.confidence,
     distribution: str = DISTRIBUTION.default,
     groups: Any = None,

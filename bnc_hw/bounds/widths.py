@@ -46,7 +46,7 @@ def choose_widths(
     confidence: float = WidthOptions.confidence,
     bound: str = WidthOptions.bound,
     sum_bits: SumBits = "narrowest",
-    row_shift: bool = True,
+    row_shift: bool = WidthOptions.row_shift,
     fall_back: bool = False,
     groups: Any = None,
     class_weight: Any = None,
@@ -121,7 +121,11 @@ def choose_widths(
 
 
 def takes_narrower(
-    *, bound: str = WidthOptions.bound, sum_bits: SumBits = None, row_shift: bool = True, **_others: Any
+    *,
+    bound: str = WidthOptions.bound,
+    sum_bits: SumBits = None,
+    row_shift: bool = WidthOptions.row_shift,
+    **_others: Any,
 ) -> bool:
     """Whether these options leave the arithmetic free, and name the one bound that holds for any model."""
     return bound == "measured" and sum_bits in (None, "narrowest") and row_shift
@@ -134,7 +138,7 @@ def best_split(
     *,
     bits: int,
     sum_bits: int | None = None,
-    row_shift: bool = True,
+    row_shift: bool = WidthOptions.row_shift,
     class_weight: Any = None,
 ) -> QuantizedNetwork:
     """Quantize to `bits`, split into integer and fraction so as to err least on these rows."""

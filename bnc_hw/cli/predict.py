@@ -52,7 +52,7 @@ def predict(
     model = load(model_file)
     parts = Parts(model) if explain else None
     rows = read_rows(data, model.layout, **ReadingOptions.of(options).given)
-    origins = Origins(rows, data, model.layout.framing) if locate else None
+    origins = Origins(rows, data, model.layout) if locate else None
     labels = [_cell(spreadsheet_text(label)) for label in model.classes]
     # Rejected. Alone it is in quotes, as readers skip a blank line.
     labels.append("" if probabilities or explain or locate else _cell(""))

@@ -7,9 +7,10 @@ from bnc_hw.errors import InputError
 from bnc_hw.files import read_document
 from bnc_hw.model.encoding import Encoding, Variable
 from bnc_hw.model.layout import Layout
-from bnc_hw.model.network import Model, Network, QuantizedNetwork, Table
+from bnc_hw.model.network import Model, Network, QuantizedNetwork
 from bnc_hw.model.stage import Place, Stage
 from bnc_hw.model.storage import FORMAT_VERSION, QUANTIZED_KEYS, checksum
+from bnc_hw.model.table_model import Table
 
 _LAYOUT_KEYS = {"label", "classes", "columns", "stream", "sensor", "image_size"}
 _TABLE_KEYS = {"variables", "prior", "tables", *QUANTIZED_KEYS}

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bnc_hw.data.dataset import Dataset, as_labelled_table
 from bnc_hw.data.files.folders import DataFiles
 from bnc_hw.data.layout_files import read_layout
@@ -13,6 +15,7 @@ from bnc_hw.data.streams.files import StreamFiles
 from bnc_hw.data.streams.windows import (
     as_windows,
     is_recordings,
+    locate_windows,
     refuse_swapped,
     window_rows,
     windows_in_memory,
@@ -81,6 +84,7 @@ class Reader(NamedTuple):
         from_memory: The same for what a caller gives, with the name of the groups' column.
         result_rows: `X`, and the label and the group of each result.
         check_pinned: Refuses samples to train on that are in another unit than a pinned layout's.
+        locate: The sample on the wire that brings each result, and columns that place it within its file.
         from_own_files: The rows of files that are no tables, or None for those that are.
         files: Reads files as a sheet with a row for each sample.
     """
@@ -89,6 +93,7 @@ class Reader(NamedTuple):
     from_memory: Callable[[Any, Layout, str | None], Dataset]
     result_rows: Callable[[Layout, Any, Any, Any], tuple[Any, Any, Any]]
     check_pinned: Callable[[Dataset, Layout], None]
+    locate: Callable[[Dataset, Layout], tuple[Any, dict[str, Any]]]
     from_own_files: Callable[[list[Path], Any, Mapping[str, Any]], Dataset | None] = lambda *_: None
     files: type[DataFiles] = DataFiles
 
@@ -104,6 +109,7 @@ _TABLE = Reader(
     from_memory=lambda source, _layout, _group: as_labelled_table(source),
     result_rows=lambda _layout, X, y, groups: (X, y, groups),
     check_pinned=_check_columns,
+    locate=lambda rows, _layout: (np.arange(len(rows.X)), {}),
 )
 _IMAGES = _TABLE._replace(
     from_memory=lambda source, layout, _group: images_in_memory(source, layout.framing, layout.names),  # type: ignore[arg-type]
@@ -111,7 +117,12 @@ _IMAGES = _TABLE._replace(
 )
 # A stream's unit is checked for each recording, once the steps are cut into those.
 _STREAM = Reader(
-    as_windows, windows_in_memory, window_rows, check_pinned=lambda _steps, _layout: None, files=StreamFiles
+    as_windows,
+    windows_in_memory,
+    window_rows,
+    check_pinned=lambda _steps, _layout: None,
+    locate=locate_windows,
+    files=StreamFiles,
 )
 
 

@@ -119,3 +119,14 @@ def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | 
         return pd.Series(np.repeat(np.arange(len(counts)), counts), name="recording")
     windows = int(counts.sum())
     return pd.Series(np.arange(windows) * math.isqrt(windows) // windows, name="stretch of time")
+
+
+def locate_windows(rows: Dataset, layout: Layout) -> tuple[NDArray[np.intp], dict[str, NDArray[Any]]]:
+    """The sample on the wire that brings each window's result, and the window's recording and last step."""
+    framing, lengths = layout.framing, rows.X.lengths
+    recordings = np.repeat(np.arange(len(lengths)), framing.counts(lengths))
+    named = aside_column(rows, framing.recording)
+    return framing.result_samples(lengths), {
+        "recording": recordings if named is None else named.to_numpy(dtype=object),
+        "step": framing.spans(lengths)[1] - rows.X.firsts[recordings],
+    }

@@ -11,6 +11,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.export.inputs import Samples, input_of
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim.phases import Phase, Trace
+from bnc_hw.tools.options import SimulationOptions
 from bnc_hw.tools.programs import run_yosys, work_folder, yosys_share
 from bnc_hw.tools.simulation import loads, stimulus
 from bnc_hw.tools.simulation.simulate import INTERPRETED_STRESS_CYCLES, verilog_bench
@@ -31,7 +32,7 @@ def simulate_netlist(
     codes: Samples,
     *,
     device: str,
-    simulator: str = "auto",
+    simulator: str = SimulationOptions.simulator,
     waves: str | Path | None = None,
     seed: int = 0,
 ) -> SimulationReport:
@@ -47,7 +48,7 @@ def check_netlist(
     netlist: Netlist,
     codes: Samples | None = None,
     *,
-    simulator: str = "auto",
+    simulator: str = SimulationOptions.simulator,
     waves: str | Path | None = None,
     seed: int = 0,
 ) -> SimulationReport:

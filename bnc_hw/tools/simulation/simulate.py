@@ -21,6 +21,7 @@ from bnc_hw.sim import amaranth_bench
 from bnc_hw.sim.llvm_model import Unsupported
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
+from bnc_hw.tools.options import SimulationOptions
 from bnc_hw.tools.programs import in_background
 from bnc_hw.tools.simulation import bus, cocotb_runs, cxxrtl, llvm, loads, stimulus
 from bnc_hw.tools.simulation.checker import Verdict
@@ -54,7 +55,7 @@ def simulate(
     verilog: str,
     codes: Samples,
     *,
-    simulator: str = "auto",
+    simulator: str = SimulationOptions.simulator,
     waves: str | Path | None = None,
     stress_samples: int | None = None,
     seed: int = 0,
