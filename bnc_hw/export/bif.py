@@ -12,6 +12,7 @@ from scipy.special import logsumexp
 
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import CategoryColumn, Column, Model, QuantizedNetwork, Variable
+from bnc_hw.model.stage import Place
 
 _RENAMES_SHOWN = 8
 
@@ -25,6 +26,8 @@ def to_bif(model: Model) -> str:
         raise InputError(
             f"to_bif takes a network, such as a classifier's network_, not a {type(model).__name__}"
         )
+    if any(stage.place is Place.ON_SUMS for stage in model.stages):
+        raise InputError("BIF cannot hold a model that goes on from its tables' sums, as sliding tables do")
     model = model.from_tables  # the nodes are what the tables read
     potentials = _potentials(model)
     parents = _forest(potentials)

@@ -128,7 +128,7 @@ class StreamOptions(OptionGroup):
         None,
         "The steps a second to keep up with.",
         exclusive=True,
-        default_text="a WAV file's",
+        default_text="that of WAV files or time stamps",
         metavar="HZ",
     ).field()
     clock_mhz: float | None = Parameter(

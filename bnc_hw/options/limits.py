@@ -35,5 +35,5 @@ class GoalOptions(OptionGroup):
     HEADING = "The smallest core"
 
     min_accuracy: float | None = share(
-        None, "Search for the smallest core that reaches this on validation rows, at --confidence."
+        None, "Search for the smallest core that reaches this on rows set aside, at --confidence."
     ).field()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bnc_hw import load
+from bnc_hw import load, to_bif
 from bnc_hw.errors import InputError
 from bnc_hw.learn.sliding.whole_model import sliding_model
 from bnc_hw.model import NumericColumn
@@ -108,3 +108,8 @@ def test_the_limits_hold_a_colour_image_of_320_by_240():
     limits.check_image(240, 320, 3)
     with pytest.raises(InputError, match="640 x 480 x 1 has 307,200 values, and the limit is 262,144"):
         limits.check_image(480, 640, 1)
+
+
+def test_one_position_is_not_exported_as_the_whole_network():
+    with pytest.raises(InputError, match="BIF cannot hold"):
+        to_bif(random_sliding(0, (4, 4), (2, 2), tables=1, tests=1)[0])
