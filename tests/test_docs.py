@@ -78,7 +78,7 @@ def test_the_readme_lists_every_page():
 def test_every_command_flag_and_name_is_in_the_manual():
     reference = (CHECKOUT / "docs/reference.md").read_text()
     assert [name for name in [*cli.commands, *bnc_hw.__all__] if f"`{name}" not in reference] == []
-    documented = set(re.findall(r"--[a-z][a-z-]*", "".join(page.read_text() for page in PAGES)))
+    documented = set(re.findall(r"--[a-z][a-z-]*|(?<=`)-h\b", "".join(page.read_text() for page in PAGES)))
     for name, command in cli.commands.items():
         flags = [[*option.opts, *option.secondary_opts] for option in command.params]
         undocumented = [pair for pair in flags if pair[0].startswith("-") and documented.isdisjoint(pair)]
