@@ -16,9 +16,10 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 demo: .venv/installed
 	$(BIN)/bnc-hw compile --max-luts 300 -o out
 
-# The searches and Amaranth's simulator start no program either, but would double the time.
+# Tests in these folders mostly train a model and then start a program, or run Amaranth's slow simulator.
+SLOW := cli explore faults rtl surface tools
 quick: .venv/installed-for-tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal --quick --ignore tests/explore --ignore tests/rtl
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal --quick $(SLOW:%=--ignore tests/%)
 
 # Each WebAssembly tool compiles itself on its first run. Tests running side by side would do that twice.
 test: .venv/installed-for-tests programs
