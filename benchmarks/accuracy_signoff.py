@@ -1,6 +1,6 @@
 """Whether the reported accuracy can be signed: its interval on new people, the default splits, and coverage.
 
-python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows emg splits coverage folds] [--seeds 0 1 2]
+python -m benchmarks.accuracy_signoff DATA_FOLDER [--rows splits coverage folds] [--seeds 0 1 2]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 import bnc_hw
+from benchmarks.tables import Figures, Table, mean, text
 from bnc_hw.data import read_rows
 from bnc_hw.data.splitting.seen import SeenRows
 from bnc_hw.data.splitting.splitter import Splitter
@@ -25,26 +26,15 @@ from bnc_hw.metrics import Evaluation, evaluate
 DRAWS = 200
 
 
-def emg(folder: Path, seeds: list[int]) -> None:
+def new_people(folder: Path, name: str, seed: int) -> Figures:
     """No flag says what the groups are. The figures are those that the data sheet has."""
-    print("| Seed | Reported | 95% interval | On 17 other people | Held |\n|---|---|---|---|---|")
-    figures = []
-    for seed in seeds:
-        with tempfile.TemporaryDirectory() as output:
-            bnc_hw.compile(folder / "emg-train.csv.gz", output, seed=seed, synth=False, prove=False)
-            sheet = json.loads((Path(output) / "facts.json").read_text(encoding="utf-8"))
-            model = bnc_hw.Core.open(output).model
-        others = read_rows(folder / "emg-test.csv.gz", model.layout)
-        figures.append(
-            [sheet["accuracy"], *sheet["accuracy_interval"], evaluate(model, others.X, others.y).accuracy]
-        )
-        print_emg(str(seed), *figures[-1])
-    print_emg("mean", *np.mean(figures, axis=0))
-
-
-def print_emg(seed: str, reported: float, low: float, high: float, truth: float) -> None:
-    held = "yes" if low <= truth <= high else "NO"
-    print(f"| {seed} | {reported:.1%} | {low:.1%} to {high:.1%} | {truth:.1%} | {held} |", flush=True)
+    with tempfile.TemporaryDirectory() as output:
+        bnc_hw.compile(folder / f"{name}-train.csv.gz", output, seed=seed, synth=False, prove=False)
+        sheet = json.loads((Path(output) / "facts.json").read_text(encoding="utf-8"))
+        model = bnc_hw.Core.open(output).model
+    others, (low, high) = read_rows(folder / f"{name}-test.csv.gz", model.layout), sheet["accuracy_interval"]
+    truth = evaluate(model, others.X, others.y).accuracy
+    return {"accuracy": sheet["accuracy"], "interval": f"{low:.1%} to {high:.1%}", "truth": truth}
 
 
 def splits(folder: Path, _seeds: list[int]) -> None:
@@ -132,7 +122,21 @@ def folds(_folder: Path, seeds: list[int]) -> None:
         print_coverage(f"Trained, {TEST_FOLDS} folds over {count} groups", draw, seeds)
 
 
-ROWS = {"emg": emg, "splits": splits, "coverage": coverage, "folds": folds}
+ROWS = {"splits": splits, "coverage": coverage, "folds": folds}
+
+
+TABLE = Table(
+    "checks.md",
+    ["emg"],
+    new_people,
+    {
+        "Seed": text("seed"),
+        "Reported": mean("accuracy", ".1%"),
+        "95% interval": text("interval"),
+        "On 17 other people": mean("truth", ".1%"),
+    },
+    lines=lambda results: ([run] for runs in results.values() for run in runs),
+)
 
 
 def main() -> None:

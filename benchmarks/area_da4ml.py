@@ -1,8 +1,11 @@
 """A small neural network built by da4ml and synthesized as our cores are: a live check on area_peers.csv.
 
 It has the shape of one recorded row, and is trained anew, so its figures should be near that row's.
+
+python -m benchmarks.area_da4ml DATA_FOLDER    # needs `pip install da4ml==0.6.0`
 """
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -76,3 +79,9 @@ def _trace(network: MLPClassifier, X: NDArray[np.floating]) -> tuple[Any, Any]:
             winners.append((right_wins.msb_mux(right, left), right_wins.msb_mux(right_index, left_index)))
         contenders = winners + contenders[2 * len(winners) :]
     return inputs, FixedVariableArray(np.array([contenders[0][1]]))
+
+
+if __name__ == "__main__":
+    recorded = pd.read_csv(Path(__file__).with_name("area_peers.csv"))
+    print(recorded[(recorded.dataset == DATASET) & (recorded.settings == SETTINGS)].to_string(index=False))
+    print("Built now:", measure_da4ml(Path(sys.argv[1])))

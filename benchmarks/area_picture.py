@@ -9,14 +9,13 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from bnc_hw.explore.pareto import pareto_front
 
-OURS, LIVE, PUBLISHED = "bnc-hw", "da4ml, built in this run", "published"
+OURS, PUBLISHED = "bnc-hw", "published"
 STYLES = {
     OURS: {"color": "#0072b2", "marker": "o", "linewidth": 2.4, "zorder": 3},
     "TreeLUT": {"color": "#d55e00", "marker": "s"},
     "HGQ2-lut": {"color": "#e69f00", "marker": "v"},
     "HGQ2-mlp": {"color": "#56b4e9", "marker": "P"},
     "da4ml": {"color": "#009e73", "marker": "^"},
-    LIVE: {"color": "#009e73", "marker": "^", "markerfacecolor": "none", "markersize": 10, "linestyle": ""},
     "alkaid+CategoricalNB": {"color": "#cc79a7", "marker": "D", "linestyle": ""},
     PUBLISHED: {"color": "#555555", "marker": "x", "linestyle": "", "label": "published (Vivado)"},
 }

@@ -1,16 +1,11 @@
-"""NAME.c against the golden model on every test row, on the host and on rv32i, with its size and speed.
+"""NAME.c of naive Bayes against the golden model on every test row, on the host and on rv32i.
 
-python -m benchmarks.c_model DATA_FOLDER [NAME[=MODEL] ...]
-
-Without a MODEL file it trains naive Bayes. A stream is named as in streams/har.
 It needs gcc, gcc-riscv64-unknown-elf, and the emulator Unicorn (pip install unicorn).
 """
 
-import argparse
 import ctypes
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -19,8 +14,7 @@ import unicorn
 from unicorn import riscv_const
 
 from benchmarks.commands import bnc_hw, train_and_test
-from benchmarks.compile_sets import SETS
-from benchmarks.streams import stream_flags
+from benchmarks.tables import Figures, Table, mean, text
 from bnc_hw import load
 from bnc_hw.data import read_rows
 from bnc_hw.export.c_header import header_text
@@ -30,7 +24,7 @@ from bnc_hw.stages.registry import core_spec
 FLAGS = ("-std=c99", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror")
 HOST = ("gcc", *FLAGS, "-fsanitize=undefined", "-fno-sanitize-recover=all", "-shared", "-fPIC")
 RV32I = ("riscv64-unknown-elf-gcc", *FLAGS, "-march=rv32i", "-mabi=ilp32", "-ffreestanding", "-nostdlib")
-COUNTED_SAMPLES, COUNTED_WINDOWS = 20, 8  # counting instructions is slow, so only the first are counted
+COUNTED_SAMPLES = 20  # counting instructions is slow, so only the first are counted
 RETURN, CODE, STACK, DATA = 0x1000, 0x10000, 0x2000000, 0x2000000  # the stack grows down from the data
 
 # For each result: its class index, then its sums.
@@ -96,11 +90,11 @@ def on_rv32i(
     return np.frombuffer(cpu.mem_read(out, 8 * width * results), dtype="<u8").reshape(results, width)
 
 
-def measure(folder: Path, model_file: Path, test_file: Path) -> list[int]:
-    model = load(model_file)
+def figures_in(folder: Path, test_file: Path) -> Figures:
+    model = load(folder / "model.json")
     spec = core_spec(model, arch="serial")
-    for name, text in {"bnc.h": header_text(spec), "bnc.c": model_text(spec), "caller.c": CALLER}.items():
-        (folder / name).write_text(text)
+    for name, source in {"bnc.h": header_text(spec), "bnc.c": model_text(spec), "caller.c": CALLER}.items():
+        (folder / name).write_text(source)
     X = read_rows(test_file, model.layout).X
     recordings, framing = model.layout.recordings(X), model.layout.framing
     samples = model.layout.pack(recordings.codes)
@@ -108,42 +102,37 @@ def measure(folder: Path, model_file: Path, test_file: Path) -> list[int]:
     sums = model.sums(X)
     expected = np.column_stack([model.decision.results(sums), sums])
 
-    found = [target(folder, samples, lasts, expected.shape[1]) for target in (on_host, on_rv32i)]
-    mismatches = [int((each != expected).any(axis=1).sum()) for each in found]
-    counted, blocks = COUNTED_WINDOWS * framing.window if framing.is_stream else COUNTED_SAMPLES, []
+    for target in on_host, on_rv32i:
+        np.testing.assert_array_equal(target(folder, samples, lasts, expected.shape[1]), expected)
+    counted, blocks = COUNTED_SAMPLES, []
     on_rv32i(folder, samples[:counted], lasts[:counted], expected.shape[1], blocks)
     run(folder, *RV32I, "-c", "bnc.c")
-    flash, data, bss = map(int, run(folder, "riscv64-unknown-elf-size", "bnc.o").split()[6:9])
-    return [
-        model.table_bits // 8,
-        len(expected),
-        *mismatches,
-        flash + data,
-        data + bss,
-        sum(blocks) // counted,
-    ]
+    flash, data = map(int, run(folder, "riscv64-unknown-elf-size", "bnc.o").split()[6:8])
+    return {"flash": flash + data, "instructions": sum(blocks) // counted}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("cases", nargs="*", default=SETS)
-    options = parser.parse_args()
-    print("case | bytes of entries | results | mismatches: host | rv32i | flash | static RAM | instructions")
-    wrong = 0
-    for case in options.cases:
-        name, _, model_file = case.partition("=")
-        training, _, test = train_and_test(options.data, name)
-        with tempfile.TemporaryDirectory() as folder:
-            if not model_file:
-                model_file = f"{folder}/model.json"
-                flags = stream_flags(Path(name).name) if name.startswith("streams/") else ()
-                bnc_hw("train", training, *flags, "--structure", "naive", "--bits", 4, "-o", model_file)
-            figures = measure(Path(folder), Path(model_file), test)
-        print(case, *(f"{each:,}" for each in figures), sep=" | ", flush=True)
-        wrong += sum(figures[2:4])
-    sys.exit(f"{wrong} results differ from the golden model" if wrong else 0)
+def measure(data: Path, name: str, seed: int) -> Figures:
+    training, _, test = train_and_test(data, name)
+    with tempfile.TemporaryDirectory() as folder:
+        bnc_hw(
+            "train",
+            training,
+            "--structure",
+            "naive",
+            "--bits",
+            4,
+            "--seed",
+            seed,
+            "-o",
+            f"{folder}/model.json",
+        )
+        return figures_in(Path(folder), test)
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "area.md",
+    ["letter", "adult", "mnist"],
+    measure,
+    {"Data": text("case"), "Flash, bytes": mean("flash"), "Instructions a row": mean("instructions")},
+    seeds=[0],
+)

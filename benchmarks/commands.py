@@ -26,13 +26,24 @@ class Run:
         """What `--json` printed."""
         return json.loads(self.output)
 
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The report, with the time and the memory."""
+        cost = {
+            "wall_s": self.wall_seconds,
+            "cpu_s": self.cpu_seconds,
+            "peak_gb": self.peak_mib * 2**20 / 1e9,
+        }
+        return self.report | cost | {"cpu_minutes": self.cpu_seconds / 60}
+
     def __str__(self) -> str:
         return f"{self.wall_seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU, {self.peak_mib:,.0f} MiB"
 
 
-def bnc_hw(*arguments: object, folder: str | Path | None = None) -> Run:
-    """Run one command in `folder`. If it fails, so does the benchmark."""
-    command = [sys.executable, "-m", "bnc_hw", *map(str, arguments)]
+def bnc_hw(*arguments: object, folder: str | Path | None = None, program: str | None = None) -> Run:
+    """Run one command in `folder`, of this version or another `program`. Its failure ends the benchmark."""
+    words = list(map(str, arguments))
+    command = [program, *words] if program else [sys.executable, "-m", "bnc_hw", *words]
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         process = psutil.Process(subprocess.Popen(command, cwd=folder, stdout=output, stderr=errors).pid)
@@ -43,8 +54,14 @@ def bnc_hw(*arguments: object, folder: str | Path | None = None) -> Run:
         output.seek(0)
         errors.seek(0)
         if status:
-            sys.exit(f"bnc-hw {' '.join(command[3:])} failed:\n{errors.read()}")
+            sys.exit(f"bnc-hw {' '.join(words)} failed:\n{errors.read()}")
         return Run(output.read(), time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 2**20)
+
+
+def compiled(*flags: object) -> dict[str, Any]:
+    """The figures of `compile`, whose core is not kept."""
+    with tempfile.TemporaryDirectory() as folder:
+        return bnc_hw("compile", *flags, "-o", folder, "--json").figures
 
 
 def _resident_bytes(process: psutil.Process) -> int:

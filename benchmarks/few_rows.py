@@ -1,15 +1,13 @@
 """Small tables: the default beside scikit-learn's naive Bayes, and a sweep's pick beside its best point.
 
-python -m benchmarks.few_rows DATA_FOLDER default|sweep [NAME ...] [--samples N]
-
-Each sample is drawn from the set's training rows, and is judged on all of its test rows.
+Each seed draws a sample from the set's training rows, which is judged on all of its test rows.
 """
 
-import argparse
 import tempfile
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import mean
 
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -19,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OrdinalEncoder
 
 import bnc_hw
+from benchmarks.tables import Figures, Table, mean, seeds, text
 
 DEFAULT_SETS = ("letter", "satimage", "krvskp", "adult", "magic", "spambase")
 SWEEP_SETS = ("pendigits", "krvskp", "magic")
@@ -61,31 +60,35 @@ def pick_and_best(train: Rows, test: Rows, seed: int) -> tuple[float, float]:
     return result.point()["accuracy"], max(point["accuracy"] or 0 for point in result.points)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("job", choices=("default", "sweep"))
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--samples", type=int, help="of each size. Default: 4, and 10 for the sweep")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")  # of too few rows for the measured bound, and of bins that merge
-
-    is_sweep = options.job == "sweep"
-    print("set | rows |", "pick | best point" if is_sweep else "default | CategoricalNB", "| difference")
-    for name in options.names or (SWEEP_SETS if is_sweep else DEFAULT_SETS):
-        table, test = read(options.data, name, "train"), labelled(read(options.data, name, "test"))
-        for rows in (300,) if is_sweep else (300, 700):
-            pairs = []
-            for seed in range(options.samples or (10 if is_sweep else 4)):
-                train = labelled(table.sample(rows, random_state=seed))
-                pairs.append(
-                    pick_and_best(train, test, seed)
-                    if is_sweep
-                    else (default_core(train, test, seed), categorical_nb(train, test))
-                )
-            ours, other = map(mean, zip(*pairs, strict=True))
-            print(f"{name} | {rows} | {ours:.2%} | {other:.2%} | {100 * (ours - other):+.2f}", flush=True)
+def default_and_peer(train: Rows, test: Rows, seed: int) -> tuple[float, float]:
+    return default_core(train, test, seed), categorical_nb(train, test)
 
 
-if __name__ == "__main__":
-    main()
+def measure(
+    judge: Callable[[Rows, Rows, int], tuple[float, float]], data: Path, case: str, seed: int
+) -> Figures:
+    name, rows = case.split("-")
+    train = read(data, name, "train").sample(int(rows), random_state=seed)
+    with warnings.catch_warnings(action="ignore"):  # of too few rows for the measured bound, and merged bins
+        ours, other = judge(labelled(train), labelled(read(data, name, "test")), seed)
+    return {"dataset": name, "rows": rows, "ours": ours, "other": other, "lead": 100 * (ours - other)}
+
+
+def columns(ours: str, other: str) -> dict:
+    shares = {ours: mean("ours", ".1%"), other: mean("other", ".1%"), "Points ahead": mean("lead", "+.1f")}
+    return {"Data": text("dataset"), "Rows": text("rows"), "Samples": seeds, **shares}
+
+
+DEFAULT = Table(
+    "training.md",
+    [f"{name}-{rows}" for name in DEFAULT_SETS for rows in (300, 700)],
+    partial(measure, default_and_peer),
+    columns("The default", "`CategoricalNB`"),
+)
+SWEEP = Table(
+    "area.md",
+    [f"{name}-300" for name in SWEEP_SETS],
+    partial(measure, pick_and_best),
+    columns("The pick", "The best point"),
+    seeds=range(10),
+)

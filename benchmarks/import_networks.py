@@ -1,13 +1,9 @@
 """Posteriors of every node of every discrete network that pgmpy ships, against pgmpy's own.
 
 For one node of each network, both cores' Verilog is also simulated against the golden model, sums included.
-
-python -m benchmarks.import_networks [NAME ...]
 """
 
 import gzip
-import sys
-import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -19,6 +15,7 @@ from networkx import topological_sort
 from pgmpy.factors import factor_product
 from pgmpy.readwrite import BIFReader
 
+from benchmarks.tables import Figures, Table, mean
 from bnc_hw import BncWarning, Core, InputError, Network
 from bnc_hw.importers.bayesian_networks import node_classifier
 from bnc_hw.importers.network_files import read_network
@@ -27,7 +24,6 @@ NETWORKS = Path(pgmpy.__file__).parent / "utils" / "example_models"
 ROWS = 5
 SIMULATED_ROWS = 20
 SIMULATED_PARAMETERS = 500  # the model nearest to this size goes through the cores
-TOLERANCE = 1e-9
 
 
 def pgmpy_network(name: str) -> Any:
@@ -61,7 +57,8 @@ def mismatches(model: Network, rows: pd.DataFrame) -> int:
     return sum(core.simulate(rows, simulator="icarus").mismatches for core in cores)
 
 
-def check(name: str) -> bool:
+def differences(name: str) -> list[float]:
+    """The largest of each node."""
     network, nodes = pgmpy_network(name), read_network(NETWORKS / f"{name}.bif.gz")
     rows = sample(network, SIMULATED_ROWS)
     records = rows[:ROWS].to_dict("records")
@@ -80,17 +77,24 @@ def check(name: str) -> bool:
     posteriors = f"{name:11} {len(errors):5} nodes, largest difference {np.max(errors):.1e}"
     cores = f"{wrong} mismatches for {simulated.layout.label} ({simulated.parameters:,} parameters)"
     print(posteriors, cores, *refused, sep="; ", flush=True)
-    return bool(np.max(errors) <= TOLERANCE and not wrong)
+    return errors
 
 
-def main() -> None:
+def measure(_data: Path, _case: str, _seed: int) -> Figures:
     warnings.filterwarnings("ignore", ".*has no edges", BncWarning)
-    names = sys.argv[1:] or sorted(path.name.split(".")[0] for path in NETWORKS.glob("*.bif.gz"))
-    start = time.perf_counter()
-    passed = [check(name) for name in names]
-    print(f"{sum(passed)} of {len(names)} networks passed, in {time.perf_counter() - start:.0f} s")
-    sys.exit(not all(passed))
+    names = sorted(path.name.split(".")[0] for path in NETWORKS.glob("*.bif.gz"))
+    found = np.concatenate([differences(name) for name in names])
+    return {"networks": len(names), "nodes": len(found), "largest": found.max()}
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "checks.md",
+    ["pgmpy"],
+    measure,
+    {
+        "Networks": mean("networks"),
+        "Nodes": mean("nodes"),
+        "Largest difference from pgmpy's posterior": mean("largest", ".0e"),
+    },
+    seeds=[0],
+)

@@ -1,13 +1,10 @@
 """Events from the simulated Verilog: spoken keywords, and changes of a person's activity.
 
-python -m benchmarks.keywords DATA_FOLDER [words] [takes] [har] [--seeds 0 1 2]
-
 words  learns from the clips in streams/words-train.npz, and is judged on the test clips end to end.
 takes  has the same clips as WAV files with label tracks, and goes on to an iCEBreaker's bitstream.
 har    joins each person's recordings in streams/har-train.csv.gz and har-test.csv.gz.
 """
 
-import argparse
 import tempfile
 import wave
 from collections.abc import Callable
@@ -16,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.commands import bnc_hw, train_and_test
+from benchmarks.commands import compiled, train_and_test
+from benchmarks.tables import Figures, Table, mean, mean_and_span, seeds, span, text
 
 RATE, SAMPLE_BITS = 8000, 10
 BACKGROUND = ("_silence_", "_unknown_")
@@ -82,42 +80,29 @@ def har(data: Path, folder: Path) -> Flags:
 SETS: dict[str, Callable[[Path, Path], Flags]] = {"words": words, "takes": takes, "har": har}
 
 
-def figures(report: dict, rate: float) -> dict[str, float]:
-    """The curve's threshold is chosen on the test recordings, unlike the core's own."""
-    return {
-        "found %": 100 * report["events_found"],
-        "false an hour": report["false_events_per_hour"],
-        f"curve at {MOST_FALSE}/h %": 100
-        * max([0] + [found for false, found in report["event_curve"] if false <= MOST_FALSE]),
-        "events a true one": report["events"] / report["true_events"],
-        "delay s": report["event_delay_s"],
-        "mismatches": report["mismatches"],
-        "cells": report.get("core_logic_cells", np.nan),
-        "block RAMs": report["brams"],
-        "lowest MHz": rate * report["interval_cycles"] / 1e6,
-    }
+def measure(data: Path, name: str, seed: int) -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        figures = compiled(*SETS[name](data / "streams", Path(folder)), "--seed", seed)
+    cells = figures.get("core_logic_cells") or figures["board_logic_cells"]
+    return figures | {"events_each": figures["events"] / figures["true_events"], "cells": cells}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=list(SETS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--keep", type=Path, help="a folder for the cores")
-    options = parser.parse_args()
-    for name in options.names:
-        rows = {}
-        with tempfile.TemporaryDirectory() as folder:
-            flags = SETS[name](options.data / "streams", Path(folder))
-            for seed in options.seeds:
-                core = (options.keep or Path(folder)) / f"{name}{seed}"
-                run = bnc_hw("compile", *flags, "--seed", seed, "-o", core, "--json")
-                print(f"{name}, seed {seed}: {run}; {run.report['event_rule']}", flush=True)
-                rows[f"{name} {seed}"] = figures(run.report, 50 if name == "har" else RATE)
-        table = pd.DataFrame(rows).T
-        table.loc["mean"] = table.mean()
-        print(table.round(3).to_string(), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "streams.md",
+    SETS,
+    measure,
+    {
+        "Data": text("case"),
+        "Seeds": seeds,
+        "Found": mean_and_span("events_found", ".1%"),
+        "False an hour": mean_and_span("false_events_per_hour"),
+        "Events for each true one": mean("events_each", ".2f"),
+        "Delay, s": mean("event_delay_s", ".2f"),
+        "Cells": span("cells"),
+        "Block RAMs": span("brams"),
+        "Lowest MHz": span("min_clock_mhz", ".2f"),
+        "CPU minutes": mean("cpu_minutes", ".1f"),
+        "GB": mean("peak_gb", ".1f"),
+    },
+    one_seed=["takes"],
+)

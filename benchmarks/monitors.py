@@ -1,14 +1,12 @@
 """Monitors: twelve tables of normal rows beside two floating-point detectors, and a bearing's vibration.
 
-python -m benchmarks.monitors DATA_FOLDER [NAME ...] [--seeds 0 1 2]
-
-A NAME is a set of DATA_FOLDER/novelty, `cwru`, or `cwru-faults`. A core gives its cost, and simulation holds
-each result and cost of the Verilog against the model's, or `compile` fails.
+A core gives its cost, and simulation holds each result and cost of the Verilog against the model's, or
+`compile` fails.
 """
 
-import argparse
 import tempfile
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +19,9 @@ from sklearn.preprocessing import StandardScaler
 
 import bnc_hw
 from benchmarks.commands import train_and_test
+from benchmarks.tables import Figures, Results, Runs, Table, mean, seeds, span, text
 
-TABLES = (
+NAMES = (
     "annthyroid", "cardio", "fault", "ionosphere", "letter", "magic", "mammography", "pageblocks",
     "satellite", "thyroid", "vowels", "wilt",
 )  # fmt: skip
@@ -37,7 +36,7 @@ STREAMS = {
 CHANNELS = ["de", "fe"]
 
 
-def table_figures(folder: Path, name: str, seed: int) -> dict[str, float]:
+def table_figures(folder: Path, name: str, seed: int) -> Figures:
     train, _, test = train_and_test(folder / "novelty", name)
     report = _compiled(train, test, seed=seed, **TABLE_OPTIONS)
     normal, tested = pd.read_csv(train).drop(columns="class"), pd.read_csv(test)
@@ -56,21 +55,31 @@ def table_figures(folder: Path, name: str, seed: int) -> dict[str, float]:
     }
 
 
-def stream_figures(folder: Path, name: str, seed: int) -> dict[str, float]:
+def stream_figures(folder: Path, name: str, seed: int) -> Figures:
     """For each label of the test recordings, the share of its windows that are not called normal."""
     (known, options), (train, _, test) = STREAMS[name], train_and_test(folder / "streams", "cwru")
     steps, tested = (pd.read_csv(path).drop(columns="subject") for path in (train, test))
+    faults = sorted(set(tested["class"]) - {"normal"})
     steps = steps[steps["class"].isin(["normal", *known])]
     tested = pd.concat([tested, *_broken_sensors(tested[tested["class"] == "normal"])], ignore_index=True)
     with tempfile.TemporaryDirectory() as output:
         pairs = [(rows.drop(columns="class"), rows["class"]) for rows in (steps, tested)]
         report = _compiled(*pairs, output, seed=seed, **STREAM_OPTIONS, **options)
         model = bnc_hw.load(Path(output) / "model.json")
-    figures = {}
+    alarms = {}
     for label, rows in tested.groupby("class", sort=False):
         recordings = [each[CHANNELS] for _, each in rows.groupby("recording")]
-        figures[str(label)] = 100 * np.mean(model.predict(recordings) != "normal")
-    return figures | {key: report[key] for key in ("core_logic_cells", "brams") if key in report}
+        alarms[str(label)] = np.mean(model.predict(recordings) != "normal")
+    unseen = [alarms[label] for label in faults if label not in known]
+    return {
+        **report,
+        "trained_on": "`normal`" + f" and {len(known)} faults" * bool(known),
+        "limit": options["max_false_alarms"],
+        "healthy": alarms["normal"],
+        "unseen": len(unseen),
+        "worst_fault": min(unseen),
+        "worst_sensor": min(share for label, share in alarms.items() if label not in ("normal", *faults)),
+    }
 
 
 def _broken_sensors(healthy: pd.DataFrame) -> list[pd.DataFrame]:
@@ -98,27 +107,40 @@ def _compiled(train: Any, test: Any, output: str | None = None, **options: Any) 
         return bnc_hw.compile(train, output or spare, test=test, normal="normal", prove=False, **options)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", default=[*TABLES, *STREAMS])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    given, tables = parser.parse_args(), {}
-    for name in given.names:
-        measure, found = stream_figures if name in STREAMS else table_figures, []
-        for seed in given.seeds:
-            found.append(measure(given.folder, name, seed))
-            print(f"{name}, seed {seed}", _listed(found[-1]), sep=" | ", flush=True)
-        means = pd.DataFrame(found).mean()
-        print(f"{name}, mean", _listed(means), sep=" | ", flush=True)
-        tables |= {} if name in STREAMS else {name: means}
-    if tables:
-        print(f"mean of {len(tables)} tables", _listed(pd.DataFrame(tables).mean(axis=1)), sep=" | ")
+def with_mean(results: Results) -> Iterator[Runs]:
+    yield from results.values()
+    yield [run | {"case": "**Mean**"} for runs in results.values() for run in runs]
 
 
-def _listed(figures: Any) -> str:
-    return ", ".join(f"{name} {value:.5g}" for name, value in figures.items())
-
-
-if __name__ == "__main__":
-    main()
+TABLES = Table(
+    "monitors.md",
+    NAMES,
+    table_figures,
+    {
+        "Set": text("case"),
+        "Seeds": seeds,
+        "AUROC": mean("AUROC", ".1f"),
+        "Forest's": mean("forest", ".1f"),
+        "Neighbours'": mean("neighbours", ".1f"),
+        "False alarms": mean("false alarms", ".1f"),
+        "Caught": mean("caught", ".1f"),
+        "LUTs": span("LUTs"),
+    },
+    lines=with_mean,
+)
+BEARING = Table(
+    "monitors.md",
+    STREAMS,
+    stream_figures,
+    {
+        "Trained on": text("trained_on"),
+        "Limit asked for": text("limit"),
+        "Seeds": seeds,
+        "Healthy": mean("healthy", ".1%"),
+        "Unseen faults": text("unseen"),
+        "The worst of those": span("worst_fault", ".1%"),
+        "The worst bad sensor": span("worst_sensor", ".1%"),
+        "Cells": span("core_logic_cells"),
+        "Block RAMs": span("brams"),
+    },
+)

@@ -1,18 +1,10 @@
-"""How much `prove` and `simulate` notice. Run it from the project's root.
-
-    python -m benchmarks.mutations edits [parallel serial stream] --edits 300 --results edits.jsonl
-    python -m benchmarks.mutations flips DATA_FOLDER [pendigits letter]
-    python -m benchmarks.mutations times CORE_FOLDER...
+"""How much `prove` and `simulate` notice.
 
 `edits` makes seeded edits to small cores, and stops each proof at the first failed property. An edit that
-survives is simulated and listed. Run it again with the same --results to go on where it stopped.
-`flips` counts the flips of a table's bit that change the class of a training row, and those of them that the
-samples of `simulate` would show. It computes both from the golden model.
+survives is simulated and listed. `flips` counts the flips of a table's bit that change the class of a
+training row, and those that the samples of `simulate` would show. It computes both from the golden model.
 """
 
-import argparse
-import json
-import os
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -22,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.commands import train_and_test
+from benchmarks.tables import Figures, Table, mean, text
 from bnc_hw import BayesNetClassifier, BncError, CheckError, Core
 from bnc_hw.data import read_dataset, read_rows
 from bnc_hw.rtl.spec import CoreSpec
@@ -37,15 +30,11 @@ CORES = {
     "serial": lambda: Core(random_quantized(7, structure="tan", columns=3), arch="serial"),
     "stream": lambda: Core(random_stream_model(0, **SHAPES["hop that does not divide"]), arch="parallel"),
 }
-SURVIVES = "prove passes"
+EDIT_COUNT, SURVIVES = 300, "prove passes"
 LEARNERS: dict[str, dict[str, Any]] = {
     "tan": {"structure": "tan", "bits": 3, "search": False},
     "ferns": {"structure": "ferns"},
 }
-
-
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
 
 
 @cache  # two seeds may give one edit
@@ -73,27 +62,19 @@ def describe(edit: Edit) -> str:
     return f"{block}, line {edit.line}: {edit.old} -> {edit.new}"
 
 
-def edits(names: list[str], count: int, path: Path, *, simulates: bool) -> None:
+def edits(_data: Path, name: str, _seed: int) -> Figures:
     # An edit leaves most of the solvers' questions as they were.
     provers.reachability, provers.solve = cache_by_text(provers.reachability), cache(provers.solve)
-    done = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-    for name in names:
-        core = CORES[name]()
-        core.prove()
-        outcomes = {result["seed"]: result["outcome"] for result in done if result["core"] == name}
-        made = [random_edit(core.verilog, seed) for seed in range(count)]
-        for seed, edit in enumerate(made):
-            for before, judge in [(None, proof_outcome), *[(SURVIVES, simulation_outcome)] * simulates]:
-                if outcomes.get(seed) == before:
-                    outcomes[seed] = judge(core, edit.verilog)
-                    result = {"core": name, "seed": seed, "edit": describe(edit), "outcome": outcomes[seed]}
-                    with path.open("a") as file:
-                        print(json.dumps(result), file=file)
-        counts = Counter(outcomes[seed] for seed in range(count))
-        print(f"\n{name}: {len({edit.verilog for edit in made})} different edits, {dict(counts)}", flush=True)
-        for seed, edit in enumerate(made):
-            if outcomes[seed] != "prove fails":
-                print(f"  {seed:4} {outcomes[seed]:20} {edit.kind:14} {describe(edit)}", flush=True)
+    core, counts = CORES[name](), Counter[str]()
+    core.prove()
+    for seed in range(EDIT_COUNT):
+        edit = random_edit(core.verilog, seed)
+        if (outcome := proof_outcome(core, edit.verilog)) == SURVIVES:
+            outcome = simulation_outcome(core, edit.verilog)
+            print(f"  {seed:4} {outcome:20} {edit.kind:14} {describe(edit)}", flush=True)
+        counts[outcome] += 1
+    caught = counts["prove fails"] + counts["refused by Yosys"]
+    return {"caught": caught, "simulation": counts["ONLY SIMULATE FAILS"], "neither": counts["both pass"]}
 
 
 def cache_by_text(prover: Any) -> Any:
@@ -111,61 +92,40 @@ def shown_flips(spec: CoreSpec, codes: NDArray[np.integer]) -> NDArray[np.bool_]
     return np.asarray(np.where(entries & weights, fall, rise) <= weights)
 
 
-def flips(folder: Path, names: list[str]) -> None:
-    print("| Set | Learner | Flips that matter | Shown without close calls | With them | Samples added |")
-    for name in names:
-        train_file, *_, test_file = train_and_test(folder, name)
-        train = read_dataset(train_file)
-        for learner, options in LEARNERS.items():
-            model = BayesNetClassifier(**options).fit(train.X, train.y).network_
-            spec, test = Core(model).spec, model.layout.codes(read_rows(test_file, model.layout).X)
-            matter = shown_flips(spec, model.layout.codes(train.X))
-            shares, samples = [], []
-            for limit in 0, close_call_limit(spec):
-                stress = stimulus.samples_in(spec, COMPILED_STRESS_CYCLES)
-                played = loads.scenarios(spec, test, stress_samples=stress, seed=0, close_calls=limit)
-                codes = np.concatenate(
-                    [each.codes[each.whole] for each in played if each.phase.results_to_take]
-                )
-                shares.append(f"{shown_flips(spec, codes)[matter].mean():.2%}")
-                samples.append(len(codes))
-            cells = [
-                name,
-                learner,
-                f"{matter.sum():,} of {matter.size:,}",
-                *shares,
-                f"{samples[1] - samples[0]:,}",
-            ]
-            print(f"| {' | '.join(cells)} |", flush=True)
+def flips(data: Path, learner: str, _seed: int) -> Figures:
+    train_file, *_, test_file = train_and_test(data, "letter")
+    train = read_dataset(train_file)
+    model = BayesNetClassifier(**LEARNERS[learner]).fit(train.X, train.y).network_
+    spec, test = Core(model).spec, model.layout.codes(read_rows(test_file, model.layout).X)
+    matter, shares = shown_flips(spec, model.layout.codes(train.X)), {}
+    for key, limit in ("without", 0), ("with", close_call_limit(spec)):
+        stress = stimulus.samples_in(spec, COMPILED_STRESS_CYCLES)
+        played = loads.scenarios(spec, test, stress_samples=stress, seed=0, close_calls=limit)
+        codes = np.concatenate([each.codes[each.whole] for each in played if each.phase.results_to_take])
+        shares[key] = shown_flips(spec, codes)[matter].mean()
+    return shares
 
 
-def times(folders: list[Path]) -> None:
-    for folder in folders:
-        core, start = Core.open(folder), cpu_seconds()
-        proofs = core.prove(allow_unproved=True).proofs
-        open_ones = [name for name, proof in proofs.items() if proof.status != "proved"]
-        seconds, luts = cpu_seconds() - start, core.spec.estimate_area().luts
-        size = f"{core.spec.arch}, {core.model.table_bits:,} table bits, an estimated {luts:,} LUTs"
-        print(f"{folder}: {size}: not proved: {open_ones or 'none'}, in {seconds:.1f} s of CPU", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["edits", "flips", "times"])
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--edits", type=int, default=300, help="for each core")
-    parser.add_argument("--results", type=Path, default=Path("edits.jsonl"))
-    parser.add_argument("--no-simulate", action="store_true", help="leave the survivors for a later run")
-    given = parser.parse_args()
-    if given.part == "edits":
-        edits(given.names or list(CORES), given.edits, given.results, simulates=not given.no_simulate)
-    elif not given.names:
-        parser.error(f"{given.part} needs a folder")
-    elif given.part == "flips":
-        flips(Path(given.names[0]), given.names[1:] or ["pendigits", "letter"])
-    else:
-        times([Path(name) for name in given.names])
-
-
-if __name__ == "__main__":
-    main()
+EDITS = Table(
+    "checks.md",
+    CORES,
+    edits,
+    {
+        "Core": text("case"),
+        "`prove` fails": text("caught"),
+        "Only `simulate` fails": text("simulation"),
+        "Both pass": text("neither"),
+    },
+    seeds=[0],
+)
+FLIPS = Table(
+    "checks.md",
+    LEARNERS,
+    flips,
+    {
+        "letter": text("case"),
+        "Shown without close calls": mean("without", ".2%"),
+        "With them": mean("with", ".2%"),
+    },
+    seeds=[0],
+)

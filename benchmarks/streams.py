@@ -1,11 +1,8 @@
 """From raw sensor streams to placed iCE40 cores, beside a random forest on hand-made features.
 
-python -m benchmarks.streams DATA_FOLDER [NAME ...] [--board] [--forest] [--scaling] [--seed N]
-
-DATA_FOLDER holds streams/NAME-train.csv.gz and streams/NAME-test.csv.gz, and for words the same as .npz.
+The data's folder holds streams/NAME-train.csv.gz and streams/NAME-test.csv.gz, and those of words as .npz.
 """
 
-import argparse
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +15,8 @@ from numpy.typing import NDArray
 from scipy.io import wavfile
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.commands import Run, bnc_hw, train_and_test
+from benchmarks.commands import compiled, train_and_test
+from benchmarks.tables import Figures, Table, mean, mean_and_span, seeds, span, text
 
 # What each set's creators state: the window, the hop (None for clips) and the rate.
 SETS = {
@@ -30,7 +28,6 @@ SETS = {
 }
 FFT_BANDS = 16
 CLIP_PARTS = 8  # a spoken word needs its spectrum over time
-KEYS = ("samples", "mismatches", "core_logic_cells", "brams", "fmax_mhz", "interval_cycles", "path")
 
 
 def stream_flags(name: str) -> tuple[object, ...]:
@@ -45,13 +42,6 @@ def files_of(folder: Path, name: str) -> tuple[Path, str, Path]:
     if name == "words":
         return folder / "words-train.npz", "--test", folder / "words-test.npz"
     return train_and_test(folder, name)
-
-
-def compile_stream(name: str, data: tuple[Path, str, Path], *target: str) -> Run:
-    with tempfile.TemporaryDirectory() as folder:
-        if name == "words":
-            data = as_wav(data[0], Path(folder, "learn")), "--test", as_wav(data[2], Path(folder, "judge"))
-        return bnc_hw("compile", *data, *stream_flags(name), *target, "-o", Path(folder, "core"), "--json")
 
 
 def as_wav(path: Path, folder: Path) -> Path:
@@ -119,57 +109,32 @@ def forest_accuracy(name: str, train: Path, test: Path) -> float:
     return float(forest.score(*forest_rows(name, test)))
 
 
-def scaling(name: str, data: tuple[Path, str, Path]) -> None:
-    """The whole set against about a tenth of it, in training and in test."""
+def measure(data: Path, name: str, seed: int) -> Figures:
+    """The forest runs at the first seed only."""
+    (window, hop, _), (train, _, test) = SETS[name], files_of(data / "streams", name)
+    forest = None if seed else forest_accuracy(name, train, test)
     with tempfile.TemporaryDirectory() as folder:
-        share, tenth = [], train_and_test(Path(folder), name)
-        for source, target in zip(data[::2], tenth[::2], strict=True):
-            table = pd.read_csv(source)
-            kept = table[
-                table.groupby("class").cumcount() < table.groupby("class")["class"].transform("size") / 10
-            ]
-            kept.to_csv(target, index=False)
-            share.append(len(table) / len(kept))
-        small, large = (compile_stream(name, files, "--no-synth") for files in (tenth, data))
-    ratio = large.cpu_seconds / small.cpu_seconds
-    print(f"{name}: {share[0]:.1f} times the steps take {ratio:.1f} times the CPU time ({small}; {large})")
+        if name == "words":
+            train, test = as_wav(train, Path(folder, "learn")), as_wav(test, Path(folder, "judge"))
+        flags = *stream_flags(name), "--device", "ice40up5k", "--seed", seed
+        figures = compiled(train, "--test", test, *flags)
+    framing = f"{window:,}, {hop:,}" if hop else f"Clips of {window:,}"
+    return figures | {"framing": framing, "forest": forest, "path": figures["path"].partition(":")[0]}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=list(SETS))
-    parser.add_argument("--board", action="store_true", help="build the iCEBreaker's bitstream too")
-    parser.add_argument(
-        "--scaling", action="store_true", help="only compare the time for a tenth of the steps"
-    )
-    parser.add_argument("--forest", action="store_true", help="train the random forest too")
-    parser.add_argument("--seed", default="0")
-    options = parser.parse_args()
-    target = ("--board", "icebreaker") if options.board else ("--device", "ice40up5k")
-
-    if not options.scaling:
-        print("set", "hardware", "forest", *KEYS, "cycles a step at 12 MHz", "cost", sep=" | ")
-    for name in options.names:
-        data = files_of(options.data / "streams", name)
-        if options.scaling:
-            if name != "words":  # whose arrays `scaling` cannot cut
-                scaling(name, data)
-            continue
-        run = compile_stream(name, data, *target, "--seed", options.seed)
-        forest = f"{forest_accuracy(name, *data[::2]):.2%}" if options.forest else ""
-        figures = (run.report.get(key) for key in KEYS)
-        print(
-            name,
-            f"{run.report['accuracy']:.2%}",
-            forest,
-            *figures,
-            12_000_000 // SETS[name][2],
-            run,
-            sep=" | ",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "streams.md",
+    SETS,
+    measure,
+    {
+        "Data": text("case"),
+        "Window, hop": text("framing"),
+        "Seeds": seeds,
+        "Core": mean_and_span("accuracy", ".2%"),
+        "Forest": mean("forest", ".2%"),
+        "Path": text("path"),
+        "Cells": span("core_logic_cells"),
+        "Block RAMs": span("brams"),
+        "MHz": mean("fmax_mhz", ".1f"),
+    },
+)

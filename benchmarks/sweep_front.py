@@ -1,56 +1,53 @@
 """The LUTs that a sweep's front needs for the test accuracy that `compile --max-luts` reaches.
 
-python -m benchmarks.sweep_front DATA_FOLDER [NAME ...] [--seeds 0,1,2]
-
 Both are means over the seeds. Each front is interpolated between its synthesized points, in log LUTs.
 """
 
-import argparse
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.commands import bnc_hw, train_and_test
+from benchmarks.commands import bnc_hw, compiled, train_and_test
+from benchmarks.tables import Figures, Results, Runs, Table, mean, seeds, text
 
 BUDGETS = {"letter": (500, 1150), "pendigits": (210,), "krvskp": (100,)}
 AREAS = np.geomspace(20, 2500, 2000)
 
 
-def accuracy_by_area(points: list[dict]) -> np.ndarray:
-    front = sorted((point["luts"], point["accuracy"]) for point in points if point["pareto"])
-    luts, accuracy = np.transpose(front)
-    return np.interp(np.log(AREAS), np.log(luts), accuracy, left=0)
+def measure(data: Path, name: str, seed: int) -> Figures:
+    flags = *train_and_test(data, name), "--seed", seed
+    with tempfile.TemporaryDirectory() as folder:
+        points = bnc_hw("sweep", *flags, "--json", "-o", folder).report["points"]
+    cores = [compiled(*flags, "--max-luts", budget, "--no-prove") for budget in BUDGETS[name]]
+    return {
+        "front": sorted((point["luts"], point["accuracy"]) for point in points if point["pareto"]),
+        "cores": [(core["luts"], core["accuracy"]) for core in cores],
+    }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=list(BUDGETS))
-    parser.add_argument("--seeds", default="0,1,2")
-    options = parser.parse_args()
-
-    for name in options.names:
-        fronts, cores = [], {budget: [] for budget in BUDGETS[name]}
-        for seed in options.seeds.split(","):
-            flags = *train_and_test(options.data, name), "--seed", seed, "--json", "-o"
-            with tempfile.TemporaryDirectory() as folder:
-                run = bnc_hw("sweep", *flags, Path(folder, "sweep"))
-                fronts.append(accuracy_by_area(run.report["points"]))
-                print(f"{name}, seed {seed}: the sweep took {run}", flush=True)
-                for budget, found in cores.items():
-                    checks = "--max-luts", budget, "--no-prove"
-                    report = bnc_hw("compile", *flags, Path(folder, str(budget)), *checks).report
-                    found.append((report["luts"], report["accuracy"]))
-        front = np.mean(fronts, axis=0)
-        for budget, found in cores.items():
-            luts, accuracy = np.mean(found, axis=0)
+def of_each_budget(results: Results) -> Iterator[Runs]:
+    for name, runs in results.items():
+        fronts = (np.transpose(run["front"]) for run in runs)
+        front = np.mean([np.interp(np.log(AREAS), np.log(luts), got, left=0) for luts, got in fronts], axis=0)
+        for luts, accuracy in np.mean([run["cores"] for run in runs], axis=0):
             needed = min(AREAS[front >= accuracy], default=np.inf)
-            print(
-                f"{name}, --max-luts {budget}: {accuracy:.2%} in {luts:,.0f} LUTs. The front has "
-                f"{np.interp(luts, AREAS, front):.2%} there. It needs {needed:,.0f}: {needed / luts - 1:+.0%}"
-            )
+            figures = {"luts": luts, "accuracy": accuracy, "there": np.interp(luts, AREAS, front)}
+            yield [run | figures | {"more": needed / luts - 1, "case": name} for run in runs]
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "area.md",
+    BUDGETS,
+    measure,
+    {
+        "Data": text("case"),
+        "Seeds": seeds,
+        "`--max-luts` gets": mean("accuracy", ".2%"),
+        "In LUTs": mean("luts"),
+        "The front, there": mean("there", ".2%"),
+        "LUTs that the front needs": mean("more", "+.0%"),
+    },
+    lines=of_each_budget,
+)
