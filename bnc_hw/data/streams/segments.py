@@ -168,14 +168,17 @@ class Segments:
         starts, stops = (lengths[segments] * number // counts[segments] for number in (numbers, numbers + 1))
         return replace(self.cut(segments, starts, stops), groups=np.arange(len(segments)), group_values=None)
 
-    def sample(self, max_windows: int, rng: np.random.Generator) -> Self:
-        """Excerpts with about `max_windows` windows in all, in their order. Small classes stay whole."""
+    def sample(self, max_windows: int, rng: np.random.Generator, *, apart: bool = False) -> Self:
+        """Excerpts with about `max_windows` windows in all, in their order. Small classes stay whole.
+
+        Neighbouring windows share their steps and so their work, unless they are to be drawn `apart`.
+        """
         if self.window_count <= max_windows:
             return self
-        counts, framing = self.window_counts, self.framing
-        segments, numbers = _parts(-(-counts // _EXCERPT_WINDOWS))
-        skipped = numbers * _EXCERPT_WINDOWS
-        sizes = np.minimum(counts[segments] - skipped, _EXCERPT_WINDOWS)
+        counts, framing, size = self.window_counts, self.framing, 1 if apart else _EXCERPT_WINDOWS
+        segments, numbers = _parts(-(-counts // size))
+        skipped = numbers * size
+        sizes = np.minimum(counts[segments] - skipped, size)
         # Classes take turns, each with its excerpts in random order.
         targets, turns = self.targets[segments], np.empty(len(segments), dtype=np.intp)
         for target in np.unique(targets):

@@ -116,7 +116,8 @@ def _sample(segments: Segments, seed: int) -> tuple[Segments, Segments]:
     most = min(MAX_WINDOWS, MAX_VALUES // (framing.window * len(segments.layout.columns)))
     kept, held_out = (part.whole() for part in segments.split(HELD_OUT_SHARE, seed))
     judging = round(HELD_OUT_SHARE * most)
-    return kept.sample(most - judging, rng), held_out.sample(judging, rng)
+    apart = framing.open_windows > 2  # neighbours are then nearly copies, and a few of them tell little
+    return kept.sample(most - judging, rng, apart=apart), held_out.sample(judging, rng, apart=apart)
 
 
 def _front_end_hits(kept: Segments, held_out: Segments, bounds: Bounds) -> Hits | None:
