@@ -47,16 +47,13 @@ def predict(
     from bnc_hw.data import read_rows
     from bnc_hw.data.origins import Origins
     from bnc_hw.data.suspects import warn
-    from bnc_hw.metrics.monitors import is_monitor
     from bnc_hw.model.reasons import Parts
     from bnc_hw.stages.events.model import Events
     from bnc_hw.stored.models import load
 
     model = load(model_file)
     parts = Parts(model) if explain else None
-    normal: dict[str, Any] = (
-        {"normal": ()} if is_monitor(model) else {}
-    )  # to which any other label is a fault
+    normal: dict[str, Any] = {"normal": ()} if model.is_monitor else {}  # to which any other label is a fault
     rows = read_rows(data, model.layout, **ReadingOptions.of(options).given, **normal)
     rule = Events.of(model)
     origins = Origins(rows, data, model.layout) if locate or rule else None

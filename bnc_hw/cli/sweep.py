@@ -147,7 +147,10 @@ def _print_summary(result: "SweepResult") -> None:
     report, document = Report(), result.document
     report.add("area", f"LUTs on {document['device']}, with a block RAM counted as {document['bram_luts']}")
     if "operating_point" in document:
-        report.add("validation", score_meaning(document["operating_point"]))
+        report.add(
+            "validation",
+            score_meaning(document["operating_point"] | {"structure": result.point()["structure"]}),
+        )
     report.add("pick", f"{document['pick']}, the smallest that is about as accurate as the best")
     report_split(report, result.core().model)
     report_figures(report, "its accuracy", result.evaluation(document["pick"]))

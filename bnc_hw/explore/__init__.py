@@ -4,7 +4,8 @@
 fits. `sweeps` asks it for many budgets or tries a grid, compares with the `baselines`, and writes a `report`.
 """
 
-from bnc_hw.explore.budget.fit import BudgetResult, fit_budget
+from bnc_hw.explore.budget.fit import fit_budget
+from bnc_hw.explore.budget.result import BudgetResult
 from bnc_hw.explore.sweeps import SweepResult, sweep
 
 __all__ = ["BudgetResult", "SweepResult", "fit_budget", "sweep"]

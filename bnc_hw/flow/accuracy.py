@@ -16,7 +16,6 @@ from bnc_hw.flow.training import check_on_folds, retrain
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.metrics import Evaluation
 from bnc_hw.metrics.evaluation import data_hash
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Model, Network, QuantizedNetwork
 from bnc_hw.reports import Report
 from bnc_hw.reports.accuracy import report_accuracy, report_on_rows, report_repeats, report_split
@@ -35,7 +34,7 @@ def report_test(
     evaluation = report_on_rows(
         report, "hardware accuracy", model, test.rows, test.origin, decisions=decisions, ordered=test.ordered
     )
-    if evaluation is None or is_monitor(model):
+    if evaluation is None or model.is_monitor:
         return
     for name, each in ("float", network), ("quantized", model):
         if each is not None:

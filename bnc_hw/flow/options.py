@@ -160,7 +160,6 @@ class CompileOptions(SearchOptions):
             check_waves_file(Path(waves))
 
     def load_rows(self, data: Any, test: Any) -> TrainingRows:
-        has_budget = self.limits.bounds_area or self.board
         needs_features = self.core.reloadable or (self._rounds and StreamPath.FRONT_END in self.rows.paths)
         has_budget = self.limits.bounds_area or self.board
         return load_rows(

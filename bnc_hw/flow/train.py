@@ -8,7 +8,6 @@ from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.flow.accuracy import report_overlap
 from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.training import learn_model
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.reports import Report
@@ -38,7 +37,7 @@ def train(
         report.add("entries", text, bits=model.bits, table_bits=model.table_bits)
     report_operating_point(report, model)
     report_split(report, model)
-    if not (is_monitor(model) or Events.of(model)):
+    if not (model.is_monitor or Events.of(model)):
         accuracy = float((model.decide_codes(rows.codes) == rows.targets).mean())
         report.add_accuracy("training accuracy", "training_accuracy", accuracy)
     if rows.test is not None:

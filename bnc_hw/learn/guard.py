@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.data.names import listed
-from bnc_hw.errors import BncWarning, InputError
+from bnc_hw.data.normal_rows import ANOMALY, are_all_normal
+from bnc_hw.errors import BncWarning
 from bnc_hw.learn.density.fit import Density, learn_density
+from bnc_hw.learn.density.stuck_taps import with_stuck_tests
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Encoding, Model, QuantizedNetwork, Table
 from bnc_hw.model.recordings import Recordings
@@ -25,8 +27,8 @@ DEFAULT_LUTS, MAX_LUTS = 200, 600
 BUDGET_SHARE = 0.2
 FENCE_SHARE = 0.6  # of the guard's part of a budget
 MAX_WINDOWS = 200  # whose positions teach the guard of sliding tables
-MAX_SCALE_ROWS = 4000
-_ANOMALY = re.compile("(unknown_)*anomaly")
+MAX_SCALE_ROWS, MAX_STILL_WINDOWS = 4000, 1000
+_GUARD_CLASS = re.compile(f"(unknown_)*{ANOMALY}")
 
 
 def reserve(
@@ -38,15 +40,10 @@ def reserve(
     lut_inputs: int = 6,
 ) -> tuple[TrainingRows, Guarantee]:
     """As `TrainingRows.reserve`, and the guarantee adds a guard to each model. `max_luts` is the core's."""
-    classes = rows.layout.classes
+    classes, is_monitor = rows.layout.classes, are_all_normal(rows.layout, rows.targets)
     limits_alarms = point.guards and point.max_false_alarms is not None
-    if limits_alarms and rows.layout.framing.is_stream:
-        raise InputError(
-            "sliding tables cannot tell a stuck channel, which --max-false-alarms must alarm on: leave out "
-            "--structure sliding, or count false alarms as --events"
-        )
     rows, guarantee = (without_anomaly(rows) if limits_alarms else rows).reserve(point, risk_share=risk_share)
-    if not point.guards or (classes[1:] == ("anomaly",) and not rows.targets.any()):
+    if not point.guards or is_monitor:
         return rows, guarantee  # a model of normal rows alone is its own guard
     if limits_alarms and point.keeps_layout and rows.layout.classes == classes:
         message = (
@@ -62,7 +59,7 @@ def reserve(
 def without_anomaly(rows: TrainingRows) -> TrainingRows:
     """The layout of a guarded core ends in a class that has no rows. The guard brings that class again."""
     *classes, last = rows.layout.classes
-    if len(classes) < 2 or not _ANOMALY.fullmatch(str(last)) or len(classes) in rows.targets:
+    if len(classes) < 2 or not _GUARD_CLASS.fullmatch(str(last)) or len(classes) in rows.targets:
         return rows
     return replace(rows, layout=replace(rows.layout, classes=tuple(classes))).rebalanced()
 
@@ -103,7 +100,10 @@ class Guard:
             density = _rescaled(density, highest, scale=min(1, largest / (2 * highest + 2)), fence=largest)
         model = _joined(_with_anomaly(model), density, (len(model.classes),))
         # Under pooling, one position past a fence is no alarm, and a whole window of them is.
-        fence = _positions(model) * density.penalty if density.penalty else model.max_score
+        fence = density.penalty and _positions(model) * density.penalty
+        if model.stages_at(Place.ON_SUMS) and model.layout.framing.is_stream:
+            model, fence = with_stuck_tests(model, _some(codes, MAX_STILL_WINDOWS))
+        fence = fence or model.max_score
         costs = model.costs_of_codes(_some(codes, MAX_SCALE_ROWS))[:, -1]
         ceiling = max(0, min(int(costs.max() + (costs.max() - np.median(costs)) / 2), fence - 1))
         decision = replace(Decision.of(model), normal=normal, ceiling=ceiling)
@@ -208,7 +208,7 @@ def _on_bits(density: Density) -> Density:
 
 def _with_anomaly(model: QuantizedNetwork) -> QuantizedNetwork:
     """With one more class, which no table scores yet."""
-    layout, label = model.encoding.layout, "anomaly"
+    layout, label = model.encoding.layout, ANOMALY
     while label in layout.classes:
         label = f"unknown_{label}"
     stages = (

@@ -290,9 +290,9 @@ def _load_stream(data: Any, request: _Request) -> TrainingRows:
     """The training rows are windows: their features, their steps or their frames, as the path has it."""
     segments, test = _segments(data, request)
     options, seed, wire = request.options, request.seed, segments.layout
-    needs_features = options.guarded and StreamPath.FRONT_END in options.paths
-    paths = (StreamPath.FRONT_END,) if needs_features else options.paths
-    path, reason = choose_path(segments, paths, request.bounds, seed)
+    paths = (StreamPath.FRONT_END,) if are_all_normal(wire, segments.targets) else options.paths
+    # The front end describes a signal as a whole, so its guard tells more that is unknown.
+    path, reason = choose_path(segments, paths, request.bounds, seed, by_drafts=not options.guarded)
     if reason:
         logger.info("Taking %s", reason)
     if path is StreamPath.FRONT_END:
@@ -317,6 +317,7 @@ def _load_events(data: Any, request: _Request) -> TrainingRows:
     if request.test is None and request.set_aside:
         segments, held_out = event_streams.split(segments, kinds.brief, TEST_SHARE, request.seed)
         test = TestSplit(EventRows.of(held_out), "set aside before training", digest, options.ordered)
+        segments, kinds = with_kinds(segments)  # again, so that the model owes the test rows nothing
     segments = replace(segments, source_seen=segments.seen())
     if request.test is not None:
         test = request.given_test(request.test, segments.layout, segments.group_values, digest)

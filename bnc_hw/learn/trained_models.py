@@ -13,7 +13,6 @@ from bnc_hw.data.splitting.seen import has_record, require_unseen
 from bnc_hw.data.splitting.splitter import Indices
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.learn.guard import Guard
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed
 from bnc_hw.operating_point.guarantee import Guarantee
@@ -96,7 +95,7 @@ def reserve_for(
         ordered = True
     splitter = safe_splitter(codes, targets, 0, groups, ordered)
     layout = replace(model.layout, classes=model.classes[: len(model.classes) - model.decision.has_cost_sum])
-    needs_guard = point.guards and model.decision.ceiling is None and not is_monitor(model)
+    needs_guard = point.guards and model.decision.ceiling is None and not model.is_monitor
     share = SHARE_BESIDE_LEARNING if chooses_widths or needs_guard else SHARE
     if not chooses_widths:  # few rows go to the thresholds first
         rules = point.rules(layout)

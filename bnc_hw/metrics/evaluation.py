@@ -19,7 +19,7 @@ from bnc_hw.errors import InputError
 from bnc_hw.metrics import limits
 from bnc_hw.metrics.event_trials import as_streams, evaluate_events
 from bnc_hw.metrics.events import EventEvaluation
-from bnc_hw.metrics.monitors import fault_figures, is_monitor
+from bnc_hw.metrics.monitors import fault_figures
 from bnc_hw.model import Layout, Model
 from bnc_hw.stages.events.model import Events
 
@@ -66,7 +66,7 @@ class Evaluation:
             raise InputError(f"accuracy needs a label for each row, not {len(truth)} for {len(decisions)}")
         numbers = None if groups is None else group_numbers(groups, len(truth))[places]
         truth, monitored = truth[places], None
-        if is_monitor(model):
+        if model.is_monitor:
             monitored = pd.Series(np.asarray(y, dtype=object)[places]).fillna(NO_LABEL).map(str).to_numpy()
             truth = (truth != 0).astype(truth.dtype)
         lacked = pd.Series(np.asarray(y, dtype=object)[places][truth < 0], dtype=object)

@@ -10,7 +10,6 @@ from bnc_hw.data import Dataset
 from bnc_hw.data.streams.event_streams import EventRows, spliced
 from bnc_hw.data.streams.segments import Segments
 from bnc_hw.metrics.events import EventEvaluation, Outcome, Truth
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Model, Trace
 from bnc_hw.stages.decision.model import Decision, half_leads
 from bnc_hw.stages.events.model import Events
@@ -27,7 +26,7 @@ class EventTrials:
     """
 
     def __init__(self, model: Model, streams: Segments, rule: Events) -> None:
-        self.is_monitor, self._decision, self._rule = is_monitor(model), Decision.of(model), rule
+        self.is_monitor, self._decision, self._rule = model.is_monitor, Decision.of(model), rule
         self.watches = self.is_monitor or self._decision.has_cost_sum
         self._windows = model.without(rule).run(streams.joined())
         self.truth = Truth.of(streams, rule, anomaly=len(model.classes) - 1 if self.watches else None)

@@ -10,10 +10,6 @@ from scipy.stats import rankdata
 from bnc_hw.model import CategoryColumn, Column, Model, Variable
 
 
-def is_monitor(model: Model) -> bool:
-    return model.is_monitor
-
-
 def fences_of(model: Model) -> list[Variable]:
     """The tests that raise an alarm at any ceiling."""
     stored = model.provenance.get("guard")  # which no checksum covers

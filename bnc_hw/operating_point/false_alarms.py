@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from scipy.stats import binom
 
 from bnc_hw.errors import CheckError
-from bnc_hw.metrics.monitors import is_monitor, past_fences
+from bnc_hw.metrics.monitors import past_fences
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.operating_point.evidence import MAX_CURVE_POINTS, Outcome, Sample, priors_of, with_priors
 from bnc_hw.operating_point.guard_ceiling import (
@@ -121,12 +121,12 @@ class FalseAlarmRule:
             return Outcome(steps / (self.classes - 1), float(alarms(steps).mean()), limit(steps), recall)
 
         steps = _first(biases, lambda steps: limit(steps) <= self.allowed)
-        if is_monitor(model) and unseen.is_estimate and not alarms(steps).any():
+        if model.is_monitor and unseen.is_estimate and not alarms(steps).any():
             room = highest_ceiling(model) - monitor_ceiling(self.applied(model, steps))
             steps += max(0, min(margin_above(of_normal[:, 0], ESTIMATE_MARGIN), room))
         chosen, model = outcome(steps), self.applied(model, steps)
         if (is_unknown.any() and unseen.limit(is_unknown, risk) > self.allowed) or (
-            is_monitor(model) and monitor_ceiling(model) > highest_ceiling(model)
+            model.is_monitor and monitor_ceiling(model) > highest_ceiling(model)
         ):
             odd = "" if model.encoding.layout.made_by else past_fences(model, unseen.codes)
             raise CheckError(

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from bnc_hw.data.splitting.splitter import MAX_VALIDATION_ROWS, VALIDATION_SHARE, Indices, Split, Splitter
 from bnc_hw.errors import BncWarning, CheckError, InputError
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed, units_of
 from bnc_hw.operating_point.false_alarms import FalseAlarmRule, monitor_ceiling
@@ -195,7 +194,7 @@ class Guarantee:
 def _ceiling_of(rule: Rule, model: QuantizedNetwork) -> dict[str, int]:
     if not isinstance(rule, FalseAlarmRule):
         return {}
-    if is_monitor(model):
+    if model.is_monitor:
         return {"ceiling": monitor_ceiling(model), "is_monitor": True}
     return {} if model.decision.ceiling is None else {"ceiling": model.decision.ceiling}
 

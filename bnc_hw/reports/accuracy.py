@@ -12,7 +12,6 @@ from bnc_hw.data.splitting.seen import seen_by
 from bnc_hw.data.suspects import keep_flag
 from bnc_hw.metrics.account import figures_of, warn_of_missed_classes
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, decisions_by_label, evaluate_decisions, hash_of
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Model
 from bnc_hw.reports import Report
 from bnc_hw.reports.events import report_event_figures, report_events
@@ -121,7 +120,7 @@ def trained_split(model: Model) -> dict[str, Any]:
 def with_trained_group(model: Model, reading: Any) -> dict[str, Any]:
     """The reader's options. Without --group, rows are grouped as those of training were."""
     group = reading.get("group") or trained_split(model).get("group")
-    normal = model.classes[:1] if is_monitor(model) else None  # whose other labels are faults
+    normal = model.classes[:1] if model.is_monitor else None  # whose other labels are faults
     return {**reading, "group": group if isinstance(group, str) else None, "normal": normal}
 
 

@@ -16,7 +16,9 @@ from tests.recordings import tones
 
 CENTRES = {"ok": (0, 0, 0, 0), "worn": (6, 6, 0, 0), "new": (0, 0, 6, -6)}
 COUNTED = {"structure": "naive", "objective": "likelihood"}
+SLIDING = {"structure": "sliding", "tables": 1, "table_inputs": 4, "bits": 3, "patch": 6, "tap_bits": 4}
 ALARMS = {"normal": "ok", "max_false_alarms": 0.05}
+WATCHING = {"window": 32, "normal": "low", "max_false_alarms": 0.2}
 
 
 def drawn(seed, rows, labels=("ok", "worn")):
@@ -93,17 +95,23 @@ def test_a_column_far_out_of_scale_alarms_and_is_not_refused(guarded):
 
 
 @pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
-def test_a_stuck_channel_of_a_stream_is_never_normal():
-    options = {"window": 32, "normal": "low", "max_false_alarms": 0.2}
-    model = BayesNetClassifier(**COUNTED, **options).fit(*tones(each=16)).network_
+@pytest.mark.parametrize("training", [COUNTED, SLIDING], ids=["front end", "sliding"])
+def test_a_stuck_channel_of_a_stream_is_never_normal(training):
+    model = BayesNetClassifier(**training, **WATCHING).fit(*tones(each=16)).network_
     cube, labels = tones(1)
     healthy = cube[labels == "low"]
     assert np.mean(model.predict(healthy) == "low") > 0.5
     for level in 0, 2048, 4095:
         healthy[:, 1] = level
         assert "low" not in model.predict(healthy)
-    with pytest.raises(InputError, match="sliding tables cannot tell a stuck channel"):
-        BayesNetClassifier(structure="sliding", **options).fit(*tones(each=16))
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+def test_sliding_tables_refuse_a_channel_too_slow_to_tell_when_it_is_stuck():
+    cube, labels = tones(each=16)
+    cube[:, 1] = np.arange(cube.shape[2]) // 20
+    with pytest.raises(InputError, match="changes so seldom"):
+        BayesNetClassifier(**SLIDING, **WATCHING).fit(cube, labels)
 
 
 def test_bif_holds_the_classifier_without_its_guard(guarded):

@@ -1,11 +1,9 @@
 """`fit_budget`: from labelled rows and limits to the most accurate core within them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from bnc_hw.boards import BoardOptions
-from bnc_hw.core import Core
 from bnc_hw.data.normal_rows import are_all_normal
 from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.accuracy_search import smallest_core
@@ -14,6 +12,7 @@ from bnc_hw.explore.budget.candidates import Candidate, Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.monitor_search import search_monitor
 from bnc_hw.explore.budget.options import SearchOptions
+from bnc_hw.explore.budget.result import BudgetResult
 from bnc_hw.explore.budget.sliding_search import SlidingSearch, better_search, sliding_starts
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.trainer import Trainer
@@ -33,21 +32,6 @@ from bnc_hw.rtl.options import CoreOptions
 from bnc_hw.rtl.spec import idle_options
 from bnc_hw.tools.options import SynthesisOptions
 from bnc_hw.tools.programs import yowasp_version
-from bnc_hw.tools.synthesis.synthesize import SynthesisReport
-
-
-@dataclass(frozen=True)
-class BudgetResult:
-    """`synthesis` is the real report on `core`. `tried` describes each model that was trained, as JSON."""
-
-    core: Core
-    synthesis: SynthesisReport
-    validation_accuracy: float
-    estimated_luts: int
-    description: str
-    tried: tuple[dict[str, Any], ...]
-    accuracy_bound: float | None = None  # with `min_accuracy`: the lower limit from the rows set aside
-
 
 _ROW_OPTIONS = (
     ColumnOptions,
@@ -108,7 +92,7 @@ def search_budget(rows: TrainingRows, options: SearchOptions) -> BudgetResult:
         yowasp_version(options.device.family.nextpnr)  # a missing one shows before the long search
 
     if are_all_normal(rows.layout, rows.targets):
-        return BudgetResult(*search_monitor(rows, options, _architectures(options, options.budget())[0]))
+        return search_monitor(rows, options, _architectures(options, options.budget())[0])
     size: dict[str, Any] = {"max_luts": options.limits.max_luts, "lut_inputs": options.device.lut_inputs}
     rows, guarantee = reserve(rows, point, risk_share=RISK_SHARES[0], **size) if point else (rows, None)
     rows, unseen = goal.reserve(rows) if goal else (rows, None)

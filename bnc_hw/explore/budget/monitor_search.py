@@ -3,13 +3,14 @@
 import logging
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from bnc_hw.core import Core
 from bnc_hw.errors import BncWarning, CheckError, InputError
 from bnc_hw.explore import costing
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.options import SearchOptions
+from bnc_hw.explore.budget.result import BudgetResult
 from bnc_hw.learn.density import DensityTables
 from bnc_hw.learn.density.fit import check_fences
 from bnc_hw.learn.density.made_up import made_up_anomalies
@@ -20,7 +21,6 @@ from bnc_hw.model import QuantizedNetwork
 from bnc_hw.rtl import ARCHITECTURES
 from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec
-from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 
 logger = logging.getLogger(__name__)
 
@@ -31,18 +31,8 @@ FULL_ENOUGH = 0.94
 RISK_SHARES = (0.85, 0.1, 0.05)
 
 
-class MonitorResult(NamedTuple):
-    """The fields of a `BudgetResult`. The score is the share of made-up anomalies that alarm."""
-
-    core: Core
-    synthesis: SynthesisReport
-    validation_accuracy: float
-    estimated_luts: int
-    description: str
-    tried: tuple[dict[str, Any], ...]
-
-
-def search_monitor(rows: TrainingRows, options: SearchOptions, arch: str) -> MonitorResult:
+def search_monitor(rows: TrainingRows, options: SearchOptions, arch: str) -> BudgetResult:
+    """The result's score is the share of made-up anomalies that alarm."""
     if options.goal or options.point is None:
         raise InputError("normal rows alone show no accuracy: give --max-luts in place of --min-accuracy")
     budget, training = options.budget(), {"structure": "density", **options.training}
@@ -71,7 +61,7 @@ def search_monitor(rows: TrainingRows, options: SearchOptions, arch: str) -> Mon
             check_fences(model, rows.codes)
             caught = float(model.decide_codes(made_up_anomalies(rows)).mean())
             text = f"{arch} {replace(learner, tables=tables)}"
-            return MonitorResult(core, report, caught, estimate.luts, text, sizer.tried(arch))
+            return BudgetResult(core, report, caught, estimate.luts, text, sizer.tried(arch))
         budget.learn_from_miss(estimate, report, core.spec)
     budget.timing.check(core.spec, report)
     raise CheckError(

@@ -13,7 +13,6 @@ from bnc_hw.errors import CheckError
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.metrics.event_trials import EventTrials, decision_at
 from bnc_hw.metrics.events import ENOUGH_GROUPS, Outcome, hours_of
-from bnc_hw.metrics.monitors import is_monitor
 from bnc_hw.model import Layout, QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.operating_point.evidence import priors_of, with_priors
@@ -201,7 +200,7 @@ def _middle_of_best(scores: dict[int, Any]) -> int:
 
 def _with_threshold(model: QuantizedNetwork, rule: Events, threshold: int) -> QuantizedNetwork:
     """`EventTrials` says what a threshold is."""
-    if not is_monitor(model):
+    if not model.is_monitor:
         return model.with_stages(decision_at(Decision.of(model), threshold), rule)
     priors = priors_of(model) + np.array([0, threshold - 1])
     return with_priors(model, priors - priors.min()).with_stages(Decision(normal=0), rule)

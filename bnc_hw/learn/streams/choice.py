@@ -53,13 +53,13 @@ class Bounds:
 
 
 def choose_path(
-    segments: Segments, paths: Collection[StreamPath], bounds: Bounds, seed: int
+    segments: Segments, paths: Collection[StreamPath], bounds: Bounds, seed: int, *, by_drafts: bool = True
 ) -> tuple[StreamPath, str | None]:
     """One of `paths` and, if there was a choice, the reason in words."""
     if len(paths) == 1:
         return next(iter(paths)), None
     layouts = {path: layout for path in paths if (layout := _layout(path, segments.layout, bounds))}
-    if len(layouts) < 2:
+    if len(layouts) < 2 or (not by_drafts and StreamPath.FRONT_END in layouts):
         path = next(iter(layouts or paths))  # where none keeps up, the first says why
         return path, None if path is next(iter(paths)) else f"{path.value}, as no other keeps up"
     kept, held_out = _sample(segments, seed)
