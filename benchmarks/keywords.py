@@ -104,5 +104,5 @@ TABLE = Table(
         "CPU minutes": mean("cpu_minutes", ".1f"),
         "GB": mean("peak_gb", ".1f"),
     },
-    one_seed=["takes"],
+    one_seed=["words"],
 )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 from bnc_hw.model import CategoryColumn, Layout
 
@@ -64,7 +65,8 @@ def lessons(
     for fold in np.unique(folds[sources]):
         is_asked, others = folds[sources] == fold, rng.permutation(np.flatnonzero(folds != fold))
         known, asked = points[others[:MAX_REFERENCE_ROWS]], space.points(rows[is_asked])
-        views[is_asked] = np.column_stack([_distances(known, asked), _mixture_costs(known, asked, rng)])
+        with threadpool_limits(1):  # on matrices so small, threads only wait for each other
+            views[is_asked] = np.column_stack([_distances(known, asked), _mixture_costs(known, asked, rng)])
     # As logarithms, so that a few very strange rows do not set the views' scales.
     views -= views.min(axis=0)
     views = np.log(views + np.maximum(views[is_real].mean(axis=0), views.mean(axis=0) / 100).clip(_TINY))
