@@ -1,15 +1,48 @@
-"""A progress bar on standard error, for a terminal whose user asked for progress."""
+"""How far a long step is, if progress is asked for: a bar on a terminal, and else a line at times."""
 
 import logging
-from collections.abc import Iterable
-from typing import TypeVar
+import time
+from collections.abc import Iterable, Iterator
+from typing import Self, TypeVar
 
 from tqdm import tqdm
 
+logger = logging.getLogger(__name__)
+
 Item = TypeVar("Item")
 
+SECONDS_A_LINE = 10
 
-def progress(items: Iterable[Item], title: str, total: int) -> Iterable[Item]:
-    wanted = logging.getLogger(__name__).isEnabledFor(logging.INFO)
-    # With `disable=None`, tqdm draws only on a terminal.
-    return tqdm(items, title, total, leave=False, unit="step", disable=None if wanted else True)
+
+class Progress:
+    def __init__(self, title: str, total: int) -> None:
+        # With `disable=None`, tqdm draws only on a terminal.
+        disable = None if logger.isEnabledFor(logging.INFO) else True
+        self._bar = tqdm(
+            desc=title, total=total, leave=False, bar_format="{l_bar}{bar}| {remaining} left", disable=disable
+        )
+        self._title, self._total, self._done = title, total, 0
+        self._start = time.monotonic()
+        self._next_line = SECONDS_A_LINE
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._bar.close()
+
+    def advance(self, count: int = 1) -> None:
+        self._bar.update(count)
+        self._done += count
+        seconds = time.monotonic() - self._start
+        if self._bar.disable and seconds >= self._next_line and 0 < self._done < self._total:
+            self._next_line = max(seconds + SECONDS_A_LINE, 1.25 * seconds)  # an hour's log stays short
+            share = self._done / self._total
+            logger.info("%s: %.0f%%, about %.0f s left", self._title, 100 * share, seconds / share - seconds)
+
+
+def progress(items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
+    with Progress(title, total) as shown:
+        for item in items:
+            yield item
+            shown.advance()

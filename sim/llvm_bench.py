@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnc_hw.jit import kernel
+from bnc_hw.progress import Progress
 
 from .llvm_model import Model
 from .phases import (
@@ -40,9 +41,10 @@ def play(model: Model, phases: Sequence[Phase], firsts: Sequence[int]) -> list[T
     """A thread powers up a core of its own at each of `firsts`, whose last entry is the number of phases."""
     stopped = Event()
     runs = [phases[first:stop] for first, stop in pairwise(firsts)]
-    with ThreadPoolExecutor(len(runs)) as threads:
+    beats = sum(phase.beats_to_accept for phase in phases)
+    with Progress("Simulating", beats) as shown, ThreadPoolExecutor(len(runs)) as threads:
         try:
-            played = list(threads.map(lambda run: _Bench(model, stopped).play(run), runs))
+            played = list(threads.map(lambda run: _Bench(model, stopped, shown).play(run), runs))
         finally:
             stopped.set()
     traces: list[Trace] = []
@@ -54,7 +56,8 @@ def play(model: Model, phases: Sequence[Phase], firsts: Sequence[int]) -> list[T
 
 
 class _Bench:
-    def __init__(self, model: Model, stopped: Event) -> None:
+    def __init__(self, model: Model, stopped: Event, shown: Progress) -> None:
+        self._shown = shown
         self._ports, self._state, self._stopped = model.ports, model.initial.copy(), stopped
         self._tick = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(model.address)
 
@@ -96,9 +99,11 @@ class _Bench:
         results = np.empty((CYCLES_A_CALL, self._ports["m_axis_tdata"].bits // 8), np.uint8)
         ending = RUNNING
         while ending == RUNNING and not self._stopped.is_set():
+            accepted = counts[1]
             ending, edges, offers = _run(
                 self._tick, self._state, places, limits, stimulus, counts, flags, cycles, results
             )
+            self._shown.advance(int(counts[1] - accepted))
             trace.flags += flags[:edges].tobytes()
             trace.cycles.frombytes(cycles[:edges].tobytes())
             trace.results += results[:offers].tobytes()

@@ -5,58 +5,18 @@ There is no X: Yosys has made all undefined bits random.
 """
 
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 import numpy as np
 
-from bnc_hw.errors import ToolError
-
+from .llvm_cells import Cell, Unsupported, nets_of, number, operate
 from .llvm_words import WORD_BITS, Bits, Function, resized, words_for
 
-Cell = Mapping[str, Any]
-
-_BITWISE = {"$and": "and", "$or": "or", "$xor": "xor"}
-# Their operands are first brought to the width of the result.
-_ARITHMETIC: dict[str, Callable[[Function, Bits, Bits], Bits]] = {
-    "$pos": lambda _f, a, _b: a,
-    "$not": lambda f, a, _b: f.invert(a),
-    "$xnor": lambda f, a, b: f.invert(f.bitwise("xor", a, b)),
-    "$neg": lambda f, a, b: f.add(b, a, subtract=True),
-    "$add": lambda f, a, b: f.add(a, b),
-    "$sub": lambda f, a, b: f.add(a, b, subtract=True),
-}
-# They give one bit. Their operands have the width of the wider one.
-_TESTS: dict[str, Callable[[Function, Bits, Bits], Bits]] = {
-    "$ne": lambda f, a, b: f.any(f.bitwise("xor", a, b)),
-    "$lt": lambda f, a, b: f.less(a, b),
-    "$gt": lambda f, a, b: f.less(b, a),
-    "$reduce_or": lambda f, a, _b: f.any(a),
-    "$reduce_bool": lambda f, a, _b: f.any(a),
-    "$reduce_nand": lambda f, a, _b: f.any(f.invert(a)),
-    "$reduce_xor": lambda f, a, _b: f.parity(a),
-    "$logic_and": lambda f, a, b: f.bitwise("and", f.any(a), f.any(b)),
-    "$logic_or": lambda f, a, b: f.any(a + b),
-}
-_OPPOSITES = {
-    "$eq": "$ne",
-    "$ge": "$lt",
-    "$le": "$gt",
-    "$logic_not": "$reduce_or",
-    "$reduce_and": "$reduce_nand",
-    "$reduce_xnor": "$reduce_xor",
-}
-
-
-class Unsupported(ToolError):
-    """The Verilog has something that none of our cores has, such as a latch or a second clock."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__(
-            f"the llvm simulator cannot run Verilog with {what}: use --simulator cxxrtl or icarus"
-        )
+Nets = Sequence[int | str]
 
 
 class Port(NamedTuple):
@@ -67,11 +27,14 @@ class Port(NamedTuple):
 class Model:
     """`address` is that of `void tick(uint64_t *state)`, which sets the outputs, and then gives a clock edge.
 
-    A state starts as a copy of `initial`.
+    A state starts as a copy of `initial`. With `sleeps`, a module that the top one holds is worked out only
+    in cycles in which something that it reads has changed. That pays where most of a circuit waits.
     """
 
-    def __init__(self, module: Mapping[str, Any], clock: str, *, optimize: bool) -> None:
-        translator = _Translator(module, clock)
+    def __init__(
+        self, module: Mapping[str, Any], clock: str, *, optimize: bool, sleeps: bool = False
+    ) -> None:
+        translator = _Translator(module, clock, sleeps)
         self.ports, self.initial = translator.ports, np.concatenate(translator.initial)
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
@@ -86,36 +49,102 @@ class Model:
         self.address: int = self._engine.get_function_address("tick")
 
 
+@dataclass(eq=False)
+class _Store:
+    """A register, an input or a memory. `readers` are the blocks that a change of it wakes."""
+
+    place: int
+    block: str | None  # that writes it
+    nets: Nets = ()
+    readers: list[str] = field(default_factory=list)
+    copy: int | None = None  # of a register, for other blocks: they must not see its new value too soon
+
+
 class _Translator:
-    def __init__(self, module: Mapping[str, Any], clock: str) -> None:
+    """A tick goes through the blocks that are awake, and then hands their changes on to the others.
+
+    Without `sleeps`, the whole circuit is one block, which is always awake.
+    """
+
+    def __init__(self, module: Mapping[str, Any], clock: str, sleeps: bool) -> None:
         self.function = f = Function()
         self.ports: dict[str, Port] = {}
         self.initial: list[Any] = []
-        self._size = 0
-        self._bits: dict[int | str, Any] = {"0": 0, "1": 1}
-        cells, ports = module["cells"], dict(module["ports"])
-        self._clock = ports.pop(clock)["bits"]
-        outputs = {name: port["bits"] for name, port in ports.items() if port["direction"] == "output"}
-        self._read = {net for cell in cells.values() for net in _nets(cell, "input")}.union(*outputs.values())
+        self._size, self._sleeps, self._cells = 0, sleeps, module["cells"]
+        self._clock = module["ports"][clock]["bits"]
+        self._drivers: dict[int | str, _Store | str] = {}  # a store, or the name of a cell
+        self._memories: dict[str, _Store] = {}
+        self._stores: list[_Store] = []
+        # For each block: what its edge sets, to which nets.
+        self._edges: dict[str, list[tuple[_Store, Nets]]] = defaultdict(list)
+        self._writes: dict[str, list[tuple[str, int]]] = defaultdict(list)  # a memory, and a port's place
+        self._add_ports({name: port for name, port in module["ports"].items() if name != clock})
+        self._add_cells(module["netnames"].values())
+        self._read = {net for cell in self._cells.values() for net in nets_of(cell, "input")}
+        self._read.update(net for edge in self._edges.values() for _, nets in edge for net in nets)
 
+        self._awake = {block: self._allocate("1", 1) for block in self._edges}
+        were_awake = {block: self._work_out(block) for block in self._awake}
+        for block, was_awake in were_awake.items():
+            with f.only_if(was_awake):
+                self._hand_on(block)
+        with f.at_start():
+            self._hand_on(None)
+
+    def _add_ports(self, ports: Mapping[str, Any]) -> None:
         for name, port in ports.items():
-            width = len(port["bits"])
-            self.ports[name] = Port(self._allocate("0" * width, width), width)
-            if name not in outputs:
-                self._drive(port["bits"], f.load(self.ports[name].start, width))
-        registers = self._registers(module)
-        self._memories = {name: self._memory(c) for name, c in cells.items() if c["type"] == "$mem_v2"}
-        for name in _in_order({name: cell for name, cell in cells.items() if cell["type"] != "$dff"}):
-            if name in self._memories:
-                self._read_memory(cells[name], self._memories[name])
+            nets = port["bits"]
+            self.ports[name] = Port(place := self._allocate("0" * len(nets), len(nets)), len(nets))
+            if port["direction"] == "output":
+                self._edges[""].append((_Store(place, ""), nets))
             else:
-                self._drive(cells[name]["connections"].get("Y", []), self._operate(cells[name]))
+                self._add_driver(nets, _Store(place, None, nets))
 
-        # Every load comes before the first store, so all registers and memories change at once.
-        for place, nets in [*registers, *((self.ports[name].start, nets) for name, nets in outputs.items())]:
-            f.store(place, self._values(nets))
-        for name, place in self._memories.items():
-            self._write_memory(cells[name], place)
+    def _add_cells(self, wires: Iterable[Any]) -> None:
+        initial = {
+            net: digit
+            for wire in wires
+            for net, digit in zip(wire["bits"], reversed(wire["attributes"].get("init", "")), strict=False)
+            if digit != "x"
+        }
+        for name, cell in self._cells.items():
+            # A flattened name starts with that of its instance. Any other split would be right too.
+            block = name.removeprefix("$flatten\\").rpartition(".")[0].partition(".")[0] * self._sleeps
+            if cell["type"] == "$dff":
+                self._check_clock(cell, "CLK")
+                nets = cell["connections"]["Q"]
+                place = self._allocate("".join(initial.get(net, "0") for net in nets), len(nets))
+                self._add_driver(nets, register := _Store(place, block, nets))
+                self._edges[block].append((register, cell["connections"]["D"]))
+                continue
+            self._add_driver(list(nets_of(cell, "output")), name)
+            if cell["type"] == "$mem_v2":
+                self._add_memory(name, cell, block)
+
+    def _add_driver(self, nets: Nets, driver: _Store | str) -> None:
+        if not self._drivers.keys().isdisjoint(nets) or {"0", "1", *self._clock} & set(nets):
+            raise Unsupported("two drivers on one wire")
+        self._drivers.update(dict.fromkeys(nets, driver))
+        if isinstance(driver, _Store):
+            self._stores.append(driver)
+
+    def _add_memory(self, name: str, cell: Cell, block: str) -> None:
+        """Two rows follow the last: nonsense for reads past the end, and one that takes such writes.
+
+        A write port is a register of its pins, whose write is made once every block has read.
+        """
+        width, address_bits = number(cell, "WIDTH"), number(cell, "ABITS")
+        if number(cell, "OFFSET") or number(cell, "RD_CLK_ENABLE") or address_bits > WORD_BITS:
+            raise Unsupported("a memory of an unusual form")
+        self._memories[name] = _Store(
+            self._allocate(cell["parameters"]["INIT"][::-1] + "10" * width, width), block
+        )
+        for port in range(number(cell, "WR_PORTS")):
+            self._check_clock(cell, "WR_CLK")
+            self._writes[block].append((name, self._size))
+            for pin, size in ("WR_ADDR", address_bits), ("WR_EN", width), ("WR_DATA", width):
+                place = self._allocate("0" * max(1, size), max(1, size))
+                self._edges[block].append((_Store(place, block), _port(cell, pin, port, size)))
 
     def _allocate(self, digits: str, width: int) -> int:
         """The place of these rows of `width` binary digits, the lowest first. Each takes whole words."""
@@ -125,17 +154,6 @@ class _Translator:
         self._size += len(words)
         return self._size - len(words)
 
-    def _drive(self, nets: Sequence[int], bits: Bits) -> None:
-        if not self._bits.keys().isdisjoint(nets):
-            raise Unsupported("two drivers on one wire")
-        self._bits.update(zip(nets, resized(bits, len(nets)), strict=True))
-
-    def _values(self, nets: Sequence[int | str]) -> Bits:
-        try:
-            return tuple([self._bits[net] for net in nets])
-        except KeyError:
-            raise Unsupported("logic that reads the clock, or a floating wire") from None
-
     def _check_clock(self, cell: Cell, pin: str) -> None:
         if (
             set(cell["connections"][pin]) != {*self._clock}
@@ -143,105 +161,107 @@ class _Translator:
         ):
             raise Unsupported("a second clock, or a falling edge")
 
-    def _registers(self, module: Mapping[str, Any]) -> list[tuple[int, list[int]]]:
-        """Each register's place in the state, and the nets that it takes at the edge."""
-        initial = {
-            net: digit
-            for wire in module["netnames"].values()
-            for net, digit in zip(wire["bits"], reversed(wire["attributes"].get("init", "")), strict=False)
-            if digit != "x"
-        }
-        registers = []
-        for cell in module["cells"].values():
-            if cell["type"] == "$dff":
-                self._check_clock(cell, "CLK")
-                nets = cell["connections"]["Q"]
-                place = self._allocate("".join(initial.get(net, "0") for net in nets), len(nets))
-                self._drive(nets, self.function.load(place, len(nets)))
-                registers.append((place, cell["connections"]["D"]))
-        return registers
+    def _work_out(self, block: str) -> Bits:
+        """Give the block its edge if it is awake, and say whether it was. A change of its own keeps it so."""
+        f, changes = self.function, []
+        self._block, is_awake = block, f.load(self._awake[block], WORD_BITS) if self._sleeps else (1,)
+        self._bits: dict[int | str, Any] = {"0": 0, "1": 1}
+        with f.only_if(is_awake):
+            for store, nets in self._edges[block]:
+                new, old = self._values(nets), self._values(store.nets)  # read before it is written
+                f.store(store.place, new)
+                changes += [(old, new)] if old else []
+            if self._sleeps:
+                f.store(self._awake[block], f.difference(changes))
+        return is_awake
 
-    def _memory(self, cell: Cell) -> int:
-        """Two rows follow the last: nonsense for reads past the end, and one that takes such writes."""
-        width = _number(cell, "WIDTH")
-        if _number(cell, "OFFSET") or _number(cell, "RD_CLK_ENABLE") or _number(cell, "ABITS") > WORD_BITS:
-            raise Unsupported("a memory of an unusual form")
-        if _number(cell, "WR_PORTS"):
-            self._check_clock(cell, "WR_CLK")
-        return self._allocate(cell["parameters"]["INIT"][::-1] + "10" * width, width)
+    def _hand_on(self, block: str | None) -> None:
+        """Make its writes, renew the copies of its registers, and wake their readers. None has the inputs."""
+        f, changes = self.function, defaultdict(list)
 
-    def _row(self, cell: Cell, place: int, pin: str, port: int, *, spare: int) -> str:
-        size, width, address_bits = (_number(cell, name) for name in ("SIZE", "WIDTH", "ABITS"))
-        address = self._values(_port(cell, pin, port, address_bits))
-        return self.function.row(place, address, words_for(width), size=size, otherwise=size + spare)
+        def change(store: _Store, place: int | str, old: Bits, new: Bits) -> None:
+            f.store(place, new)
+            for reader in store.readers:
+                changes[reader].append((old, new))
 
-    def _read_memory(self, cell: Cell, place: int) -> None:
-        width = _number(cell, "WIDTH")
-        for port in range(_number(cell, "RD_PORTS")):
-            row = self._row(cell, place, "RD_ADDR", port, spare=0)
-            self._drive(_port(cell, "RD_DATA", port, width), self.function.load(row, width))
-
-    def _write_memory(self, cell: Cell, place: int) -> None:
-        f, width = self.function, _number(cell, "WIDTH")
-        for port in range(_number(cell, "WR_PORTS")):
-            row = self._row(cell, place, "WR_ADDR", port, spare=1)
-            enables, data = (self._values(_port(cell, pin, port, width)) for pin in ("WR_EN", "WR_DATA"))
+        for store in self._stores:
+            if store.block == block and store.copy is not None:
+                change(store, store.copy, *(f.load(at, len(store.nets)) for at in (store.copy, store.place)))
+        for name, place in self._writes[block] if block is not None else ():
+            cell, width = self._cells[name], number(self._cells[name], "WIDTH")
+            row = self._row(name, f.load(place, number(cell, "ABITS")), spare=1)
+            enables, data = (f.load(place + 1 + at, width) for at in (0, words_for(width)))
             old = f.load(row, width)
-            f.store(row, f.bitwise("xor", old, f.bitwise("and", enables, f.bitwise("xor", old, data))))
+            flips = f.bitwise("and", enables, f.bitwise("xor", old, data))
+            change(self._memories[name], row, old, f.bitwise("xor", old, flips))
+        for reader, pairs in changes.items() if self._sleeps else ():
+            awake = f.load(self._awake[reader], WORD_BITS)
+            f.store(self._awake[reader], f.bitwise("or", awake, f.difference(pairs)))
 
-    def _operate(self, cell: Cell) -> Bits:
+    def _values(self, nets: Nets) -> Bits:
+        """Their logic is worked out depth first, so that few values wait at a time."""
+        waiting: list[_Store | str] = self._missing(nets)
+        started: set[_Store | str] = set()
+        while waiting:
+            driver = waiting[-1]
+            if isinstance(driver, _Store):
+                self._load(driver)
+            elif missing := self._missing(self._inputs(driver)):
+                if driver in started:
+                    raise Unsupported("a combinational loop")
+                started.add(driver)
+                waiting += missing
+                continue
+            else:
+                self._evaluate(driver)
+            waiting.pop()
+        return tuple([self._bits[net] for net in nets])
+
+    def _missing(self, nets: Iterable[int | str]) -> list[_Store | str]:
+        try:
+            return list({self._drivers[net]: None for net in nets if net not in self._bits})
+        except KeyError:
+            raise Unsupported("logic that reads the clock, or a floating wire") from None
+
+    def _inputs(self, name: str) -> Iterable[int]:
+        cell = self._cells[name]
+        return cell["connections"]["RD_ADDR"] if name in self._memories else nets_of(cell, "input")
+
+    def _load(self, store: _Store) -> None:
+        if store.nets[0] in self._bits:
+            return
+        place, width = store.place, len(store.nets)
+        if self._sleeps and store.block != self._block:
+            if store.copy is None:
+                store.copy, self._size = self._size, self._size + words_for(width)
+                self.initial.append(np.concatenate(self.initial)[place : place + words_for(width)])
+            place = store.copy
+            store.readers.append(self._block)
+        self._bits.update(zip(store.nets, self.function.load(place, width), strict=True))
+
+    def _evaluate(self, name: str) -> None:
         """Top bits of the result that nothing reads are left out."""
-        f, kind, nets = self.function, cell["type"], cell["connections"]
-        a, b, selects = (self._values(nets.get(pin, [])) for pin in "ABS")
-        width = max((at + 1 for at, net in enumerate(nets.get("Y", [])) if net in self._read), default=1)
-        is_signed = all("1" in cell["parameters"].get(f"{pin}_SIGNED", "") for pin in "AB" if pin in nets)
+        f, cell = self.function, self._cells[name]
+        outputs = list(nets_of(cell, "output"))
+        if outputs[0] in self._bits:
+            return
+        if name in self._memories:
+            self._memories[name].readers.append(self._block)
+            ports, address_bits = range(number(cell, "RD_PORTS")), number(cell, "ABITS")
+            addresses = (self._values(_port(cell, "RD_ADDR", port, address_bits)) for port in ports)
+            rows = (self._row(name, address, spare=0) for address in addresses)
+            bits = sum((f.load(row, number(cell, "WIDTH")) for row in rows), ())
+        else:
+            width = max((at + 1 for at, net in enumerate(outputs) if net in self._read), default=1)
+            a, b, selects = (self._values(cell["connections"].get(pin, [])) for pin in "ABS")
+            bits = operate(f, cell, a, b, selects, width)
+        self._bits.update(zip(outputs, resized(bits, len(outputs)), strict=True))
 
-        def widened(bits: Bits, size: int) -> Bits:
-            return resized(bits, size, bits[-1] if bits and is_signed else 0)
-
-        if kind in ("$mux", "$pmux"):
-            result = a[:width]
-            for at, select in enumerate(selects):
-                result = f.choose(select, result, b[at * len(a) :][:width])
-            return result
-        if kind in _BITWISE:
-            return f.bitwise(_BITWISE[kind], widened(a, width), widened(b, width))
-        if kind in _ARITHMETIC:
-            return _ARITHMETIC[kind](f, widened(a, width), widened(b, width))
-        if kind in ("$shr", "$shiftx", "$shl") and not (
-            _number(cell, "A_SIGNED") or _number(cell, "B_SIGNED")
-        ):
-            return f.shift_left(resized(a, width), b) if kind == "$shl" else f.shift_right(a, b, width)
-        if (test := _OPPOSITES.get(kind, kind)) not in _TESTS:
-            raise Unsupported(f"what Yosys calls a {kind} cell")
-        a, b = (widened(bits, max(len(a), len(b))) for bits in (a, b))
-        if is_signed and test in ("$lt", "$gt"):
-            a, b = (bits[:-1] + f.invert(bits[-1:]) for bits in (a, b))
-        result = _TESTS[test](f, a, b)
-        return result if test == kind else f.invert(result)
-
-
-def _number(cell: Cell, parameter: str) -> int:
-    return int(cell["parameters"][parameter], 2)
+    def _row(self, memory: str, address: Bits, *, spare: int) -> str:
+        size, width = (number(self._cells[memory], name) for name in ("SIZE", "WIDTH"))
+        place = self._memories[memory].place
+        return self.function.row(place, address, words_for(width), size=size, otherwise=size + spare)
 
 
 def _port(cell: Cell, pin: str, port: int, width: int) -> list[int]:
     return list(cell["connections"][pin][port * width : (port + 1) * width])
-
-
-def _nets(cell: Cell, direction: str) -> Iterator[int]:
-    for pin, its in cell.get("port_directions", {}).items():
-        yield from cell["connections"][pin] if its == direction else ()
-
-
-def _in_order(cells: Mapping[str, Cell]) -> list[str]:
-    """Each cell after those that it reads within a cycle."""
-    drivers = {net: name for name, cell in cells.items() for net in _nets(cell, "output")}
-    graph = {}
-    for name, cell in cells.items():
-        read = cell["connections"]["RD_ADDR"] if cell["type"] == "$mem_v2" else _nets(cell, "input")
-        graph[name] = dict.fromkeys(drivers[net] for net in read if net in drivers)
-    try:
-        return list(TopologicalSorter(graph).static_order())
-    except CycleError:
-        raise Unsupported("a combinational loop") from None

@@ -1,10 +1,12 @@
-"""Operations on bit vectors of any width, written as straight-line LLVM IR on 64-bit words.
+"""Operations on bit vectors of any width, written as LLVM IR on 64-bit words.
 
 LLVM has integers of any width, but its quick code generator knows only the machine's own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
+from itertools import count
 
 WORD_BITS = 64
 
@@ -29,6 +31,7 @@ class Function:
 
     def __init__(self) -> None:
         self._lines: list[str] = []
+        self._numbers = count()
         self._known: dict[str, str] = {}  # the name of each expression
         self._gathered: dict[Bits, str] = {}
         self._widths: dict[str, int] = {}  # of the words whose higher bits are known to be 0
@@ -37,8 +40,25 @@ class Function:
         header = f"declare i64 @llvm.ctpop.i64(i64)\ndefine void @{name}(ptr %state) nounwind {{"
         return "\n".join([header, *self._lines, "ret void", "}"])
 
+    @contextmanager
+    def only_if(self, bits: Bits) -> Iterator[None]:
+        """What is written within runs only if one of these bits is set. Its values are of no use outside."""
+        condition, label = self._apply("icmp ne", self._word(bits), 0), next(self._numbers)
+        self._lines += [f"br i1 {condition}, label %then{label}, label %end{label}", f"then{label}:"]
+        known = dict(self._known), dict(self._gathered)
+        yield
+        self._known, self._gathered = known
+        self._lines += [f"br label %end{label}", f"end{label}:"]
+
+    @contextmanager
+    def at_start(self) -> Iterator[None]:
+        """What is written within runs before all else. Nothing may be written after it."""
+        rest, self._lines, self._known, self._gathered = self._lines, [], {}, {}
+        yield
+        self._lines += rest
+
     def _new(self, expression: str) -> str:
-        name = f"%v{len(self._lines)}"
+        name = f"%v{next(self._numbers)}"
         self._lines.append(f"{name} = {expression}")
         return name
 
@@ -131,6 +151,11 @@ class Function:
             return a
         union = reduce(lambda left, right: self._apply("or", left, right), map(self._word, _chunks(a)))
         return self._bits(self._compare("ne", union, 0), 1)
+
+    def difference(self, pairs: Iterable[tuple[Bits, Bits]]) -> Bits:
+        """A word that is 0 only if the two of each pair are equal."""
+        words = [self._word(chunk) for a, b in pairs for chunk in _chunks(self.bitwise("xor", a, b))]
+        return self._bits(reduce(lambda left, right: self._apply("or", left, right), words, "0"), WORD_BITS)
 
     def parity(self, a: Bits) -> Bits:
         folded = reduce(lambda left, right: self._apply("xor", left, right), map(self._word, _chunks(a)))

@@ -30,13 +30,15 @@ def play(
     widths: Mapping[str, int],
     cycles: int,
     firsts: Sequence[int],
+    sleeps: bool,
 ) -> list[Trace]:
     """`cycles` is about how many the phases take. A thread starts at each of the phases `firsts`.
 
-    `widths` has the ports that the top module must have.
+    `widths` has the ports that the top module must have. `sleeps` is that of `Model`.
     """
     module = flat_module(folder, top, sources)
     for name, width in widths.items():  # the bench writes into the model's memory, unchecked
         if len(module["ports"].get(name, {}).get("bits", ())) != width:
             raise CheckError(f"the module {top} lacks the {width}-bit port {name}: generate the core again")
-    return llvm_bench.play(Model(module, "aclk", optimize=cycles >= MIN_CYCLES_TO_OPTIMIZE), phases, firsts)
+    model = Model(module, "aclk", optimize=cycles >= MIN_CYCLES_TO_OPTIMIZE, sleeps=sleeps)
+    return llvm_bench.play(model, phases, firsts)

@@ -18,6 +18,7 @@ from bnc_hw.tools.simulation.simulate import INTERPRETED_STRESS_CYCLES, verilog_
 from bnc_hw.tools.simulation.verdicts import Bench, SimulationReport, judge, raise_first_fault, summarize
 from bnc_hw.tools.synthesis.devices import XC7, Family, find_device
 from bnc_hw.tools.synthesis.synthesize import Netlist, map_to_cells
+from bnc_hw.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +83,9 @@ def check_netlist(
         stimulus.warn_if_slow(scenarios, "a netlist")
     family = netlist.family.name
     rows = next(len(scenario.rows) for scenario in scenarios if scenario.reported is not None)
-    logger.info("Simulating %d rows on the %s netlist", rows, family)
+    logger.info(
+        "Simulating %s on the %s netlist", counted(rows, spec.model.layout.framing.sample_name), family
+    )
     verdicts = judge(spec, stimulus.from_power_up(spec, scenarios), bench, waves)
     report = summarize(verdicts, simulator, netlist=family)
     raise_first_fault(verdicts, report, f"simulation of the {family} netlist")

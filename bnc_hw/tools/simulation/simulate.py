@@ -18,7 +18,7 @@ from bnc_hw.model.stage import Place
 from bnc_hw.rtl.axi import core_pins
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim import amaranth_bench
-from bnc_hw.sim.llvm_model import Unsupported
+from bnc_hw.sim.llvm_cells import Unsupported
 from bnc_hw.sim.phases import Phase, Trace, read_traces, write_phases
 from bnc_hw.tools import SIMULATORS
 from bnc_hw.tools.options import SimulationOptions
@@ -33,6 +33,7 @@ from bnc_hw.tools.simulation.verdicts import (
     raise_first_fault,
     summarize,
 )
+from bnc_hw.wording import counted
 
 __all__ = ["SimulationError", "SimulationReport", "simulate"]
 
@@ -44,6 +45,7 @@ COMPILED_STRESS_CYCLES = 50_000
 INTERPRETED_STRESS_CYCLES = 48
 STRESS_WINDOWS, WINDOW_STRESS_CYCLES = 12, 1_000_000  # and at least the shorter of these
 MAX_CLOSE_CALLS, MAX_CLOSE_CALL_CYCLES = 20_000, 1_000_000
+MIN_CYCLES_TO_SLEEP = 32  # a sample. Most blocks of so slow a core wait most of the time
 MIN_CYCLES_A_PROCESS = 10_000_000  # some seconds
 # Beyond this, even the shortest stress pass would keep Icarus busy for longer than all the rest takes.
 LONGEST_INTERVAL_STRESSED_FOR_X = 400
@@ -108,7 +110,9 @@ def _simulate(
     looks_for_x &= stimulus.lead_in_cycles(spec) <= MAX_WINDOW_CYCLES_FOR_X
     lengths = [len(scenario.rows) for scenario in scenarios if scenario.reported is not None]
     also = ", and a few with icarus" if looks_for_x else ""
-    logger.info("Simulating %d rows with %s%s", sum(lengths), chosen, also)
+    logger.info(
+        "Simulating %s with %s%s", counted(sum(lengths), spec.model.layout.framing.sample_name), chosen, also
+    )
 
     cycles = sum(scenario.cycles for scenario in scenarios)
     bench = verilog_bench(spec, {"core.v": verilog}, chosen, cycles=cycles, runs=min(runs, len(lengths)))
@@ -200,7 +204,14 @@ def verilog_bench(
         if simulator == "llvm":
             widths = {name: Shape.cast(pin.shape).width for name, pin in core_pins(spec).items()}
             return llvm.play(
-                folder, spec.name, list(sources), phases, widths=widths, cycles=cycles, firsts=firsts
+                folder,
+                spec.name,
+                list(sources),
+                phases,
+                widths=widths,
+                cycles=cycles,
+                firsts=firsts,
+                sleeps=spec.step_cycles >= MIN_CYCLES_TO_SLEEP,
             )
         write_phases(folder, phases)
         if simulator == "cxxrtl":

@@ -51,7 +51,8 @@ class Scenario:
 def _pieces(given: Draw, count: int) -> list[Draw]:
     """Up to so many, cut between recordings."""
     ends = np.union1d(np.flatnonzero(given.lasts) + 1, [len(given.rows)])
-    cuts = np.unique(ends[np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:])])
+    evenly = np.linspace(0, ends[-1], count + 1)[1:]
+    cuts = np.unique([ends[np.abs(ends - each).argmin()] for each in evenly])
     return [given.take(slice(first, stop)) for first, stop in pairwise([0, *cuts])]
 
 

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from bnc_hw import CheckError, Core, ToolError
+from bnc_hw.sim import llvm_bench
 from bnc_hw.sim.llvm_model import Model
 from bnc_hw.tools.programs import run_yosys
 from bnc_hw.tools.simulation import loads
 from bnc_hw.tools.simulation.cxxrtl import flattened
+from bnc_hw.tools.simulation.llvm import flat_module
 from bnc_hw.tools.simulation.simulate import verilog_bench
 from tests.tools.planted import edited, rewired
 
@@ -75,16 +77,16 @@ def test_every_operator_agrees_with_icarus(tmp_path, optimize):
             assert int.from_bytes(words[line[0]].tobytes(), "little") == int(due), line
 
 
-def test_a_whole_run_leaves_the_traces_that_cxxrtl_does(model, rows, tmp_path):
+def test_a_whole_run_leaves_the_traces_that_cxxrtl_does_whether_or_not_blocks_sleep(model, rows, tmp_path):
     core = Core(model, reloadable=True, scores=True, beat_bytes=2)
     phases = [
         each.phase for each in loads.scenarios(core.spec, model.layout.codes(rows), stress_samples=40, seed=0)
     ]
-    ours, theirs = (
-        verilog_bench(core.spec, {"core.v": core.verilog}, simulator)(phases, tmp_path, False)
-        for simulator in ("llvm", "cxxrtl")
-    )
-    assert len(ours) == len(phases) and ours == theirs
+    theirs = verilog_bench(core.spec, {"core.v": core.verilog}, "cxxrtl")(phases, tmp_path, False)
+    module = flat_module(tmp_path, core.spec.name, ["core.v"])
+    for sleeps in False, True:
+        ours = llvm_bench.play(Model(module, "aclk", optimize=False, sleeps=sleeps), phases, [0, len(phases)])
+        assert len(ours) == len(phases) and ours == theirs
 
 
 @pytest.mark.parametrize(
