@@ -152,8 +152,10 @@ def _print_summary(result: "SweepResult") -> None:
             score_meaning(document["operating_point"] | {"structure": result.point()["structure"]}),
         )
     report.add("pick", f"{document['pick']}, the smallest that is about as accurate as the best")
-    report_split(report, result.core().model)
-    report_figures(report, "its accuracy", result.evaluation(document["pick"]))
+    report_split(report, model := result.core().model)
+    report_figures(
+        report, "its accuracy", result.evaluation(document["pick"]), model.layout.framing.result_name
+    )
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
     report.add("next", command_line("bnc-hw", "pick", result.folder, document["pick"], "-o", "core"))
     report.print(as_json=False)
@@ -181,7 +183,7 @@ def pick(folder: Path, point_id: str | None, output: Path, name: str | None, as_
     report.add("point", point["id"], **point)
     report_core(report, core)
     if figures := result.evaluation(point["id"]):
-        report_figures(report, "test accuracy", figures)
+        report_figures(report, "test accuracy", figures, core.model.layout.framing.result_name)
         report.update(point)  # its `samples` are those that were simulated
     else:
         report.add("test accuracy", figure(point, "accuracy"))

@@ -23,6 +23,7 @@ from bnc_hw.operating_point.evidence import Sample, lead_ratio, matched_costs
 from bnc_hw.options.quantizing import WidthOptions
 from bnc_hw.stages.decision.guarantee import reasons_of
 from bnc_hw.stages.decision.model import Decision
+from bnc_hw.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
         # Too few rows to measure on only check the worst case, which they can do after training on them.
         trains_on_all = given.narrows and holdout == "auto" and not _can_measure(held_out, given.widths)
         rows, validation = rows if trains_on_all else kept.rebalanced(), held_out.dataset
-    logger.info("Training on %s rows of %s columns", f"{len(rows):,}", f"{len(rows.layout.columns):,}")
+    logger.info("Training on %s", counted(len(rows), rows.wire.framing.result_name))
     model = train(learner, rows, holdout)
     if not isinstance(model, Network):
         return None, replace(model, sum_bits=given.widths.sum_bits)

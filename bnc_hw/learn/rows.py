@@ -77,6 +77,11 @@ class TrainingRows:
         return self.splitter.targets
 
     @property
+    def wire(self) -> Layout:
+        """That of the samples which the core takes."""
+        return self.layout.made_by[0].input_layout(self.layout) if self.layout.made_by else self.layout
+
+    @property
     def weights(self) -> NDArray[np.float64]:
         """A weight of 1 is one observation."""
         weights = np.ones(len(self)) if self.sample_weight is None else self.sample_weight

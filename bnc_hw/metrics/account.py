@@ -57,13 +57,13 @@ def warn_of_missed_classes(evaluation: Evaluation) -> None:
     also = f" The same goes for {listed(names)}." if names else ""
     warn(
         f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
-        f"{len(evaluation):,} rows measured, and is {how_often}.{also} "
+        f"{len(evaluation):,} {evaluation.unit}s measured, and is {how_often}.{also} "
         "If it matters, train with --class-weight balanced, or on more rows of it"
     )
 
 
 def _rows(evaluation: Evaluation) -> str:
-    text = counted(len(evaluation), "row")
+    text = counted(len(evaluation), evaluation.unit)
     if evaluation.units is None:
         return text
     count = len(np.unique(evaluation.units))

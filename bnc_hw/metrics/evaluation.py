@@ -48,6 +48,7 @@ class Evaluation:
     places: NDArray[np.intp] | EllipsisType = ...  # of these rows among those that were given
     anomaly_index: int | None = None  # the guard's class, which no row is expected to have
     monitored: NDArray[Any] | None = None  # a monitor's: each row's label. Every fault is its second class
+    unit: str = "row"  # what reports call one of them: a stream's are windows
 
     @classmethod
     def of(
@@ -85,6 +86,7 @@ class Evaluation:
             places,
             len(model.classes) - 1 if model.decision.has_cost_sum else None,
             monitored,
+            model.layout.framing.result_name,
         )
 
     def __len__(self) -> int:

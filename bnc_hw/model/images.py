@@ -26,6 +26,7 @@ class ImageFraming(RowFraming):
     width: int
     channels: int = 1
 
+    sample_name = result_name = "image"
     format_version = 3
     column_limit = limits.IMAGE_VALUES
 

@@ -28,19 +28,19 @@ def report_accuracy(report: Report, heading: str, evaluation: Evaluation, origin
     if evaluation.monitored is not None:
         report_monitor(report, evaluation, origin)
         return
-    report_figures(report, heading, figures_of(evaluation, origin))
+    report_figures(report, heading, figures_of(evaluation, origin), evaluation.unit)
     warn_of_missed_classes(evaluation)
 
 
-def report_figures(report: Report, heading: str, figures: Mapping[str, Any]) -> None:
+def report_figures(report: Report, heading: str, figures: Mapping[str, Any], unit: str) -> None:
     if "event_curve" in figures:
         report_event_figures(report, figures)
         return
     low, high = figures["accuracy_interval"]
     text = f"{figures['accuracy']:.2%} ({CONFIDENCE:.0%} confidence: {low:.2%} to {high:.2%})"
     report.add(heading, text, **figures)
-    report_rule_figures(report, figures)
-    report.add("by class", _worst_classes(figures))
+    report_rule_figures(report, figures, unit)
+    report.add("by class", _worst_classes(figures, unit))
     report.add("measured on", figures["split"].replace(". ", ".\n", 1))
 
 
@@ -137,7 +137,7 @@ def report_classes(report: Report, evaluation: Evaluation) -> None:
         for name, rows in zip(lacked, evaluation.unknown_rows, strict=True)
     ]
     report.add("", "")
-    report.add("each class", _table([["", "rows", "recall", "precision"], *lines]))
+    report.add("each class", _table([["", f"{evaluation.unit}s", "recall", "precision"], *lines]))
     if len(names) <= MAX_MATRIX_CLASSES:
         lines = [
             [name, *map(str, row)] for name, row in zip(names + lacked, evaluation.confusion, strict=True)
@@ -155,7 +155,7 @@ def _table(lines: list[list[str]]) -> str:
     return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
 
 
-def _worst_classes(figures: Mapping[str, Any]) -> str:
+def _worst_classes(figures: Mapping[str, Any], unit: str) -> str:
     recalls = dict(zip(figures["classes"], figures["recall"], strict=True))
     missed = {label: recall for label, recall in recalls.items() if recall is not None and recall < 1}
     text = f"balanced accuracy {figures['balanced_accuracy']:.2%}"
@@ -165,5 +165,5 @@ def _worst_classes(figures: Mapping[str, Any]) -> str:
         text += f"\nnever right, as the model has no such class: {listed(lacked)}"
     absent = [label for label, recall in recalls.items() if recall is None]
     if absent := [label for label in absent if label != figures.get("anomaly_class")]:
-        text += f"\nnot measured, for lack of rows: {listed(absent)}"
+        text += f"\nnot measured, for lack of {unit}s: {listed(absent)}"
     return text

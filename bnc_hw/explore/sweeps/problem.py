@@ -55,8 +55,7 @@ class Problem:
         assert self.rows.test is not None
         rows = self.rows.test.rows
         rows = rows.segments.windows() if isinstance(rows, EventRows) else rows
-        wire = self.layout.made_by[0].input_layout(self.layout) if self.layout.made_by else self.layout
-        codes = rows_by_label(self.layout, wire.recordings(rows.X))
+        codes = rows_by_label(self.layout, self.rows.wire.recordings(rows.X))
         splitter = Splitter.of(self.layout.class_indices(rows.y), self.rows.seed, rows.groups)
         return TrainingRows(self.layout, codes, splitter, self.rows.seed, source=rows)
 

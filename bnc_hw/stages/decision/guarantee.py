@@ -29,7 +29,7 @@ def reasons_of(model: QuantizedNetwork) -> dict[str, Reasons]:
     return {}
 
 
-def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
+def guarantee_lines(rule: str, reasons: Reasons, unit: str = "row") -> list[str]:
     """The guarantee or estimate, what it rests on, and for which rows. None of it is a user's text."""
     level, errors = f"At {100 * reasons['confidence']:g}% confidence", reasons["errors"]
     if is_estimate := reasons["holds_for_groups"] is False:
@@ -42,13 +42,13 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
             lead += " (one over a later class counts a half more)"
         lines = [
             f"{level} at least {100 * (1 - reasons['allowed']):g}% of the answers are right.",
-            f"That takes {lead}: of {rows} rows, {reasons['gain']:.2%} got an answer, {1 - errors:.2%} of "
+            f"That takes {lead}: of {rows} {unit}s, {reasons['gain']:.2%} got an answer, {1 - errors:.2%} of "
             "them right.",
         ]
     elif rule == "unknown":
         lines = [
-            f"{level} at most {100 * reasons['allowed']:g}% of the known rows are rejected as unknown.",
-            f"That takes a ceiling of {reasons['threshold']:,}: of {rows} rows, "
+            f"{level} at most {100 * reasons['allowed']:g}% of the known {unit}s are rejected as unknown.",
+            f"That takes a ceiling of {reasons['threshold']:,}: of {rows} {unit}s, "
             f"{round(errors * reasons['rows']):,} were ({errors:.2%}).",
         ]
         if band := reasons.get("ceiling_band"):
@@ -61,13 +61,13 @@ def guarantee_lines(rule: str, reasons: Reasons) -> list[str]:
         thresholds = [] if reasons.get("is_monitor") else [f"a bias of {reasons['threshold']:.4g}"]
         thresholds += [f"a ceiling of {reasons['ceiling']:,}"] if "ceiling" in reasons else []
         lines = [
-            f"{level} at most {100 * reasons['allowed']:g}% of the normal rows raise an alarm.",
-            f"That takes {' and '.join(thresholds)}: of {rows} normal rows, "
+            f"{level} at most {100 * reasons['allowed']:g}% of the normal {unit}s raise an alarm.",
+            f"That takes {' and '.join(thresholds)}: of {rows} normal {unit}s, "
             f"{round(errors * reasons['rows']):,} did ({errors:.2%}).",
         ]
         if reasons["gain"] is not None and not reasons.get("is_monitor"):
             lines.append(
-                f"On the rows not held out, the other classes' mean recall is {reasons['gain']:.1%}."
+                f"On the {unit}s not held out, the other classes' mean recall is {reasons['gain']:.1%}."
             )
     if reasons["holds_for_groups"]:
         lines.append(

@@ -22,16 +22,24 @@ class DecisionTexts(StageTexts):
     stage: Decision
 
     def values(self) -> dict[str, Any]:
-        claims = [guarantee_lines(*each) for each in reasons_of(self.model).items()]
         is_monitor = reasons_of(self.model).get("false_alarms", {}).get("is_monitor", False)
-        return {"claims": claims, "is_monitor": is_monitor, "trade_off_file": TRADE_OFF_FILE}
+        return {
+            "claims": list(self._claims().values()),
+            "is_monitor": is_monitor,
+            "trade_off_file": TRADE_OFF_FILE,
+        }
 
     def files(self, spec: CoreSpec) -> dict[str, str]:
         return {TRADE_OFF_FILE: trade_off_svg(self.model)} if reasons_of(self.model) else {}
 
     def report_lines(self) -> list[tuple[str, str]]:
-        rules = reasons_of(self.model).items()
-        return [(_HEADINGS[rule], "\n".join(guarantee_lines(rule, reasons))) for rule, reasons in rules]
+        return [(_HEADINGS[rule], "\n".join(lines)) for rule, lines in self._claims().items()]
+
+    def _claims(self) -> dict[str, list[str]]:
+        unit = self.model.layout.framing.result_name
+        return {
+            rule: guarantee_lines(rule, reasons, unit) for rule, reasons in reasons_of(self.model).items()
+        }
 
     def report_keys(self) -> dict[str, Any]:
         keys: dict[str, Any] = {}

@@ -23,6 +23,7 @@ class EventsTexts(StageTexts):
         return {
             "rule_lines": self._rule_lines() + self._limit_lines(),
             "kind_names": names,
+            "makes_an_event": lambda: self.telling_recording() is not None,  # a search, so only when asked
             **arrays(event_kinds=kinds),
         }
 
