@@ -64,6 +64,11 @@ def compiled(*flags: object) -> dict[str, Any]:
         return bnc_hw("compile", *flags, "-o", folder, "--json").figures
 
 
+def placed_once(seed: int) -> tuple[str, ...]:
+    """The flags for an iCE40 UP5K. Placing takes minutes, and a seed hardly moves it, so only 0 gets it."""
+    return "--device", "ice40up5k", *["--no-synth", "--no-prove"] * (seed > 0)
+
+
 def _resident_bytes(process: psutil.Process) -> int:
     total = 0
     for member in (process, *process.children(recursive=True)):

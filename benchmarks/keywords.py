@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.commands import compiled, train_and_test
+from benchmarks.commands import compiled, placed_once, train_and_test
 from benchmarks.tables import Figures, Table, mean, mean_and_span, seeds, span, text
 
 RATE, SAMPLE_BITS = 8000, 10
 BACKGROUND = ("_silence_", "_unknown_")
 MOST_FALSE = 150  # an hour
 KEYWORDS = ("--window", 8000, "--hop", 512, "--events", "--max-false-alarms", f"{MOST_FALSE}/h")
-UP5K = ("--device", "ice40up5k")
 TEST_TAKES = 4
 
 Flags = tuple[object, ...]
@@ -29,7 +28,7 @@ Flags = tuple[object, ...]
 def words(data: Path, folder: Path) -> Flags:
     normal = [word for label in BACKGROUND for word in ("--normal", label)]
     files = data / "words-train.npz", "--test", data / "words-test.npz"
-    return *files, "--rate", RATE, *KEYWORDS, *normal, *UP5K
+    return *files, "--rate", RATE, *KEYWORDS, *normal
 
 
 def takes(data: Path, folder: Path) -> Flags:
@@ -74,7 +73,7 @@ def har(data: Path, folder: Path) -> Flags:
         steps.drop(columns="recording").to_csv(
             file, index=False, compression={"method": "gzip", "compresslevel": 1}
         )
-    return *files, "--group", "subject", "--window", 128, "--hop", 64, "--rate", 50, "--events", *UP5K
+    return *files, "--group", "subject", "--window", 128, "--hop", 64, "--rate", 50, "--events"
 
 
 SETS: dict[str, Callable[[Path, Path], Flags]] = {"words": words, "takes": takes, "har": har}
@@ -82,8 +81,9 @@ SETS: dict[str, Callable[[Path, Path], Flags]] = {"words": words, "takes": takes
 
 def measure(data: Path, name: str, seed: int) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
-        figures = compiled(*SETS[name](data / "streams", Path(folder)), "--seed", seed)
-    cells = figures.get("core_logic_cells") or figures["board_logic_cells"]
+        flags = SETS[name](data / "streams", Path(folder))
+        figures = compiled(*flags, *(() if "--board" in flags else placed_once(seed)), "--seed", seed)
+    cells = figures.get("core_logic_cells") or figures.get("board_logic_cells")
     return figures | {"events_each": figures["events"] / figures["true_events"], "cells": cells}
 
 

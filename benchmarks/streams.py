@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.io import wavfile
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.commands import compiled, train_and_test
+from benchmarks.commands import compiled, placed_once, train_and_test
 from benchmarks.tables import Figures, Table, mean, mean_and_span, seeds, span, text
 
 # What each set's creators state: the window, the hop (None for clips) and the rate.
@@ -116,7 +116,7 @@ def measure(data: Path, name: str, seed: int) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         if name == "words":
             train, test = as_wav(train, Path(folder, "learn")), as_wav(test, Path(folder, "judge"))
-        flags = *stream_flags(name), "--device", "ice40up5k", "--seed", seed
+        flags = *stream_flags(name), *placed_once(seed), "--seed", seed
         figures = compiled(train, "--test", test, *flags)
     framing = f"{window:,}, {hop:,}" if hop else f"Clips of {window:,}"
     return figures | {"framing": framing, "forest": forest, "path": figures["path"].partition(":")[0]}

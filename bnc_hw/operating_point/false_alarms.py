@@ -22,7 +22,8 @@ from bnc_hw.operating_point.guard_ceiling import (
 )
 from bnc_hw.stages.decision.model import Decision
 
-FEW_ROWS = 20  # a class with fewer says too little to count in full, in training or in a search
+# A class with fewer rows counts for less. In a search, luck with one row of it would outweigh a true gain.
+FEW_ROWS, FEW_ROWS_TO_RANK = 20, 100
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ class FalseAlarmRule:
 
         likely = [least_bias(share) for share in shares]
         winners = ((sums + self._costs(steps)).argmin(axis=1) for steps in likely)
-        recall = np.mean([self._mean_recall(each, targets, few_rows=FEW_ROWS) for each in winners])
+        recall = np.mean([self._mean_recall(each, targets, few_rows=FEW_ROWS_TO_RANK) for each in winners])
         return float(recall), likely[len(likely) // 2]
 
     def _biases(self, max_sum: int, *, whole: bool) -> range:
