@@ -23,7 +23,7 @@ class Progress:
         )
         self._title, self._total, self._done = title, total, 0
         self._start = time.monotonic()
-        self._next_line = SECONDS_A_LINE
+        self._next_line: float = SECONDS_A_LINE
 
     def __enter__(self) -> Self:
         return self

@@ -80,7 +80,7 @@ class _Translator:
         self._writes: dict[str, list[tuple[str, int]]] = defaultdict(list)  # a memory, and a port's place
         self._add_ports({name: port for name, port in module["ports"].items() if name != clock})
         self._add_cells(module["netnames"].values())
-        self._read = {net for cell in self._cells.values() for net in nets_of(cell, "input")}
+        self._read: set[int | str] = {net for cell in self._cells.values() for net in nets_of(cell, "input")}
         self._read.update(net for edge in self._edges.values() for _, nets in edge for net in nets)
 
         self._awake = {block: self._allocate("1", 1) for block in self._edges}

@@ -47,7 +47,7 @@ from bnc_hw.options.quantizing import PointOptions
 def train(data: list[Path], output: Path, test: Path | None, as_json: bool, **options: Any) -> None:
     """Learn a model from all the labelled rows in DATA."""
     from bnc_hw.flow.train import train as train_model
-    from bnc_hw.learn.loading import RowOptions
+    from bnc_hw.learn.row_options import RowOptions
     from bnc_hw.operating_point import OperatingPoint
 
     training, point = TrainingOptions.of(options).given, OperatingPoint.of(options, alone=True)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from bnc_hw.data.normal_rows import are_all_normal
 from bnc_hw.errors import InputError
-from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
+from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation, with_unit_of
 from bnc_hw.learn.density.made_up import made_up_anomalies, with_anomalies
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
@@ -130,8 +130,7 @@ class Trainer:
             return scored
         if isinstance(model, InputError):
             return model
-        if takes_unit_from_validation(learner, self.rows) and not learner.SLIDES:  # those scale themselves
-            model = replace(model, unit=scored.model.unit)
+        model = with_unit_of(scored.model, model, learner, self.rows)
         return replace(scored, learner=learner.for_search(self._fixed), model=model)
 
     def _scored(self, learner: Learner, folds: list[_Fold]) -> Trained:

@@ -14,9 +14,10 @@ from bnc_hw.explore.budget.options import SearchOptions
 from bnc_hw.explore.timing import Timing
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.export.folder import check_folder, may_write
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.learn.registry import gives_quantized, learner_class
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.streams import StreamPath
 from bnc_hw.model import Layout

@@ -6,7 +6,7 @@ from typing import Any
 
 from bnc_hw.export.earlier_core import EarlierCore
 from bnc_hw.flow.accuracy import report_overlap
-from bnc_hw.learn.loading import RowOptions
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.training import learn_model
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint

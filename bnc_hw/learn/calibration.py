@@ -21,8 +21,21 @@ M = TypeVar("M", bound=Model)
 
 
 def takes_unit_from_validation(learner: Learner, rows: TrainingRows) -> bool:
-    """The features that a stage makes say much the same thing, so any sum of their scores is too sure."""
-    return learner.CALIBRATED or (bool(rows.layout.made_by) and getattr(learner, "bits", None) is not None)
+    """The features that a stage makes say much the same thing, so any sum of their scores is too sure.
+
+    Sliding tables scale themselves.
+    """
+    is_too_sure = bool(rows.layout.made_by) and getattr(learner, "bits", None) is not None
+    return learner.CALIBRATED or (is_too_sure and not learner.SLIDES)
+
+
+def with_unit_of(held_out_model: Model, model: M, learner: Learner, rows: TrainingRows) -> M:
+    """A model of all the rows leaves none to calibrate it, so it takes the scale of one that did."""
+    if not takes_unit_from_validation(learner, rows):
+        return model
+    assert isinstance(model, QuantizedNetwork)
+    assert isinstance(held_out_model, QuantizedNetwork)
+    return replace(model, unit=held_out_model.unit)
 
 
 def calibrate(model: QuantizedNetwork, rows: TrainingRows) -> QuantizedNetwork:

@@ -13,8 +13,8 @@ from bnc_hw.data.dataset import as_frame, has_names
 from bnc_hw.data.normal_rows import with_normal_labels
 from bnc_hw.data.screening.checks import confirm_scales
 from bnc_hw.learn import inputs
-from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.options import TrainingOptions
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.training import learn_model
 from bnc_hw.metrics import Evaluation, evaluate
 from bnc_hw.metrics.evaluation import evaluate_streams

@@ -10,7 +10,7 @@ from bnc_hw.options.group import OptionGroup
 
 if TYPE_CHECKING:
     from bnc_hw.learn.rows import TrainingRows
-    from bnc_hw.model import Model
+    from bnc_hw.model import Layout, Model
 
 Grid = dict[str, tuple[Any, ...]]  # values to try, by the parameter's name
 
@@ -107,6 +107,10 @@ class Learner(OptionGroup):
     def search_choices(self, lut_inputs: int | None, columns: int) -> Grid:
         """The values that a budget search tries beside the size, the likeliest to pay first."""
         return {}
+
+    def free_tests_option(self, layout: "Layout") -> str | None:
+        """An option that saves comparators in LUTs at some risk. It must win by a clear lead."""
+        return None
 
     def tight_budget_choices(self) -> Grid:
         """Values that are worth trying only where the budget allows hardly any size."""

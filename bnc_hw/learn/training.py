@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from bnc_hw.errors import InputError
-from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation
+from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation, with_unit_of
 from bnc_hw.learn.group_folds import with_folds
 from bnc_hw.learn.guard import reserve
 from bnc_hw.learn.learner import Learner
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.registry import HOLDOUT, idle_options, make_learner, warn_of_idle
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Model, QuantizedNetwork
 from bnc_hw.model.scale import input_floors
@@ -79,12 +80,10 @@ def train_held_out(learner: Learner, kept: TrainingRows, validation: TrainingRow
 
 
 def refit(learner: Learner, rows: TrainingRows, held_out_model: Model | None) -> Model:
-    """A model of all the rows. That leaves none to calibrate it, so it takes the other model's scale."""
+    """A model of all the rows, with the other model's scale."""
     model = learner.fit(rows, calibrate=False)
-    if held_out_model is not None and takes_unit_from_validation(learner, rows):
-        assert isinstance(model, QuantizedNetwork)
-        assert isinstance(held_out_model, QuantizedNetwork)
-        model = replace(model, unit=held_out_model.unit)
+    if held_out_model is not None:
+        model = with_unit_of(held_out_model, model, learner, rows)
     return _with_provenance(model, learner, rows, "refit")
 
 

@@ -11,7 +11,8 @@ from benchmarks.confidence import estimated_synthesis
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, fit_budget, load
 from bnc_hw.cli import cli
 from bnc_hw.explore import costing
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 
 SMALL = "--max-false-alarms 0.05 --tables 6"
 

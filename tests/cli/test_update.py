@@ -13,7 +13,8 @@ from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError
 from bnc_hw.cli import cli
 from bnc_hw.explore import trainer
 from bnc_hw.explore.budget.capacity_search import fit_capacity
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.model import NumericColumn
 from bnc_hw.rtl.capacity import excess
 from bnc_hw.stages.decision.model import Decision

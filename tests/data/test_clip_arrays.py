@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 
 
 def test_the_speakers_and_the_class_names_of_clips_are_kept(tmp_path):

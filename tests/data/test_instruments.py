@@ -9,7 +9,8 @@ from scipy.io import savemat, wavfile
 from bnc_hw import BncWarning, InputError
 from bnc_hw.data import read_dataset, read_rows
 from bnc_hw.data.reading.labelled import labelled_rows
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from tests.recordings import segments_of, tones
 
 pytestmark = pytest.mark.filterwarnings("error::bnc_hw.BncWarning")

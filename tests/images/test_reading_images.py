@@ -6,7 +6,8 @@ from PIL import ExifTags, Image
 from bnc_hw.data import read_rows
 from bnc_hw.data.splitting.copies import row_hashes
 from bnc_hw.errors import BncWarning, InputError
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.model import Layout
 from tests.strokes import strokes
 

@@ -8,7 +8,8 @@ from bnc_hw.explore.budget.candidates import Trials, first_candidates
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.sliding_search import SlidingSearch, better_search, sliding_starts
 from bnc_hw.explore.trainer import Trainer
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.tools.synthesis.devices import find_device
 from tests.strokes import strokes
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from bnc_hw import BayesNetClassifier, Core
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.narrowing import narrower_models
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.rtl.target import XC7
 from tests.learn.samples import correlated_blobs, mixed_frame, planted_tree
 

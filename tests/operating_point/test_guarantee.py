@@ -8,7 +8,8 @@ from scipy.stats import binom
 
 from benchmarks.known_truth import Population
 from bnc_hw import BayesNetClassifier, BncWarning, CheckError, InputError, set_operating_point
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.operating_point.guard_ceiling import GUARD_SHARE
 from bnc_hw.stages.decision.guarantee import guarantee_lines, reasons_of

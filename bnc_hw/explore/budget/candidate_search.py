@@ -18,7 +18,6 @@ from bnc_hw.errors import CheckError, InputError
 from bnc_hw.explore.budget.candidates import Candidate, Trial, Trials
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.explore.budget.sizing import Sizer
-from bnc_hw.learn.ferns.candidates import has_readable_bits
 from bnc_hw.learn.learner import Grid
 
 logger = logging.getLogger(__name__)
@@ -94,7 +93,7 @@ class Search:
     def with_best_options(self, best: Trial) -> Trial:
         """The best draft of the same structure and about the same area."""
         columns = len(self.trials.layout.columns)
-        best = self._best_shared(self._with_bit_tests(best))  # these would hide what the rest do
+        best = self._best_shared(self._with_free_tests(best))  # these would hide what the rest do
         best = self._varied(best, lambda each: each.learner.search_choices(each.lut_inputs, columns))
         if best.candidate.size == best.candidate.learner.SIZES[0] or self.load(best) > DRAFT_SLACK:
             best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
@@ -116,7 +115,8 @@ class Search:
     def tuned_options(self, candidate: Candidate) -> dict[str, Any]:
         """What the search chose beside the size. A search for a near budget can take these as given."""
         learner, columns = candidate.learner, len(self.trials.layout.columns)
-        names = {"structure", "bit_tests", *learner.search_choices(candidate.lut_inputs, columns)}
+        free_tests = learner.free_tests_option(self.trials.layout)
+        names = {"structure", free_tests, *learner.search_choices(candidate.lut_inputs, columns)}
         return {name: value for name, value in learner.settings.items() if name in names}
 
     def draft_at_ceiling(self, start: Candidate) -> Trial:
@@ -208,19 +208,13 @@ class Search:
             return self.with_best_options(larger)
         return self._smaller(best)
 
-    def _with_bit_tests(self, best: Trial) -> Trial:
-        """They are wires in a parallel core, so they are judged with fewer comparators too.
-
-        Beyond the training range a bit wraps where a threshold saturates. So their lead must be clear.
-        """
-        candidate, learner = best.candidate, best.candidate.learner
-        if "bit_tests" in self.fixed or candidate.lut_inputs is None or getattr(learner, "bit_tests", True):
+    def _with_free_tests(self, best: Trial) -> Trial:
+        """They are wires in a parallel core, so they are judged with fewer comparators too."""
+        candidate, name = best.candidate, best.candidate.learner.free_tests_option(self.trials.layout)
+        if name is None or name in self.fixed or candidate.lut_inputs is None or candidate.option(name):
             return best
-        if not any(map(has_readable_bits, self.trials.layout.columns)):
-            return best
-        twin = candidate.changed("bit_tests", True)
         larger = [each for each in self.sizer.other_shares(best) if each.size > candidate.size]
-        rival = self._best_of(best, [twin, *(each.changed("bit_tests", True) for each in larger)])
+        rival = self._best_of(best, [each.changed(name, True) for each in (candidate, *larger)])
         gains = rival.trained.is_right.astype(int) - best.trained.is_right
         is_clear = gains.sum() > math.sqrt(abs(gains).sum())
         return rival if is_clear or self.load(best) > DRAFT_SLACK else best

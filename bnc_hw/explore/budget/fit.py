@@ -17,9 +17,10 @@ from bnc_hw.explore.budget.sliding_search import SlidingSearch, better_search, s
 from bnc_hw.explore.budget.thresholds import RISK_SHARES, with_thresholds
 from bnc_hw.explore.trainer import Trainer
 from bnc_hw.learn.guard import reserve
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.options import TrainingOptions
 from bnc_hw.learn.registry import warn_of_idle
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.model import Layout
 from bnc_hw.operating_point import Guarantee

@@ -33,8 +33,8 @@ from bnc_hw.explore.sweeps.runner import Job, Runner
 from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
-from bnc_hw.learn.loading import RowOptions
 from bnc_hw.learn.registry import make_learner
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.model import Encoding, Layout, QuantizedNetwork
 from bnc_hw.operating_point import OperatingPoint
 from bnc_hw.options.data import ROW_GROUPS

@@ -8,7 +8,8 @@ from bnc_hw.data.splitting.splitter import Split, Splitter
 from bnc_hw.data.streams.event_streams import EventRows
 from bnc_hw.explore.budget.limits import Budget
 from bnc_hw.learn.guard import reserve
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import NO_VALIDATION_ROWS, TrainingRows
 from bnc_hw.metrics.evaluation import data_hash
 from bnc_hw.model import Layout

@@ -6,10 +6,13 @@ time with the swaps that `proposals` finds, and `selection` keeps the tests that
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bnc_hw.learn.learner import Grid, Learner, Shape, beside
 from bnc_hw.options.parameter import Parameter
+
+if TYPE_CHECKING:
+    from bnc_hw.model import Layout
 
 MIN_DEFAULT_COMPARATOR_LUTS = 100
 MIN_SHIFTED_COLUMNS = 64  # fewer are no image or spectrum
@@ -99,6 +102,12 @@ class Ferns(Learner):
         if lut_inputs is None:  # block RAM has no natural table size, and a shared table is read only once
             choices |= {"table_inputs": beside(self.table_inputs, (6, 7, 8)), "shared_tables": (False, True)}
         return choices
+
+    def free_tests_option(self, layout: "Layout") -> str | None:
+        """Beyond the training range a bit wraps, where a threshold saturates."""
+        from bnc_hw.learn.ferns.candidates import has_readable_bits  # with NumPy, which --help does without
+
+        return "bit_tests" if any(map(has_readable_bits, layout.columns)) else None
 
     def tight_budget_choices(self) -> Grid:
         return {"shared_tables": (True,), "table_inputs": (4, 2, 1)}

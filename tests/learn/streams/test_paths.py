@@ -9,7 +9,8 @@ from bnc_hw import BayesNetClassifier, Core
 from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.explore.budget.limits import Budget
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.sliding import Sliding
 from bnc_hw.learn.sliding.outline import outline_model

@@ -8,8 +8,9 @@ from bnc_hw.core import Core
 from bnc_hw.data.reading.framings import framing_of
 from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.errors import InputError
-from bnc_hw.learn.loading import RowOptions, load_rows
+from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.registry import make_learner
+from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.training import train
 from bnc_hw.model import NumericColumn
 from bnc_hw.model.recordings import Framing

@@ -8,7 +8,7 @@ import pytest
 
 import bnc_hw
 from bnc_hw import Core, InputError
-from bnc_hw.learn import loading
+from bnc_hw.learn import stream_loading
 from bnc_hw.model.recordings import ROWS
 from bnc_hw.rtl.sensors.planning import plan_reading
 from tests.rtl.sensors.cases import layout_of, microphone_layout, model_for
@@ -84,7 +84,7 @@ def test_options_that_do_not_go_together():
 
 
 def test_compile_refuses_before_it_learns(tmp_path, monkeypatch):
-    monkeypatch.delattr(loading, "choose_path")
+    monkeypatch.delattr(stream_loading, "choose_path")
     steps = np.random.default_rng(0).normal([0, 0, 40], 3, (2000, 3)).round()
     data = pd.DataFrame(steps, columns=list("xyz")), np.arange(2000) // 100 % 2
     with pytest.raises(InputError, match=r"gravity is (39|40)\b.*--sensor-scale"):
