@@ -66,6 +66,7 @@ class RowOptions:
     paths: tuple[StreamPath, ...] = (StreamPath.FRONT_END,)  # that a stream may take
     open_structure: bool = False  # whether images may get ferns in place of sliding tables
     guarded: bool = False  # whether a density judges the rows, which must then describe a stream as a whole
+    alarms: bool = False  # whether that density raises alarms, as it must for a stuck channel
     events: OperatingPoint | None = None  # what is asked of them, if the model is to give events
 
     @classmethod
@@ -86,6 +87,7 @@ class RowOptions:
             reading=reading if split.group is None else {**reading, "group": split.group},
             columns=formats,
             guarded=limits_alarms or keywords.get("reject_unknown") is not None,
+            alarms=limits_alarms,
             framing=framing_of(
                 columns.layout,
                 X,

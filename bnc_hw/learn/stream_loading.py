@@ -42,6 +42,8 @@ def load_stream(data: Any, request: Request) -> TrainingRows:
     segments, test = _segments(data, request)
     options, seed, wire = request.options, request.seed, segments.layout
     paths = (StreamPath.FRONT_END,) if are_all_normal(wire, segments.targets) else options.paths
+    if options.alarms:  # the filters of bands ring on, and would hide a stuck channel
+        paths = tuple(path for path in paths if path is not StreamPath.BANDS)
     # The front end describes a signal as a whole, so its guard tells more that is unknown.
     path, reason = choose_path(segments, paths, request.bounds, seed, by_drafts=not options.guarded)
     if reason:
@@ -82,7 +84,7 @@ def load_events(data: Any, request: Request) -> TrainingRows:
     segments, events = hold_out_streams(segments, kinds, point, request.seed)
     # With one normal state, all else is a fault, also what was never seen. Beside words, it is only noise.
     watches = options.guarded and not kinds.brief and len(kinds.background) == 1
-    rows = load_stream(segments, replace(inner, options=replace(options, guarded=watches)))
+    rows = load_stream(segments, replace(inner, options=replace(options, guarded=watches, alarms=watches)))
     if watches and not are_all_normal(segments.layout, segments.targets):
         rows, normal = without_anomaly(rows), segments.layout.classes[kinds.background[0]]
         limit = OperatingPoint(normal=normal, max_false_alarms=0.5)  # the guard reads only the class

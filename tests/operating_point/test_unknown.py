@@ -110,8 +110,32 @@ def test_a_stuck_channel_of_a_stream_is_never_normal(training):
 def test_sliding_tables_refuse_a_channel_too_slow_to_tell_when_it_is_stuck():
     cube, labels = tones(each=16)
     cube[:, 1] = np.arange(cube.shape[2]) // 20
-    with pytest.raises(InputError, match="changes so seldom"):
+    with pytest.raises(InputError, match="stands still for much of a normal window"):
         BayesNetClassifier(**SLIDING, **WATCHING).fit(cube, labels)
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+def test_sliding_tables_tell_a_quiet_channel_from_a_stuck_one():
+    cube, labels = tones(each=16, channels=4)
+    cube[:, 1:] = np.rint(np.random.default_rng(0).normal(2048, 1.2, cube[:, 1:].shape))
+    model = BayesNetClassifier(**SLIDING | {"patch": 8}, **WATCHING).fit(cube, labels).network_
+    healthy = cube[labels == "low"]
+    assert np.mean(model.predict(healthy) == "low") > 0.5
+    healthy[:, 2] = 2048
+    assert "low" not in model.predict(healthy)
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+def test_a_channel_that_rests_in_normal_windows_still_alarms_at_a_rail():
+    cube, labels = tones(each=16)
+    cube[::2, 1] = 2048
+    with pytest.warns(BncWarning, match="does not move in"):
+        model = BayesNetClassifier(**SLIDING, **WATCHING).fit(cube, labels).network_
+    healthy = cube[labels == "low"]
+    assert np.mean(model.predict(healthy) == "low") > 0.5
+    for level in 0, 4095:
+        healthy[:, 1] = level
+        assert "low" not in model.predict(healthy)
 
 
 def test_bif_holds_the_classifier_without_its_guard(guarded):

@@ -57,8 +57,8 @@ class FrontEndLimits:
             if cycles < 2 * max(framing.open_windows, MIN_FEATURE_TERMS):
                 raise InputError(
                     f"at {framing.rate:,.10g} Hz and {framing.clock_mhz:g} MHz a step has "
-                    f"{framing.cycles_a_step:,} clock cycles, too few for any feature. Raise --clock-mhz, "
-                    "or give --structure sliding, which takes a step in every cycle"
+                    f"{framing.cycles_a_step:,} clock cycles, too few for any feature. Raise --clock-mhz. "
+                    "With two classes or more, --structure sliding takes a step in every cycle"
                 )
         full = cls(open_windows=framing.open_windows, cycles=cycles)
         full_brams = round(FULL_BRAMS * ram_factor)
