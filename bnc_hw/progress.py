@@ -1,8 +1,10 @@
 """How far a long step is, if progress is asked for: a bar on a terminal, and else a line at times."""
 
 import logging
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self, TypeVar
 
 from tqdm import tqdm
@@ -46,3 +48,19 @@ def progress(items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
         for item in items:
             yield item
             shown.advance()
+
+
+@contextmanager
+def signs_of_life(status: Callable[[], str]) -> Iterator[None]:
+    """A line at times, for work in other processes, whose pace is not known."""
+    start, ended = time.monotonic(), threading.Event()
+
+    def report() -> None:
+        while not ended.wait(max(SECONDS_A_LINE, (time.monotonic() - start) / 2)):
+            logger.info("%s, after %.0f s", status(), time.monotonic() - start)
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

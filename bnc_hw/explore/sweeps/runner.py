@@ -14,6 +14,7 @@ from bnc_hw.explore.sweeps.store import Store, versions
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.model import QuantizedNetwork
 from bnc_hw.model.layout import digest
+from bnc_hw.progress import signs_of_life
 from bnc_hw.tools.programs import run_yosys, work_folder
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,11 @@ class Runner:
             with work_folder() as folder:
                 run_yosys("", folder)  # its first run takes minutes and 1.7 GB, which one process should pay
         tasks = [(job.step, inputs["versions"], pickle.dumps(job.arguments)) for job, inputs in work]
-        with closing(self._workers.run(tasks, self._pickled_problem, self._timeout)) as outcomes:
+        last = self.ran + len(work)
+        with (
+            closing(self._workers.run(tasks, self._pickled_problem, self._timeout)) as outcomes,
+            signs_of_life(lambda: f"{work[0][0].step}: {last - self.ran} of {len(work)} steps are left"),
+        ):
             for count, (index, outcome) in enumerate(outcomes, start=1):
                 job, inputs = work[index]
                 if "refusal" in outcome:

@@ -1,0 +1,18 @@
+import logging
+import threading
+
+from bnc_hw import progress
+
+
+def test_work_elsewhere_shows_signs_of_life(monkeypatch, caplog):
+    monkeypatch.setattr(progress, "SECONDS_A_LINE", 0.001)
+    asked = threading.Semaphore(0)
+
+    def status():
+        asked.release()
+        return "2 steps are left"
+
+    with caplog.at_level(logging.INFO, "bnc_hw"), progress.signs_of_life(status):
+        assert asked.acquire(timeout=60)
+        assert asked.acquire(timeout=60)  # so the first line is out
+    assert caplog.messages[0].startswith("2 steps are left, after ")
