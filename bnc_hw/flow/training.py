@@ -54,7 +54,7 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
         learner = replace(learner, max_loss=given.widths.max_loss, confidence=confidence)
     validation, trains_on_all = None, False
     if given.bounded:
-        kept, held_out = rows.validation_split("set the width with --bits")
+        kept, held_out = map(rows.take, rows.splitter.spread_validation("set the width with --bits"))
         # Too few rows to measure on only check the worst case, which they can do after training on them.
         trains_on_all = given.narrows and holdout == "auto" and not _can_measure(held_out, given.widths)
         rows, validation = rows if trains_on_all else kept.rebalanced(), held_out.dataset

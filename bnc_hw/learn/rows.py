@@ -133,9 +133,9 @@ class TrainingRows:
     def sample(self, max_rows: int) -> Self:
         return self if len(self) <= max_rows else self.take(self.splitter.sample(max_rows))
 
-    def validation_split(self, remedy: str = NO_VALIDATION_ROWS) -> tuple[Self, Self]:
-        """The rows to train on, and those to choose on. `remedy` ends the error if there are too few."""
-        kept, held_out = self.splitter.validation(remedy)
+    def validation_split(self) -> tuple[Self, Self]:
+        """The rows to train on, and those to choose on."""
+        kept, held_out = self.splitter.validation(NO_VALIDATION_ROWS)
         return self.take(kept), self.take(held_out)
 
     def test_folds(self) -> Iterator[tuple[Self, Self]]:

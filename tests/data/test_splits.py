@@ -93,3 +93,15 @@ def test_of_ordered_groups_with_several_classes_the_last_are_held_out():
     groups = np.arange(100) // 10
     targets = np.where(groups < 3, np.arange(100) % 3, np.arange(100) % 2)
     assert set(groups[Splitter(targets, 0, groups, ordered=True).hold_out(0.3)[1]]) == {7, 8, 9}
+
+
+def test_a_bound_leaves_the_latest_of_ordered_rows_to_training():
+    kept, held_out = Splitter(np.arange(1000) % 3, 0, ordered=True).spread_validation("")
+    assert (len(held_out), np.count_nonzero(np.diff(held_out) > 1) + 1, kept[-1]) == (200, 10, 999)
+
+
+def test_stretches_never_take_all_rows_of_a_class():
+    targets = np.arange(1000) % 2
+    targets[45:55] = 2
+    kept, _ = Splitter(targets, 0, ordered=True).spread_validation("")
+    assert 2 in targets[kept]

@@ -15,6 +15,7 @@ TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.2
 MAX_VALIDATION_ROWS = 10_000  # more would hardly sharpen a choice, and training has use for them
 GROUPED_ROWS_FACTOR = 4
+STRETCHES = 10  # few enough that most of their rows have no neighbour in training
 ENOUGH_GROUPS = 20  # no limit on the rows to hold out cuts the groups to fewer
 
 Indices = NDArray[np.intp]
@@ -77,6 +78,19 @@ class Splitter:
             warnings.warn(message, BncWarning, stacklevel=2)
             split = self._last(min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / len(self)))
         return self._required(split, remedy)
+
+    def spread_validation(self, remedy: str) -> Split:
+        """For a model that is delivered without these rows, and so must not lack all of the latest ones.
+
+        Of `ordered` rows, stretches from all over are held out.
+        """
+        if self.ordered and self.groups is None:
+            share = min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / len(self))
+            phases = (np.arange(len(self)) + 0.5) * STRETCHES / len(self) % 1
+            kept, held_out = _split(abs(phases - 0.5) < share / 2)
+            if len(held_out) and len(np.unique(self.targets[kept])) == len(np.unique(self.targets)):
+                return kept, held_out
+        return self.validation(remedy)
 
     def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:
         """The validation split, then other folds like it, until they hold out `enough_rows` or every row.
