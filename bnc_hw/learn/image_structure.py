@@ -5,14 +5,13 @@ do better. Drafts of both show which it is.
 """
 
 import logging
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnc_hw.learn.clear_gain import HELD_OUT_SHARE, MIN_HELD_OUT, Hits, can_be_beaten, is_clear_gain
 from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.learner import Learner
 from bnc_hw.learn.options import TrainingOptions
@@ -24,9 +23,7 @@ logger = logging.getLogger(__name__)
 
 SLIDING = Sliding(structure="sliding", tables=4, table_inputs=7, bits=3, patch=SIDES[1])
 FERNS = Ferns(structure="ferns")
-MAX_ROWS, HELD_OUT_SHARE, MIN_HELD_OUT = 5000, 0.3, 50
-# What ferns must gain in accuracy, beyond so many standard errors. A draft underrates sliding tables.
-CLEAR_GAIN, STANDARD_ERRORS = 0.03, 2
+MAX_ROWS = 5000
 _OF_SLIDING_TABLES = ("ram_tables", "max_loss", "confidence")
 
 
@@ -44,15 +41,12 @@ def with_best_structure(rows: TrainingRows) -> TrainingRows:
     if len(held_out) < MIN_HELD_OUT or len(rows.layout.columns) > limits.COLUMNS.most:
         return rows
 
-    def hits(learner: Learner) -> NDArray[np.bool_]:
+    def hits(learner: Learner) -> Hits:
         model = learner.for_search((), draft=True).fit(kept, calibrate=False)
         return np.equal(model.costs_of_codes(held_out.codes).argmin(axis=1), held_out.targets)
 
     logger.info("Drafting models on %s images, to choose a structure", f"{len(kept):,}")
-    if (sliding := hits(SLIDING)).mean() >= 1 - CLEAR_GAIN:
-        return rows
-    gains = (ferns := hits(FERNS)).astype(float) - sliding
-    if gains.mean() <= max(CLEAR_GAIN, STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))):
+    if not can_be_beaten(sliding := hits(SLIDING)) or not is_clear_gain(ferns := hits(FERNS), sliding):
         return rows
     logger.info(
         "Taking ferns: %.1f%%, against %.1f%% with sliding tables", 100 * ferns.mean(), 100 * sliding.mean()

@@ -1,16 +1,15 @@
 """Which path a stream takes. Each gets a quick draft on one sample, and the same windows judge them all."""
 
 import logging
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.data.streams.segments import Segments
 from bnc_hw.errors import InputError
+from bnc_hw.learn.clear_gain import HELD_OUT_SHARE, MIN_HELD_OUT, Hits, can_be_beaten, is_clear_gain
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.sliding import BAND_PATCH, Sliding
 from bnc_hw.learn.sliding.choices import DRAFT_EFFORT
@@ -30,18 +29,12 @@ from bnc_hw.stages.front_end.learn.size_limits import FrontEndLimits
 logger = logging.getLogger(__name__)
 
 MAX_WINDOWS, MAX_VALUES = 4000, 12_000_000  # in the sample
-HELD_OUT_SHARE = 0.3
-MIN_HELD_OUT = 50  # fewer windows could show no lead that is worth the drafts
 MIN_FRAME_STEPS = 16  # a shorter frame cannot tell bands apart
-# What a later path must gain in accuracy, beyond so many standard errors. A draft is only a rough guide.
-CLEAR_GAIN, STANDARD_ERRORS = 0.03, 2
 DRAFTS = {
     StreamPath.STEPS: Sliding(structure="sliding", tables=6, table_inputs=7, bits=3, patch=32),
     StreamPath.BANDS: Sliding(structure="sliding", tables=10, table_inputs=5, bits=3, patch=BAND_PATCH),
 }
 DRAFT_EPOCHS, MAX_DRAFT_STEPS = 50, 300
-
-Hits = NDArray[np.bool_]  # for each held-out window, whether a draft is right
 
 
 @dataclass(frozen=True)
@@ -68,6 +61,7 @@ def choose_path(
 
     logger.info("Drafting models on %s windows, to choose a path", f"{kept.window_count:,}")
     hits: dict[StreamPath, Hits] = {}
+    groups = np.repeat(held_out.groups, held_out.window_counts)
     for path, layout in layouts.items():
         if path is StreamPath.FRONT_END:
             found = _front_end_hits(kept, held_out, bounds)
@@ -75,12 +69,12 @@ def choose_path(
             found = _sliding_hits(kept, held_out, layout, DRAFTS[path], bounds, seed)
         if found is not None:
             hits[path] = found
-            if len(hits) == 1 and not _is_clear_gain(np.ones_like(found), found, held_out):
-                break  # not even a perfect draft would win
+            if len(hits) == 1 and not can_be_beaten(found, groups):
+                break
     if not hits:
         return next(iter(layouts)), None  # whose search will say what is too large
     first = next(iter(hits))
-    better = [path for path in hits if _is_clear_gain(hits[path], hits[first], held_out)]
+    better = [path for path in hits if is_clear_gain(hits[path], hits[first], groups)]
     best = max(better, key=lambda path: hits[path].mean(), default=first)
     return best, _reason(
         best, {path: float(each.mean()) for path, each in hits.items()}, held_out.window_count
@@ -150,15 +144,3 @@ def _sliding_hits(
     cool(descent, steps / 2)
     sums = descent.sums(np.arange(kept.window_count, len(codes)))
     return np.equal(sums.argmin(axis=1), held_out.window_targets)
-
-
-def _is_clear_gain(hits: Hits, earlier: Hits, held_out: Segments) -> bool:
-    """Windows of one group err together. A few groups may agree by luck, so single windows set a floor."""
-    gains = hits.astype(float) - earlier
-    groups = np.unique(np.repeat(held_out.groups, held_out.window_counts), return_inverse=True)[1]
-    by_group = np.bincount(groups, gains - gains.mean())
-    variance = max(
-        gains.var() / len(gains),
-        (by_group**2).sum() / len(gains) ** 2 * len(by_group) / max(len(by_group) - 1, 1),
-    )
-    return bool(gains.mean() > max(CLEAR_GAIN, STANDARD_ERRORS * math.sqrt(variance)))

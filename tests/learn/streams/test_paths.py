@@ -9,6 +9,7 @@ from bnc_hw import BayesNetClassifier, Core
 from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.learn.clear_gain import is_clear_gain
 from bnc_hw.learn.loading import load_rows
 from bnc_hw.learn.row_options import RowOptions
 from bnc_hw.learn.rows import TrainingRows
@@ -113,10 +114,9 @@ def test_options_close_the_paths_that_they_do_not_suit(training, core, names):
 
 
 def test_a_gain_from_one_group_is_not_clear():
-    held_out = segments_of(*chirps(200, steps=300))
     earlier, hits = np.arange(200) >= 100, np.arange(200) >= 60
-    assert choice._is_clear_gain(hits, earlier, held_out)
-    assert not choice._is_clear_gain(hits, earlier, replace(held_out, groups=np.arange(200) // 50))
+    assert is_clear_gain(hits, earlier, np.arange(200))
+    assert not is_clear_gain(hits, earlier, np.arange(200) // 50)
 
 
 @pytest.mark.parametrize("classes", [2, 12, 35])
