@@ -13,7 +13,7 @@ from bnc_hw.data.splitting.seen import has_record, require_unseen
 from bnc_hw.data.splitting.splitter import Indices
 from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.learn.guard import Guard
-from bnc_hw.model import Model, QuantizedNetwork
+from bnc_hw.model import Model, Place, QuantizedNetwork
 from bnc_hw.operating_point.evidence import Sample, hold_out, rows_needed
 from bnc_hw.operating_point.guarantee import Guarantee
 from bnc_hw.operating_point.point import OperatingPoint
@@ -107,8 +107,12 @@ def reserve_for(
     guarantee, _ = Guarantee.reserve(point, layout, codes, splitter, share=share)
     others = hold_out(splitter, share)[0]
     if needs_guard:
-        is_stream, reads = model.layout.framing.is_stream, model.encoding.layout
-        if point.max_false_alarms is not None and is_stream and not activity_columns(reads):
+        has_features = model.layout.framing.is_stream and not model.stages_at(Place.ON_SUMS)
+        if (
+            point.max_false_alarms is not None
+            and has_features
+            and not activity_columns(model.encoding.layout)
+        ):
             message = (
                 "this model has no feature that shows a stuck channel, and may call one normal. "
                 "For one that alarms on it, give --normal and --max-false-alarms to `train` or `compile`"

@@ -217,15 +217,19 @@ class Parts:
                 results = self.model.decision.apply(results)
                 yield results, self._reasons(codes, bins, results.sums, positions, reasons)
 
-    def _places(self, parts: NDArray[np.intp], adds: NDArray[np.float64]) -> NDArray[np.object_]:
+    def _places(
+        self, parts: NDArray[np.intp], adds: NDArray[np.float64], codes: NDArray[np.integer]
+    ) -> NDArray[np.object_]:
         """A table of each result, and where it adds most. `adds` is `(results, positions, parts)`."""
         giver = [Argmin(), *self.model.stages_at(Place.BEFORE_TABLES)][-1]
         places = adds[np.arange(len(parts)), :, parts].argmax(axis=1)
-        texts = (
-            f"table {self._numbers[part]}, most at {giver.place_words(place)}" if part >= 0 else ""
-            for part, place in zip(parts.tolist(), places.tolist(), strict=True)
-        )
-        return np.array(list(texts), dtype=object)
+        texts = np.full(len(parts), "", dtype=object)
+        for result in np.flatnonzero(parts >= 0):
+            part, place = parts[result], int(places[result])
+            columns = [self.encoding.variables[index].column for index in self.variables[part]]
+            values = dict(zip(columns, codes[result * adds.shape[1] + place, columns].tolist(), strict=True))
+            texts[result] = f"table {self._numbers[part]}, most at {giver.place_words(place, values)}"
+        return texts
 
     def _costs_at_ceiling(
         self, sums: NDArray[Any], winner: NDArray[np.intp]
@@ -283,7 +287,7 @@ class Parts:
             adds[rows, parts] -= added
             shown = np.where(added > 0, parts, -1)
             columns[f"reason_{number}"] = (
-                self._places(shown, by_place) if self._pools else self.conditions(shown, codes)
+                self._places(shown, by_place, codes) if self._pools else self.conditions(shown, codes)
             )
             columns[f"adds_{number}"] = added
         return columns | {"other_tables": adds.sum(axis=1), "prior": prior, "saturation": saturation}

@@ -4,7 +4,7 @@ samples -> [BEFORE_TABLES] -> tables -> [ON_SUMS] -> argmin or [DECISION] -> [AF
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple, Self
@@ -129,8 +129,11 @@ class Stage(ABC):
         """Before the tables: what each column that it gives measures, for the reasons of an answer."""
         return self.output_layout(source).names
 
-    def place_words(self, place: int) -> str:
-        """Just before the tables: where the row lies that has this place among those of one result."""
+    def place_words(self, place: int, values: Mapping[int, int]) -> str:
+        """Just before the tables: where the row lies that has this place among those of one result.
+
+        `values` are those that a table read there, by their columns.
+        """
         return f"row {place}"
 
     def addends(self, trace: Trace) -> Addends | None:

@@ -100,6 +100,13 @@ def test_a_bound_leaves_the_latest_of_ordered_rows_to_training():
     assert (len(held_out), np.count_nonzero(np.diff(held_out) > 1) + 1, kept[-1]) == (200, 10, 999)
 
 
+@pytest.mark.parametrize("counts", [[400] * 26, [9700, 300]])
+def test_a_bound_sees_every_class_of_rows_that_are_sorted_by_class(counts):
+    targets = np.repeat(np.arange(len(counts)), counts)
+    _, held_out = Splitter(targets, 0, ordered=True).spread_validation("")
+    assert np.bincount(targets[held_out]).tolist() == [count // 5 for count in counts]
+
+
 def test_stretches_never_take_all_rows_of_a_class():
     targets = np.arange(1000) % 2
     targets[45:55] = 2

@@ -123,6 +123,16 @@ def test_sliding_tables_tell_a_quiet_channel_from_a_stuck_one():
     assert np.mean(model.predict(healthy) == "low") > 0.5
     healthy[:, 2] = 2048
     assert "low" not in model.predict(healthy)
+    why = pd.DataFrame(model.explain(healthy)).query("unknown")
+    assert len(why) and why.reason_1.str.endswith(f"where {model.layout.names[2]} stands still").all()
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+def test_sliding_tables_guard_as_many_channels_as_a_stream_may_have():
+    cube, labels = tones(each=16, channels=64)
+    model = BayesNetClassifier(**SLIDING, **WATCHING).fit(cube, labels).network_
+    cube[:, 63] = 2048
+    assert "low" not in model.predict(cube)
 
 
 @pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")

@@ -82,14 +82,13 @@ class Splitter:
     def spread_validation(self, remedy: str) -> Split:
         """For a model that is delivered without these rows, and so must not lack all of the latest ones.
 
-        Of `ordered` rows, stretches from all over are held out.
+        Of `ordered` rows, each class gives those nearest to some evenly spread places.
         """
         if self.ordered and self.groups is None:
             share = min(VALIDATION_SHARE, MAX_VALIDATION_ROWS / len(self))
             phases = (np.arange(len(self)) + 0.5) * STRETCHES / len(self) % 1
-            kept, held_out = _split(abs(phases - 0.5) < share / 2)
-            if len(held_out) and len(np.unique(self.targets[kept])) == len(np.unique(self.targets)):
-                return kept, held_out
+            nearest_first = np.lexsort((abs(phases - 0.5), self.targets))
+            return self._required(self._stratified(share, nearest_first), remedy)
         return self.validation(remedy)
 
     def validation_folds(self, remedy: str, enough_rows: int) -> list[Split]:

@@ -28,10 +28,15 @@ def with_stuck_tests(
     """With a table for each channel, and the least cost of a stuck one.
 
     A channel that rests in `normal` windows is at fault only outside their range, as at a rail. The model's
-    last class has the cost, and its taps read a stream's steps.
+    last class has the cost.
     """
     old = model.encoding.layout.made_by[-1]
     assert isinstance(old, Taps)
+    if old.lines:
+        raise InputError(
+            "this model reads bands, which cannot show a stuck channel, and that must be an alarm: "
+            "give --normal and --max-false-alarms to `train` or `compile`, which then use no bands"
+        )
     taps, places = _with_whole_channels(old)
     still, shares = _still_tests(taps, places, normal, model.layout.names)
     checks: list[Check] = []

@@ -1,11 +1,13 @@
 """The sizes that sliding tables take. See docs/limits.md."""
 
 from bnc_hw.errors import InputError
+from bnc_hw.model import limits
 from bnc_hw.model.limits import IMAGE_VALUES, Limit
 
 HEIGHT = Limit(2_048, "lines")
 WIDTH = Limit(2_048, "pixels in a line")
 CHANNELS = Limit(8, "channels")  # of an image. A stream has its own limit
+MIXED_CHANNELS = Limit(2 * limits.CHANNELS.most, "channels")  # a guard adds each of a stream's, unscaled
 PATCH_HEIGHT = Limit(32, "lines")
 PATCH_WIDTH = Limit(1_024, "pixels or steps in a line")
 TESTS = Limit(4_096, "different tests")

@@ -132,7 +132,7 @@ class Taps(Stage):
     def _check_channels(self) -> None:
         if not self.mix or len(self.shifts) != len(self.mix) or {*map(len, self.mix)} != {len(self.pixel)}:
             raise InputError(f"each channel of the taps needs a shift and {len(self.pixel)} weights")
-        CHANNELS.check(len(self.mix), "the mix")
+        limits.MIXED_CHANNELS.check(len(self.mix), "the mix")
         if np.abs(self.mix).max() > limits.MIX_WEIGHT or not all(0 <= s <= _MAX_SHIFT for s in self.shifts):
             raise InputError(
                 f"the taps' weights must be within {limits.MIX_WEIGHT} of 0, and their shifts from 0 to "
@@ -254,12 +254,21 @@ class Taps(Stage):
 
         return [f"{compared(test)} >= {test.threshold}" for test in self.tests]
 
-    def place_words(self, place: int) -> str:
+    def place_words(self, place: int, values: Mapping[int, int]) -> str:
         firsts = divmod(place, self.frame[1] - self.patch[1] + 1)
         lines, columns = (
             f"{first} to {first + size - 1}" for first, size in zip(firsts, self.patch, strict=True)
         )
-        return f"lines {lines} and pixels {columns}" if self.image or self.lines else f"steps {columns}"
+        if self.image:
+            return f"lines {lines} and pixels {columns}"
+        if self.lines:
+            return f"frames {lines} and bands {columns}"
+        tests = [test for at in values if isinstance(test := self.tests[at], TapTest)]
+        read = {tap.channel for test in tests for tap in test.taps}
+        names = [each.name for at, each in enumerate(self.pixel) if any(self.mix[k][at] for k in read)]
+        if len(names) == 1 and _is_ring(tests) and not any(values.values()):
+            return f"steps {columns}, where {names[0]} stands still"
+        return f"steps {columns}" + (f" of {', '.join(names)}" if names else "")
 
     def to_json(self) -> dict[str, Any]:
         keys = ("image", "lines", "patch", "mix", "shifts", "bounds", "tests")
@@ -345,6 +354,12 @@ class Taps(Stage):
             terms = (weight * each for weight, each in zip(weights, codes, strict=True) if weight)
             planes.append((sum(terms, np.zeros_like(codes[0])) >> shift).clip(low, high).astype(dtype))
         return planes
+
+
+def _is_ring(tests: Sequence[TapTest]) -> bool:
+    """Whether each asks if a tap is above the next, and the last if it is above the first."""
+    ring = [test.a for test in tests]
+    return list(tests) == [TapTest(a, ring[at - 1], 1) for at, a in enumerate(ring)]
 
 
 def _format(column: Any) -> tuple[int, bool, int]:

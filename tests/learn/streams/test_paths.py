@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bnc_hw import BayesNetClassifier, Core
+from bnc_hw import BayesNetClassifier, Core, InputError, set_operating_point
 from bnc_hw.data.reading.recordings import read_segments
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.explore.budget.limits import Budget
@@ -62,6 +62,12 @@ def test_patterns_that_move_in_time_and_pitch_get_tables_on_bands(on_bands):
 def test_rows_of_frames_give_the_sums_of_the_recordings(on_bands):
     X, _ = chirps(5, seed=2)
     assert np.array_equal(on_bands.costs_of_codes(on_bands.codes_by_label(X)), on_bands.run(X).sums)
+
+
+def test_bands_take_no_limit_on_false_alarms_as_they_would_hide_a_stuck_channel(on_bands):
+    X, y = chirps(200, seed=3)
+    with pytest.raises(InputError, match="cannot show a stuck channel"):
+        set_operating_point(on_bands, X, y, normal=y[0], max_false_alarms=0.2)
 
 
 def test_overlapping_windows_learn_without_asking_for_the_time():
