@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MIN_DEFAULT_COMPARATOR_LUTS = 100
 MIN_SHIFTED_COLUMNS = 64  # fewer are no image or spectrum
-SHARPNESS_STEPS = (0.13, 0.2, 0.3, 0.45, 0.67, 1.0, 1.4)
+SHARPNESS_STEPS = (0.13, 0.2, 0.3, 0.45, 0.67, 1.0, 1.4, 2.0)
 TESTS_A_COLUMN = 12  # about the most that training finds a use for
 MAX_SWEEP_TABLES = 1000  # over all classes; that keeps a default sweep's largest synthesis near a minute
 

@@ -21,7 +21,7 @@ class Odds:
     ) -> None:
         self._by_test = outcomes.view(np.uint8)
         self._by_row = _pack(self._by_test).view(np.uint64)
-        self._targets, self._weights, self._odds, self._nats = targets, weights, start, nats
+        self._targets, self._weights, self._odds, self.nats = targets, weights, start, nats
         self.add_up()
 
     def add_up(self) -> None:
@@ -36,7 +36,7 @@ class Odds:
     def replace(self, classes: range, old: tuple[Integers, Floats], new: tuple[Integers, Floats]) -> None:
         """Take some tables out and put others in. Each pair is their wiring and their values."""
         odds = self._odds[classes.start : classes.stop]
-        _replace(self._by_test, *old, *new, self._nats, odds, self._totals)
+        _replace(self._by_test, *old, *new, self.nats, odds, self._totals)
 
 
 @kernel

@@ -3,6 +3,7 @@
 Tables start on random tests. Each pass visits every table, lets it swap a test, and fits its entries again at
 their final width. At first any test may be read. Then the comparators are cut down to their limit, the least
 useful first, while promising ones get a trial. The last passes use larger samples, to settle the entries.
+The loss starts soft, which has fewer local minima, and sharpens as the passes go.
 """
 
 import math
@@ -16,7 +17,7 @@ from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.ferns.moves import improve_tables
 from bnc_hw.learn.ferns.odds import Odds
 from bnc_hw.learn.ferns.proposals import Integers, Votes
-from bnc_hw.learn.ferns.selection import MIN_POOL, Selection
+from bnc_hw.learn.ferns.selection import Selection
 from bnc_hw.model import Layout, Variable
 
 # A class's score strays like the root of its number of tables, so these scale with that root.
@@ -30,8 +31,9 @@ SAMPLE_GROWTH = 8  # by the last pass
 TABLES_A_SAMPLE = 16
 PASSES_A_DRAW = 4  # of new noisy rows, and of a new pool of tests
 TRIAL_SHARE = 0.1  # of the comparators' LUTs, added for tests on trial
+MIN_FIRST_SHARPNESS = 0.35  # as a share of the last
 # The schedule, in shares of the passes.
-CUTS_START, SAMPLES_GROW, CUTS_END, TRIALS_END = 0.15, 0.6, 0.7, 0.8
+CUTS_START, SAMPLES_GROW, CUTS_END, TRIALS_END, SHARPENING_ENDS = 0.15, 0.6, 0.7, 0.8, 0.85
 
 
 class Wiring:
@@ -56,6 +58,8 @@ class Wiring:
         self._levels = (1 << options.bits) - 1
         self._nats = options.sharpness * ENTRY_RANGE / 2 * min(options.bits, 3) ** 0.75 / root
         self._margin = options.sharpness * min(MAX_MARGIN, MARGIN * root)
+        # A few tables settle on their tests in the first passes, so they start nearer to the last loss.
+        self._first_sharpness = max(MIN_FIRST_SHARPNESS, 2 / (options.tables + 1))
         self.unit = 2 * self._nats / self._levels
 
         # While training, `_wiring` holds places in `_pool`, the candidates whose outcomes are at hand.
@@ -75,19 +79,15 @@ class Wiring:
         return np.rint((1 - self._values) / 2 * self._levels).astype(np.int64)
 
     def train(self) -> None:
-        odds, uncut_luts = self._draw_odds(), 0.0
+        odds, uncut_luts = self._draw_odds(0), 0.0
         sample_rows = np.clip(SAMPLE_SHARE * len(self._rows), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
         for done in range(self._passes):
             progress = (done + 1) / self._passes
-            if (
-                done
-                and done % PASSES_A_DRAW == 0
-                and (self._rows.is_noisy or len(self._selection) > MIN_POOL)
-            ):
+            if done and done % PASSES_A_DRAW == 0:
                 tests = self.tests
                 self._pool = self._selection.draw_pool(np.unique(tests), self._rng)
                 self._wiring = np.searchsorted(self._pool, tests)
-                odds = self._draw_odds()
+                odds = self._draw_odds(progress)
             is_cutting = done > 0 and progress > CUTS_START
             allowed = self._allowed(progress, uncut_luts) if is_cutting else np.ones(len(self._pool), bool)
             growth = max(0, (progress - SAMPLES_GROW) / (1 - SAMPLES_GROW))
@@ -95,16 +95,16 @@ class Wiring:
             if not is_cutting:
                 uncut_luts = float(self._selection.running_luts(np.unique(self.tests))[-1])
 
-    def _draw_odds(self) -> Odds:
+    def _draw_odds(self, progress: float) -> Odds:
+        sharpness = self._first_sharpness ** max(0, 1 - progress / SHARPENING_ENDS)
         # The lowest class index wins a tie, which is worth half a step to it. Small sums tie often.
         indices = np.arange(self._classes)
-        scores = self.unit / 2 * np.sign(indices - indices[:, np.newaxis]) - self._margin * np.eye(
-            len(indices)
-        )
+        ties = self.unit / 2 * np.sign(indices - indices[:, np.newaxis])
+        start = np.exp(sharpness * (ties - self._margin * np.eye(len(indices))))
         rows = self._rows
         outcomes = rows.outcomes([self._candidates[test] for test in self._pool])
         odds = Odds(
-            outcomes, rows.targets, rows.weights, np.exp(scores).take(rows.targets, axis=1), self._nats
+            outcomes, rows.targets, rows.weights, start.take(rows.targets, axis=1), sharpness * self._nats
         )
         for classes, wiring, values in zip(self.groups, self._wiring, self._values, strict=True):
             odds.replace(classes, (wiring, np.zeros_like(values)), (wiring, values))
@@ -133,7 +133,7 @@ class Wiring:
                 old = wiring.copy(), values.copy()
                 sample = odds.sample(classes, sample_rows, rng.random())
                 improve_tables(
-                    sample, wiring, values, self._nats, self._levels, votes, rng.random(len(wiring))
+                    sample, wiring, values, odds.nats, self._levels, votes, rng.random(len(wiring))
                 )
                 odds.replace(classes, old, (wiring, values))
         self._selection.count(self._pool, votes)
