@@ -21,6 +21,7 @@ TABLES = {
     "latency": "timing:TABLE",
     "reloadable": "field_update:TABLE",
     "c-model": "c_model:TABLE",
+    "baselines": "sweep_baselines:TABLE",
     "sliding": "sliding:TABLE",
     "chips": "sliding_chips:TABLE",
     "streams": "streams:TABLE",
@@ -29,6 +30,8 @@ TABLES = {
     "bearing": "monitors:BEARING",
     "operating-points": "operating_points:TABLE",
     "structures": "training_accuracy:TABLE",
+    "training-bits": "training_curves:BY_BITS",
+    "training-size": "training_curves:BY_SIZE",
     "few-rows": "few_rows:DEFAULT",
     "bounds": "bounds_figure:TABLE",
     "sweep-front": "sweep_front:TABLE",
@@ -89,7 +92,7 @@ def main() -> None:
             case for case, runs in results.items() if {run["package"] for run in runs} != {package_hash()}
         ]
         print(f"\n{name}" + (f", with runs of other code: {', '.join(older)}" if older else ""))
-        print(table.markdown(results), flush=True)
+        print(table.markdown(results) if table.columns else "is a picture", flush=True)
         if len(results) == len(table.cases):
             table.write(name, results)
 

@@ -1,15 +1,6 @@
-"""The comparison of Roth et al. (2020): test error against neural networks of matched size.
+"""The comparison of Roth et al. (2020): test error against neural networks of matched size."""
 
-python -m benchmarks.sweep_baselines DATA_FOLDER [--sets letter usps] [-o FOLDER] [--plot FILE]
-
-Each set's sweep stays in FOLDER with its report, so a run that is cut off resumes.
-"""
-
-import argparse
-import logging
-import os
 import tempfile
-import time
 from operator import itemgetter
 from pathlib import Path
 
@@ -17,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from benchmarks.bounds_data import read_set
+from benchmarks.tables import DOCS, Cell, Figures, Results, Runs, Table, text
 from bnc_hw import sweep
-from bnc_hw.explore import SweepResult
-from bnc_hw.explore.baselines import family_of
+from bnc_hw.explore.baselines import FAMILIES, family_of
 from bnc_hw.explore.pareto import pareto_front
-from bnc_hw.explore.report.wording import FAMILY_NAMES, RESOURCE_NAMES, comparison_table
+from bnc_hw.explore.report.wording import FAMILY_NAMES, RESOURCE_NAMES
 
 # The file, the bins (16 keep those that the mdl files come with) and the baselines.
 SETS = {
@@ -33,7 +24,7 @@ SETS = {
 COLOURS = {"ferns": "#0072b2", "bayes": "#d55e00", "mlp": "#009e73", "cnn": "#cc79a7"}
 
 
-def run(data: Path, name: str, folder: Path, jobs: int | None) -> SweepResult:
+def measure(data: Path, name: str, seed: int) -> Figures:
     source, bins, baselines = SETS[name]
     train, test = (read_set(data, source, part) for part in ("train", "test"))
     axes = {
@@ -43,19 +34,37 @@ def run(data: Path, name: str, folder: Path, jobs: int | None) -> SweepResult:
         "chow-liu": {"bins": [3, bins], "bits": 2},
         "tan": {"bins": bins, "bits": 2, "size_penalty": 0.3},
     }
-    options = {"test": (test.X, test.y), "axes": axes, "baselines": baselines, "jobs": jobs}
-    return sweep(train.X, train.y, folder / name, synth=False, **options)
+    options = {"test": (test.X, test.y), "axes": axes, "baselines": baselines, "seed": seed}
+    with tempfile.TemporaryDirectory() as folder:
+        document = sweep(train.X, train.y, folder, synth=False, **options).document
+    records = [each for each in (*document["points"], *document["baselines"]) if each["accuracy"]]
+    return {"records": records, "comparison": document["comparison"]}
 
 
-def plot(results: dict[str, SweepResult], path: Path) -> None:
+def nets_wins(resource: str) -> Cell:
+    """At how many limits on this resource a net has a lower test error than any table model."""
+
+    def is_won(best: Figures) -> bool:
+        errors = sorted((-each["accuracy"], family in FAMILIES) for family, each in best.items() if each)
+        return errors[0][1]
+
+    def cell(runs: Runs) -> str:
+        won = [
+            is_won(row["best"]) for run in runs for row in run["comparison"] if row["resource"] == resource
+        ]
+        return f"{sum(won)} of {len(won)}"
+
+    return cell
+
+
+def draw(results: Results) -> None:
     """A column for each set. Each line is the front that validation rows chose."""
     figure = Figure(figsize=(3.3 * len(results), 6.2), layout="constrained")
     panels = figure.subplots(2, len(results), squeeze=False, sharey="col")
-    for column, (name, result) in zip(panels.T, results.items(), strict=True):
-        records = [each for each in (*result.points, *result.document["baselines"]) if each["accuracy"]]
+    for column, (name, runs) in zip(panels.T, results.items(), strict=True):
         for axes, (resource, title) in zip(column, RESOURCE_NAMES.items(), strict=True):
             for family, colour in COLOURS.items():
-                members = [record for record in records if family_of(record) == family]
+                members = [record for record in runs[0]["records"] if family_of(record) == family]
                 front = pareto_front(members, itemgetter(resource), itemgetter("validation_accuracy"))
                 line = [each[resource] for each in front], [100 * (1 - each["accuracy"]) for each in front]
                 axes.step(*line, "o-", where="post", color=colour, ms=4, lw=1, label=FAMILY_NAMES[family])
@@ -70,31 +79,18 @@ def plot(results: dict[str, SweepResult], path: Path) -> None:
     figure.legend(
         *panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
     )
-    figure.savefig(path, dpi=90)
+    figure.savefig(DOCS / "images" / "baselines.png", dpi=90)
 
 
-def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    arguments.add_argument("data", type=Path, help="the folder that holds mdl/ and mnist-train.csv.gz")
-    arguments.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    arguments.add_argument("-o", "--output", type=Path, help="keep the sweeps in this folder")
-    arguments.add_argument("--plot", type=Path, help="draw the fronts in this file")
-    arguments.add_argument("--jobs", type=int)
-    args = arguments.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("bnc_hw").setLevel(logging.INFO)
-
-    results, start = {}, time.perf_counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in args.sets:
-            result = results[name] = run(args.data, name, args.output or Path(scratch), args.jobs)
-            headings, *rows = comparison_table(result.document["comparison"])
-            print(f"\n| {name}: {' | '.join(headings)} |\n{'|---' * len(headings)}|")
-            print("\n".join(f"| {' | '.join(row)} |" for row in rows), flush=True)
-    if args.plot:
-        plot(results, args.plot)
-    print(f"\n{time.perf_counter() - start:.0f} s of wall time, {sum(os.times()[:4]):.0f} s of CPU")
-
-
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    "area.md",
+    SETS,
+    measure,
+    {
+        "Data": text("case"),
+        "A net wins at equal bits": nets_wins("parameter_bits"),
+        "At equal operations": nets_wins("operations"),
+    },
+    seeds=[0],
+    draw=draw,
+)

@@ -23,7 +23,8 @@ def of_each_case(results: Results) -> Iterable[Runs]:
 class Table:
     """`measure(data, case, seed)` makes one run. `lines` gives the runs that each line of the table shows.
 
-    The cases of `one_seed` take only the first seed. `draw` makes the picture that goes with the table.
+    The cases of `one_seed` take only the first seed. `draw` makes the picture that goes with the table,
+    or that stands alone if there are no `columns`.
     """
 
     page: str
@@ -42,13 +43,15 @@ class Table:
 
     def write(self, name: str, results: Results) -> None:
         """In place of the table that follows the comment with its name."""
+        if self.draw:
+            self.draw(results)
+        if not self.columns:
+            return
         page, mark = DOCS / "results" / self.page, f"<!-- benchmark: {name} -->\n\n"
         old, new = re.compile(re.escape(mark) + r"(\|.*\n)+"), mark + self.markdown(results)
         text, count = old.subn(lambda _: new, page.read_text(encoding="utf-8"))
         assert count == 1, f"{page} must have one table after {mark!r}"
         page.write_text(text, encoding="utf-8")
-        if self.draw:
-            self.draw(results)
 
 
 def _values(runs: Runs, key: str) -> list[Any]:

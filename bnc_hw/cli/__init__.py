@@ -84,9 +84,7 @@ def _exit_codes(ctx: click.Context) -> Iterator[None]:
 @cloup.group(
     cls=_Commands,
     jobs={
-        "A table": compile_.jobs["A table"],
-        "A sensor": compile_.jobs["A sensor"],
-        "A monitor": compile_.jobs["A monitor"],
+        **{job: compile_.jobs[job] for job in ("A table", "A sensor", "Images", "Keywords", "A monitor")},
         "A network": import_model.jobs["A network file"],
     },
     sections=[

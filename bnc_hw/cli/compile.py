@@ -29,6 +29,7 @@ from bnc_hw.tools.options import CheckOptions, SimulationOptions, SynthesisOptio
         "A table": "compile train.csv --test test.csv --max-luts 1000 -o out",
         "A sensor": "compile takes/ --label-from-file --window 128 -o out",
         "Images": "compile train.csv --image 28x28 --max-brams 8 -o out",
+        "Keywords": "compile takes/ --window 8000 --events -o out",
         "A monitor": "compile log.csv --normal ok --max-false-alarms 0.01 -o out",
         "A board": "compile train.csv --board icebreaker -o out",
         "For a CPU": "compile train.csv --bus axi-lite -o out",

@@ -41,7 +41,8 @@ def option(name: str, parameter: Parameter, *, required: bool = False, **changes
 
     settings: dict[str, Any] = {"help": parameter.description, "callback": convert}
     if parameter.kind is bool:
-        spelling = flag(name) if parameter.default is False else f"{flag(name)}/{flag(name, False)}"
+        can_be_on = parameter.default is not False or parameter.axis  # a search may switch an axis on
+        spelling = f"{flag(name)}/{flag(name, False)}" if can_be_on else flag(name)
         return click.option(spelling, name, is_flag=True, default=None, **settings)
     kind = int if parameter.parse is int else parameter.kind  # click has the plainer message
     return click.option(

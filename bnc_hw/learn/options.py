@@ -16,7 +16,7 @@ def _with_every_default(name: str, parameter: Parameter) -> Parameter:
         for structure, kind in STRUCTURES.items()
         if name in kind.parameters() and kind.parameters()[name].default is not None
     }
-    others["for a stream"] = with_default_tables({}).get(name, parameter.default)
+    others["for a stream's front end"] = with_default_tables({}).get(name, parameter.default)
     others["for images"] = with_sliding_tables({}).get(name, parameter.default)
     texts = [f"{value_text(value)} {case}" for case, value in others.items() if value != parameter.default]
     if not texts:

@@ -112,7 +112,7 @@ class StreamOptions(OptionGroup):
     HEADING = "Sensor streams"
 
     window: int | None = Parameter(
-        int, None, "The rows are a sensor's time steps: classify each N of them.", least=1
+        int, None, "Read a sensor's steps, and classify windows of N.", least=1
     ).field()
     hop: int | None = Parameter(
         int,

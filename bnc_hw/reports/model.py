@@ -88,7 +88,8 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
     report.add("sums", text, sum_bits=model.sum_bits)
 
     if reasons := model.provenance.get("widths"):
-        report.add("chosen by", _promise(reasons), **{key: reasons[key] for key in _REASONS})
+        promise = _promise(reasons, f"{model.layout.framing.result_name}s")
+        report.add("chosen by", promise, **{key: reasons[key] for key in _REASONS})
         shown = {reasons["bound"], "measured"} if reasons["note"] else {reasons["bound"]}
         others = [name for name in reasons["picks"] if name not in shown]
         if others:
@@ -98,25 +99,25 @@ def report_widths(report: Report, model: QuantizedNetwork) -> None:
         report.update({key: reasons[key] for key in _REASONS_AT_TIMES if key in reasons})
 
 
-def _promise(reasons: Mapping[str, Any]) -> str:
+def _promise(reasons: Mapping[str, Any], rows: str) -> str:
     rise, level = f"{100 * max(reasons['loss_bound'], 0):.2f} points", f"{100 * reasons['confidence']:g}%"
     claim = {
         "measured": f"the measured bound: at {level} confidence, the error rises by at most {rise}",
         "probabilistic": f"the probabilistic bound, an estimate: at the {level} level, a rise of {rise}",
-        "worst": f"the worst-case bound: on the validation rows, the error rises by at most {rise}",
+        "worst": f"the worst-case bound: on the validation {rows}, the error rises by at most {rise}",
     }[reasons["bound"]]
     if is_estimate := reasons["bound"] == "measured" and reasons.get("holds_for_groups") is False:
         claim = f"the measured loss, an estimate and no bound: the error rises by at most {rise}"
-    lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation rows"
+    lost = f"{reasons['lost_rows']:,} of {reasons['validation_rows']:,} validation {rows}"
     lines = [claim, f"the budget is {100 * reasons['max_loss']:.2f} points; {lost} went from right to wrong"]
     if "won_rows" in reasons:
         lines[-1] += f", and {reasons['won_rows']:,} from wrong to right"
     if "weighted_loss" in reasons:
         lines.append(f"the weighted error rose by {100 * max(reasons['weighted_loss'], 0):.2f} points")
     if is_estimate:
-        lines.append(f"a bound takes more groups or blocks of rows than {reasons['validation_groups']:,}")
+        lines.append(f"a bound takes more groups or blocks of {rows} than {reasons['validation_groups']:,}")
     if reasons["note"]:
-        lines.append("there are too few validation rows for the measured bound")
+        lines.append(f"there are too few validation {rows} for the measured bound")
         lines[-1] += ", so the model was trained on them too" if "trained_on" in reasons else ""
     return "\n".join(lines)
 
