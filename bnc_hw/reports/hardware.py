@@ -126,7 +126,7 @@ def report_build(report: Report, result: BuildReport) -> None:
             "pins", ", ".join(f"{port} {pin}" for port, pin in result.pins.items()), pins=dict(result.pins)
         )
     if result.netlist_samples is not None:
-        checked = f"equals the golden model on {result.netlist_samples:,} made-up samples"
+        checked = f"equals the golden model on {counted(result.netlist_samples, 'made-up sample')}"
         report.add("netlist", checked, netlist_samples=result.netlist_samples)
     if result.project is not None:
         enter = command_line("cd", result.project.parent)

@@ -28,7 +28,8 @@ def test_a_sweep_takes_them(tmp_path):
     result = bnc_hw.sweep(*tones(120, 16), tmp_path, axes=axes, synth=False, jobs=1)
     assert result.pick["accuracy"] > 0.9
     assert result.pick["interval_cycles"] == 1
-    assert "at every position" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "at every position" in page and "test windows" in page and "failed" not in page
 
 
 def test_clips_of_any_length_are_padded():

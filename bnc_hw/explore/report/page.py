@@ -27,6 +27,7 @@ def render_report(
     view: dict[str, Any] = {
         "sweep": document,
         "title": wording.title(document),
+        "rows": f"{model.layout.framing.result_name}s" if model else "rows",
         "points": points,
         "table": wording.points_table(points, pick),
         "front": [point for point in points if point["pareto"]],

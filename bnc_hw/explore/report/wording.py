@@ -98,7 +98,7 @@ def details(record: Record) -> str:
         ]
     lines.append("{parameter_bits} parameter bits, {operations} operations")
     if record.get("samples"):
-        lines.append("{mismatches} mismatches in {samples} simulated rows")
+        lines.append("{mismatches} mismatches in {samples} simulated results")
     if record.get("status", "ok") != "ok":
         lines.append("{status}: {reason}")
     texts = {key: figure(record, key) for key in record}

@@ -125,11 +125,7 @@ def sweep(
         described = [judge.describe(point, pareto=point in front) for point in points]
         of_grid = [point for point in described if not point["searched"]]  # with the same rows as the nets
         nets = comparison.tune_baselines(runner, families, of_grid)
-        bounds = (
-            search.float_bounds(pick.design)
-            if pick and not (pick.design.learner.MONITORS or problem.rows.events)
-            else None
-        )
+        bounds = search.float_bounds(pick.design) if pick else None
 
     front_models = {point.design.id: search.model_of(point) for point in front}
     document = {
@@ -248,8 +244,11 @@ class _Search:
                 stacklevel=3,
             )
 
-    def float_bounds(self, pick: Design) -> dict[str, Any]:
+    def float_bounds(self, pick: Design) -> dict[str, Any] | None:
         """Bounds need a float network, and a pick is trained for its width: this is the nearest one."""
+        problem = self._runner.problem
+        if pick.learner.MONITORS or problem.rows.events or problem.layout.framing.is_stream:
+            return None  # no network classifies such rows, or raw steps
         training = pick.learner.float_reference()
         (outcome,) = self._runner.run(
             [Job("bounds", f"of a float {training['structure']}", {"training": training})]

@@ -123,5 +123,5 @@ def _summary(outcome: Mapping[str, Any]) -> str:
     if "luts" in outcome:
         return f"{outcome['luts']:,} LUTs, {outcome['brams']:,} block RAMs"
     if "mismatches" in outcome:
-        return f"{outcome['mismatches']} mismatches in {outcome['samples']:,} rows"
+        return f"{outcome['mismatches']} mismatches in {outcome['samples']:,} results"
     return f"{outcome['validation_accuracy']:.2%} on validation rows"

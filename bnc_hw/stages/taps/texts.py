@@ -71,7 +71,8 @@ class TapsTexts(StageTexts):
     def report_lines(self) -> list[tuple[str, str]]:
         stage = self.stage
         height, width = stage.patch
-        patch = f"{width} x {height} pixels" if stage.image or stage.lines else f"{width} steps"
+        of_stream = f"{width} bands by {height} frames" if stage.lines else f"{width} steps"
+        patch = f"{width} x {height} pixels" if stage.image else of_stream
         return [
             ("patch", f"{patch}, with {len(stage.tests):,} tests at each of {stage.positions:,} positions")
         ]
