@@ -4,8 +4,9 @@
 2. It tries its other choices, all at the same area, and then twice or half that area. If that wins, the
    choices are tried again there.
 3. The other structures grow likewise. One that takes the lead is tuned in turn.
-4. The winner is trained in full, then on all rows, and synthesized. If it is over budget after all, the
-   estimate is corrected by that result, and a smaller one is tried.
+4. The winner is trained in full. If it leaves area unused, so is the best larger draft.
+5. The better is trained on all rows, and synthesized. If it is over budget after all, the estimate is
+   corrected by that result, and a smaller one is tried.
 """
 
 import logging
@@ -69,7 +70,9 @@ class Search:
 
     def pick(self) -> Trial:
         """The best model by the estimate of its area, trained on all the rows."""
-        return self._finished(self.best_in_full(self.best_draft().candidate))
+        draft = self.best_draft()
+        best = self._best_in_full(draft.candidate, self._full_choices(draft.candidate))
+        return self._finished(self._best_in_full(best, self._next_larger(best, draft)))
 
     def best_draft(self) -> Trial:
         best = self._tuned(self._grown(self.starts[0]))
@@ -98,19 +101,6 @@ class Search:
         if best.candidate.size == best.candidate.learner.SIZES[0] or self.load(best) > DRAFT_SLACK:
             best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
         return best
-
-    def best_in_full(self, candidate: Candidate) -> Candidate:
-        """The candidate, or one with an option that drafts underrate, whichever is best in full training."""
-        others = [
-            candidate.changed(name, value)
-            for name, values in candidate.learner.full_choices(len(self.trials.layout.columns)).items()
-            for value in values
-            if name not in self.fixed
-        ]
-        if not others:
-            return candidate
-        trained = self.trials.side_by_side([candidate, *others], "full") or [candidate]
-        return min((self._within(each, "full") for each in trained), key=self.rank).candidate
 
     def tuned_options(self, candidate: Candidate) -> dict[str, Any]:
         """What the search chose beside the size. A search for a near budget can take these as given."""
@@ -259,6 +249,37 @@ class Search:
                 break
             names, best = {name for name, _ in better}, min((trial for _, trial in better), key=self.rank)
         return best
+
+    def _best_in_full(self, candidate: Candidate, rivals: Sequence[Candidate]) -> Candidate:
+        if not rivals:
+            return candidate
+        trained = self.trials.side_by_side([candidate, *rivals], "full") or [candidate]
+        return min((self._within(each, "full") for each in trained), key=self.rank).candidate
+
+    def _full_choices(self, candidate: Candidate) -> list[Candidate]:
+        """With each option that drafts underrate."""
+        choices = candidate.learner.full_choices(len(self.trials.layout.columns))
+        return [
+            candidate.changed(name, value)
+            for name, values in choices.items()
+            for value in values
+            if name not in self.fixed
+        ]
+
+    def _next_larger(self, candidate: Candidate, draft: Trial) -> list[Candidate]:
+        """At the size of the best draft that was larger than `draft`, as that one may have lost by chance."""
+        if candidate.learner.SLIDES or not self.sizer.can_size(candidate):  # those train for long
+            return []
+        kind = candidate.learner.structure, candidate.arch
+        larger = [
+            trial
+            for (other, _), trial in self.trials.tried.items()
+            if (other.learner.structure, other.arch) == kind
+            and other.size > candidate.size
+            and self.load(draft) / ROOM_TO_USE < self.load(trial) <= DRAFT_SLACK
+        ]
+        best = [trial.candidate for trial in sorted(larger, key=self.rank)[:1]]
+        return [self.sizer.fit(replace(each, learner=candidate.resized(each.size).learner)) for each in best]
 
     def _finished(self, candidate: Candidate) -> Trial:
         """The candidate trained in full at the size that then suits the budget, and again on all rows."""

@@ -100,6 +100,13 @@ def test_luts_that_buy_nothing_are_not_spent(synthesis):
     assert result.synthesis.luts < 30
 
 
+def test_area_is_left_unused_only_after_a_larger_model_lost_in_full_training(synthesis, rows):
+    synthesis()
+    result = fit_budget(*rows, max_luts=1500, training=FERNS)
+    sizes = {each["tables"] for each in result.tried if each["stage"] == "full"}
+    assert result.synthesis.luts < 750 and len(sizes) == 2
+
+
 def test_the_pick_does_not_depend_on_the_processor_cores(synthesis, monkeypatch):
     synthesis(folds=True)
     results = []
