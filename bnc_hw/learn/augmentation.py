@@ -57,17 +57,20 @@ class Augmentation:
         """The rows, without their copies."""
         return len(self._codes)
 
-    def outcomes(self, tests: Sequence[Variable]) -> NDArray[np.bool_]:
-        """`[test, row]`, on new copies. The tests must come in the order of their columns."""
-        outcomes = np.empty((len(tests), len(self.targets)), dtype=bool)
-        for (test, codes), passed in zip(self.new_copies(tests), outcomes, strict=True):
+    def outcomes(self, tests: Sequence[Variable]) -> NDArray[np.uint64]:
+        """`[test, word]`, with a bit for each row of new copies. The tests come in their columns' order."""
+        outcomes = np.empty((len(tests), -(-len(self.targets) // 64)), dtype=np.uint64)
+        padded = np.zeros(64 * outcomes.shape[1], dtype=bool)
+        passed = padded[: len(self.targets)]
+        for (test, codes), words in zip(self.new_copies(tests), outcomes, strict=True):
             # Either way is far quicker than `test.bin`.
             if len(test.thresholds) > 2 and (bit := self._bit_of(test)) is not None:
                 np.not_equal(codes & (1 << bit), 0, out=passed)
-                continue
-            passed[:] = test.bins[0]  # the bins alternate, so each threshold flips the test
-            for threshold in test.thresholds:
-                passed ^= codes >= threshold
+            else:
+                passed[:] = test.bins[0]  # the bins alternate, so each threshold flips the test
+                for threshold in test.thresholds:
+                    passed ^= codes >= threshold
+            words[:] = np.packbits(padded, bitorder="little").view("<u8")
         return outcomes
 
     def new_copies(self, variables: Sequence[Variable]) -> Iterator[tuple[Variable, Integers]]:

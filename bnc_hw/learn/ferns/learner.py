@@ -21,8 +21,8 @@ CALIBRATION_SHARE = 0.1
 MAX_CALIBRATION_ROWS = 2000
 MAX_ROWS = 250_000  # of more, a stratified sample is used
 MAX_ROWS_TIMES_CLASSES = 2**25
-NOISY_ROWS_A_PASS = 1200  # longer training fills a small table up with more noisy copies
-MAX_COPIES = 12
+NOISY_ROWS_A_PASS = 600  # longer training fills a small table up with more noisy copies
+MAX_COPIES = 6
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:

@@ -1,26 +1,25 @@
 """The odds that the tables give each class on every training row, and samples of the rows that matter."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnc_hw.learn.ferns.bit_rows import Words, scale_by_tables, transposed
 from bnc_hw.learn.ferns.moves import Sample
-from bnc_hw.learn.ferns.proposals import WORD, Floats, Integers, draw_rows, kernel
+from bnc_hw.learn.ferns.proposals import Floats, Integers, draw_rows, kernel
 
 _MIN_ODDS = 1e-12  # as a share of a row's total; that keeps a sample far from the end of a float32
-_PACKED_ROWS = 1024  # at a time, in the cache
 
 
 class Odds:
-    """`outcomes[test, row]` is whether the row passes. `start[class, row]` are the odds with no table.
+    """`outcomes[test, word]` has a bit for each row. `start[class, row]` are the odds with no table.
 
-    `classes`, below, are those that the tables score, and `nats` is what a value of 1 adds to a score.
+    `classes`, below, are those that the tables score. Their values go from -1 to 1 in `levels` steps, and
+    `nats` is what a value of 1 adds to a score.
     """
 
     def __init__(
-        self, outcomes: NDArray[np.bool_], targets: Integers, weights: Floats, start: Floats, nats: float
+        self, outcomes: Words, targets: Integers, weights: Floats, start: Floats, nats: float, levels: int
     ) -> None:
-        self._by_test = outcomes.view(np.uint8)
-        self._by_row = _pack(self._by_test).view(np.uint64)
+        self._by_test, self._by_row, self._levels = outcomes, transposed(outcomes), levels
         self._targets, self._weights, self._odds, self.nats = targets, weights, start, nats
         self.add_up()
 
@@ -36,25 +35,7 @@ class Odds:
     def replace(self, classes: range, old: tuple[Integers, Floats], new: tuple[Integers, Floats]) -> None:
         """Take some tables out and put others in. Each pair is their wiring and their values."""
         odds = self._odds[classes.start : classes.stop]
-        _replace(self._by_test, *old, *new, self.nats, odds, self._totals)
-
-
-@kernel
-def _pack(by_test: Integers) -> Integers:
-    """`[row, byte]`, with a bit for each test, in whole words."""
-    tests, rows = by_test.shape
-    packed = np.zeros((rows, -(-tests // WORD) * 8), dtype=np.uint8)
-    for start in range(0, rows, _PACKED_ROWS):
-        block = np.empty(min(_PACKED_ROWS, rows - start), dtype=np.uint8)
-        for byte in range(-(-tests // 8)):
-            block.fill(0)
-            for bit in range(min(8, tests - 8 * byte)):
-                passed = by_test[8 * byte + bit, start:]
-                for row in range(len(block)):
-                    block[row] |= passed[row] << bit
-            for row in range(len(block)):
-                packed[start + row, byte] = block[row]
-    return packed
+        _replace(self._by_test, *old, *new, self.nats, self._levels, odds, self._totals)
 
 
 @kernel
@@ -96,47 +77,29 @@ def _sample(
 
 @kernel
 def _replace(
-    by_test: Integers,
+    by_test: Words,
     old_wiring: Integers,
     old_values: Floats,
     wiring: Integers,
     values: Floats,
     nats: float,
+    levels: int,
     odds: Floats,
     totals: Floats,
 ) -> None:
+    both_wirings = np.concatenate((old_wiring, wiring))
     for target in range(len(odds)):
         of_class = odds[target]
         for row in range(len(totals)):
             totals[row] = max(totals[row] - of_class[row], 0.0)
-    no_values = np.zeros_like(values[0])
-    for table in range(len(wiring)):
-        is_rewired = False
-        for slot in range(wiring.shape[1]):
-            is_rewired |= wiring[table, slot] != old_wiring[table, slot]
-        if is_rewired:
-            _change_values(by_test, old_wiring[table], old_values[table], no_values, nats, odds)
-        before = no_values if is_rewired else old_values[table]
-        _change_values(by_test, wiring[table], before, values[table], nats, odds)
-    for target in range(len(odds)):
-        of_class = odds[target]
+        steps, least = np.empty((len(both_wirings), values.shape[2]), dtype=np.int64), 0.0
+        for table in range(len(steps)):
+            is_old = table < len(old_wiring)
+            change = -old_values[table, target] if is_old else values[table - len(old_wiring), target]
+            lowest = change.min()
+            least += nats * lowest
+            for cell in range(len(change)):
+                steps[table, cell] = round((change[cell] - lowest) * levels / 2)
+        scale_by_tables(by_test, both_wirings, steps, least, 2 * nats / levels, of_class)
         for row in range(len(totals)):
             totals[row] += of_class[row]
-
-
-@kernel
-def _change_values(
-    by_test: Integers, tests: Integers, old: Floats, new: Floats, nats: float, odds: Floats
-) -> None:
-    cells = np.zeros(odds.shape[1], dtype=np.uint8)
-    for test in tests:
-        passed = by_test[test]
-        for row in range(len(cells)):
-            cells[row] += cells[row] + passed[row]
-    factors = np.empty(new.shape[1])
-    for target in range(len(odds)):
-        for cell in range(len(factors)):
-            factors[cell] = np.exp(nats * (new[target, cell] - old[target, cell]))
-        of_class = odds[target]
-        for row in range(len(cells)):
-            of_class[row] *= factors[cells[row]]

@@ -28,7 +28,7 @@ MAX_MARGIN = 3.0
 SAMPLE_SHARE = 1 / 6  # of the rows, not counting their copies
 MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS = 4000, 10_000
 SAMPLE_GROWTH = 8  # by the last pass
-TABLES_A_SAMPLE = 16
+TABLES_A_SAMPLE = 21  # at most
 PASSES_A_DRAW = 4  # of new noisy rows, and of a new pool of tests
 TRIAL_SHARE = 0.1  # of the comparators' LUTs, added for tests on trial
 MIN_FIRST_SHARPNESS = 0.35  # as a share of the last
@@ -103,9 +103,8 @@ class Wiring:
         start = np.exp(sharpness * (ties - self._margin * np.eye(len(indices))))
         rows = self._rows
         outcomes = rows.outcomes([self._candidates[test] for test in self._pool])
-        odds = Odds(
-            outcomes, rows.targets, rows.weights, start.take(rows.targets, axis=1), sharpness * self._nats
-        )
+        start = start.take(rows.targets, axis=1)
+        odds = Odds(outcomes, rows.targets, rows.weights, start, sharpness * self._nats, self._levels)
         for classes, wiring, values in zip(self.groups, self._wiring, self._values, strict=True):
             odds.replace(classes, (wiring, np.zeros_like(values)), (wiring, values))
         return odds
@@ -126,9 +125,10 @@ class Wiring:
         votes = Votes(allowed, *np.zeros((2, len(allowed)), dtype=np.float32))
         odds.add_up()
         # Classes take turns, so that none runs far ahead of its rivals.
-        for first in range(0, tables, TABLES_A_SAMPLE):
+        at_once = math.ceil(tables / math.ceil(tables / TABLES_A_SAMPLE))
+        for first in range(0, tables, at_once):
             for group in rng.permutation(len(self.groups)):
-                classes, block = self.groups[group], (group, slice(first, first + TABLES_A_SAMPLE))
+                classes, block = self.groups[group], (group, slice(first, first + at_once))
                 wiring, values = self._wiring[block], self._values[block]
                 old = wiring.copy(), values.copy()
                 sample = odds.sample(classes, sample_rows, rng.random())

@@ -11,7 +11,7 @@ from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, load
 from bnc_hw.data import learn_layout
 from bnc_hw.learn.augmentation import Augmentation, find_lags
 from bnc_hw.learn.calibration import calibrate
-from bnc_hw.learn.ferns import odds, proposals
+from bnc_hw.learn.ferns import bit_rows, proposals
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.loading import load_rows
 from bnc_hw.model import Variable
@@ -143,7 +143,8 @@ def test_jittered_rows_keep_to_each_columns_values():
     for index, (column, own) in enumerate(zip(rows.layout.columns, rows.codes.T, strict=True)):
         values = own[own <= column.max_value_code]
         edges = [int(values.min()), int(np.median(values)), int(values.max()) + 1, column.max_code]
-        low, middle, high, missing = noisy.outcomes([Variable(index, (edge,), (0, 1)) for edge in edges])
+        words = noisy.outcomes([Variable(index, (edge,), (0, 1)) for edge in edges])
+        low, middle, high, missing = np.unpackbits(words.view(np.uint8), 1, 1000, bitorder="little")
         assert low.all()
         assert np.array_equal(high, missing)
         assert middle.all() or len({copy.tobytes() for copy in middle.reshape(5, -1)}) > 1
@@ -157,11 +158,28 @@ def test_shifts_are_found_in_images_and_not_in_unrelated_columns():
         fit(noise.reshape(200, -1), np.arange(200) % 2, tables=1, shift=0.3)
 
 
+def as_words(by_test):
+    padded = np.pad(by_test, ((0, 0), (0, -by_test.shape[1] % 64)))
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
+@pytest.mark.parametrize(("inputs", "bits"), [(1, 1), (2, 3), (3, 1), (4, 16), (6, 1), (8, 2)])
+def test_tables_read_by_whole_words_equal_plain_lookups(inputs, bits):
+    rng, rows = np.random.default_rng(inputs), 20_001  # over one chunk, and no whole number of words
+    by_test = rng.random((12, rows)) < 0.5
+    wiring = np.array([rng.choice(12, inputs, replace=False) for _ in range(5)])
+    entries = rng.integers(1 << bits, size=(5, 1 << inputs))
+    cells = (by_test[wiring] << np.arange(inputs)[::-1, np.newaxis]).sum(axis=1)
+    found, step = np.ones(rows), 0.5**bits
+    bit_rows.scale_by_tables(as_words(by_test), wiring, entries, -1.0, step, found)
+    assert np.log(found) == pytest.approx(step * np.take_along_axis(entries, cells, 1).sum(axis=0) - 1)
+
+
 def test_the_gain_of_every_swap_equals_plain_counting():
     rng = np.random.default_rng(0)
     by_test = rng.random((70, 1500)) < 0.7  # over one word of tests
     gains = rng.choice([-1, 1], 1500).astype(np.float32)  # as many as are drawn, so each is drawn once
-    outcomes = odds._pack(by_test.view(np.uint8)).view(np.uint64).T.copy()
+    outcomes = bit_rows.transposed(as_words(by_test))[:1500].T.copy()
     found = np.zeros((2, 128), dtype=np.float32)
     proposals.add_swap_gains(outcomes, gains, (2 * by_test[3] + by_test[66]).astype(np.uint8), 0.5, found)
     for slot, kept in enumerate([66, 3]):
