@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from bnc_hw.data.normal_rows import are_all_normal
+from bnc_hw.data.splitting.splitter import Split
 from bnc_hw.errors import InputError
 from bnc_hw.learn.calibration import calibrate, takes_unit_from_validation, with_unit_of
 from bnc_hw.learn.density.made_up import made_up_anomalies, with_anomalies
@@ -68,12 +69,12 @@ class Trainer:
         rows: TrainingRows,
         fixed: Collection[str],
         *,
-        cross_validate: bool = True,
+        splits: Sequence[Split] = (),
         guarantee: Guarantee | None = None,
     ) -> None:
         self.layout, self.rows, self._fixed, self.guarantee = rows.layout, rows, fixed, guarantee
         enough_rows = max(ENOUGH_ROWS, guarantee.rows_to_forecast(rows.targets) if guarantee else 0)
-        splits = rows.splitter.validation_folds(NO_VALIDATION_ROWS, enough_rows * cross_validate)
+        splits = splits or rows.splitter.validation_folds(NO_VALIDATION_ROWS, enough_rows)
         self._folds = [(rows.take(kept), rows.take(held_out)) for kept, held_out in splits]
         self.held_out = rows.take(np.concatenate([held_out for _, held_out in splits]))
         if are_all_normal(rows.layout, rows.targets):  # made-up anomalies stand in as the second class

@@ -108,6 +108,10 @@ class Learner(OptionGroup):
         """The values that a budget search tries beside the size, the likeliest to pay first."""
         return {}
 
+    def class_choices(self, rows: "TrainingRows") -> Grid:
+        """Values that suit this mix of classes. They gain little, so they are tried after the others."""
+        return {}
+
     def free_tests_option(self, layout: "Layout") -> str | None:
         """An option that saves comparators in LUTs at some risk. It must win by a clear lead."""
         return None

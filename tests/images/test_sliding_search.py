@@ -19,7 +19,10 @@ FIXED = {"patch": 3, "tap_bits": 3}
 
 def searches(data, luts, brams):
     rows = load_rows(data, RowOptions.of({"image": data[0].shape[1:]}))
-    trials, budget = Trials(Trainer(rows, FIXED, cross_validate=False), XC7, {}), Budget(XC7, luts, brams)
+    trials, budget = (
+        Trials(Trainer(rows, FIXED, splits=[rows.splitter.validation("")]), XC7, {}),
+        Budget(XC7, luts, brams),
+    )
     sliding = sliding_starts(rows.layout, FIXED, ["parallel"], brams > 0, 6)
     ferns = first_candidates({"structure": "ferns"}, ["parallel"], 6)
     fixed = {"sharpness", "jitter", "shift", "bits", "comparator_ratio"}

@@ -98,6 +98,7 @@ class Search:
         columns = len(self.trials.layout.columns)
         best = self._best_shared(self._with_free_tests(best))  # these would hide what the rest do
         best = self._varied(best, lambda each: each.learner.search_choices(each.lut_inputs, columns))
+        best = self._varied(best, lambda each: each.learner.class_choices(self.trials.trainer.rows))
         if best.candidate.size == best.candidate.learner.SIZES[0] or self.load(best) > DRAFT_SLACK:
             best = self._varied(best, lambda candidate: candidate.learner.tight_budget_choices())
         return best
@@ -107,6 +108,7 @@ class Search:
         learner, columns = candidate.learner, len(self.trials.layout.columns)
         free_tests = learner.free_tests_option(self.trials.layout)
         names = {"structure", free_tests, *learner.search_choices(candidate.lut_inputs, columns)}
+        names |= set(learner.class_choices(self.trials.trainer.rows))
         return {name: value for name, value in learner.settings.items() if name in names}
 
     def draft_at_ceiling(self, start: Candidate) -> Trial:

@@ -5,18 +5,21 @@ each table its tests and entries. For that, `odds` keeps every row's scores, `mo
 time with the swaps that `proposals` finds, and `selection` keeps the tests that are worth their LUTs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from bnc_hw.learn.learner import Grid, Learner, Shape, beside
 from bnc_hw.options.parameter import Parameter
 
 if TYPE_CHECKING:
+    from bnc_hw.learn.rows import TrainingRows
     from bnc_hw.model import Layout
 
 MIN_DEFAULT_COMPARATOR_LUTS = 100
 MIN_SHIFTED_COLUMNS = 64  # fewer are no image or spectrum
 SHARPNESS_STEPS = (0.13, 0.2, 0.3, 0.45, 0.67, 1.0, 1.4, 2.0)
+NEED_EXPONENT = 0.45  # a class of ten times the rows has use for three times the tables
+MIN_UNEVENNESS = 2  # the most tables of a class over the fewest. Less gains too little to try
 TESTS_A_COLUMN = 12  # about the most that training finds a use for
 MAX_SWEEP_TABLES = 1000  # over all classes; that keeps a default sweep's largest synthesis near a minute
 
@@ -38,6 +41,9 @@ class Ferns(Learner):
         int, 6, "Ferns, sliding: the tests of a table; 4 suits LUT4 chips.", 1, 8, axis=True
     ).field()
     shared_tables: bool = Parameter(bool, False, "Ferns: every table scores all classes.", axis=True).field()
+    uneven_tables: bool = Parameter(
+        bool, False, "Ferns: common classes get more tables than rare ones, with the same total.", axis=True
+    ).field()
     bits: int = Parameter(int, 1, "The width of an entry.", 1, 16, axis=True).field()
     comparator_luts: int | None = Parameter(
         int, None, "Ferns: about the most LUTs for the tests' comparators.", least=1, axis=True
@@ -68,9 +74,21 @@ class Ferns(Learner):
     def comparator_limit(self, classes: int) -> int:
         return self.comparator_luts or max(MIN_DEFAULT_COMPARATOR_LUTS, self.tables * classes)
 
+    def table_counts(self, rows: "TrainingRows") -> list[int]:
+        """Of each class, or of all if they share. All are odd or all even, so their sums have one middle."""
+        classes = len(rows.layout.classes)
+        if self.shared_tables or not self.uneven_tables or classes == 2:  # two classes have one border
+            return [self.tables] * (1 if self.shared_tables else classes)
+        needs = [rows.weights[rows.targets == each].sum() ** NEED_EXPONENT for each in range(classes)]
+        counts = [2 - self.tables % 2] * classes
+        while sum(counts) < self.tables * classes:
+            counts[max(range(classes), key=lambda each: needs[each] / (counts[each] + 1))] += 2
+        return counts
+
     @property
     def id(self) -> str:
-        extras = [word for word, on in (("shared", self.shared_tables), ("b", self.bit_tests)) if on]
+        switches = {"shared": self.shared_tables, "u": self.uneven_tables, "b": self.bit_tests}
+        extras = [word for word, on in switches.items() if on]
         for letter, name in ("c", "comparator_luts"), ("j", "jitter"), ("m", "shift"), ("s", "sharpness"):
             if getattr(self, name) != getattr(Ferns, name):
                 extras.append(f"{letter}{getattr(self, name):.12g}")
@@ -83,6 +101,7 @@ class Ferns(Learner):
             for name in ("comparator_luts", "jitter", "shift", "sharpness")
             if getattr(self, name) != getattr(Ferns, name)
         ]
+        extras += [", uneven"] if self.uneven_tables else []
         extras += [", bit tests"] if self.bit_tests else []
         return f"ferns, {tables} of {self.table_inputs} tests, {self.bits}-bit{''.join(extras)}"
 
@@ -102,6 +121,10 @@ class Ferns(Learner):
         if lut_inputs is None:  # block RAM has no natural table size, and a shared table is read only once
             choices |= {"table_inputs": beside(self.table_inputs, (6, 7, 8)), "shared_tables": (False, True)}
         return choices
+
+    def class_choices(self, rows: "TrainingRows") -> Grid:
+        counts = replace(self, uneven_tables=True).table_counts(rows)
+        return {"uneven_tables": (True,) if max(counts) >= MIN_UNEVENNESS * min(counts) else ()}
 
     def free_tests_option(self, layout: "Layout") -> str | None:
         """Beyond the training range a bit wraps, where a threshold saturates."""
@@ -127,7 +150,7 @@ class Ferns(Learner):
         if lut_inputs is None or self.bits > 1 or size < 3:
             return size
         filling = (1 << (size + 1).bit_length() - 1) - 1
-        return filling if size <= 1.15 * filling else size - 1 + size % 2
+        return filling if size <= 1.15 * filling and not self.uneven_tables else size - 1 + size % 2
 
     def implied_options(self, *, draft: bool) -> dict[str, Any]:
         return {"passes": 20} if draft else {}

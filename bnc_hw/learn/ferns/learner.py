@@ -21,8 +21,8 @@ CALIBRATION_SHARE = 0.1
 MAX_CALIBRATION_ROWS = 2000
 MAX_ROWS = 250_000  # of more, a stratified sample is used
 MAX_ROWS_TIMES_CLASSES = 2**25
-NOISY_ROWS_A_PASS = 600  # longer training fills a small table up with more noisy copies
-MAX_COPIES = 6
+NOISY_ROWS_A_PASS = 1200  # longer training fills a small table up with more noisy copies
+MAX_COPIES = 12
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:
@@ -48,10 +48,11 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     logger.debug(
         "Training %d tables for each class, with %d tests to choose from", options.tables, len(tests)
     )
-    wiring = Wiring(layout, tests, noisy_rows, options, rng)
+    wiring = Wiring(layout, tests, noisy_rows, options, options.table_counts(kept), rng)
     wiring.train()
 
     settings = {name: getattr(options, name) for name in ("tables", "table_inputs", "shared_tables")}
+    settings |= {"uneven_tables": True} if options.uneven_tables else {}
     facts = {"objective": "conditional", "trained_for_width": True, "free_entries": True}
     facts |= {"strangers": True} if rows.with_strangers else {}
     model = _network(layout, tests, wiring, options.bits)
@@ -65,10 +66,14 @@ def _network(layout: Layout, tests: Sequence[Variable], wiring: Wiring, bits: in
     used = np.unique(wiring.tests)
     encoding = Encoding(layout, tuple(tests[index] for index in used))
     variables, entries = np.searchsorted(used, wiring.tests), wiring.entries
+    most = max(map(len, wiring.spans))
     tables = tuple(
-        Table(tuple(variables[group, table]), tuple(classes), entries[group, table].T)
-        for table in range(variables.shape[1])
-        for group, classes in enumerate(wiring.groups)
+        Table(tuple(variables[span[place]]), tuple(classes), entries[span[place]].T)
+        for place in range(most)
+        for span, classes in zip(wiring.spans, wiring.groups, strict=True)
+        if place < len(span)
     )
-    prior = np.zeros(len(layout.classes), dtype=np.int64)  # the tables hold it, where it takes no adder
+    # The tables hold the prior, where it takes no adder. Each that a class lacks counts as its middle entry.
+    lacking = np.repeat([most - len(span) for span in wiring.spans], len(wiring.groups[0]))
+    prior = lacking // 2 * ((1 << bits) - 1)
     return QuantizedNetwork(encoding, prior, tables, bits=bits, unit=wiring.unit)

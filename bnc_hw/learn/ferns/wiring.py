@@ -8,6 +8,7 @@ The loss starts soft, which has fewer local minima, and sharpens as the passes g
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ CUTS_START, SAMPLES_GROW, CUTS_END, TRIALS_END, SHARPENING_ENDS = 0.15, 0.6, 0.7
 
 
 class Wiring:
-    """After `train`, table `t` for `groups[g]` reads the candidates `tests[g, t]`, and has `entries`."""
+    """The tables `spans[g]` score `groups[g]`. After `train`, they read the candidates `tests`."""
 
     def __init__(
         self,
@@ -45,12 +46,15 @@ class Wiring:
         candidates: Sequence[Variable],
         rows: Augmentation,
         options: Ferns,
+        counts: Sequence[int],
         rng: np.random.Generator,
     ) -> None:
+        """`counts` are the tables of each group."""
         self._candidates, self._rows, self._rng, self._passes = candidates, rows, rng, options.passes
         classes = len(layout.classes)
         self._classes = max(classes, rows.targets.max() + 1)  # strangers have a class without tables
         self.groups = [range(classes)] if options.shared_tables else [range(c, c + 1) for c in range(classes)]
+        self.spans = [range(*ends) for ends in pairwise([0, *accumulate(counts)])]
         self._selection = Selection(layout, candidates, lut_inputs=4 if options.table_inputs <= 4 else 6)
         self._max_luts = options.comparator_limit(classes)
 
@@ -64,10 +68,9 @@ class Wiring:
 
         # While training, `_wiring` holds places in `_pool`, the candidates whose outcomes are at hand.
         self._pool = self._selection.draw_pool(np.empty(0, dtype=np.intp), rng)
-        inputs, shape = min(options.table_inputs, len(candidates)), (len(self.groups), options.tables)
-        wiring = [rng.choice(len(self._pool), inputs, replace=False) for _ in np.ndindex(shape)]
-        self._wiring = np.reshape(wiring, (*shape, inputs))
-        self._values = np.zeros((*shape, len(self.groups[0]), 1 << inputs), dtype=np.float32)
+        inputs, tables = min(options.table_inputs, len(candidates)), sum(counts)
+        self._wiring = np.array([rng.choice(len(self._pool), inputs, replace=False) for _ in range(tables)])
+        self._values = np.zeros((tables, len(self.groups[0]), 1 << inputs), dtype=np.float32)
 
     @property
     def tests(self) -> Integers:
@@ -75,7 +78,7 @@ class Wiring:
 
     @property
     def entries(self) -> Integers:
-        """`[group, table, class, cell]`, as the costs of a quantized table."""
+        """`[table, class, cell]`, as the costs of a quantized table."""
         return np.rint((1 - self._values) / 2 * self._levels).astype(np.int64)
 
     def train(self) -> None:
@@ -105,7 +108,8 @@ class Wiring:
         outcomes = rows.outcomes([self._candidates[test] for test in self._pool])
         start = start.take(rows.targets, axis=1)
         odds = Odds(outcomes, rows.targets, rows.weights, start, sharpness * self._nats, self._levels)
-        for classes, wiring, values in zip(self.groups, self._wiring, self._values, strict=True):
+        for classes, span in zip(self.groups, self.spans, strict=True):
+            wiring, values = self._wiring[span], self._values[span]
             odds.replace(classes, (wiring, np.zeros_like(values)), (wiring, values))
         return odds
 
@@ -121,15 +125,18 @@ class Wiring:
         )
 
     def _run_pass(self, odds: Odds, allowed: NDArray[np.bool_], sample_rows: int) -> None:
-        rng, tables = self._rng, self._wiring.shape[1]
+        rng = self._rng
         votes = Votes(allowed, *np.zeros((2, len(allowed)), dtype=np.float32))
         odds.add_up()
         # Classes take turns, so that none runs far ahead of its rivals.
-        at_once = math.ceil(tables / math.ceil(tables / TABLES_A_SAMPLE))
-        for first in range(0, tables, at_once):
+        turns = math.ceil(max(map(len, self.spans)) / TABLES_A_SAMPLE)
+        for turn in range(turns):
             for group in rng.permutation(len(self.groups)):
-                classes, block = self.groups[group], (group, slice(first, first + at_once))
-                wiring, values = self._wiring[block], self._values[block]
+                classes, span = self.groups[group], self.spans[group]
+                at_once = math.ceil(len(span) / math.ceil(len(span) / TABLES_A_SAMPLE))
+                if not (own := span[turn * at_once :][:at_once]):
+                    continue
+                wiring, values = self._wiring[own.start : own.stop], self._values[own.start : own.stop]
                 old = wiring.copy(), values.copy()
                 sample = odds.sample(classes, sample_rows, rng.random())
                 improve_tables(

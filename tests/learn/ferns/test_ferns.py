@@ -47,6 +47,19 @@ def test_ferns_learn_what_only_pairs_of_columns_tell(shared):
     assert fit(*train, tables=15, shared_tables=shared).score(*test) > 0.75
 
 
+@pytest.mark.parametrize(("tables", "bits"), [(7, 1), (6, 2)])
+def test_uneven_tables_go_to_the_common_classes_and_rare_ones_are_still_found(tables, bits):
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 3000, p=[0.02, 0.08, 0.3, 0.6])
+    X = rng.normal(6 * np.eye(4)[y])
+    classifier = fit(X[:2000], y[:2000], tables=tables, bits=bits, uneven_tables=True)
+    counts = np.bincount([table.classes[0] for table in classifier.network_.tables])
+    assert counts.sum() == 4 * tables
+    assert counts[0] < counts[2] < counts[3]
+    is_right = classifier.predict(X[2000:]) == y[2000:]
+    assert min(is_right[y[2000:] == each].mean() for each in range(4)) > 0.9
+
+
 def test_one_test_finds_a_set_of_categories_whose_codes_lie_apart():
     names = np.random.default_rng(0).choice(list("abcdefgh"), 400)
     X, y = pd.DataFrame({"name": names}), np.isin(names, list("adg"))
