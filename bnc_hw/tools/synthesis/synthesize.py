@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -13,11 +14,14 @@ from bnc_hw.rtl.bus.wrapper import ports_of
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import PLACER_SEED
 from bnc_hw.tools.programs import ProgramFailed, run_yosys, run_yowasp, work_folder, yowasp_version
-from bnc_hw.tools.synthesis.devices import ICE40, Device, Family, find_device
+from bnc_hw.tools.synthesis.devices import ICE40, XC7, Device, Family, find_device
 from bnc_hw.tools.synthesis.fit import misfit_in, shortage, smaller_core_options, usage_in
 from bnc_hw.tools.synthesis.routing import RouterWatch, part_carry_inputs
 
 logger = logging.getLogger(__name__)
+
+# A `case`, or an array that is not marked for LUTs.
+_MAY_BE_RAM = re.compile(r'\bcase[xz]?\b|(?<!romstyle = "logic" \*\)\n)^.*\breg\b.*\]\s*;', re.MULTILINE)
 
 # A wide core has more ports than a chip has pins. Registers on every port put the core's first and last
 # paths into the timing, and every output reaches the one pin.
@@ -83,7 +87,7 @@ def map_to_cells(name: str, verilog: str, family: Family) -> Netlist:
         (folder / "core.v").write_text(verilog, encoding="utf-8")
         script = f"""
             read_verilog core.v
-            {family.synth} -top {name}
+            {_synth_commands(name, verilog, family)}
             tee -q -o cells.json stat -json
             json -o netlist.json {name}
         """
@@ -91,6 +95,14 @@ def map_to_cells(name: str, verilog: str, family: Family) -> Netlist:
         cells = json.loads((folder / "cells.json").read_bytes())["design"]["num_cells_by_type"]
         cells.pop("$scopeinfo", None)  # a note on the hierarchy, not hardware
         return Netlist(name, family, cells, (folder / "netlist.json").read_text(encoding="utf-8"))
+
+
+def _synth_commands(name: str, verilog: str, family: Family) -> str:
+    """xc7's step for RAMs takes two seconds to read its library, which is half of a small core's time."""
+    command = f"{family.synth} -top {name}"
+    if family is XC7 and not _MAY_BE_RAM.search(verilog):
+        return f"{command} -run begin:map_memory; {command} -run map_ffram:"
+    return command
 
 
 def synthesize_around(netlist: Netlist, folder: Path, *, top: str, read: str) -> None:

@@ -50,6 +50,15 @@ def test_xc7_counts_luts_inverters_shift_registers_and_lut_ram(command, cores, t
     assert "| LUTs | 13 |" in (tmp_path / "core/datasheet.md").read_text()
 
 
+def test_a_core_without_ram_skips_that_step_and_gets_the_cells_of_the_whole_script(cores):
+    short = cores["parallel"].verilog
+    whole = f"{short}// in case of doubt, no step is skipped\n"
+    assert ["map_ffram" in synthesize._synth_commands("bnc", text, XC7) for text in (short, whole)] == [1, 0]
+    assert (
+        synthesize.map_to_cells("bnc", short, XC7).cells == synthesize.map_to_cells("bnc", whole, XC7).cells
+    )
+
+
 def test_the_xc7_rule_for_every_kind_of_cell():
     cells_by_luts = {
         0: "MUXF7 MUXF8 CARRY4 FDRE BUFG RAMB18E1 RAMB36E1",
