@@ -6,7 +6,7 @@ from dataclasses import replace
 from bnc_hw.bounds.quantize import quantize_network
 from bnc_hw.bounds.width_search import rows_needed
 from bnc_hw.core import Core
-from bnc_hw.errors import CheckError
+from bnc_hw.errors import CheckError, InputError
 from bnc_hw.flow.options import CompileOptions
 from bnc_hw.flow.quantize import widths_for
 from bnc_hw.learn.group_folds import with_folds
@@ -61,7 +61,7 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
     logger.info("Training on %s", counted(len(rows), rows.wire.framing.result_name))
     model = train(learner, rows, holdout)
     if not isinstance(model, Network):
-        return None, replace(model, sum_bits=given.widths.sum_bits)
+        return None, _saturating(model, given.widths.sum_bits)
     narrower = narrower_models(model.from_tables, rows) if given.narrows else None
     tables = quantize_network(
         model.from_tables, validation, narrower=narrower, fall_back=True, **given.widths.given
@@ -71,6 +71,15 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
         reasons["note"] += ". The model was trained on them too"
         tables = replace(tables, provenance={**tables.provenance, "widths": reasons})
     return model, tables.with_stages(*rows.layout.made_by)
+
+
+def _saturating(model: QuantizedNetwork, sum_bits: int | None) -> QuantizedNetwork:
+    """Uneven tables start a rare class's sum high, so it would saturate even where that class should win."""
+    if sum_bits and model.provenance["training"].get("uneven_tables") and model.max_sum >> sum_bits:
+        raise InputError(
+            f"with --uneven-tables, sums of {sum_bits} bits would lose the rare classes: leave out --sum-bits"
+        )
+    return replace(model, sum_bits=sum_bits)
 
 
 def _can_measure(validation: TrainingRows, widths: WidthOptions) -> bool:

@@ -42,8 +42,7 @@ class Augmentation:
         if shift and not self._lags:
             message = "--shift is ignored: neighbouring columns are not alike, as those of an image would be"
             warnings.warn(message, BncWarning, stacklevel=2)
-        self.is_noisy = bool(jitter or self._lags)
-        self._copies = copies if self.is_noisy else 1
+        self._copies = copies if jitter or self._lags else 1
         self.targets = np.tile(rows.targets[order], self._copies).astype(np.int32)
         weights = rows.weights[order] / rows.weights.mean() / self._copies
         self.weights = np.tile(weights, self._copies).astype(np.float32)

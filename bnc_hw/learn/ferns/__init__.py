@@ -5,6 +5,7 @@ each table its tests and entries. For that, `odds` keeps every row's scores, `mo
 time with the swaps that `proposals` finds, and `selection` keeps the tests that are worth their LUTs.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +72,12 @@ class Ferns(Learner):
     ).field()
     passes: int = 80  # over all tables. Only a draft takes fewer
 
+    @classmethod
+    def idle_parameters(cls, options: Mapping[str, Any]) -> dict[str, str]:
+        if options.get("shared_tables"):
+            return {"uneven_tables": "--shared-tables, which all score every class"}
+        return {}
+
     def comparator_limit(self, classes: int) -> int:
         return self.comparator_luts or max(MIN_DEFAULT_COMPARATOR_LUTS, self.tables * classes)
 
@@ -101,7 +108,7 @@ class Ferns(Learner):
             for name in ("comparator_luts", "jitter", "shift", "sharpness")
             if getattr(self, name) != getattr(Ferns, name)
         ]
-        extras += [", uneven"] if self.uneven_tables else []
+        extras += [", uneven by class"] if self.uneven_tables else []
         extras += [", bit tests"] if self.bit_tests else []
         return f"ferns, {tables} of {self.table_inputs} tests, {self.bits}-bit{''.join(extras)}"
 
@@ -124,7 +131,8 @@ class Ferns(Learner):
 
     def class_choices(self, rows: "TrainingRows") -> Grid:
         counts = replace(self, uneven_tables=True).table_counts(rows)
-        return {"uneven_tables": (True,) if max(counts) >= MIN_UNEVENNESS * min(counts) else ()}
+        may_pay = max(counts) >= MIN_UNEVENNESS * min(counts) and not rows.with_strangers
+        return {"uneven_tables": (False, True) if may_pay else (False,)}
 
     def free_tests_option(self, layout: "Layout") -> str | None:
         """Beyond the training range a bit wraps, where a threshold saturates."""
@@ -150,7 +158,8 @@ class Ferns(Learner):
         if lut_inputs is None or self.bits > 1 or size < 3:
             return size
         filling = (1 << (size + 1).bit_length() - 1) - 1
-        return filling if size <= 1.15 * filling and not self.uneven_tables else size - 1 + size % 2
+        is_one_width = self.shared_tables or not self.uneven_tables
+        return filling if size <= 1.15 * filling and is_one_width else size - 1 + size % 2
 
     def implied_options(self, *, draft: bool) -> dict[str, Any]:
         return {"passes": 20} if draft else {}

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bnc_hw.errors import InputError
 from bnc_hw.learn import calibration
 from bnc_hw.learn.augmentation import Augmentation
 from bnc_hw.learn.ferns import Ferns
@@ -30,6 +31,11 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     layout, classes = rows.layout, len(rows.layout.classes)
     entries = options.tables * classes << options.table_inputs
     limits.MODEL_ENTRIES.check(entries, "the model", "Ask for fewer tables")
+    if options.uneven_tables and rows.with_strangers:
+        raise InputError(
+            "--reject-unknown needs every class's sum to reach as high, and --uneven-tables caps those of rare "
+            "classes: leave that out"
+        )
 
     max_rows = min(MAX_ROWS, MAX_ROWS_TIMES_CLASSES // classes)
     others, held_out = rows.splitter.hold_out(CALIBRATION_SHARE * calibrate, max_rows=MAX_CALIBRATION_ROWS)
@@ -45,9 +51,7 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     noisy_rows = Augmentation(
         kept, copies=min(max(copies, 1), MAX_COPIES), jitter=options.jitter, shift=options.shift, rng=rng
     )
-    logger.debug(
-        "Training %d tables for each class, with %d tests to choose from", options.tables, len(tests)
-    )
+    logger.debug("Training %d tables, with %d tests to choose from", options.tables * classes, len(tests))
     wiring = Wiring(layout, tests, noisy_rows, options, options.table_counts(kept), rng)
     wiring.train()
 
@@ -73,7 +77,8 @@ def _network(layout: Layout, tests: Sequence[Variable], wiring: Wiring, bits: in
         for span, classes in zip(wiring.spans, wiring.groups, strict=True)
         if place < len(span)
     )
-    # The tables hold the prior, where it takes no adder. Each that a class lacks counts as its middle entry.
+    # The tables hold the prior, where it takes no adder. Each that a class lacks counts as its middle entry,
+    # and `table_counts` makes it lack them in pairs.
     lacking = np.repeat([most - len(span) for span in wiring.spans], len(wiring.groups[0]))
     prior = lacking // 2 * ((1 << bits) - 1)
     return QuantizedNetwork(encoding, prior, tables, bits=bits, unit=wiring.unit)

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 
+import bnc_hw
 from bnc_hw import BayesNetClassifier, BncWarning, Core, InputError, load
 from bnc_hw.data import learn_layout
 from bnc_hw.learn.augmentation import Augmentation, find_lags
 from bnc_hw.learn.calibration import calibrate
-from bnc_hw.learn.ferns import bit_rows, proposals
+from bnc_hw.learn.ferns import Ferns, bit_rows, proposals
 from bnc_hw.learn.ferns.candidates import candidate_tests
 from bnc_hw.learn.loading import load_rows
 from bnc_hw.model import Variable
@@ -58,6 +59,21 @@ def test_uneven_tables_go_to_the_common_classes_and_rare_ones_are_still_found(ta
     assert counts[0] < counts[2] < counts[3]
     is_right = classifier.predict(X[2000:]) == y[2000:]
     assert min(is_right[y[2000:] == each].mean() for each in range(4)) > 0.9
+
+
+@pytest.mark.parametrize("option", [{"reject_unknown": 0.05}, {"sum_bits": 3}])
+def test_uneven_tables_refuse_what_needs_sums_of_one_range(option, tmp_path):
+    X, y = correlated_blobs(600)
+    options = {"structure": "ferns", "tables": 15, "uneven_tables": True, "synth": False, **option}
+    with pytest.raises(InputError, match="--uneven-tables"):
+        bnc_hw.compile((X, y), tmp_path / "core", **options)
+
+
+def test_a_search_tries_uneven_tables_only_for_uneven_classes_and_no_unknown_rule():
+    X, ferns = np.arange(600.0).reshape(-1, 1), Ferns(structure="ferns", tables=7)
+    even, uneven = (load_rows((X, np.digitize(X[:, 0], ends))) for ends in ([200, 400], [10, 100]))
+    tried = [ferns.class_choices(rows) for rows in (even, uneven, replace(uneven, with_strangers=True))]
+    assert [True in choices["uneven_tables"] for choices in tried] == [False, True, False]
 
 
 def test_one_test_finds_a_set_of_categories_whose_codes_lie_apart():
