@@ -14,14 +14,16 @@ logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
 
 SECONDS_A_LINE = 10
+SECONDS_TO_A_BAR = 2  # a search has many short steps, whose bars would only flicker
 
 
 class Progress:
     def __init__(self, title: str, total: int) -> None:
         # With `disable=None`, tqdm draws only on a terminal.
         disable = None if logger.isEnabledFor(logging.INFO) else True
+        style = "{l_bar}{bar}| {remaining} left"
         self._bar = tqdm(
-            desc=title, total=total, leave=False, bar_format="{l_bar}{bar}| {remaining} left", disable=disable
+            desc=title, total=total, leave=False, bar_format=style, disable=disable, delay=SECONDS_TO_A_BAR
         )
         self._title, self._total, self._done = title, total, 0
         self._start = time.monotonic()
@@ -52,7 +54,7 @@ def progress(items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
 
 @contextmanager
 def signs_of_life(status: Callable[[], str]) -> Iterator[None]:
-    """A line at times, for work in other processes, whose pace is not known."""
+    """A line at times, for work whose pace is not known."""
     start, ended = time.monotonic(), threading.Event()
 
     def report() -> None:

@@ -33,8 +33,8 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     limits.MODEL_ENTRIES.check(entries, "the model", "Ask for fewer tables")
     if options.uneven_tables and rows.with_strangers:
         raise InputError(
-            "--reject-unknown needs every class's sum to reach as high, and --uneven-tables caps those of rare "
-            "classes: leave that out"
+            "--reject-unknown needs every class's sum to reach as high, and --uneven-tables caps those of "
+            "rare classes: leave that out"
         )
 
     max_rows = min(MAX_ROWS, MAX_ROWS_TIMES_CLASSES // classes)

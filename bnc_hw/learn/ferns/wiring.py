@@ -20,6 +20,7 @@ from bnc_hw.learn.ferns.odds import Odds
 from bnc_hw.learn.ferns.proposals import Integers, Votes
 from bnc_hw.learn.ferns.selection import Selection
 from bnc_hw.model import Layout, Variable
+from bnc_hw.progress import progress as shown
 
 # A class's score strays like the root of its number of tables, so these scale with that root.
 ENTRY_RANGE = 6.0  # nats from the lowest one-bit entry to the highest, times the root
@@ -84,7 +85,7 @@ class Wiring:
     def train(self) -> None:
         odds, uncut_luts = self._draw_odds(0), 0.0
         sample_rows = np.clip(SAMPLE_SHARE * len(self._rows), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
-        for done in range(self._passes):
+        for done in shown(range(self._passes), "Training ferns", self._passes):
             progress = (done + 1) / self._passes
             if done and done % PASSES_A_DRAW == 0:
                 tests = self.tests

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bnc_hw.errors import CheckError, InputError
+from bnc_hw.progress import signs_of_life
 from bnc_hw.rtl.probes import core_probes
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.tools import MAX_STATES, PROOF_SECONDS
@@ -79,8 +80,13 @@ def prove(
     if not timeout > 0:
         raise InputError(f"timeout must be more than 0 seconds, not {timeout!r}")
     logger.info("Proving")
-    with time_limit(timeout):
-        proofs = {proof.name: proof for proof in each_proof(spec, verilog, max_states)}
+    proofs: dict[str, Proof] = {}
+    with (
+        time_limit(timeout),
+        signs_of_life(lambda: f"Proving: {len(CLAIMS) - len(proofs)} properties are left"),
+    ):
+        for proof in each_proof(spec, verilog, max_states):
+            proofs[proof.name] = proof
     failures = [proof for proof in proofs.values() if proof.status == "failed"]
     for name in CLAIMS.keys() - proofs.keys():
         proofs[name] = Proof(name, "failed", "", problem=f"its proof ended when {failures[-1].name} failed")

@@ -70,7 +70,7 @@ def test_uneven_tables_refuse_what_needs_sums_of_one_range(option, tmp_path):
 
 
 def test_a_search_tries_uneven_tables_only_for_uneven_classes_and_no_unknown_rule():
-    X, ferns = np.arange(600.0).reshape(-1, 1), Ferns(structure="ferns", tables=7)
+    X, ferns = np.random.default_rng(0).uniform(0, 600, (600, 2)), Ferns(structure="ferns", tables=7)
     even, uneven = (load_rows((X, np.digitize(X[:, 0], ends))) for ends in ([200, 400], [10, 100]))
     tried = [ferns.class_choices(rows) for rows in (even, uneven, replace(uneven, with_strangers=True))]
     assert [True in choices["uneven_tables"] for choices in tried] == [False, True, False]
