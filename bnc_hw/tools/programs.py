@@ -2,7 +2,6 @@
 
 import atexit
 import errno
-import itertools
 import logging
 import os
 import shutil
@@ -23,6 +22,7 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_dir
 
 from bnc_hw.errors import BncWarning, ToolError
+from bnc_hw.progress import signs_of_life
 from bnc_hw.tools.time_limit import check_time, seconds_left
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,6 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 TAIL_LINES = 15
-HEARTBEAT_SECONDS = 30
 MIN_FREE_BYTES = 2**16
 _background_group: ContextVar[int | None] = ContextVar("background_group", default=None)
 # The wheel behind each WebAssembly tool, and the extra of ours that brings it.
@@ -157,22 +156,14 @@ def run_program(
 @contextmanager
 def _watched(process: "subprocess.Popen[str]", name: str) -> Iterator[None]:
     """Kills it at a `time_limit`, and says until then that it runs: minutes of silence look like a hang."""
-    ended, limit = threading.Event(), seconds_left()
-
-    def watch() -> None:
-        for seconds in itertools.count(0, HEARTBEAT_SECONDS):
-            if ended.wait(min(HEARTBEAT_SECONDS, limit - seconds)):
-                return
-            if seconds + HEARTBEAT_SECONDS >= limit:
-                process.kill()
-                return
-            logger.info("%s is still running, after %d s", name, seconds + HEARTBEAT_SECONDS)
-
-    threading.Thread(target=watch, daemon=True).start()
+    killer = threading.Timer(min(seconds_left(), threading.TIMEOUT_MAX), process.kill)
+    killer.daemon = True
+    killer.start()
     try:
-        yield
+        with signs_of_life(lambda: f"{name} is still running"):
+            yield
     finally:
-        ended.set()
+        killer.cancel()
 
 
 def _ending(status: int) -> str:

@@ -89,7 +89,7 @@ def test_the_tools_get_a_temporary_cache_where_the_home_is_not_writable(monkeypa
 
 
 def test_a_tool_that_runs_long_says_so(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(programs, "HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr("bnc_hw.progress.SECONDS_A_LINE", 0.01)
     with caplog.at_level("INFO", "bnc_hw"):
         programs.run_program(["sleep", "0.5"], tmp_path)
     assert "sleep is still running" in caplog.text

@@ -24,6 +24,8 @@ MAX_ROWS = 250_000  # of more, a stratified sample is used
 MAX_ROWS_TIMES_CLASSES = 2**25
 NOISY_ROWS_A_PASS = 1200  # longer training fills a small table up with more noisy copies
 MAX_COPIES = 12
+FEW_NOISY_ROWS, MAX_COPIES_OF_FEW = 7200, 30  # a very small table gains by still more
+ROWS_A_PASS, MIN_PASSES = 20, 20  # and it has nothing to teach in further passes
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:
@@ -40,7 +42,9 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     max_rows = min(MAX_ROWS, MAX_ROWS_TIMES_CLASSES // classes)
     others, held_out = rows.splitter.hold_out(CALIBRATION_SHARE * calibrate, max_rows=MAX_CALIBRATION_ROWS)
     kept = (rows.take(others) if len(held_out) else rows).sample(max_rows)
-    copies = round(min(NOISY_ROWS_A_PASS * options.passes, max_rows) / len(kept))
+    options = replace(options, passes=min(options.passes, max(MIN_PASSES, len(kept) // ROWS_A_PASS)))
+    most_copies = np.clip(FEW_NOISY_ROWS // len(kept), MAX_COPIES, MAX_COPIES_OF_FEW)
+    copies = np.clip(round(min(NOISY_ROWS_A_PASS * options.passes, max_rows) / len(kept)), 1, most_copies)
 
     rng = np.random.default_rng(rows.seed)
     # If every column is constant, tables over any test still learn which class is commonest.
@@ -48,9 +52,7 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     tests = candidate_tests(layout, kept.codes, kept.targets, weights, bit_tests=options.bit_tests)
     tests = tests or [Variable(0, (1,), (0, 1))]
     kept = with_strangers(kept, rng) if rows.with_strangers else kept
-    noisy_rows = Augmentation(
-        kept, copies=min(max(copies, 1), MAX_COPIES), jitter=options.jitter, shift=options.shift, rng=rng
-    )
+    noisy_rows = Augmentation(kept, copies=int(copies), jitter=options.jitter, shift=options.shift, rng=rng)
     logger.debug("Training %d tables, with %d tests to choose from", options.tables * classes, len(tests))
     wiring = Wiring(layout, tests, noisy_rows, options, options.table_counts(kept), rng)
     wiring.train()

@@ -180,6 +180,7 @@ def test_the_progress_bar_needs_a_terminal_and_the_logger(level, terminal, drawn
             return terminal
 
     monkeypatch.setattr(sys, "stderr", Screen())
+    monkeypatch.setattr("bnc_hw.progress.SECONDS_TO_A_BAR", 0)
     caplog.set_level(level, "bnc_hw")
     BayesNetClassifier(epochs=2).fit(*correlated_blobs(40))
     assert ("training:" in sys.stderr.getvalue()) == drawn
