@@ -1,6 +1,7 @@
 """From rows to a trained model of ferns."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from bnc_hw.learn import calibration
 from bnc_hw.learn.augmentation import Augmentation
 from bnc_hw.learn.ferns import Ferns
 from bnc_hw.learn.ferns.candidates import candidate_tests
+from bnc_hw.learn.ferns.selection import MIN_POOL
 from bnc_hw.learn.ferns.wiring import Wiring
 from bnc_hw.learn.rows import TrainingRows
 from bnc_hw.learn.strangers import with_strangers
@@ -25,7 +27,7 @@ MAX_ROWS_TIMES_CLASSES = 2**25
 NOISY_ROWS_A_PASS = 1200  # longer training fills a small table up with more noisy copies
 MAX_COPIES = 12
 FEW_NOISY_ROWS, MAX_COPIES_OF_FEW = 7200, 30  # a very small table gains by still more
-ROWS_A_PASS, MIN_PASSES = 20, 20  # and it has nothing to teach in further passes
+ROWS_A_PASS, PASSES_A_POOL = 20, 20
 
 
 def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> QuantizedNetwork:
@@ -42,15 +44,15 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     max_rows = min(MAX_ROWS, MAX_ROWS_TIMES_CLASSES // classes)
     others, held_out = rows.splitter.hold_out(CALIBRATION_SHARE * calibrate, max_rows=MAX_CALIBRATION_ROWS)
     kept = (rows.take(others) if len(held_out) else rows).sample(max_rows)
-    options = replace(options, passes=min(options.passes, max(MIN_PASSES, len(kept) // ROWS_A_PASS)))
-    most_copies = np.clip(FEW_NOISY_ROWS // len(kept), MAX_COPIES, MAX_COPIES_OF_FEW)
-    copies = np.clip(round(min(NOISY_ROWS_A_PASS * options.passes, max_rows) / len(kept)), 1, most_copies)
 
     rng = np.random.default_rng(rows.seed)
     # If every column is constant, tables over any test still learn which class is commonest.
     weights = kept.weights / kept.weights.mean()
     tests = candidate_tests(layout, kept.codes, kept.targets, weights, bit_tests=options.bit_tests)
     tests = tests or [Variable(0, (1,), (0, 1))]
+    options = replace(options, passes=min(options.passes, _useful_passes(len(kept), len(tests))))
+    most_copies = np.clip(FEW_NOISY_ROWS // len(kept), MAX_COPIES, MAX_COPIES_OF_FEW)
+    copies = np.clip(round(min(NOISY_ROWS_A_PASS * options.passes, max_rows) / len(kept)), 1, most_copies)
     kept = with_strangers(kept, rng) if rows.with_strangers else kept
     noisy_rows = Augmentation(kept, copies=int(copies), jitter=options.jitter, shift=options.shift, rng=rng)
     logger.debug("Training %d tables, with %d tests to choose from", options.tables * classes, len(tests))
@@ -66,6 +68,11 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     if len(held_out):
         return calibration.calibrate(model, rows.take(held_out))
     return calibration.calibrate_stream(model, rows, options) if calibrate else model
+
+
+def _useful_passes(rows: int, tests: int) -> int:
+    """Few rows are soon learned, unless the tests are so many that they must take turns in the pool."""
+    return max(rows // ROWS_A_PASS, PASSES_A_POOL * math.ceil(tests / MIN_POOL))
 
 
 def _network(layout: Layout, tests: Sequence[Variable], wiring: Wiring, bits: int) -> QuantizedNetwork:
