@@ -24,6 +24,7 @@ quick: .venv/installed-for-tests
 # Each WebAssembly tool compiles itself on its first run. Tests running side by side would do that twice.
 test: .venv/installed-for-tests programs
 	for tool in yosys nextpnr-ice40 nextpnr-ecp5 nextpnr-himbaechel-gowin; do $(BIN)/yowasp-$$tool --version || exit; done
+	$(BIN)/python -m compileall -q bnc_hw sim
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 # Debian's Verilator only lints: cocotb needs a newer one. conda-forge's takes 1.2 GB, with its compiler.

@@ -5,6 +5,7 @@ A subcommand imports the library inside its function, so that `--help` stays qui
 
 import errno
 import functools
+import gc
 import io
 import logging
 import signal
@@ -103,6 +104,7 @@ def cli() -> None:
 
 def main() -> None:
     """The program: progress and warnings go to standard error, and a kill cleans up as Ctrl-C does."""
+    gc.set_threshold(20_000)  # imports and circuits make millions of objects that stay
     progress = logging.getLogger("bnc_hw")
     progress.addHandler(logging.StreamHandler(sys.stderr))
     progress.setLevel(logging.INFO)
