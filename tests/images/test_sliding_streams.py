@@ -29,7 +29,8 @@ def test_a_sweep_takes_them(tmp_path):
     assert result.pick["accuracy"] > 0.9
     assert result.pick["interval_cycles"] == 1
     page = (tmp_path / "report.html").read_text()
-    assert "at every position" in page and "test windows" in page and "failed" not in page
+    assert "at every position" in page and "test windows" in page
+    assert "failed" not in " ".join(page.split()).replace("none failed or are ruled out", "")
 
 
 def test_clips_of_any_length_are_padded():

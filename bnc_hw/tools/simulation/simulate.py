@@ -15,7 +15,6 @@ from amaranth import Shape
 from bnc_hw.errors import BncWarning, InputError, ToolError
 from bnc_hw.export.inputs import Samples, as_recordings
 from bnc_hw.model.stage import Place
-from bnc_hw.progress import signs_of_life
 from bnc_hw.rtl.axi import core_pins
 from bnc_hw.rtl.spec import CoreSpec
 from bnc_hw.sim import amaranth_bench
@@ -118,8 +117,7 @@ def _simulate(
     cycles = sum(scenario.cycles for scenario in scenarios)
     bench = verilog_bench(spec, {"core.v": verilog}, chosen, cycles=cycles, runs=min(runs, len(lengths)))
     with in_background(_look_for_x, spec, verilog, seed) if looks_for_x else nullcontext() as icarus:
-        with signs_of_life(lambda: f"Still simulating {cycles:,} cycles"):
-            verdicts = judge(spec, scenarios, bench, waves)
+        verdicts = judge(spec, scenarios, bench, waves)
         report = summarize(verdicts, chosen)
         raise_first_fault(verdicts, report, f"simulation with {chosen}")
         if icarus:

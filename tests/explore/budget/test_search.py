@@ -14,6 +14,7 @@ from bnc_hw.tools.synthesis.synthesize import SynthesisReport
 from tests.learn.samples import correlated_blobs, made_again, mixed_frame, planted_tree
 
 FERNS = {"structure": "ferns"}
+THRESHOLDS = FERNS | {"bit_tests": False}  # with bit tests, 45 LUTs learn all that the planted tree holds
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def rows():
 @pytest.mark.parametrize(("ratio", "max_luts"), [(1, 30), (1, 90), (1.1, 70), (1.6, 90), (3, 120)])
 def test_the_pick_is_never_over_budget(synthesis, rows, ratio, max_luts):
     reports = synthesis(ratio)
-    result = fit_budget(*rows, max_luts=max_luts, training=FERNS)
+    result = fit_budget(*rows, max_luts=max_luts, training=THRESHOLDS)
     assert result.synthesis is reports[-1]
     assert 0.6 * max_luts < result.synthesis.luts <= max_luts
     assert result.synthesis.luts == round(ratio * result.estimated_luts)
@@ -55,13 +56,13 @@ def test_the_pick_is_never_over_budget(synthesis, rows, ratio, max_luts):
 
 def test_an_estimate_that_is_too_high_does_not_keep_the_pick_small(synthesis, rows):
     reports = synthesis(0.6)
-    result = fit_budget(*rows, max_luts=45, training=FERNS)
+    result = fit_budget(*rows, max_luts=45, training=THRESHOLDS)
     assert reports[0].luts < result.synthesis.luts <= 45
 
 
 def test_a_core_that_cannot_be_routed_gives_way_to_a_smaller_one(synthesis, rows):
     reports = synthesis(routes=lambda luts: luts <= 120)
-    options = {"max_luts": 150, "device": "ice40up5k", "training": FERNS | {"bit_tests": False}}
+    options = {"max_luts": 150, "device": "ice40up5k", "training": THRESHOLDS}
     assert fit_budget(*rows, **options).synthesis.fits
     assert False in [report.fits for report in reports]
 
