@@ -3,6 +3,7 @@
 `learner` runs the steps: `candidates` lists the tests and, on noisy copies of the rows, `wiring` gives
 each table its tests and entries. For that, `odds` keeps every row's scores, `moves` improves one table at a
 time with the swaps that `proposals` finds, and `selection` keeps the tests that are worth their LUTs.
+`bit_rows` reads the tables for `odds`, many rows at once.
 """
 
 from collections.abc import Mapping
@@ -70,7 +71,7 @@ class Ferns(Learner):
         2,
         axis=True,
     ).field()
-    passes: int = 80  # over all tables. Only a draft takes fewer
+    passes: int = 80  # over all tables. A draft takes fewer, and so do few rows
 
     @classmethod
     def idle_parameters(cls, options: Mapping[str, Any]) -> dict[str, str]:

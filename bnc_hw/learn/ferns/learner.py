@@ -90,8 +90,7 @@ def _useful_passes(rows: int, tests: int) -> int:
 
 
 def _accuracy(model: QuantizedNetwork, rows: TrainingRows) -> float:
-    is_right = model.costs_of_codes(rows.codes).argmin(axis=1) == rows.targets
-    return float(np.average(is_right, weights=rows.weights))
+    return float(np.average(model.decide_codes(rows.codes) == rows.targets, weights=rows.weights))
 
 
 def _network(layout: Layout, tests: Sequence[Variable], wiring: Wiring, bits: int) -> QuantizedNetwork:

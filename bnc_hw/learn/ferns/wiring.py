@@ -137,6 +137,7 @@ class Wiring:
                 at_once = math.ceil(len(span) / math.ceil(len(span) / TABLES_A_SAMPLE))
                 if not (own := span[turn * at_once :][:at_once]):
                     continue
+                # Slices, as the tables improve in place. A range as the index would give copies.
                 wiring, values = self._wiring[own.start : own.stop], self._values[own.start : own.stop]
                 old = wiring.copy(), values.copy()
                 sample = odds.sample(classes, sample_rows, rng.random())
