@@ -1,8 +1,11 @@
 """Recordings as instruments, loggers and other tools write them. Each gives the steps that went in."""
 
 import json
+import warnings
+from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat, wavfile
 
@@ -102,9 +105,48 @@ def test_an_array_of_recordings(tmp_path, axes):
     check(tmp_path / "clips.npz", reading={}, window=80, clips=True)
 
 
-def test_a_ts_file(save):
+def test_recordings_on_the_last_axis_with_their_groups(tmp_path):
+    savemat(tmp_path / "clips.mat", {"X_train": CUBE.T, "y_train": LABELS, "subject": [4, 4, 4, 9, 9, 9]})
+    check(tmp_path / "clips.mat", reading={}, window=80, clips=True)
+    segments = segments_of(tmp_path / "clips.mat", window=80, clips=True)
+    assert segments.group_values.iloc[segments.groups].tolist() == [4, 4, 4, 9, 9, 9]
+
+
+@pytest.mark.parametrize("channels", [0, slice(None)])
+def test_padded_recordings_under_any_name(tmp_path, channels):
+    padded = np.pad(CUBE * 1.0, [(0, 0), (0, 0), (0, 10 * bool(channels))], constant_values=np.nan)
+    np.savez(tmp_path / "clips.npz", data=padded[:, channels], labels=LABELS)
+    check(tmp_path / "clips.npz", STEPS[:, channels].reshape(480, -1), reading={}, window=90, clips=True)
+
+
+def test_matlabs_vectors_and_a_shafts_rate(files):
+    paths = files(
+        "mat", lambda path, steps: savemat(path, {"rate": 25, "x": steps.T[0], "y": steps.T[1], "sr": 500})
+    )
+    assert check(paths).framing.rate == 500
+
+
+@pytest.mark.parametrize(
+    ("signal", "message"),
+    [(CUBE[0, 0] * 1j, "complex"), (np.array([[1, 2], [3, 4, 5]], object), "cell array")],
+)
+def test_arrays_that_hold_no_plain_signal(files, signal, message):
+    with pytest.raises(InputError, match=message):
+        check(files("mat", lambda path, _: savemat(path, {"signal": signal})))
+
+
+@pytest.mark.parametrize("name", ["v{}", "v[{}]", "t{}_v"])
+def test_numbered_columns_that_pandas_has_sorted_as_text(tmp_path, name):
+    table = pd.DataFrame(CUBE[:, 0]).rename(columns=name.format).sort_index(axis="columns")
+    table.assign(label=LABELS).to_csv(tmp_path / "clips.csv")
+    with pytest.warns(BncWarning, match="took column 'Unnamed: 0' as --recording"):
+        check(tmp_path / "clips.csv", STEPS[:, :1], reading={}, window=80, clips=True)
+
+
+@pytest.mark.parametrize("kind", ["classLabel true low middle high", "targetLabel true"])
+def test_a_ts_file(save, kind):
     rows = [[*(",".join(map(str, each)) for each in clip), y] for clip, y in zip(CUBE, LABELS, strict=True)]
-    path = save("#tones\n@classLabel true low middle high\n@data\n" + lines(rows, ":"), "tones.ts")
+    path = save(f"#tones\n@{kind}\n@data\n" + lines(rows, ":"), "tones.ts")
     check(path, reading={}, window=80, clips=True)
     with pytest.raises(InputError, match=r"holds recordings.*--window"):
         read_dataset(path)
@@ -150,7 +192,97 @@ def test_names_that_no_row_fills(files, after):
 
 def test_a_row_that_is_cut_short_is_still_refused(files):
     with pytest.raises(InputError, match="row 82 has 1 cells"):
-        check(files("csv", lambda _, steps: "CH1,CH2,Start\n" + lines(steps) + "7\n"))
+        check(files("csv", lambda _, steps: "CH1,CH2,Start\n" + lines(steps) + "7\n8,9\n"))
+
+
+def test_a_capture_may_start_and_stop_within_a_line(files):
+    paths = files("txt", lambda _, steps: "48\n" + lines(steps) + "20")
+    with pytest.warns(BncWarning, match="skipped row (1|82) of .*no whole step"):
+        check(paths, reading={**BY_FILE, "header_row": 0})
+
+
+def timed(steps, interval=0.004):
+    return [[f"{interval * index - 0.1:.6e}", *step] for index, step in enumerate(steps)]
+
+
+def beside_settings(rows):
+    settings = [["Record Length", 80], ["Sample Interval", 0.004], ["Source", "CH1"], *[["", ""]] * len(rows)]
+    return lines([*setting, "", *row] for setting, row in zip(settings, rows, strict=False))
+
+
+@pytest.mark.parametrize(
+    ("write", "names"),
+    [
+        (lambda steps: "x-axis,1,2\nsecond,Volt,Volt\n" + lines(timed(steps)), ["1", "2"]),
+        (lambda steps: "Time,A,B\r\r\n(ms),(V),(V)\r\r\n" + lines(timed(steps, 4)), ["A", "B"]),
+        (lambda steps: "Model,X1\nProbe,10,10\nUnits,V,V\nTime (s),A,B\n" + lines(timed(steps)), ["A", "B"]),
+        (lambda steps: "; log\n; Channels: A, B, C\nTime (s),A,B\n" + lines(timed(steps)), ["A", "B"]),
+        (lambda steps: beside_settings(timed(steps)), ["ch0", "ch1"]),
+        (lambda steps: beside_settings([["Source", *"AB"], ["Second", *"VV"], *timed(steps)]), ["A", "B"]),
+        (
+            lambda steps: (
+                "X,A,B,Start,Increment,\nSequence,Volt,Volt,-1e-1,4e-3\n"
+                + lines(([index, *step] for index, step in enumerate(steps)), after=",")
+            ),
+            ["A", "B"],
+        ),
+    ],
+)
+def test_oscilloscopes(files, write, names):
+    warnings.filterwarnings("ignore", "(skipped|took) row")
+    layout = check(files("csv", lambda _, steps: write(steps)))
+    assert (layout.names, layout.framing.rate) == (names, 250)
+
+
+@pytest.mark.parametrize(("interval", "rate"), [(0.004, 250), (1, None)])
+def test_labview_with_a_header_for_each_segment(files, interval, rate):
+    def write(_, steps):
+        head = [[], ["Channels", 2], ["Delta_X", interval], ["***End_of_Header***"], ["X_Value", "a", "b"]]
+        rows = [[interval * index, *step] for index, step in enumerate(steps)]
+        return lines([["LabVIEW Measurement", ""], *head, *rows[:40], *head, *rows[40:]], "\t")
+
+    assert check(files("lvm", write)).framing.rate == rate
+
+
+@pytest.mark.parametrize("above", ["a b\n", "# a b\n", "# take 1, raw\n# a b\n"])
+def test_steps_with_spaces_between_their_cells(files, above):
+    assert check(files("txt", lambda _, steps: above + lines(steps, " "))).names == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "stamp", ["[Mon May 06 10:15:00.020 2024] ", "[12.020000 0.020000] ", "10:15:00.020 "]
+)
+def test_other_terminals_stamps(files, stamp):
+    check(files("txt", lambda _, steps: lines(steps, before=stamp)), reading={**BY_FILE, "header_row": 0})
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        datetime.isoformat,
+        lambda time: f"{time:%H:%M:%S:%f}"[:-3],
+        lambda time: f"[{time:%X.%f}]",
+        lambda time: f"{time:%X.%f} +0200",
+    ],
+)
+def test_spellings_of_a_column_of_times(files, spell):
+    times = [spell(datetime(2024, 5, 6, 10) + timedelta(milliseconds=20 * index)) for index in range(80)]
+    paths = files("csv", lambda _, steps: "time,a,b\n" + lines(zip(times, *steps.T, strict=True)))
+    assert check(paths).framing.rate == 50
+
+
+def test_unnamed_stamps_in_bursts_are_no_channel(files):
+    paths = files(
+        "txt", lambda _, steps: lines([7 * at, *step, at // 4 * 80] for at, step in enumerate(steps))
+    )
+    with pytest.warns(BncWarning, match="'x[03]', which rises like a time stamp"):
+        assert check(paths, reading={**BY_FILE, "header_row": 0}).names == ["x1", "x2"]
+
+
+def test_a_folder_of_unread_files_names_their_conversion(files, tmp_path):
+    files("cbor", lambda _, steps: "\xa3")
+    with pytest.raises(InputError, match="Convert it to JSON"):
+        check(tmp_path)
 
 
 @pytest.mark.parametrize("above", ["%Board 2\n%Rate = 250 Hz, 2 channels, raw\n", "# log\n\n", "// 1, 2\n"])

@@ -148,3 +148,29 @@ def test_a_model_needs_all_its_sensors(takes):
     with pytest.raises(InputError, match="lacks the model's columns"):
         read_rows(folder / "run/acc.csv", layout)
     assert segments_of(sorted(folder.glob("*/acc.csv")), reading=BY_FILE).layout.names == ["x"]
+
+
+def test_every_step_of_a_burst_is_held(takes):
+    folder = takes(sensors={"acc": FAST, "gyro": FAST}, stamp=lambda times: times // 50 * 50)
+    assert segments_of(folder, reading=BY_FILE).recordings.codes.T.tolist() == [value(FAST).tolist() * 2] * 2
+
+
+def test_a_sensor_that_both_the_folder_and_the_file_name(takes):
+    check(takes("{sensor}/{label}_{sensor}.csv"))
+
+
+def test_names_that_hold_each_sensors_rate(takes):
+    check(takes("{label}/board_{sensor}.csv", {"acc_100.0Hz": FAST, "gyro_12.5Hz": SLOW}))
+
+
+def test_a_phones_description_of_itself_is_no_recording(takes, save):
+    save("property,value\nbuild,10\n", "run/meta/device.csv")
+    save("event,experiment time\nSTART,0\nPAUSE,2\n", "run/meta/time.csv")
+    check(takes())
+
+
+def test_files_at_different_rates_may_be_sensors(takes):
+    with pytest.raises(InputError, match="pass --join filename"):
+        segments_of(
+            takes(sensors={"wrist": FAST, "ankle": FAST[::2]}), reading={**BY_FILE, "label": "folder"}
+        )

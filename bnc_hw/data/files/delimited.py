@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -25,7 +26,7 @@ from bnc_hw.data.files.sheets import (
     without_blank_rows,
 )
 from bnc_hw.data.names import listed, tidy
-from bnc_hw.errors import InputError
+from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model import limits
 from bnc_hw.model.columns import CODE_WITH_E
 
@@ -36,16 +37,26 @@ _FINAL_SEMICOLON = re.compile(r";[ \t]*(?=[\r\n]|\Z)")
 
 
 def read_delimited(
-    path: Path, dialect: Dialect, text_columns: TextColumns, known_names: Sequence[str]
+    path: Path,
+    dialect: Dialect,
+    text_columns: TextColumns,
+    known_names: Sequence[str],
+    settings: re.Pattern[str] | None = None,
 ) -> Sheet:
+    """`settings` matches what an instrument writes among or beside its rows, within one line."""
     lines = _first_lines(path, dialect)
     clutter = []  # what is no part of any cell
-    if delimiters.starts_rows_with_stamps(lines):
-        clutter.append(delimiters.MONITOR_STAMP)
-        lines = [delimiters.MONITOR_STAMP.sub("", line) for line in lines]
+    if settings:
+        clutter.append(settings)
+        above = dialect.header_row or 0
+        lines[above:] = [settings.sub("", line) for line in lines[above:]]
+    if stamp := delimiters.monitor_stamp(lines, dialect.of_stream and dialect.delimiter in (None, ",")):
+        clutter.append(stamp)
+        lines = [stamp.sub("", line) for line in lines]
     if dialect.delimiter is None:
         delimiters.refuse_other_formats(lines)
-    delimiter = dialect.delimiter or delimiters.find_delimiter(lines)
+    is_spaced = dialect.of_stream and delimiters.are_spaced_numbers(lines)
+    delimiter = dialect.delimiter or (" " if is_spaced else delimiters.find_delimiter(lines))
     if delimiters.ends_rows_in_semicolons(lines, delimiter):
         clutter.append(_FINAL_SEMICOLON)
         lines = [_FINAL_SEMICOLON.sub("", line) for line in lines]
@@ -56,6 +67,8 @@ def read_delimited(
         head.append(list(map(clean, row)))
     if delimiter == "\t" and dialect.header_row != 0:
         head = headers.with_spaced_header(head)
+    if delimiter == " " and dialect.header_row != 0:
+        head = [headers.with_joined_hash(row) for row in head]
     names, skipped = column_names(head, dialect, known_names)
     notation = headers.find_notation(head[skipped:], delimiter, dialect.decimal)
     width = max(len(names), *(len(row) for row in head[skipped:]))
@@ -67,9 +80,9 @@ def read_delimited(
                 text = io.StringIO(pattern.sub("", text.read()), newline="")
             yield text
 
-    def check_row_lengths(allowed: range) -> None:
+    def check_row_lengths(allowed: range, may_be_cut: Collection[int] = ()) -> list[int]:
         with rows_text() as text:
-            _check_row_lengths(delimiters.split_lines(text, delimiter), skipped, allowed)
+            return _check_row_lengths(delimiters.split_lines(text, delimiter), skipped, allowed, may_be_cut)
 
     def parse(as_text: set[int]) -> pd.DataFrame:
         with rows_text() as text, warnings.catch_warnings():
@@ -106,9 +119,15 @@ def read_delimited(
     cells = without_blank_rows(cells).astype(dict.fromkeys(codes, "category"))
     if cells[len(names) - 1].hasnans:  # pandas fills up a row that is cut short
         # An instrument's header may end in names of its settings, which no row has.
-        usual = median_low(len(row) for row in head[skipped:] if any(row)) if dialect.short_rows else width
-        check_row_lengths(range(min(usual, len(names)), width + 1))
-    return Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
+        usual = median_low(len(row) for row in head[skipped:] if any(row)) if dialect.of_stream else width
+        # A capture starts and stops in the middle of a line.
+        ends = cells.index[[-1] if dialect.header_row != 0 else [0, -1]] + skipped + 1
+        allowed = range(min(usual, len(names)), width + 1)
+        for number in check_row_lengths(allowed, set(ends) if dialect.of_stream else ()):
+            warnings.warn(f"skipped row {number} of {path}, which is no whole step", BncWarning, stacklevel=2)
+            cells = cells.drop(index=number - skipped - 1)
+    sheet = Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
+    return replace(sheet, last_heading=next((row for row in reversed(head[:skipped]) if any(row)), ()))
 
 
 def _first_lines(path: Path, dialect: Dialect) -> list[str]:
@@ -124,10 +143,17 @@ def _first_lines(path: Path, dialect: Dialect) -> list[str]:
     return lines
 
 
-def _check_row_lengths(rows: Iterator[delimiters.Row], skipped: int, allowed: range) -> None:
+def _check_row_lengths(
+    rows: Iterator[delimiters.Row], skipped: int, allowed: range, may_be_cut: Collection[int]
+) -> list[int]:
+    """Returns the numbers of the rows that are cut short, and may be."""
+    cut = []
     try:
         for number, row in islice(enumerate(rows, start=1), skipped, None):
             if len(row) not in allowed and any(cell.strip() for cell in row):
+                if number in may_be_cut and len(row) < allowed.start:
+                    cut.append(number)
+                    continue
                 if row[0].startswith("#"):
                     raise InputError(f"row {number} is a comment among the data, {row[0]!r:.60}: delete it")
                 expected = allowed.start if len(row) < allowed.start else allowed[-1]
@@ -137,6 +163,7 @@ def _check_row_lengths(rows: Iterator[delimiters.Row], skipped: int, allowed: ra
                 )
     except csv.Error as error:
         raise InputError(f"a quotation mark is never closed: {error}") from error
+    return cut
 
 
 def _refuse_swallowed_rows(cells: pd.DataFrame, delimiter: str, width: int, skipped: int) -> None:

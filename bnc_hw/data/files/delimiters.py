@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from bnc_hw.data.cells import Notation
+from bnc_hw.data.cells import Notation, looks_numeric
 from bnc_hw.errors import InputError
 
 Row = list[str]
@@ -14,7 +14,13 @@ _DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas 
 
 # As in "10:15:00.020 -> " of Arduino's IDE, "10:15:00.020 > " of PlatformIO, and "[10:15:00.020] " of others.
 _TIME = r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d([.:]\d+)?"
-MONITOR_STAMP = re.compile(rf"(?<![^\r\n])({_TIME} -?>|\[{_TIME}\](?![,;\t|])) ?")
+_MONITOR_STAMP = re.compile(rf"(?<![^\r\n])({_TIME} -?>|\[{_TIME}\](?![,;\t|])) ?")
+# Before a stream's steps, any date or seconds in brackets are one too, and so is a bare time before cells
+# with commas. After a tab, a single comma could be a decimal mark.
+_BRACKETED = r"\[[\w :./-]*\d[:.]\d\d[\w :./-]*\]"
+_LOOSE_STAMP = re.compile(
+    rf"(?<![^\r\n])({_BRACKETED} |({_BRACKETED}|{_TIME})( (?=[^\s,;]+,)|\t(?=([^\t\r\n,]+,){{2}})))"
+)
 
 _JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{]|[\[{]\s*$)')
 _NETWORK_START = re.compile(r"\s*(//|/\*|%|<\?xml|<BIF|<smile|network\s|net\s*(\{|$)|(variable|node)\s)")
@@ -86,10 +92,22 @@ def _commas_are_in_numbers(lines: Sequence[str], delimiter: str) -> bool:
     return all(any(notation.number(cell) is not None for notation in notations) for cell in cells)
 
 
-def starts_rows_with_stamps(lines: Sequence[str]) -> bool:
-    """Whether a serial monitor has put the time of arrival before most lines."""
+def monitor_stamp(lines: Sequence[str], may_be_loose: bool) -> re.Pattern[str] | None:
+    """The time of arrival, if a serial monitor has put it before most lines."""
     filled = [line for line in lines if line.strip()]
-    return 2 * sum(bool(MONITOR_STAMP.match(line)) for line in filled) > len(filled)
+    if 2 * sum(bool(_MONITOR_STAMP.match(line)) for line in filled) > len(filled):
+        return _MONITOR_STAMP
+    firsts = [line[stamp.end() :].partition(",")[0] for line in filled if (stamp := _LOOSE_STAMP.match(line))]
+    # A time zone, or AM and PM, would hardly change.
+    return _LOOSE_STAMP if may_be_loose and 2 * len(firsts) > len(filled) and len(set(firsts)) > 2 else None
+
+
+def are_spaced_numbers(lines: Sequence[str]) -> bool:
+    """Whether the later lines, which are below any comments, hold numbers with only spaces between them."""
+    later = [line for line in lines[len(lines) // 2 :] if line.strip()]
+    if not later or any(mark in line for line in later for mark in _DELIMITERS):
+        return False
+    return 2 * sum(sum(map(looks_numeric, line.split()[:4])) > 1 for line in later) > len(later)
 
 
 def ends_rows_in_semicolons(lines: Sequence[str], delimiter: str) -> bool:

@@ -19,7 +19,7 @@ from bnc_hw.data.files.delimited import TextColumns
 from bnc_hw.data.files.instruments import is_edge_impulse
 from bnc_hw.data.files.ranges import ranges_file
 from bnc_hw.data.files.sheets import Dialect, Sheet
-from bnc_hw.data.files.sources import format_suffix, read_sheet
+from bnc_hw.data.files.sources import conversion, format_suffix, read_sheet
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, matching, without
 from bnc_hw.errors import BncWarning, InputError, flag
 from bnc_hw.model import Layout
@@ -87,7 +87,7 @@ def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         folders[:] = [
-            name for name in folders if not _HIDDEN.fullmatch(name) and not _is_ours(Path(parent, name))
+            name for name in folders if not _HIDDEN.fullmatch(name) and not _holds_no_data(Path(parent, name))
         ]
         found += [Path(parent, name) for name in names if not _HIDDEN.fullmatch(name)]
     found.sort(key=lambda file: ([_natural_key(part) for part in file.parts], file.parts))
@@ -106,7 +106,7 @@ def own_split(data: Any) -> tuple[Any, Path | None]:
         return data, None
     folder = paths[0]
     parts = sorted(each for each in folder.iterdir() if each.is_dir() and not _HIDDEN.fullmatch(each.name))
-    parts = [each for each in parts if not _is_ours(each)]
+    parts = [each for each in parts if not _holds_no_data(each)]
     tests = [each for each in parts if each.name.casefold().startswith("test")]
     is_split = len(tests) == 1 < len(parts) and all(SPLIT_NAME.fullmatch(each.name) for each in parts)
     if not is_split:
@@ -119,16 +119,18 @@ def own_split(data: Any) -> tuple[Any, Path | None]:
     return [each for each in parts if each not in tests], tests[0]
 
 
-def _is_ours(folder: Path) -> bool:
-    """Whether a command wrote it, as `compile . -o out` does."""
-    return (folder / "core.json").exists() or (folder / "sweep.json").exists()
+def _holds_no_data(folder: Path) -> bool:
+    """Whether a command wrote it, as `compile . -o out` does, or it is what phyphox says of the phone."""
+    names = ["core.json", "sweep.json", *(["device.csv"] if folder.name == "meta" else [])]
+    return any((folder / name).exists() for name in names)
 
 
 def _data_files(folder: Path) -> list[Path]:
     files, others = folder_contents(folder)
     strays = [file.relative_to(folder).as_posix() for file in others]
     if not files:
-        hint = f", only {listed(strays, 3)}. If those are data, name them one by one" if strays else ""
+        advice = next(filter(None, map(conversion, others)), "If those are data, name them one by one")
+        hint = f", only {listed(strays, 3)}. {advice}" if strays else ""
         raise InputError(f"{folder} holds no data files, such as .csv or .wav{hint}")
     if strays:
         message = (

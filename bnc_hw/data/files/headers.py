@@ -14,11 +14,12 @@ from bnc_hw.errors import BncWarning, InputError
 
 HEAD_ROWS = 200
 _SAMPLE_ROWS = 20  # enough to tell a column of numbers from one of words
+_TIME_UNITS = {"s": 1.0, "sec": 1.0, "second": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 _log = logging.getLogger(__name__)
 
 
-def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
+def find_header(head: Sequence[Row], known_names: Sequence[str], of_stream: bool) -> int:
     """The index of the header: the first row that has a model's `known_names`, or that spans the table."""
     filled = [index for index, row in enumerate(head) if any(row)]
     if not filled:
@@ -39,8 +40,10 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
         header = next(
             (index for index in candidates if _names_numbers(head[index], head[index + 1 :])), header
         )
+    below_settings = _header_below_settings(head, filled, header, width) if of_stream else None
+    header = header if below_settings is None else below_settings
     above = [index for index in filled if index < header]
-    if _is_data(head[header], [head[index] for index in filled if index > header]):
+    if below_settings is None and _is_data(head[header], [head[index] for index in filled if index > header]):
         if above and lacks_first_name(head[above[-1]], head[header:]):
             return above[-1]
         raise InputError(
@@ -55,6 +58,35 @@ def find_header(head: Sequence[Row], known_names: Sequence[str]) -> int:
         kind = "comment" if _is_comment(head[above[0]]) else "title"
         _log.info("skipped the %s in row %d, above the header in row %d", kind, above[0] + 1, header + 1)
     return header
+
+
+def _header_below_settings(head: Sequence[Row], filled: Sequence[int], first: int, width: int) -> int | None:
+    """An instrument's settings may span the table from row `first` on. Its names are above its steps."""
+    later = [head[index] for index in filled[len(filled) // 2 :]]
+    numeric = [index for index in range(width) if _is_numeric_column(later, index)]
+
+    def is_heading(row: Row) -> bool:
+        cells = [row[index] for index in numeric if index < len(row)]
+        return len(cells) < len(numeric) or not all(
+            looks_numeric(c) or is_missing_among_numbers(c) for c in cells
+        )
+
+    above = list(takewhile(lambda index: is_heading(head[index]), filled))
+    if len(above) < 2 or extent(last := head[above[-1]]) < width or any(map(looks_numeric, last)):
+        return None
+    if time_unit(last[0]):  # these are units, and the names above them may be numbers: x-axis, 1, 2
+        header = above[-2]
+    elif first < above[-2] or any(map(looks_numeric, head[first])):
+        header = above[-1]
+    else:
+        return None
+    names = head[header][:width]
+    return header if len(set(names)) == width and not _is_comment(names) else None
+
+
+def time_unit(cell: str) -> float | None:
+    """In seconds, if the cell is one, as Second and (ms) are."""
+    return _TIME_UNITS.get(cell.strip("()[]").casefold().replace("\N{GREEK SMALL LETTER MU}", "u"))
 
 
 def rows_above_numbers(head: Sequence[Row]) -> int:
@@ -91,6 +123,11 @@ def with_spaced_header(head: list[Row]) -> list[Row]:
     return [*head[: first - 1], names, *head[first:]]
 
 
+def with_joined_hash(row: Row) -> Row:
+    """Where spaces separate the cells, the # that numpy.savetxt puts before the names is none."""
+    return [f"# {row[1]}", *row[2:]] if len(row) > 1 and row[0] == "#" else row
+
+
 def lacks_first_name(header: Row, below: Sequence[Row]) -> bool:
     """Whether a header is one short because each row starts with its own name, as R's write.table has it."""
     rows, names = [row for row in below if any(row)], extent(header)
@@ -118,7 +155,7 @@ def holds_units(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _is_comment(row: Row) -> bool:
-    return row[0].startswith("#")
+    return row[0].startswith(("#", "; "))
 
 
 def header_names(row: Row) -> Row:

@@ -1,6 +1,7 @@
-"""Files that state the time between their steps: LabVIEW's .lvm and Edge Impulse's JSON."""
+"""Files that state the time between their steps: LabVIEW's .lvm, oscilloscopes' and Edge Impulse's."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -11,11 +12,14 @@ import numpy as np
 import pandas as pd
 
 from bnc_hw.data.files.delimited import TextColumns, read_delimited
-from bnc_hw.data.files.headers import HEAD_ROWS
+from bnc_hw.data.files.headers import HEAD_ROWS, time_unit
 from bnc_hw.data.files.sheets import Dialect, Sheet, open_text, typed_sheet, with_times
 from bnc_hw.errors import InputError
 
 LABVIEW_SIGNATURE = b"LabVIEW Measurement"
+# Tektronix and Siglent list their settings in three columns, beside the times and the values.
+SCOPE_SIGNATURE = re.compile(rb'"?Record Length"?,[^,\r\n]*,[^,\r\n]*,([^,\r\n]+),[^,\r\n]')
+_SCOPE_SETTINGS = re.compile(r"(?<![^\r\n])([^,\r\n]*,){3}")
 
 
 def read_labview(path: Path, dialect: Dialect, text_columns: TextColumns) -> Sheet:
@@ -34,17 +38,45 @@ def read_labview(path: Path, dialect: Dialect, text_columns: TextColumns) -> She
         decimal=settings.get("Decimal_Separator") or dialect.decimal,
         header_row=header,
         encoding=dialect.encoding or ("cp1252" if "\N{REPLACEMENT CHARACTER}" in "".join(lines) else None),
-        short_rows=True,
+        of_stream=True,
     )
-    sheet = read_delimited(path, dialect, text_columns, ())
+    # By default, each segment has a header of its own. One with other names stays, and is refused.
+    names = re.escape(lines[header - 1]) if lines[header - 1].isascii() else "X_Value"
+    segments = re.compile(rf"(?<![^\r\n])({names}|(?!X_Value)[A-Z*])[^\r\n]*")
+    sheet = read_delimited(path, dialect, text_columns, (), segments)
     times = sheet.cells["X_Value"]
     channels = [name for name in sheet.cells if name != "Comment" and not name.startswith("X_Value")]
     sheet = replace(sheet, cells=sheet.cells[channels])
-    if times.notna().all():
-        return with_times(sheet, times.to_numpy())
     interval = sheet.notation.number(settings.get("Delta_X", ""))
-    # LabVIEW writes 1 for values that have no time.
+    # LabVIEW writes 1 for values that have no time, and counts them.
+    if times.notna().all() and not (interval == 1 and times.isin(range(len(times))).all()):
+        return with_times(sheet, times.to_numpy())
     return with_times(sheet, interval * np.arange(len(times))) if interval and 0 < interval < 1 else sheet
+
+
+def read_scope(path: Path, dialect: Dialect, text_columns: TextColumns, has_names: bool) -> Sheet:
+    dialect = replace(dialect, delimiter=",", header_row=None if has_names else 0, of_stream=True)
+    sheet = read_delimited(path, dialect, text_columns, (), _SCOPE_SETTINGS)
+    if has_names:
+        return sheet
+    names = ["time_s", *(f"ch{index}" for index in range(sheet.cells.shape[1] - 1))]
+    return replace(sheet, cells=sheet.cells.set_axis(names, axis="columns"), named=True)
+
+
+def with_stated_times(sheet: Sheet) -> Sheet:
+    """An oscilloscope's first column is the time. The row of units has its unit, or Rigol's Increment."""
+    names, units = list(sheet.cells), sheet.last_heading
+    if not (sheet.named and names and units) or units[0] == names[0]:
+        return sheet
+    first = sheet.cells[names[0]]
+    increment = dict(zip(names, units, strict=False)).get("Increment")
+    unit = sheet.notation.number(increment) if increment else time_unit(units[0])
+    if not (unit and first.dtype.kind in "iuf" and first.is_monotonic_increasing):
+        return sheet
+    spent = [names[0], *(("Start", "Increment") if increment else ())]
+    return with_times(
+        replace(sheet, cells=sheet.cells.drop(columns=spent, errors="ignore")), first.to_numpy() * unit
+    )
 
 
 def is_edge_impulse(path: Path) -> bool:

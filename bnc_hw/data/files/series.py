@@ -23,7 +23,7 @@ def read_series(path: Path, encoding: str | None) -> Sheet:
                 if "@data" not in settings or settings.get("@timestamps"):
                     raise InputError("a .ts file needs a line @data, and values without time stamps")
                 channels = line.split(":")
-                if settings.get("@classlabel"):
+                if settings.get("@classlabel") or settings.get("@targetlabel"):
                     labels.append(channels.pop().strip())
                 recordings.append(_steps(channels, number))
                 rows.append(number)

@@ -26,7 +26,7 @@ _DELIMITER_WORDS: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " 
 class Dialect:
     """What the user says of a file. None leaves it to the file; a `header_row` of 0 means no header.
 
-    `join`, `channels` and `short_rows` are for a stream. With the last, rows may lack the last names.
+    `join` and `channels` are for a stream. A file `of_stream` has steps of numbers, which settles doubts.
     """
 
     delimiter: str | None = None
@@ -36,7 +36,7 @@ class Dialect:
     sheet: str | None = None
     join: str | None = None
     channels: int | None = None
-    short_rows: bool = False
+    of_stream: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "delimiter", _DELIMITER_WORDS.get(self.delimiter, self.delimiter))
@@ -71,6 +71,7 @@ class Sheet:
     spare_arrays: tuple[str, ...] = ()  # unread ones with a value for each row, in a file without labels
     weighted_rows: tuple[int, ...] = ()
     recordings: NDArray[np.integer] | None = None  # for each row: it changes where a file starts a new one
+    last_heading: Sequence[str] = ()  # in text, the row right above the data: its names, or their units
 
     def place(self, position: int) -> str:
         """Where the user finds a row."""
@@ -131,17 +132,16 @@ def column_names(head: list[Row], dialect: Dialect, known_names: Sequence[str]) 
         skipped = headers.rows_above_numbers(head)
         names = positional_names(max(map(headers.extent, head[skipped:]), default=0))
     else:
-        skipped = dialect.header_row or headers.find_header(head, known_names) + 1
+        skipped = dialect.header_row or headers.find_header(head, known_names, dialect.of_stream) + 1
         row = head[skipped - 1] if skipped <= len(head) else []
         names = headers.header_names(row)[: headers.extent(row)]
         if headers.lacks_first_name(row, head[skipped:]):
             names.insert(0, "")
-        if names and skipped < len(head) and headers.holds_units(head[skipped], head[skipped + 1 :]):
-            message = (
-                f"skipped row {skipped + 1}, which looks like units: {listed(filter(None, head[skipped]))}"
-            )
+        below = next((index for index in range(skipped, len(head)) if any(head[index])), None)
+        if names and below is not None and headers.holds_units(head[below], head[below + 1 :]):
+            message = f"skipped row {below + 1}, which looks like units: {listed(filter(None, head[below]))}"
             warnings.warn(message, BncWarning, stacklevel=2)
-            skipped += 1
+            skipped = below + 1
     if not any(any(row) for row in head[skipped:]):
         raise InputError(f"it has no rows of data below row {skipped}")
     if not names:

@@ -14,7 +14,14 @@ from bnc_hw.data.files.arff import read_arff
 from bnc_hw.data.files.arrays import ArraySheet, read_matlab, read_numpy, table_sheet
 from bnc_hw.data.files.audio import read_wav
 from bnc_hw.data.files.delimited import TextColumns, read_delimited
-from bnc_hw.data.files.instruments import LABVIEW_SIGNATURE, is_edge_impulse, read_edge_impulse, read_labview
+from bnc_hw.data.files.instruments import (
+    LABVIEW_SIGNATURE,
+    SCOPE_SIGNATURE,
+    is_edge_impulse,
+    read_edge_impulse,
+    read_labview,
+    read_scope,
+)
 from bnc_hw.data.files.series import read_series
 from bnc_hw.data.files.sheets import (
     Dialect,
@@ -73,12 +80,14 @@ def read_sheet(
         if suffix in (".npy", ".npz"):
             return read_numpy(path, arrays)
         with path.open("rb") as file:
-            start = file.read(64).removeprefix(BOM_UTF8)
+            start = file.read(128).removeprefix(BOM_UTF8)
         # Other programs give that name to text. Version 4 starts with a small number, and no signature.
         if suffix == ".mat" and (start.startswith(b"MATLAB") or b"\0" in start[:4]):
             return read_matlab(path, arrays)
         if start.startswith(LABVIEW_SIGNATURE):
             return read_labview(path, dialect, text_columns)
+        if dialect.of_stream and (scope := SCOPE_SIGNATURE.match(start)):
+            return read_scope(path, dialect, text_columns, has_names=scope[1].isalpha())
         if is_edge_impulse(path):
             return read_edge_impulse(path)
         if format_suffix(path) == ".ts":
@@ -130,10 +139,16 @@ _READERS = {
 }
 
 
+def conversion(path: Path) -> str | None:
+    """What to do with a file of a known format that is not read."""
+    wanted = _CONVERSIONS.get(suffix := format_suffix(path))
+    return wanted and f"{suffix} files are not read. Convert it to {wanted}"
+
+
 def _not_text(path: Path, encoding: str | None) -> str:
     """The message for bytes that are no text, with the first row that has any."""
-    if format_suffix(path) in _CONVERSIONS:
-        return f"{format_suffix(path)} files are not read. Convert it to {_CONVERSIONS[format_suffix(path)]}"
+    if advice := conversion(path):
+        return advice
     where = "it"
     with suppress(UnicodeError, OSError, EOFError), open_text(path, encoding, errors="replace") as text:
         for number, line in enumerate(iter(lambda: text.readline(limits.LINE.most), ""), start=1):

@@ -64,9 +64,10 @@ def _is_like_training_file(layout: Layout, names: Sequence[str], kept: Sequence[
     """Whether a file has just the places that the model knows, with the columns that training left out."""
     known = {*layout.names, layout.label}
     spare = without(kept, [*layout.names, layout.label])
+    is_as_wide = layout.framing.sensor is not None and layout.framing.sensor.columns == len(names)
     return (
         bool(spare)
         and len(kept) > len(layout.names) + 1
         and set(layout.names) <= set(kept)
-        and (names[-1] in known or layout.label == f"x{len(names)}")
+        and (is_as_wide or names[-1] in known or layout.label == f"x{len(names)}")
     )

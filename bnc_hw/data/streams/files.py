@@ -11,6 +11,7 @@ import pandas as pd
 
 from bnc_hw.data.files.delimited import TextColumns
 from bnc_hw.data.files.folders import DataFiles, naming
+from bnc_hw.data.files.instruments import with_stated_times
 from bnc_hw.data.files.ranges import ranges_file, read_ranges
 from bnc_hw.data.files.sheets import Sheet
 from bnc_hw.data.files.sources import read_sheet
@@ -29,7 +30,7 @@ class StreamFiles(DataFiles):
 
     def __post_init__(self) -> None:
         self.framing = self.layout.framing if self.layout else self.framing
-        self.dialect = replace(self.dialect, short_rows=True)
+        self.dialect = replace(self.dialect, of_stream=True)
         self._rate = self.framing.rate  # or else that at which the first recording is joined
 
     @cached_property
@@ -81,7 +82,7 @@ class StreamFiles(DataFiles):
         channels = self.dialect.channels or len(self.known_names) or None
         signals = partial(signal_sheet, framing=self.framing, channels=channels)
         with naming(path):
-            return read_sheet(path, self.dialect, text_columns, self.known_names, signals)
+            return with_stated_times(read_sheet(path, self.dialect, text_columns, self.known_names, signals))
 
     def _read_sensor(self, path: Path, text_columns: TextColumns) -> Sheet | None:
         """None for a file without rows: a logging app leaves one for each sensor that gave nothing."""

@@ -13,7 +13,7 @@ from bnc_hw.data.cells import Cells
 from bnc_hw.data.files.paths import WILDCARD, path_parts, with_wildcard
 from bnc_hw.data.files.sheets import Sheet, typed_sheet, with_times
 from bnc_hw.data.names import is_group_name, listed, without
-from bnc_hw.data.streams.time_stamps import file_stamps
+from bnc_hw.data.streams.time_stamps import as_dates, file_stamps
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model.stamps import Stamps, same_rate
@@ -26,8 +26,10 @@ _SENSOR_NAME = re.compile(
     r"|gravity|orientation|baro(meter)?|e[cem]g|ppg|imu)([ _-]?uncalibrated)?(?![a-z])",
     re.IGNORECASE,
 )
+_OWN_RATE = re.compile(r"^[ _-][\d.]+ ?hz", re.IGNORECASE)  # as in Gyroscope_50.000Hz
 _PAUSE_STEPS = 10  # of the fastest sensor, and
 _PAUSE = 1.0  # seconds without a value, which end the holding
+_BURSTS = 0.25  # of the steps come right after another, where stamps come in bursts
 _SHARED = 0.8  # of the time that any sensor covers. If all of them share less, it is worth a warning
 
 
@@ -50,23 +52,26 @@ def sensor_files(files: Sequence[Path], join: str | None, channels: Sequence[str
         is_usual = part == "filename" and len(set(filter(_SENSOR_NAME.fullmatch, names))) > 1
         if (is_models or is_usual) and (takes := _takes(files, part, names)):
             return takes
-    return _takes_by_name(files)
+    return _takes_by_name(files, with_folder=False) or _takes_by_name(files, with_folder=True)
 
 
 def _takes(files: Sequence[Path], part: str, sensors: Sequence[str]) -> Takes:
     return _grouped(files, [with_wildcard(file, part) for file in files], sensors)
 
 
-def _takes_by_name(files: Sequence[Path]) -> Takes:
-    """By the last word of each path that is a sensor's usual name."""
+def _takes_by_name(files: Sequence[Path], with_folder: bool) -> Takes:
+    """By the last word of each path that is a sensor's usual name. Its folder may repeat that name."""
     patterns, sensors = [], []
     for path in map(str, files):
         if not (matches := list(_SENSOR_NAME.finditer(path))):
             patterns.append(Path(path))
             sensors.append("")
             continue
-        patterns.append(Path(path[: matches[-1].start()] + WILDCARD + path[matches[-1].end() :]))
         sensors.append(matches[-1][0])
+        rest = _OWN_RATE.sub("", path[matches[-1].end() :])
+        pattern = Path(path[: matches[-1].start()] + WILDCARD + rest)
+        is_repeated = with_folder and pattern.parent.name.casefold() == sensors[-1].casefold()
+        patterns.append(pattern.parent.with_name(WILDCARD) / pattern.name if is_repeated else pattern)
     return _grouped(files, patterns, sensors)
 
 
@@ -93,6 +98,19 @@ class _Log:
         times = self.stamps.times
         usual = self.stamps.intervals(np.array([len(times)]))[0]
         return float(np.ptp(times) / (len(times) - 1) if np.isnan(usual) else usual)
+
+    def sampled_times(self) -> NDArray[np.float64]:
+        """The steps of a burst lie evenly before its last stamp. Otherwise only that step would be held."""
+        times = self.stamps.times
+        interval = self.stamps.intervals(np.array([len(times)]))[0]
+        lasts = np.flatnonzero(np.diff(times, append=np.inf) > interval / 2)
+        if np.isnan(interval) or len(lasts) > (1 - _BURSTS) * len(times):
+            return times
+        sizes = np.diff(lasts, prepend=-1)
+        spacing = np.diff(times[lasts], prepend=-np.inf) / sizes
+        spacing[spacing > 2 * interval] = interval  # after a pause
+        before_last = lasts.repeat(sizes) - np.arange(len(times))
+        return times[lasts].repeat(sizes) - before_last * spacing.repeat(sizes)
 
 
 def joined(
@@ -121,7 +139,7 @@ def joined(
             "time_ms that rises. Add one, or pass --join none if they are separate recordings"
         )
     units = _units(logs, rate)
-    times = {sensor: log.stamps.times * units[sensor] for sensor, log in logs.items()}
+    times = {sensor: log.sampled_times() * units[sensor] for sensor, log in logs.items()}
     fastest = min(logs, key=lambda sensor: logs[sensor].interval * units[sensor])
     own_rate = float(f"{1 / (logs[fastest].interval * units[fastest]):.3g}")
     rate = rate or own_rate
@@ -192,10 +210,9 @@ def _log(file: Path, table: pd.DataFrame, found: Sequence[Stamps]) -> _Log | Non
 def _absolute(stamps: Stamps, table: pd.DataFrame) -> Stamps:
     """`Stamps` count dates from the first one."""
     column = table[stamps.name]
-    if pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.is_numeric_dtype(column) or (dates := as_dates(column.iloc[:1])) is None:
         return stamps
-    first = pd.to_datetime(str(column.iloc[0]), utc=True).timestamp()
-    return Stamps(stamps.name, stamps.times + first, stamps.unit)
+    return Stamps(stamps.name, stamps.times + dates.iloc[0].timestamp(), stamps.unit)
 
 
 def _units(logs: Mapping[str, _Log], rate: float | None) -> dict[str, float]:

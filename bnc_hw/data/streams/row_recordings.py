@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from bnc_hw.data.files.sheets import Sheet
-from bnc_hw.data.names import NameFinder, without
+from bnc_hw.data.names import NameFinder, is_id_name, without
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
 from bnc_hw.model.recordings import Framing
 
 Channels = dict[str, list[str]]  # each channel's columns, in the order of its steps
 
-_NUMBERED = re.compile(r"(.*?)[ _.-]?\d+")
+_NUMBERED = re.compile(r"(.*?)[ _.-]?[\[(]?(\d+)[\])]?(\D*)")  # ax_0, ax[0] or t0_ax
 _SPARE_COLUMNS = 8  # such as time stamps and counters, which are left out later
 
 
@@ -61,8 +61,11 @@ def _by_name(names: Sequence[str]) -> Channels:
     """ax_0, ay_0, ax_1 and ay_1 are two steps of ax and ay. A name without a number is no step."""
     channels: Channels = {}
     for name in names:
-        if match := _NUMBERED.fullmatch(name):
-            channels.setdefault(match[1], []).append(name)
+        if (match := _NUMBERED.fullmatch(name)) and not is_id_name(name):
+            channels.setdefault(match[1] + match[3], []).append(name)
+    for columns in channels.values():
+        if columns == sorted(columns):  # as text, which puts ax_10 before ax_2
+            columns.sort(key=lambda name: int(re.findall(r"\d+", name)[-1]))
     return channels
 
 

@@ -19,6 +19,7 @@ from bnc_hw.model import limits
 from bnc_hw.model.recordings import Framing
 
 _RATE_NAME = re.compile(r"fs|sr|(sampl(e|ing)_?)?rate|sampl(e|ing)_?freq(uency)?", re.IGNORECASE)
+_LABEL_NAME = re.compile(rf"({'|'.join(LABEL_NAMES)})(_?(train|test))?")
 _NUMBERED_NAME = re.compile(
     r"X\d+_(\w+)_time"
 )  # the bearing data of CWRU has each file's number in its names
@@ -28,8 +29,12 @@ def signal_sheet(
     path: Path, arrays: Mapping[str, NDArray[Any]], framing: Framing, channels: int | None
 ) -> Sheet:
     """A row for each step. `channels` is their number, if the user or a model tells it."""
-    rates = [float(each.item()) for name, each in arrays.items() if _is_rate(name, each)]
-    signals = {name: each for name, each in arrays.items() if each.size > 1}
+    # Beside a rate of sampling, a bare `rate` is something else, such as the shaft's.
+    by_name = sorted(arrays, key=lambda name: name.casefold() == "rate")
+    rates = [float(arrays[name].item()) for name in by_name if _is_rate(name, arrays[name])]
+    signals = _as_inputs_and_labels(
+        {name: _signal(name, each) for name, each in arrays.items() if each.size > 1}
+    )
     if _is_clips(signals):
         return _clip_sheet(path, signals, channels, rates)
     if len(cubes := [name for name, each in signals.items() if each.ndim > 2]) > 1:
@@ -37,11 +42,44 @@ def signal_sheet(
     signals = {"X" if name in cubes else name: each for name, each in signals.items()}
     is_axis = "z" in map(str.lower, signals)  # x and y are then no inputs and labels
     if len(signals) == 1 or cubes or (not is_axis and any(name in signals for name in INPUT_NAMES)):
-        inputs, labels, spare = inputs_and_labels(path, signals)
+        groups = _groups(signals) if cubes else {}
+        inputs, labels, spare = inputs_and_labels(
+            path, {name: signals[name] for name in without(signals, groups)}
+        )
         sheet = replace(_one_array(inputs, labels, framing, channels), spare_arrays=tuple(spare))
+        for name, each in groups.items():
+            sheet.cells.insert(0, name, each[sheet.recordings])
+            sheet = replace(sheet, named=True)
     else:
         sheet = _named_signals(path, signals)
     return with_times(sheet, np.arange(len(sheet.cells)) / rates[0]) if rates else sheet
+
+
+def _signal(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} holds complex numbers. Save their real and imaginary parts as two channels")
+    return array.ravel() if array.ndim == 2 and 1 in array.shape else array  # MATLAB has no flat arrays
+
+
+def _as_inputs_and_labels(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """One array of recordings is X, and their labels are y, whatever their names and the recordings' axis."""
+    inputs = [name for name, each in arrays.items() if each.ndim > 1]
+    labels = [name for name, each in arrays.items() if each.ndim == 1 and _LABEL_NAME.fullmatch(name)]
+    if len(inputs) != 1 or len(labels) != 1:
+        return arrays
+    X, y = arrays[inputs[0]], arrays[labels[0]]
+    if X.ndim == 3 and len(X) != len(y) == X.shape[2]:  # MATLAB has them last
+        X = np.moveaxis(X, 2, 0)
+    # Labels that all differ may name the channels.
+    is_wide = X.shape[1] > limits.CHANNELS.most and len(pd.unique(y)) < len(y)
+    if len(X) != len(y) or not (X.ndim == 3 or is_wide):
+        return arrays
+    return {"X": X, "y": y} | {name: arrays[name] for name in without(arrays, [*inputs, *labels])}
+
+
+def _groups(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Those that are named like `subject`, and have a value for each recording in X."""
+    return {name: arrays[name] for name in group_names(arrays) if arrays[name].shape == arrays["X"].shape[:1]}
 
 
 def _is_clips(arrays: Mapping[str, NDArray[Any]]) -> bool:
@@ -60,7 +98,7 @@ def _clip_sheet(
 ) -> Sheet:
     """An array `names` spells the numbers in y, and one named like `subject` gives each clip's group."""
     X, y = arrays["X"], arrays["y"]
-    groups = {name: arrays[name] for name in group_names(arrays) if arrays[name].shape == X.shape[:1]}
+    groups = _groups(arrays)
     has_names = "names" in arrays and y.dtype.kind in "iu" and 0 <= y.min() <= y.max() < arrays["names"].size
     used = {name: arrays[name] for name in without(arrays, [*groups, "names"] if has_names else groups)}
     labels = inputs_and_labels(path, used)[1]
@@ -82,14 +120,18 @@ def _is_rate(name: str, array: NDArray[Any]) -> bool:
 
 
 def _one_array(array: NDArray[Any], labels: Any, framing: Framing, channels: int | None) -> Sheet:
+    if array.dtype == object and any(np.ndim(cell) for cell in array.flat):
+        raise InputError("it holds a cell array of signals. Save each recording in a file of its own")
     if array.ndim == 3:
         if _swapped(array.shape[2], array.shape[1], framing, channels):
             array = array.transpose(0, 2, 1)
-        count, channels, steps = array.shape
+        _, channels, steps = array.shape
         sheet = array_sheet(
             array.transpose(0, 2, 1).reshape(-1, channels), None if labels is None else labels.repeat(steps)
         )
-        return replace(sheet, recordings=np.arange(count).repeat(steps))
+        filled = ~pd.isna(array).all(axis=1)
+        within = np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1]  # short recordings are padded
+        return replace(sheet, cells=sheet.cells[within.ravel()], recordings=np.nonzero(within)[0])
     if array.dtype.names:
         return array_sheet(array, labels)
     if array.ndim == 1 or labels is not None or array.ndim > 3:

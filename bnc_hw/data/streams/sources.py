@@ -44,7 +44,13 @@ def with_measured_rate(framing: Framing, steps: Dataset, stamps: Stamps | None, 
         check_rate(stamps, lengths, names, rate=framing.rate, interval=None, owner="--rate says")
         rate = None if stamps.unit is None else float(f"{1 / (interval * stamps.unit):.4g}")
         other = recording_name(int(np.nanargmin(np.abs(stamps.intervals(lengths) - interval))), names)
-        check_rate(stamps, lengths, names, rate=rate, interval=interval, owner=f"{other} has")
+        try:
+            check_rate(stamps, lengths, names, rate=rate, interval=interval, owner=f"{other} has")
+        except InputError as error:
+            hint = (
+                ". If the files are a stream's sensors, pass --join filename, or another part of their paths"
+            )
+            raise InputError(f"{error}{hint if names else ''}") from error
         if framing.rate is None and rate is not None and rate <= MAX_STAMPED_RATE:
             framing = replace(framing, rate=rate)
     warn_of_gaps(stamps, lengths)

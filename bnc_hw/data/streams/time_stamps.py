@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from bnc_hw.errors import BncWarning
 from bnc_hw.model.stamps import TIME_NAME, Stamps
 
 _FEW_STEPS = 100  # fewer may all rise by chance
+_FEW_BURSTS = 32
+_EVEN = 4  # the longest burst of steps with one stamp, over their mean
 
 
 def time_stamps(steps: pd.DataFrame, lengths: NDArray[np.intp], keep: Collection[str]) -> list[Stamps]:
@@ -26,14 +29,23 @@ def time_stamps(steps: pd.DataFrame, lengths: NDArray[np.intp], keep: Collection
             if "time" not in name.casefold() and np.mean(changes > 0) < 0.5:
                 warn(f"left out column {name!r} as a time stamp. If it is a channel, pass {keep_flag(name)}")
             named.append(stamps)
-        elif len(changes) >= _FEW_STEPS and (changes > 0).all():
+        elif _always_rises(changes):
             warn(
                 f"left out column {name!r}, which rises like a time stamp. "
                 f"If it is a channel, pass {keep_flag(name)}"
             )
             rising.append(stamps)
     # The first tells the most: a time in a known unit, before any time, before a count of the rows.
-    return sorted(named, key=lambda stamps: (stamps.counts_steps, stamps.unit is None)) + rising
+    named.sort(key=lambda stamps: stamps.unit is None)
+    return sorted(named + rising, key=lambda stamps: stamps.counts_steps)
+
+
+def _always_rises(changes: NDArray[np.float64]) -> bool:
+    """At every step, or from each burst of steps to the next, but never after a long rest."""
+    rises = np.flatnonzero(changes > 0)
+    if len(changes) < _FEW_STEPS or len(rises) < _FEW_BURSTS or not (changes >= 0).all():
+        return False
+    return bool(np.diff(rises, prepend=-1, append=len(changes)).max() <= _EVEN * len(changes) / len(rises))
 
 
 def file_stamps(steps: pd.DataFrame) -> list[Stamps]:
@@ -61,12 +73,19 @@ def warn_of_gaps(stamps: Stamps, lengths: NDArray[np.intp]) -> None:
 def as_stamps(column: pd.Series) -> Stamps | None:
     if pd.api.types.is_numeric_dtype(column):
         return Stamps.of(str(column.name), column.to_numpy(dtype=np.float64, na_value=np.nan))
+    dates = as_dates(column)
+    return None if dates is None else Stamps.of(str(column.name), dates)
+
+
+def as_dates(column: pd.Series) -> pd.Series | None:
+    # Some loggers write [10:15:00.020] or 10:15:00:020, and Python leaves out a fraction that is zero.
+    text = column.astype(str).str.strip("[]").str.replace(r"(:\d\d:\d\d):", r"\1.", regex=True)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns when it has to guess the format
-        try:
-            return Stamps.of(str(column.name), pd.to_datetime(column.astype(str), utc=True))
-        except (ValueError, OverflowError):
-            return None
+        for form in None, "ISO8601":
+            with suppress(ValueError, OverflowError):
+                return pd.to_datetime(text, utc=True, format=form)
+    return None
 
 
 def step_changes(values: NDArray[np.float64], lengths: NDArray[np.intp]) -> NDArray[np.float64]:
