@@ -34,6 +34,15 @@ class Dataset:
     recordings: NDArray[np.integer] | None = None  # changes where a file starts a new recording
     dropped: frozenset[str] = frozenset()  # the columns that --drop left out
     spare: pd.DataFrame | None = None  # for a model: the files' other columns, as they were read
+    file: str | None = None  # where there is only one
+
+    def place(self, position: int) -> str:
+        """Where the user finds a row."""
+        if self.row_numbers is None:
+            return f"data row {position + 1}"
+        return (
+            f"row {self.row_numbers[position]} of {self.file if self.files is None else self.files[position]}"
+        )
 
     def take(self, rows: Any) -> Self:
         """The rows at these positions, with all that is known of each."""

@@ -13,6 +13,8 @@ from bnc_hw.errors import BncWarning, InputError
 from bnc_hw.model.columns import folded
 from bnc_hw.shell import command_line
 
+NUMBER_AT_EACH_STEP = "A channel needs a number at every step: write one there, or remove the step"
+
 _FEW_ROWS = 10
 _FEW_QUANTITIES = 5  # fewer are likelier settings than measurements
 _MANY_QUANTITIES = 20  # more are no list of settings or ranges
@@ -26,7 +28,9 @@ def keep_flag(name: str) -> str:
     return command_line("--keep", name)
 
 
-def stray_word(name: str, word: object, place: str, *, or_categories: bool = False) -> str:
+def stray_word(
+    name: str, word: object, place: str, *, or_categories: bool = False, of_stream: bool = False
+) -> str:
     """The message for a cell that is no number in a column of numbers."""
     if re.search(r"\d\D\d", str(word)) and any(
         Notation(mark, thousands=True).number(word) is not None for mark in ".,"
@@ -34,6 +38,8 @@ def stray_word(name: str, word: object, place: str, *, or_categories: bool = Fal
         remedy = (
             "Name the decimal mark with --decimal '.' or --decimal ','; the other may then group thousands"
         )
+    elif of_stream:
+        remedy = NUMBER_AT_EACH_STEP
     else:
         remedy = "Write a plain number there, or leave the cell empty for a missing value"
     if or_categories:

@@ -4,6 +4,7 @@ import json
 import warnings
 from datetime import datetime, timedelta
 
+import cbor2
 import numpy as np
 import pandas as pd
 import pytest
@@ -280,8 +281,8 @@ def test_unnamed_stamps_in_bursts_are_no_channel(files):
 
 
 def test_a_folder_of_unread_files_names_their_conversion(files, tmp_path):
-    files("cbor", lambda _, steps: "\xa3")
-    with pytest.raises(InputError, match="Convert it to JSON"):
+    files("tdms", lambda _, steps: "\xa3")
+    with pytest.raises(InputError, match="Convert it to CSV"):
         check(tmp_path)
 
 
@@ -320,6 +321,90 @@ def edge_impulse(steps):
 def test_edge_impulse_json(files):
     layout = check(files("json", lambda _, steps: edge_impulse(steps)))
     assert (layout.names, layout.framing.rate) == (["accX", "accY"], 62.5)
+
+
+def test_edge_impulse_cbor(files, tmp_path):
+    def write(path, steps):
+        # A device streams its values into an array that has no stated length.
+        head = cbor2.dumps(json.loads(edge_impulse(steps[:0])))[:-1]
+        path.write_bytes(head + b"\x9f" + b"".join(map(cbor2.dumps, steps.tolist())) + b"\xff")
+
+    layout = check(files("cbor", write))
+    assert len(segments_of(tmp_path, reading=BY_FILE).recordings) == 6
+    assert (layout.names, layout.framing.rate) == (["accX", "accY"], 62.5)
+
+
+@pytest.mark.parametrize("line", ["ax:{},ay:{}\n", "ax:{} ay:{} \r\n", "10:15:00.020 -> ax: {}\tay: {}\n"])
+@pytest.mark.parametrize("reading", [BY_FILE, {**BY_FILE, "header_row": 0}])
+def test_lines_for_the_serial_plotter(files, line, reading):
+    paths = files("txt", lambda _, steps: "".join(line.format(*step) for step in steps))
+    assert check(paths, reading=reading).names == ["ax", "ay"]
+
+
+def test_plotted_lines_with_other_names(files):
+    def plotted(steps):
+        return "".join(f"ax:{x},ay:{y}\n" for x, y in steps)
+
+    with pytest.warns(BncWarning, match=r"skipped row 1 of .*\(3 in all"):
+        check(files("txt", lambda _, steps: "ready\nx:1,ay:2\n" + plotted(steps) + "ax:1"))
+    with pytest.raises(InputError, match="row 81 does not name just 'ax', 'ay'"):
+        check(files("txt", lambda _, steps: plotted(steps) + "gx:1,gy:2\n" + plotted(steps)))
+
+
+@pytest.mark.parametrize("header", ["ecg", "# ecg"])
+def test_a_comment_that_starts_with_the_only_name(files, header):
+    check(files("csv", lambda _, steps: f"# ecg, raw\n{header}\n" + lines(steps[:, :1])), STEPS[:, :1])
+
+
+def test_whole_numbers_whose_label_could_be_at_either_end(save):
+    rows = [[index % 2, *clip[0]] for index, clip in enumerate(CUBE)]
+    clips = {"window": 80, "clips": True}
+    with pytest.raises(InputError, match=r"UCR archive.*--label x0 or --label x80"):
+        segments_of(save(lines(rows)), reading={"header_row": 0}, **clips)
+    first = segments_of(save(lines(rows)), reading={"header_row": 0, "label": "x0"}, **clips)
+    last = segments_of(save(lines(row[::-1] for row in rows)), reading={"header_row": 0}, **clips)
+    assert first.layout.classes == last.layout.classes == (0, 1)
+
+
+@pytest.mark.parametrize("short", [0, 3, 5])
+def test_a_short_recording_in_a_row_is_no_cut_step(save, short):
+    rows = [[LABELS[index], *clip[0, : 70 if index == short else 80]] for index, clip in enumerate(CUBE)]
+    with pytest.raises(InputError, match=f"differ in length: row {short + 1} has 71 cells.*NaN"):
+        check(save(lines(rows)), reading={"header_row": 0, "label": "x0"}, window=80, clips=True)
+
+
+def test_an_array_of_recordings_with_a_label_for_each_step(tmp_path):
+    np.savez(tmp_path / "clips.npz", X=CUBE, y=LABELS.repeat(80).reshape(6, 80))
+    with pytest.raises(InputError, match="y has a label for each step"):
+        check(tmp_path / "clips.npz", reading={})
+
+
+def test_steps_named_by_their_times_keep_their_order(tmp_path):
+    table = pd.DataFrame(CUBE[:, 0]).rename(columns=lambda index: f"t{index / 200}")
+    table.assign(label=LABELS).to_csv(tmp_path / "clips.csv", index=False)
+    check(tmp_path / "clips.csv", STEPS[:, :1], reading={}, window=80, clips=True)
+
+
+def test_a_lone_name_with_a_number_inside_is_no_step(tmp_path):
+    table = pd.DataFrame(CUBE[:, 0]).add_prefix("v").assign(temp1_c=20, label=LABELS)
+    table.to_csv(tmp_path / "clips.csv", index=False)
+    check(tmp_path / "clips.csv", np.c_[STEPS[:, 0], [20] * 480], reading={}, window=80, clips=True)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("", r"has a gap in row 5 of .*low_0\.csv"), ("ovf", r"row 5 of .*low_0\.csv has 'ovf'. A channel")],
+)
+@pytest.mark.parametrize("count", [1, 6])
+def test_a_step_without_a_number_is_named_by_file_and_row(files, cell, message, count):
+    def write(_, steps):
+        rows = [[*step, "ab"[index // 40]] for index, step in enumerate(steps)]
+        rows[3][1] = cell
+        return "x,y,label\n" + lines(rows)
+
+    with pytest.raises(InputError, match=message) as error:
+        segments_of(files("csv", write)[:count], reading={"categorical": ()})
+    assert "--categorical" not in str(error.value)
 
 
 def test_an_export_has_its_own_labels_and_split(save, tmp_path):

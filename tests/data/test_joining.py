@@ -163,6 +163,11 @@ def test_names_that_hold_each_sensors_rate(takes):
     check(takes("{label}/board_{sensor}.csv", {"acc_100.0Hz": FAST, "gyro_12.5Hz": SLOW}))
 
 
+def test_one_sensor_at_several_shaft_speeds_is_not_joined(takes):
+    folder = takes("{label}/{sensor}.csv", {"acc_30Hz": FAST, "acc_40Hz": FAST})
+    assert len(segments_of(folder, reading={**BY_FILE, "label": "folder"}).recordings) == 4
+
+
 def test_a_phones_description_of_itself_is_no_recording(takes, save):
     save("property,value\nbuild,10\n", "run/meta/device.csv")
     save("event,experiment time\nSTART,0\nPAUSE,2\n", "run/meta/time.csv")

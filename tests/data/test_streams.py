@@ -174,8 +174,8 @@ def test_rows_without_the_recording_column_are_warned_of(tmp_path):
     [
         (lambda table: table, {"window": 200}, "longest recording only 160"),
         (lambda table: table, {"recording": "tke"}, "--recording names 'tke'"),
-        (lambda table: table.assign(x1=table.x1.mask(table.index == 5)), {}, "'x1' has text or missing"),
-        (lambda table: table.assign(x1="left"), {}, "'x1' has text or missing"),
+        (lambda table: table.assign(x1=table.x1.mask(table.index == 5)), {}, "'x1' has a gap in .*row"),
+        (lambda table: table.assign(x1="left"), {}, "'x1' holds text, such as 'left'"),
         (lambda table: table.assign(x1=table.x1 * 2**20), {}, "limit is 3"),
         (lambda table: table.assign(**{"class": table.index // 8 % 2}), {}, "no label lasts"),
         (

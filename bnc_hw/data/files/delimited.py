@@ -44,13 +44,14 @@ def read_delimited(
     settings: re.Pattern[str] | None = None,
 ) -> Sheet:
     """`settings` matches what an instrument writes among or beside its rows, within one line."""
-    lines = _first_lines(path, dialect)
+    lines = first_lines(path, dialect)
     clutter = []  # what is no part of any cell
     if settings:
         clutter.append(settings)
         above = dialect.header_row or 0
         lines[above:] = [settings.sub("", line) for line in lines[above:]]
-    if stamp := delimiters.monitor_stamp(lines, dialect.of_stream and dialect.delimiter in (None, ",")):
+    commas_separate = dialect.delimiter in (None, ",") and dialect.decimal != ","
+    if stamp := delimiters.monitor_stamp(lines, dialect.of_stream and commas_separate):
         clutter.append(stamp)
         lines = [stamp.sub("", line) for line in lines]
     if dialect.delimiter is None:
@@ -72,6 +73,7 @@ def read_delimited(
     names, skipped = column_names(head, dialect, known_names)
     notation = headers.find_notation(head[skipped:], delimiter, dialect.decimal)
     width = max(len(names), *(len(row) for row in head[skipped:]))
+    may_be_recordings = dialect.of_stream and width > limits.CHANNELS.most  # a whole one in each row
 
     @contextmanager
     def rows_text() -> Iterator[IO[str]]:
@@ -82,7 +84,8 @@ def read_delimited(
 
     def check_row_lengths(allowed: range, may_be_cut: Collection[int] = ()) -> list[int]:
         with rows_text() as text:
-            return _check_row_lengths(delimiters.split_lines(text, delimiter), skipped, allowed, may_be_cut)
+            rows = delimiters.split_lines(text, delimiter)
+            return _check_row_lengths(rows, skipped, allowed, may_be_cut, may_be_recordings)
 
     def parse(as_text: set[int]) -> pd.DataFrame:
         with rows_text() as text, warnings.catch_warnings():
@@ -123,14 +126,16 @@ def read_delimited(
         # A capture starts and stops in the middle of a line.
         ends = cells.index[[-1] if dialect.header_row != 0 else [0, -1]] + skipped + 1
         allowed = range(min(usual, len(names)), width + 1)
-        for number in check_row_lengths(allowed, set(ends) if dialect.of_stream else ()):
+        for number in check_row_lengths(
+            allowed, set(ends) if dialect.of_stream and not may_be_recordings else ()
+        ):
             warnings.warn(f"skipped row {number} of {path}, which is no whole step", BncWarning, stacklevel=2)
             cells = cells.drop(index=number - skipped - 1)
     sheet = Sheet(named_columns(cells, names, skipped), notation, dialect.header_row != 0)
     return replace(sheet, last_heading=next((row for row in reversed(head[:skipped]) if any(row)), ()))
 
 
-def _first_lines(path: Path, dialect: Dialect) -> list[str]:
+def first_lines(path: Path, dialect: Dialect) -> list[str]:
     lines: list[str] = []
     with open_text(path, dialect.encoding) as text:
         for line in iter(lambda: text.readline(limits.LINE.most + 1), ""):
@@ -144,7 +149,11 @@ def _first_lines(path: Path, dialect: Dialect) -> list[str]:
 
 
 def _check_row_lengths(
-    rows: Iterator[delimiters.Row], skipped: int, allowed: range, may_be_cut: Collection[int]
+    rows: Iterator[delimiters.Row],
+    skipped: int,
+    allowed: range,
+    may_be_cut: Collection[int],
+    may_be_recordings: bool,
 ) -> list[int]:
     """Returns the numbers of the rows that are cut short, and may be."""
     cut = []
@@ -156,6 +165,11 @@ def _check_row_lengths(
                     continue
                 if row[0].startswith("#"):
                     raise InputError(f"row {number} is a comment among the data, {row[0]!r:.60}: delete it")
+                if may_be_recordings:
+                    raise InputError(
+                        f"its rows differ in length: row {number} has {len(row):,} cells. If each row is a "
+                        "recording, fill up the steps of the short ones with empty cells or NaN"
+                    )
                 expected = allowed.start if len(row) < allowed.start else allowed[-1]
                 raise InputError(
                     f"row {number} has {len(row)} cells, and the table has {expected} columns. "

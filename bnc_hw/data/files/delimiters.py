@@ -14,7 +14,7 @@ _DELIMITERS = "\t;|,"  # the comma last: where another one fits as well, commas 
 
 # As in "10:15:00.020 -> " of Arduino's IDE, "10:15:00.020 > " of PlatformIO, and "[10:15:00.020] " of others.
 _TIME = r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d([.:]\d+)?"
-_MONITOR_STAMP = re.compile(rf"(?<![^\r\n])({_TIME} -?>|\[{_TIME}\](?![,;\t|])) ?")
+MONITOR_STAMP = re.compile(rf"(?<![^\r\n])({_TIME} -?>|\[{_TIME}\](?![,;\t|])) ?")
 # Before a stream's steps, any date or seconds in brackets are one too, and so is a bare time before cells
 # with commas. After a tab, a single comma could be a decimal mark.
 _BRACKETED = r"\[[\w :./-]*\d[:.]\d\d[\w :./-]*\]"
@@ -95,8 +95,8 @@ def _commas_are_in_numbers(lines: Sequence[str], delimiter: str) -> bool:
 def monitor_stamp(lines: Sequence[str], may_be_loose: bool) -> re.Pattern[str] | None:
     """The time of arrival, if a serial monitor has put it before most lines."""
     filled = [line for line in lines if line.strip()]
-    if 2 * sum(bool(_MONITOR_STAMP.match(line)) for line in filled) > len(filled):
-        return _MONITOR_STAMP
+    if 2 * sum(bool(MONITOR_STAMP.match(line)) for line in filled) > len(filled):
+        return MONITOR_STAMP
     firsts = [line[stamp.end() :].partition(",")[0] for line in filled if (stamp := _LOOSE_STAMP.match(line))]
     # A time zone, or AM and PM, would hardly change.
     return _LOOSE_STAMP if may_be_loose and 2 * len(firsts) > len(filled) and len(set(firsts)) > 2 else None

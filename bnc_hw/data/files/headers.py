@@ -24,10 +24,8 @@ def find_header(head: Sequence[Row], known_names: Sequence[str], of_stream: bool
     filled = [index for index, row in enumerate(head) if any(row)]
     if not filled:
         raise InputError("the file is empty")
-    wanted = {tidy(name).casefold() for name in known_names}
-    for index in filled if wanted else ():
-        if wanted <= {name.casefold() for name in header_names(head[index])}:
-            return index
+    if known_names and (known := _known_header(head, filled, known_names)) is not None:
+        return known
     extents = Counter(extent(head[index]) for index in filled[len(filled) // 2 :])
     width = max(extents, key=lambda width: (extents[width], width))
     spanning = (index for index in filled if extent(head[index]) >= width and _names_most(head[index], width))
@@ -58,6 +56,17 @@ def find_header(head: Sequence[Row], known_names: Sequence[str], of_stream: bool
         kind = "comment" if _is_comment(head[above[0]]) else "title"
         _log.info("skipped the %s in row %d, above the header in row %d", kind, above[0] + 1, header + 1)
     return header
+
+
+def _known_header(head: Sequence[Row], filled: Sequence[int], known_names: Sequence[str]) -> int | None:
+    """A comment may have the names too, and is the header only if they do not come again before the data."""
+    wanted, found = {tidy(name).casefold() for name in known_names}, None
+    for index in filled:
+        if wanted <= {name.casefold() for name in header_names(head[index])}:
+            found = index
+        if found is not None and not _is_comment(head[index]):
+            break
+    return found
 
 
 def _header_below_settings(head: Sequence[Row], filled: Sequence[int], first: int, width: int) -> int | None:

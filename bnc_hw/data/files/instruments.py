@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import cbor2
 import numpy as np
 import pandas as pd
 
@@ -20,6 +21,8 @@ LABVIEW_SIGNATURE = b"LabVIEW Measurement"
 # Tektronix and Siglent list their settings in three columns, beside the times and the values.
 SCOPE_SIGNATURE = re.compile(rb'"?Record Length"?,[^,\r\n]*,[^,\r\n]*,([^,\r\n]+),[^,\r\n]')
 _SCOPE_SETTINGS = re.compile(r"(?<![^\r\n])([^,\r\n]*,){3}")
+# Edge Impulse keeps what a device sent as CBOR, in the structure of its JSON.
+_EXPORT_PARSERS: dict[str, Callable[[bytes], Any]] = {".json": json.loads, ".cbor": cbor2.loads}
 
 
 def read_labview(path: Path, dialect: Dialect, text_columns: TextColumns) -> Sheet:
@@ -80,15 +83,15 @@ def with_stated_times(sheet: Sheet) -> Sheet:
 
 
 def is_edge_impulse(path: Path) -> bool:
-    if path.suffix.lower() != ".json" or not path.is_file():
+    if path.suffix.lower() not in _EXPORT_PARSERS or not path.is_file():
         return False
     with path.open("rb") as file:
         start = file.read(4096)
-    return b'"payload"' in start and b'"interval_ms"' in start
+    return b"payload" in start and b"interval_ms" in start
 
 
 def read_edge_impulse(path: Path) -> Sheet:
-    payload = json.loads(path.read_bytes())["payload"]
+    payload = _EXPORT_PARSERS[path.suffix.lower()](path.read_bytes())["payload"]
     names = [sensor["name"] for sensor in payload["sensors"]]
     steps = pd.DataFrame(payload["values"])
     if len(steps) and steps.shape[1] != len(names):

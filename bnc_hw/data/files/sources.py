@@ -22,6 +22,7 @@ from bnc_hw.data.files.instruments import (
     read_labview,
     read_scope,
 )
+from bnc_hw.data.files.plotter import is_plotted, read_plotted
 from bnc_hw.data.files.series import read_series
 from bnc_hw.data.files.sheets import (
     Dialect,
@@ -42,8 +43,7 @@ _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip", ".zst", ".tar")
 _CONVERSIONS = {
     **dict.fromkeys((".mp3", ".flac", ".ogg", ".m4a", ".aif", ".aiff"), "WAV"),
     **dict.fromkeys((".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".mat", ".tdms", ".edf"), "CSV or .npz"),
-    **dict.fromkeys((".ods", ".feather", ".sqlite", ".db", ".rds", ".rdata", ".sav"), "CSV"),
-    ".cbor": "JSON, which Edge Impulse exports too",
+    **dict.fromkeys((".ods", ".feather", ".sqlite", ".db", ".rds", ".rdata", ".sav", ".cbor"), "CSV"),
 }
 
 
@@ -94,6 +94,8 @@ def read_sheet(
             return read_series(path, dialect.encoding)
         if format_suffix(path) == ".arff" or path.name.lower().endswith(".arff.txt"):
             return read_arff(path, dialect.encoding)
+        if dialect.of_stream and is_plotted(path, dialect):
+            return read_plotted(path, dialect.encoding)
         return without_repeated_headers(read_delimited(path, dialect, text_columns, known_names))
     except (BncError, BncWarning, MemoryError):
         raise

@@ -118,7 +118,8 @@ def read_dataset(
         )
         target = source or label_column or ""
         X, y = screen(X, y, target, kept_names(names, target, keep), as_categories)
-        if categorical is not None:  # else the learner may yet be told of categories, and is left to judge
+        # The learner may yet be told of categories, and a stream's channels are judged once they are chosen.
+        if categorical is not None and not opened.dialect.of_stream:
             interpret.refuse_stray_words(sheet, X, without(X.columns, [*as_categories, *group_names(X)]))
     return request.dataset(sheet, X, y, source or label_column)
 
@@ -297,6 +298,7 @@ class _Request:
             row_numbers=sheet.cells.index,
             recordings=sheet.recordings,
             dropped=frozenset(select(names, self.drop, "--drop")),
+            file=str(self.files[0]) if len(self.files) == 1 else None,
         )
 
 
@@ -324,7 +326,10 @@ def _read_for(request: _Request, layout: Layout, needs_labels: bool) -> tuple[Da
             label = normal_rows.spare_label(sheet, spare, layout)
         pairs = zip(sources, layout.columns, strict=True)
         X = interpret.as_table(
-            {column.name: interpret.model_column(sheet, name, column) for name, column in pairs}
+            {
+                column.name: interpret.model_column(sheet, name, column, of_stream=opened.dialect.of_stream)
+                for name, column in pairs
+            }
         )
         y = None
         if request.label_from_file:

@@ -84,7 +84,7 @@ def narrowest(labels: NDArray[Any]) -> NDArray[Any]:
     return np.array(labels.tolist()) if kind in ("integer", "boolean") else labels
 
 
-def model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
+def model_column(sheet: Sheet, name: str, column: Column, *, of_stream: bool) -> NDArray[Any]:
     source = sheet.cells[name]
     if isinstance(column, CategoryColumn):
         categories = Cells(source, sheet.notation).matched(column.categories, missing=MISSING_VALUES)
@@ -98,11 +98,12 @@ def model_column(sheet: Sheet, name: str, column: Column) -> NDArray[Any]:
         numbers = cells.numbers()
         if numbers is None:
             position, word = cells.first_word()
-            raise InputError(suspects.stray_word(name, word, sheet.place(position)))
+            raise InputError(suspects.stray_word(name, word, sheet.place(position), of_stream=of_stream))
     if not column.nullable and np.isnan(numbers).any():
+        remedy = f"Fill it, or train with --nullable {column.name!r}"
         raise InputError(
             f"{sheet.place(int(np.isnan(numbers).argmax()))} has a missing value in column {name!r}, "
-            f"and the model has no code for one. Fill it, or train with --nullable {column.name!r}"
+            f"and the model has no code for one. {suspects.NUMBER_AT_EACH_STEP if of_stream else remedy}"
         )
     return numbers
 

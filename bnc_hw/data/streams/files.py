@@ -14,7 +14,7 @@ from bnc_hw.data.files.folders import DataFiles, naming
 from bnc_hw.data.files.instruments import with_stated_times
 from bnc_hw.data.files.ranges import ranges_file, read_ranges
 from bnc_hw.data.files.sheets import Sheet
-from bnc_hw.data.files.sources import read_sheet
+from bnc_hw.data.files.sources import format_suffix, read_sheet
 from bnc_hw.data.names import NameFinder, matching, without
 from bnc_hw.data.streams import joining, range_labels, row_recordings
 from bnc_hw.data.streams.signals import signal_sheet
@@ -161,7 +161,11 @@ class StreamFiles(DataFiles):
             if label is None and not self.label_from_file:
                 label = names[-1] if names else None
             steps = without(names, [None if self.label_from_file else label])
-            return row_recordings.row_channels(sheet, steps, self.framing, self.dialect.channels)
+            channels = row_recordings.row_channels(sheet, steps, self.framing, self.dialect.channels)
+            has_y = format_suffix(self.files[0]) in (".npz", ".mat")
+            if channels and not (sheet.named or self.label or self.label_from_file or has_y):
+                row_recordings.check_label_end(sheet.cells[names[0]], sheet.cells[label])
+            return channels
         # Without a header, only the row's length shows whether it has a label where training had one.
         if not sheet.named and self.label is None:
             spare = len(names) % (self.framing.window * len(self.known_names))

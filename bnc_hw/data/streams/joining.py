@@ -61,14 +61,20 @@ def _takes(files: Sequence[Path], part: str, sensors: Sequence[str]) -> Takes:
 
 def _takes_by_name(files: Sequence[Path], with_folder: bool) -> Takes:
     """By the last word of each path that is a sensor's usual name. Its folder may repeat that name."""
+    found = {path: list(_SENSOR_NAME.finditer(path)) for path in map(str, files)}
+    lasts = [matches[-1] for matches in found.values() if matches]
+    rates = {(last[0], *_OWN_RATE.findall(last.string[last.end() :])) for last in lasts}
+    # Where one sensor has several, as in acc_30Hz and acc_40Hz, they tell recordings apart.
+    is_own_rate = len(rates) == len({last[0] for last in lasts})
     patterns, sensors = [], []
-    for path in map(str, files):
-        if not (matches := list(_SENSOR_NAME.finditer(path))):
+    for path, matches in found.items():
+        if not matches:
             patterns.append(Path(path))
             sensors.append("")
             continue
         sensors.append(matches[-1][0])
-        rest = _OWN_RATE.sub("", path[matches[-1].end() :])
+        rest = path[matches[-1].end() :]
+        rest = _OWN_RATE.sub("", rest) if is_own_rate else rest
         pattern = Path(path[: matches[-1].start()] + WILDCARD + rest)
         is_repeated = with_folder and pattern.parent.name.casefold() == sensors[-1].casefold()
         patterns.append(pattern.parent.with_name(WILDCARD) / pattern.name if is_repeated else pattern)

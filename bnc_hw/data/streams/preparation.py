@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnc_hw.data.cells import Cells
 from bnc_hw.data.dataset import Dataset
 from bnc_hw.data.layouts import learn_layout, stated_formats
 from bnc_hw.data.names import ColumnNames, listed
@@ -25,7 +26,7 @@ from bnc_hw.data.streams.sources import (
 )
 from bnc_hw.data.streams.time_stamps import time_stamps
 from bnc_hw.data.streams.windows import recording_lengths, require_a_window, unused_steps
-from bnc_hw.data.suspects import keep_flag, warn
+from bnc_hw.data.suspects import NUMBER_AT_EACH_STEP, keep_flag, stray_word, warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout, limits
 from bnc_hw.model.recordings import Framing, Recordings
@@ -133,6 +134,8 @@ def _check_lengths(rows: Dataset, framing: Framing, lengths: NDArray[np.intp]) -
 
 def _channel_layout(steps: pd.DataFrame, rows: Dataset, columns: Mapping[str, Any]) -> Layout:
     limits.CHANNELS.check(steps.shape[1], "the stream", "Leave some out with --drop")
+    for name in steps:
+        _require_numbers(steps[name], rows)
     stated = stated_formats(list(rows.X), columns.get("formats"))
     formats = channels.default_formats(steps, rows.audio) | {
         name: stated[name] for name in steps if name in stated
@@ -141,6 +144,23 @@ def _channel_layout(steps: pd.DataFrame, rows: Dataset, columns: Mapping[str, An
     layout = learn_layout(steps, rows.y, label=rows.label, **options)
     check_channels(layout.columns)
     return layout
+
+
+def _require_numbers(channel: pd.Series, rows: Dataset) -> None:
+    name, gaps = str(channel.name), channel.isna().to_numpy()
+    if channel.dtype.kind not in "iufb" and (cells := Cells(channel)).numbers() is None:
+        position, word = cells.first_word()
+        if cells.mostly_numeric():
+            raise InputError(stray_word(name, word, rows.place(position), of_stream=True))
+        raise InputError(
+            f"column {name!r} holds text, such as {str(word)!r:.60} in {rows.place(position)}, and a channel "
+            "needs numbers. Leave it out with --drop, or name it with --label, --recording or --group"
+        )
+    if gaps.any():
+        raise InputError(
+            f"column {name!r} has a gap in {rows.place(int(gaps.argmax()))} ({gaps.sum():,} in all). "
+            f"{NUMBER_AT_EACH_STEP}. --drop leaves out the whole column"
+        )
 
 
 def _ranges(steps: pd.DataFrame, layout: Layout, framing: Framing) -> tuple[ChannelRange, ...]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bnc_hw.data.files.arrays import INPUT_NAMES, LABEL_NAMES, array_sheet, inputs_and_labels
 from bnc_hw.data.files.sheets import Sheet, typed_sheet, with_times
 from bnc_hw.data.names import group_names, listed, without
+from bnc_hw.data.streams.row_recordings import before_padding
 from bnc_hw.data.suspects import warn
 from bnc_hw.errors import InputError
 from bnc_hw.model import limits
@@ -40,6 +41,8 @@ def signal_sheet(
     if len(cubes := [name for name, each in signals.items() if each.ndim > 2]) > 1:
         raise InputError(f"it holds several arrays of recordings, {listed(cubes)}. Save one as X, with its y")
     signals = {"X" if name in cubes else name: each for name, each in signals.items()}
+    if cubes:
+        _refuse_step_labels(signals)
     is_axis = "z" in map(str.lower, signals)  # x and y are then no inputs and labels
     if len(signals) == 1 or cubes or (not is_axis and any(name in signals for name in INPUT_NAMES)):
         groups = _groups(signals) if cubes else {}
@@ -75,6 +78,17 @@ def _as_inputs_and_labels(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[
     if len(X) != len(y) or not (X.ndim == 3 or is_wide):
         return arrays
     return {"X": X, "y": y} | {name: arrays[name] for name in without(arrays, [*inputs, *labels])}
+
+
+def _refuse_step_labels(arrays: Mapping[str, NDArray[Any]]) -> None:
+    count, steps = len(arrays["X"]), max(arrays["X"].shape[1:])
+    for name in filter(arrays.__contains__, LABEL_NAMES):
+        is_one_hot = np.count_nonzero(arrays[name]) == count
+        if arrays[name].size == count * steps and not is_one_hot:
+            raise InputError(
+                f"{name} has a label for each step, and an array of recordings takes one for each recording. "
+                "Save each recording in a file of its own, as X of the shape (steps, channels) with its y"
+            )
 
 
 def _groups(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
@@ -129,8 +143,7 @@ def _one_array(array: NDArray[Any], labels: Any, framing: Framing, channels: int
         sheet = array_sheet(
             array.transpose(0, 2, 1).reshape(-1, channels), None if labels is None else labels.repeat(steps)
         )
-        filled = ~pd.isna(array).all(axis=1)
-        within = np.logical_or.accumulate(filled[:, ::-1], axis=1)[:, ::-1]  # short recordings are padded
+        within = before_padding(~pd.isna(array).all(axis=1))
         return replace(sheet, cells=sheet.cells[within.ravel()], recordings=np.nonzero(within)[0])
     if array.dtype.names:
         return array_sheet(array, labels)
