@@ -48,6 +48,7 @@ class Analysis:
         self.bins = network.bins(X)
         self.truth = network.layout.class_indices(network.layout.framing.result_labels(X, y))
         self.rows = len(self.truth)
+        self.unit = network.layout.framing.result_name  # what messages call a row
         if len(self.bins) != self.rows or not self.rows:
             raise InputError(f"bounds need rows with a label each, not {len(self.bins)} with {self.rows}")
         if (self.truth < 0).all():

@@ -79,7 +79,7 @@ def choose_widths(
     analysis = Analysis(network, X, y, row_shift=row_shift, groups=groups, class_weight=class_weight)
     budget = _Budget(float(max_loss), float(confidence), sum_bits)
 
-    logger.info("choosing widths on %s validation rows", f"{analysis.rows:,}")
+    logger.info("choosing widths on %s validation %ss", f"{analysis.rows:,}", analysis.unit)
     measured, holds_for_groups = _measured(analysis, budget, narrower)
     picks = _picks(analysis, budget)
     pick, note = picks.get(bound), None
@@ -209,7 +209,7 @@ def _fall_back(analysis: Analysis, X: Any, budget: _Budget) -> tuple[Pick | None
     ties = f" (but for {left_out.sum():,} on which the float model ties)" if left_out.any() else ""
     note = (
         f"{_too_few_rows(analysis, budget)}, so these are the worst-case widths. "
-        f"They keep the budget on those rows{ties}, and promise nothing about others"
+        f"They keep the budget on those {analysis.unit}s{ties}, and promise nothing about others"
     )
     if pick is None:
         return None, note
@@ -226,8 +226,8 @@ def _too_few_rows(analysis: Analysis, budget: _Budget) -> str:
         return "no number of rows lets the measured bound show a loss of 0"
     needed = f"{budget.rows_needed:,}" if analysis.rows < budget.rows_needed else "more"
     return (
-        f"the measured bound needs {needed} validation rows to show a loss of at most {budget.max_loss:g} "
-        f"at {100 * budget.confidence:g}% confidence, and has {analysis.rows:,}"
+        f"the measured bound needs {needed} validation {analysis.unit}s to show a loss of at most "
+        f"{budget.max_loss:g} at {100 * budget.confidence:g}% confidence, and has {analysis.rows:,}"
     )
 
 

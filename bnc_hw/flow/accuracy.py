@@ -43,8 +43,8 @@ def report_test(
     learned = np.unique(rows.targets)
     if unmeasured := [model.classes[index] for index in learned if not evaluation.class_rows[index]]:
         warnings.warn(
-            f"no test row is of class {listed(unmeasured)}, so the accuracy says nothing of whether it is "
-            "ever found. Give rows of it with --test",
+            f"no test {evaluation.unit} is of class {listed(unmeasured)}, so the accuracy says nothing of "
+            f"whether it is ever found. Give {evaluation.unit}s of it with --test",
             BncWarning,
             stacklevel=2,
         )
@@ -65,7 +65,7 @@ def report_folds(
             except InputError as error:
                 share = len(fold) / len(rows)
                 raise InputError(
-                    f"a fold of the cross-validation has only {share:.0%} of the rows, and there {error}. "
+                    f"a fold of the cross-validation has only {share:.0%} of the data, and there {error}. "
                     "With --test, no folds are needed"
                 ) from error
         decisions.append(_evaluate(fold_model, test).decisions)
@@ -91,7 +91,7 @@ def report_folds(
         folds=len(decisions),
         data_hash=data_hash(rows.codes, rows.targets),
     )
-    report_repeats(report, repeated)
+    report_repeats(report, repeated, evaluation.unit)
     report_split(report, model)
     return evaluation
 
@@ -99,7 +99,8 @@ def report_folds(
 def report_overlap(report: Report, rows: TrainingRows) -> None:
     """How many test rows repeat a training row. Two samples can have the same features, and be no copies."""
     if rows.test is not None and rows.source is not None and not rows.layout.made_by:
-        report_repeats(report, repeated_rows(rows.codes, rows.layout.codes(rows.test.rows.X)))
+        repeated = repeated_rows(rows.codes, rows.layout.codes(rows.test.rows.X))
+        report_repeats(report, repeated, rows.layout.framing.result_name)
 
 
 def _evaluate(model: Model, rows: Dataset) -> Evaluation:

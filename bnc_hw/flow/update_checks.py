@@ -63,12 +63,13 @@ def other_sensor(earlier: QuantizedNetwork, model: QuantizedNetwork) -> Iterator
 
 def lost_classes(earlier: QuantizedNetwork, model: QuantizedNetwork) -> Iterator[str]:
     """What the model shows by itself, with no rows."""
+    unit = model.layout.framing.result_name
     if lost := _lost_labels(earlier, _is_untrained(model)):
-        yield f"the new model was trained on no row of class {lost}. Train it on the old rows too"
+        yield f"the new model was trained on no {unit} of class {lost}. Train it on the old {unit}s too"
     elif lost := _lost_labels(earlier, _never_wins(model)):
         yield (
             f"the new model gives the class {lost} for no input. "
-            "Train it with more --bits, more rows of that class, or --class-weight balanced"
+            f"Train it with more --bits, more {unit}s of that class, or --class-weight balanced"
         )
 
 
@@ -188,7 +189,8 @@ class Comparison:
             if found.sum() < HARDLY_EVER * earlier.sum() and is_worse(found, earlier, risk=RISK):
                 yield (
                     f"the new model loses the class {label!r}: of {len(found):,}, it finds {found.sum():,} "
-                    f"and the earlier one {earlier.sum():,}. Give more rows of it, or --class-weight balanced"
+                    f"and the earlier one {earlier.sum():,}. Give more {self._new.unit}s of it, "
+                    "or --class-weight balanced"
                 )
 
     def _no_better_than_chance(self) -> Iterator[str]:

@@ -10,13 +10,14 @@ from bnc_hw.data.names import listed
 from bnc_hw.data.splitting.leaks import seen_groups
 from bnc_hw.data.splitting.splitter import Splitter
 from bnc_hw.data.streams.event_streams import EventRows
+from bnc_hw.data.streams.windows import STRETCH
 from bnc_hw.data.suspects import warn
 from bnc_hw.metrics.evaluation import CONFIDENCE, Evaluation, data_hash
 from bnc_hw.metrics.event_trials import evaluate_events
 from bnc_hw.model import Model
 from bnc_hw.wording import counted
 
-GIVEN = "given as test rows"
+GIVEN = "given for testing"
 
 
 def figures_of(evaluation: Evaluation, origin: str) -> dict[str, Any]:
@@ -58,7 +59,7 @@ def warn_of_missed_classes(evaluation: Evaluation) -> None:
     warn(
         f"class {evaluation.classes[index]!r} has {evaluation.class_rows[index]:,} of the "
         f"{len(evaluation):,} {evaluation.unit}s measured, and is {how_often}.{also} "
-        "If it matters, train with --class-weight balanced, or on more rows of it"
+        f"If it matters, train with --class-weight balanced, or on more {evaluation.unit}s of it"
     )
 
 
@@ -69,5 +70,9 @@ def _rows(evaluation: Evaluation) -> str:
     count = len(np.unique(evaluation.units))
     if evaluation.groups is None:
         return f"{text} in {counted(count, 'consecutive block')}"
+    if evaluation.group_name == STRETCH:  # no column has that name
+        return f"{text} in {count:,} {'stretch' if count == 1 else 'stretches'} of time"
+    if evaluation.group_name == "recording":
+        return f"{text} in {counted(count, 'recording')}"
     by = "" if evaluation.group_name is None else f" by {evaluation.group_name!r}"
     return f"{text} in {counted(count, 'group')}{by}"

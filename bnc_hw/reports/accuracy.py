@@ -95,10 +95,12 @@ def _report_short_recordings(report: Report, model: Model, rows: Dataset) -> Non
         report.add("too short", f"{short:,} of {len(counts):,} recordings hold no window, and give no result")
 
 
-def report_repeats(report: Report, repeated: int) -> None:
+def report_repeats(report: Report, repeated: int, unit: str) -> None:
     report["repeated_rows"] = repeated
     if repeated:
-        report.add("repeated rows", f"{repeated:,} of the test rows have the very inputs of a training row")
+        report.add(
+            f"repeated {unit}s", f"{repeated:,} of the test {unit}s have the very inputs of a training {unit}"
+        )
 
 
 def report_split(report: Report, model: Model) -> None:
@@ -108,7 +110,8 @@ def report_split(report: Report, model: Model) -> None:
         overrule = f" ({keep_flag(group)} makes it one)" if is_group_name(group) else ""
         report.add("held out", f"whole groups by {group!r}, which is no input{overrule}")
     elif split.get("ordered"):
-        report.add("held out", "the last rows, as neighbours are alike (--no-ordered draws them at random)")
+        last = f"the last {model.layout.framing.result_name}s"
+        report.add("held out", f"{last}, as neighbours are alike (--no-ordered draws them at random)")
 
 
 def trained_split(model: Model) -> dict[str, Any]:

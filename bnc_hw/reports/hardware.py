@@ -19,7 +19,7 @@ def report_core(report: Report, core: Core) -> None:
     lanes = f", {spec.lanes} lanes" if spec.lanes > 1 else ""
     report.add("core", f"{spec.name}, {spec.arch}{lanes}", name=spec.name, arch=spec.arch)
     report.add(
-        "sample",
+        spec.model.layout.framing.wire_name,
         f"{spec.sample_bytes:,} bytes, {spec.beat_bytes:,} to a beat",
         sample_bytes=spec.sample_bytes,
         beat_bytes=spec.beat_bytes,
@@ -65,7 +65,7 @@ def report_simulation(report: Report, result: SimulationReport) -> None:
 
 
 def _coverage(result: SimulationReport) -> str:
-    stress = f"{result.stress_samples:,} more samples under stalls and resets"
+    stress = f"{result.stress_samples:,} more {result.wire_name}s under stalls and resets"
     if result.netlist:
         return f"the {result.netlist} netlist, {stress}; checked for X"
     if not result.text_checked:

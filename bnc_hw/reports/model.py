@@ -18,6 +18,7 @@ _REASONS = (
     "max_loss", "confidence", "bound", "note", "validation_rows", "loss_bound", "lost_rows", "certified",
     "picks",
 )  # fmt: skip
+_SETTING_WORDS = {"stiffness": "smoothness penalty", "steps": "training updates"}  # keys keep their names
 _REASONS_AT_TIMES = ("validation_groups", "holds_for_groups", "weighted_loss", "won_rows")
 
 
@@ -34,8 +35,9 @@ def report_model(report: Report, model: Model) -> None:
     if facts:
         report.add("model", ", ".join(facts.values()), **facts)
     if settings := model.provenance.get("hyperparameters"):
-        text = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
-        text = text.replace("stiffness", "smoothness penalty")  # the key keeps its released name
+        text = ", ".join(
+            f"{_SETTING_WORDS.get(name, name.replace('_', ' '))} {value}" for name, value in settings.items()
+        )
         if settings.get("steps") == 0 and facts.get("objective") != "likelihood":
             text += " (the plain counts: training did no better)"
         report.add("settings", text, hyperparameters=settings)
@@ -60,7 +62,7 @@ def report_forecast(report: Report, forecast: "SearchForecast", model: Quantized
     reasons = model.provenance["widths"]
     text = (
         f"an estimate: --max-luts {forecast.max_luts} may reach {forecast.validation_accuracy:.1%} "
-        "on the validation rows"
+        f"on the validation {model.layout.framing.result_name}s"
     )
     if "trained_on" not in reasons:
         text += f", where this core has {1 - reasons['error']:.1%}"

@@ -1,6 +1,7 @@
 """The commands on a stream: each counts windows, and needs no flag that the model already holds."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -86,6 +87,27 @@ def test_a_model_knows_its_sensor_and_the_data_sheet_states_it(tmp_path):
         )
     with pytest.raises(InputError, match="100 steps a second, and the model is for 50"):
         bnc_hw.data.read_rows(log("fast.csv", interval=10), load(model).layout)
+
+
+def test_a_streams_report_and_data_sheet_speak_of_steps_and_windows(folder, tmp_path):
+    long_table(*tones(1, each=1)).to_csv(tmp_path / "few.csv", index=False)
+    quick = (
+        "--structure",
+        "naive",
+        "--epochs",
+        2,
+        "--bits",
+        6,
+        "--no-synth",
+        "--no-prove",
+        "-o",
+        tmp_path / "out",
+    )
+    report = run("compile", folder / "train.csv", "--test", tmp_path / "few.csv", *STREAM, *quick)
+    sheet = (tmp_path / "out/datasheet.md").read_text()
+    assert "18 windows in 4 stretches of time, given for testing" in report
+    assert "training updates" in report and "One step every" in sheet
+    assert not re.findall(r".*\b(?:rows?|samples)\b.*", (report + sheet).replace(str(tmp_path), ""))
 
 
 def test_a_sweep_gives_stream_models(folder):

@@ -18,6 +18,8 @@ from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing, Recordings, run_lengths, steps_and_lengths
 
+STRETCH = "stretch of time"  # the name of groups that no column gives
+
 
 def recording_lengths(
     steps: Dataset, framing: Framing, known: NDArray[np.intp] | None = None
@@ -149,7 +151,7 @@ def related_windows(framing: Framing, lengths: NDArray[np.intp]) -> pd.Series | 
     if np.count_nonzero(counts) >= ENOUGH_GROUPS:
         return pd.Series(np.repeat(np.arange(len(counts)), counts), name="recording")
     windows = int(counts.sum())
-    return pd.Series(np.arange(windows) * math.isqrt(windows) // windows, name="stretch of time")
+    return pd.Series(np.arange(windows) * math.isqrt(windows) // windows, name=STRETCH)
 
 
 def locate_windows(rows: Dataset, layout: Layout) -> tuple[NDArray[np.intp], dict[str, NDArray[Any]]]:

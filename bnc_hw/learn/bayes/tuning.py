@@ -188,7 +188,7 @@ def search_settings(
         plain = _Validation(rows, plain_families, seed)
         counts = _climb(plain, counting_settings(rows, plain_families, first), fixed)
         if _lead(plain.errors(counts) - validation.errors(best)) <= CLEAR_LEAD:
-            log.info("training does not clearly beat the plain counts on validation rows: keeping the counts")
+            log.info("training does not clearly beat the plain counts in validation: keeping the counts")
             return plain_families, counts
     return families, best
 

@@ -110,7 +110,7 @@ def learn_front_end(
             raise InputError("there are too few windows to set any aside and keep every class")
         return learned(np.flatnonzero(~np.isin(groups, groups[held_out])), held_out, SECOND_EFFORT)
 
-    logger.info("Learning %d features from %s rows", count, f"{len(targets):,}")
+    logger.info("Learning %d features from %s windows", count, f"{len(targets):,}")
     return replace(learned(np.arange(len(targets)), np.arange(0)), second=second)
 
 
