@@ -2,13 +2,34 @@
 
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import is_jitted
+
+logger = logging.getLogger(__name__)
+
+
+class _CompilerNotice(event.Listener):
+    """Explains a first run's long silence. Numba has no such event for a kernel that is in its cache."""
+
+    is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.is_given and started.data["dispatcher"].py_func.__module__.startswith("bnc_hw."):
+            self.is_given = True
+            logger.info("Compiling inner loops for this machine. It happens once, and may take a minute.")
+
+    def on_end(self, _ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilerNotice())
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 
-SECONDS_A_LINE = 10
+SECONDS_A_LINE, MAX_SECONDS_A_LINE = 10, 60
 SECONDS_TO_A_BAR = 2  # a search has many short steps, whose bars would only flicker
 
 
@@ -28,6 +28,7 @@ class Progress:
         self._title, self._total, self._done = title, total, 0
         self._start = time.monotonic()
         self._next_line: float = SECONDS_A_LINE
+        self._first: tuple[int, float] | None = None  # what the first advance did, and its seconds
 
     def __enter__(self) -> Self:
         return self
@@ -39,10 +40,17 @@ class Progress:
         self._bar.update(count)
         self._done += count
         seconds = time.monotonic() - self._start
-        if self._bar.disable and seconds >= self._next_line and 0 < self._done < self._total:
-            self._next_line = max(seconds + SECONDS_A_LINE, 1.25 * seconds)  # an hour's log stays short
-            share = self._done / self._total
-            logger.info("%s: %.0f%%, about %.0f s left", self._title, 100 * share, seconds / share - seconds)
+        # The pace is that since the first advance, which may have waited for Numba's compiler.
+        first_done, first_seconds = self._first = self._first or (self._done, seconds)
+        if self._bar.disable and seconds >= self._next_line and first_done < self._done < self._total:
+            self._next_line = seconds + _pause_after(seconds)
+            left = (seconds - first_seconds) / (self._done - first_done) * (self._total - self._done)
+            logger.info("%s: %.0f%%, about %.0f s left", self._title, 100 * self._done / self._total, left)
+
+
+def _pause_after(seconds: float) -> float:
+    """From one line to the next. It grows, so that an hour's log stays short."""
+    return min(max(SECONDS_A_LINE, seconds / 4), MAX_SECONDS_A_LINE)
 
 
 def progress(items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
@@ -58,7 +66,7 @@ def signs_of_life(status: Callable[[], str]) -> Iterator[None]:
     start, ended = time.monotonic(), threading.Event()
 
     def report() -> None:
-        while not ended.wait(max(SECONDS_A_LINE, (time.monotonic() - start) / 2)):
+        while not ended.wait(_pause_after(time.monotonic() - start)):
             logger.info("%s, after %.0f s", status(), time.monotonic() - start)
 
     threading.Thread(target=report, daemon=True).start()

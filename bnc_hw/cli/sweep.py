@@ -151,10 +151,10 @@ def _print_summary(result: "SweepResult") -> None:
             "validation",
             score_meaning(document["operating_point"] | {"structure": result.point()["structure"]}),
         )
-    report.add("pick", f"{document['pick']}, the smallest that is about as accurate as the best")
+    report.add("pick", f"{document['pick']}, the smallest with about the best validation accuracy")
     report_split(report, model := result.core().model)
     report_figures(
-        report, "its accuracy", result.evaluation(document["pick"]), model.layout.framing.result_name
+        report, "test accuracy", result.evaluation(document["pick"]), model.layout.framing.result_name
     )
     report.add("written", f"{result.folder / REPORT_FILE}, with {TABLE_FILE} and {RESULTS_FILE} beside it")
     report.add("next", command_line("bnc-hw", "pick", result.folder, document["pick"], "-o", "core"))

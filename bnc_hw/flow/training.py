@@ -75,7 +75,8 @@ def _train(rows: TrainingRows, given: CompileOptions) -> tuple[Network | None, Q
 
 def _saturating(model: QuantizedNetwork, sum_bits: int | None) -> QuantizedNetwork:
     """Uneven tables start a rare class's sum high, so it would saturate even where that class should win."""
-    if sum_bits and model.provenance["training"].get("uneven_tables") and model.max_sum >> sum_bits:
+    is_uneven = model.provenance.get("hyperparameters", {}).get("uneven_tables")
+    if sum_bits and is_uneven and model.max_sum >> sum_bits:
         raise InputError(
             f"with --uneven-tables, sums of {sum_bits} bits would lose the rare classes: leave out --sum-bits"
         )

@@ -29,7 +29,7 @@ from bnc_hw.explore.sweeps.ladder import Rung, ladders
 from bnc_hw.explore.sweeps.points import Judge, Point, choose_pick, core_options_of
 from bnc_hw.explore.sweeps.problem import Problem
 from bnc_hw.explore.sweeps.results import SweepResult
-from bnc_hw.explore.sweeps.runner import Job, Runner
+from bnc_hw.explore.sweeps.runner import HARDWARE_PACKAGES, Job, Runner
 from bnc_hw.explore.sweeps.store import Store
 from bnc_hw.explore.sweeps.workers import DaskWorkers, LocalWorkers
 from bnc_hw.export.earlier_core import EarlierCore
@@ -115,7 +115,7 @@ def sweep(
 
     with closing(workers):
         runner = Runner(problem, Store(folder), workers, work.timeout, work.retry)
-        search = _Search(runner, judge, points, shared)
+        search = _Search(runner, judge, points, shared, work.synth)
         search.search_budgets(grid)
         search.train_and_estimate()
         if work.synth:
@@ -153,9 +153,11 @@ def sweep(
 
 
 class _Search:
-    def __init__(self, runner: Runner, judge: Judge, points: list[Point], shared: Mapping[str, Any]) -> None:
+    def __init__(
+        self, runner: Runner, judge: Judge, points: list[Point], shared: Mapping[str, Any], synthesizes: bool
+    ) -> None:
         self._runner, self._judge, self._points, self._shared = runner, judge, points, shared
-        self._device = judge.budget.device.name
+        self._device, self._synthesizes = judge.budget.device.name, synthesizes
 
     def model_of(self, point: Point) -> QuantizedNetwork:
         return self._runner.store.model(point.figures["model"])
@@ -167,6 +169,10 @@ class _Search:
         for training in open_searches(axes):
             archs = list(dict.fromkeys(arch for arch, _ in cores_of(axes, training.get("structure"))))
             rungs += ladders(budget, archs, training, layout)
+        if not rungs and not self._points:
+            raise InputError(
+                "a serial core keeps its tables in block RAM: raise --max-brams, or leave --arch out"
+            )
         leaders = [rung for rung in rungs if rung.leader is None]
         found = list(zip(leaders, self._search(leaders), strict=True))
         followers = [
@@ -192,9 +198,10 @@ class _Search:
             core = core_options_of(self._shared, {"arch": rung.arch})
             del core["lut_inputs"]  # the device's
             limits = {"device": self._device, "max_luts": rung.max_luts, "max_brams": rung.max_brams}
-            jobs.append(
-                Job("search", f"for {rung}", {"budget": limits, "training": rung.training, "core": core})
-            )
+            # A point that is a LUT over its rung does no harm, unless that rung is the user's limit.
+            must_fit = self._synthesizes and rung.counts_luts and rung.size == self._judge.budget.max_luts
+            arguments = {"budget": limits, "training": rung.training, "core": core, "must_fit": must_fit}
+            jobs.append(Job("search", f"for {rung}", arguments, HARDWARE_PACKAGES if must_fit else ()))
         return self._runner.run(jobs)
 
     def _add_pick(self, rung: Rung, outcome: Mapping[str, Any], cores: Sequence[tuple[str, int]]) -> None:

@@ -32,12 +32,16 @@ class Rung:
     leader: "Rung | None" = None
 
     def __str__(self) -> str:
-        return f"{self.size:,} {'block RAMs' if ARCHITECTURES[self.arch].tables_in_ram else 'LUTs'}"
+        return f"{self.size:,} {'LUTs' if self.counts_luts else 'block RAMs'}"
+
+    @property
+    def counts_luts(self) -> bool:
+        return not ARCHITECTURES[self.arch].tables_in_ram
 
     @property
     def size(self) -> int:
         """The limit that changes along the ladder."""
-        return int((self.max_brams if ARCHITECTURES[self.arch].tables_in_ram else self.max_luts) or 0)
+        return int((self.max_luts if self.counts_luts else self.max_brams) or 0)
 
     def is_needless(self, leaders_load: float) -> bool:
         """Whether the leader's pick had no use for more area, and is within this budget too."""

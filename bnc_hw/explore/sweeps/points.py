@@ -25,7 +25,7 @@ _FIRST_KEYS = (
     "size_penalty", "bits", "arch", "lanes", "model", "reason",
 )  # fmt: skip
 EVENT_KEYS = ("events_found", "false_events_per_hour", "event_delay_s")  # in place of `accuracy`
-KEYS = tuple(dict.fromkeys([*_FIRST_KEYS, *AXES, "ram_tables", "searched", *EVENT_KEYS]))
+KEYS = tuple(dict.fromkeys([*_FIRST_KEYS, *AXES, "ram_tables", "searched", *EVENT_KEYS, "validation_rows"]))
 
 
 def core_options_of(shared: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:

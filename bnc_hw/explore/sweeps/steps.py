@@ -4,6 +4,7 @@ import math
 import pickle
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from bnc_hw.bounds import bounds_table
 from bnc_hw.core import Core
-from bnc_hw.errors import BncError, BncWarning
+from bnc_hw.errors import BncError, BncWarning, CheckError
 from bnc_hw.explore.baselines import Net, features
 from bnc_hw.explore.budget.fit import search_of
 from bnc_hw.explore.budget.options import SearchOptions
@@ -38,11 +39,14 @@ Outcome = dict[str, Any]
 Options = Mapping[str, Any]
 
 
-def search(problem: Problem, *, budget: Options, training: Options, core: Options) -> Outcome:
-    """The model that `compile` picks for this budget, before synthesis corrects the estimate of its area."""
+def search(problem: Problem, *, budget: Options, training: Options, core: Options, must_fit: bool) -> Outcome:
+    """The model that `compile` picks for this budget. Only if it `must_fit` does synthesis check its area."""
     options = SearchOptions.for_search(budget, training, CoreOptions(**core))
     searched = search_of(problem.rows, options, problem.guarantee)
     pick = searched.pick()
+    if must_fit:
+        with suppress(CheckError):  # if nothing fits, the point shows by how much
+            pick = searched.run(place_and_route=False)
     scored = searched.trials.train(pick.candidate, "full").trained  # so far a draft may have stood in for it
     return _described(replace(scored, model=pick.trained.model)) | {
         "settings": pick.trained.learner.settings,

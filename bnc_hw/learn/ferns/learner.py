@@ -36,7 +36,8 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     classes = len(rows.layout.classes)
     entries = options.tables * classes << options.table_inputs
     limits.MODEL_ENTRIES.check(entries, "the model", "Ask for fewer tables")
-    if options.uneven_tables and rows.with_strangers:
+    is_uneven = len(set(options.table_counts(rows))) > 1
+    if is_uneven and rows.with_strangers:
         raise InputError(
             "--reject-unknown needs every class's sum to reach as high, and --uneven-tables caps those of "
             "rare classes: leave that out"
@@ -48,7 +49,7 @@ def learn_ferns(rows: TrainingRows, options: Ferns, *, calibrate: bool) -> Quant
     model = _trained(kept, options, max_rows)
 
     settings = {name: getattr(options, name) for name in ("tables", "table_inputs", "shared_tables")}
-    settings |= {"uneven_tables": True} if options.uneven_tables else {}
+    settings |= {"uneven_tables": True} if is_uneven else {}
     facts = {"objective": "conditional", "trained_for_width": True, "free_entries": True}
     facts |= {"strangers": True} if rows.with_strangers else {}
     model = replace(model, provenance={**facts, "hyperparameters": settings})

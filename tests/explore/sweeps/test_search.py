@@ -72,6 +72,36 @@ def test_with_no_axes_the_points_are_the_budget_searchs_picks(ran, tmp_path, mon
     assert ran == []
 
 
+def test_the_pick_for_the_users_limit_is_made_smaller_if_synthesis_finds_it_too_large(
+    ran, tmp_path, monkeypatch
+):
+    def larger(core, device, **_):
+        area = costing.estimate_on(core, device)
+        return SynthesisReport(device.name, area.luts * 5 // 4, area.ffs, area.brams, 0, {}, "")
+
+    monkeypatch.setattr(trainer, "ENOUGH_ROWS", 0)
+    for module in costing, steps:
+        monkeypatch.setattr(module, "synthesize_on", larger)
+    result = again(tmp_path, axes={"arch": "parallel"}, max_luts=36, synth=True)
+    assert [point["status"] for point in result.points] == ["ok"]
+    assert result.pick["luts"] <= 36
+
+
+def test_the_report_says_which_rows_chose_and_trained_a_searchs_points(tmp_path):
+    result = again(tmp_path, axes={"arch": "parallel"}, max_luts=30)
+    assert result.points[0]["validation_rows"] == 320
+    report = " ".join((tmp_path / "report.html").read_text(encoding="utf-8").split())
+    assert (
+        "chosen on 320 validation rows, fold by fold. A search's points were then trained on all 320"
+        in report
+    )
+
+
+def test_a_sweep_of_serial_cores_with_no_block_ram_is_refused(tmp_path):
+    with pytest.raises(InputError, match="raise --max-brams"):
+        again(tmp_path, axes={"arch": "serial"}, max_brams=0)
+
+
 def test_a_budget_beside_a_searched_one_takes_its_options_and_is_left_out_past_a_plateau():
     layout = load_rows(table()).layout
     rungs = list(ladders(Budget(find_device("xc7"), 200, None), ["parallel", "serial"], {}, layout))

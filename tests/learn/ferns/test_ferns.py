@@ -63,10 +63,14 @@ def test_uneven_tables_go_to_the_common_classes_and_rare_ones_are_still_found(ta
 
 @pytest.mark.parametrize("option", [{"reject_unknown": 0.05}, {"sum_bits": 3}])
 def test_uneven_tables_refuse_what_needs_sums_of_one_range(option, tmp_path):
-    X, y = correlated_blobs(600)
+    X = np.random.default_rng(0).uniform(0, 600, (600, 2))
     options = {"structure": "ferns", "tables": 15, "uneven_tables": True, "synth": False, **option}
     with pytest.raises(InputError, match="--uneven-tables"):
-        bnc_hw.compile((X, y), tmp_path / "core", **options)
+        bnc_hw.compile((X, np.digitize(X[:, 0], [40, 150])), tmp_path / "core", **options)
+    assert (
+        bnc_hw.compile((X, X[:, 0] > 150), tmp_path / "two classes", prove=False, **options)["mismatches"]
+        == 0
+    )
 
 
 def test_a_search_tries_uneven_tables_only_for_uneven_classes_and_no_unknown_rule():
