@@ -21,7 +21,7 @@ from bnc_hw.rtl.area import Area
 from bnc_hw.rtl.spec import CoreSpec, architecture_of
 
 MAX_COMPARATOR_RATIO = 8  # comparators never get more than this many times the other LUTs
-_LUT_VARIABLES = 32  # in LUTs, their number changes nothing but the comparators, which are counted apart
+LUT_VARIABLES = 32  # in LUTs, their number changes nothing but the comparators, which are counted apart
 _MAX_NUDGES = 40
 SHARE_STEP = 1.2  # of the tables, when they trade area with the comparators
 
@@ -117,9 +117,9 @@ class Sizer:
         shape = self._shape(candidate)
         assert shape is not None
         if candidate.lut_inputs is not None:
-            shape = shape._replace(variables=_LUT_VARIABLES)
+            shape = shape._replace(variables=LUT_VARIABLES)
         if (shape, candidate.arch) not in self._outlines:
-            model, guarantee = _random_model(self.trials.layout, shape), self.trials.trainer.guarantee
+            model, guarantee = random_model(self.trials.layout, shape), self.trials.trainer.guarantee
             if architecture_of({**self.trials.core_options, "arch": candidate.arch}).holds_stages:
                 model = model.with_stages(*model.layout.made_by)  # they share its capacity
             core = self.trials.core_of(guarantee.outline(model) if guarantee else model, candidate)
@@ -138,7 +138,7 @@ def largest(values: range, fits: Callable[[int], bool]) -> int:
     return values[end - 1]
 
 
-def _random_model(layout: Layout, shape: Shape) -> QuantizedNetwork:
+def random_model(layout: Layout, shape: Shape) -> QuantizedNetwork:
     """Its tests read the top bit of a column, which takes no LUT."""
     rng, classes = np.random.default_rng(0), tuple(range(len(layout.classes)))
     columns = np.sort(np.arange(max(shape.variables, shape.inputs)) % len(layout.columns))

@@ -6,11 +6,18 @@ budgets on either side take those that it chose, and search only for their size.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
+from bnc_hw.core import Core
+from bnc_hw.errors import InputError
 from bnc_hw.explore.budget.limits import Budget
+from bnc_hw.explore.budget.sizing import LUT_VARIABLES, random_model
+from bnc_hw.explore.costing import estimate_on
+from bnc_hw.learn.learner import Shape
 from bnc_hw.model import Layout
 from bnc_hw.rtl import ARCHITECTURES
+from bnc_hw.tools.synthesis.devices import Device
 
 MAX_LUTS = 2500  # unless the user gives a limit; that keeps the largest synthesis near a minute
 MAX_BRAMS = 32  # of a family with no size of its own
@@ -18,6 +25,8 @@ MIN_BRAMS = 4
 LUTS_A_CLASS, BASE_LUTS = 5, 16  # about the smallest core of any use
 STEP = 4 / 3  # so that any area in the range is within about 15% of a point's
 SLOW_STEP = 2  # for block RAM, which comes in few sizes, and for images, which take long to train
+MIN_STEP = 1.15
+WITH_COMPARATORS = 1.33  # their usual share, and the room that a search leaves for its estimate
 RUNGS_A_SEARCH = 3
 
 
@@ -57,10 +66,9 @@ def ladders(
     limits: list[tuple[int | None, int]]
     for arch in architectures:
         if arch in in_luts:
-            least = BASE_LUTS + LUTS_A_CLASS * len(layout.classes)
             # Of parallel cores, only those of sliding tables have use for block RAM.
-            step, brams = (STEP, 0) if layout.framing.frame is None else (SLOW_STEP, budget.max_brams or 0)
-            limits = [(luts, brams) for luts in _falling(budget.max_luts or MAX_LUTS, least, step)]
+            brams = 0 if layout.framing.frame is None else budget.max_brams or 0
+            limits = [(luts, brams) for luts in _lut_limits(budget, layout)]
         elif in_luts and budget.device.brams is None:
             continue  # with no chip to fill, a block counts as so many LUTs that it never pays
         else:
@@ -70,6 +78,28 @@ def ladders(
         for place, each in enumerate(limits):
             leader = leaders[min(round(place / RUNGS_A_SEARCH), len(leaders) - 1)]
             yield Rung(arch, *each, training, leader) if place % RUNGS_A_SEARCH else leader
+
+
+def _lut_limits(budget: Budget, layout: Layout) -> list[int]:
+    most, least = budget.max_luts or MAX_LUTS, BASE_LUTS + LUTS_A_CLASS * len(layout.classes)
+    if layout.framing.frame is not None or layout.made_by:  # the tables are only a part of such a core
+        return _falling(most, least, STEP if layout.framing.frame is None else SLOW_STEP)
+    sizes = [most]
+    for size in reversed(list(takewhile(lambda luts: luts < most, _fern_areas(layout, budget.device)))):
+        if least <= size <= sizes[-1] / MIN_STEP:
+            sizes.append(size)
+    return sizes
+
+
+def _fern_areas(layout: Layout, device: Device) -> Iterator[int]:
+    """With room for comparators. Even steps would miss the counts that just fill their sums, and do best."""
+    for tables in sorted({(each << bits) - 1 for each in (2, 3) for bits in range(8)}):
+        shape = Shape(tables, device.lut_inputs, shared=False, bits=1, variables=LUT_VARIABLES)
+        try:
+            core = Core(random_model(layout, shape), arch="parallel", lut_inputs=device.lut_inputs)
+        except InputError:  # over a limit on a model's size
+            return
+        yield round(WITH_COMPARATORS * estimate_on(core, device).luts)
 
 
 def _falling(most: int, least: int, step: float) -> list[int]:

@@ -106,9 +106,9 @@ def test_a_budget_beside_a_searched_one_takes_its_options_and_is_left_out_past_a
     layout = load_rows(table()).layout
     rungs = list(ladders(Budget(find_device("xc7"), 200, None), ["parallel", "serial"], {}, layout))
     assert [(rung.max_luts, rung.leader and rung.leader.max_luts) for rung in rungs] == [
-        *[(200, None), (150, 200)],
-        *[(112, 84), (84, None), (63, 84)],
-        *[(47, 36), (36, None)],
+        *[(200, None), (166, 200)],
+        *[(117, 85), (85, None), (57, 85)],  # 15, 11 and 7 tables a class
+        *[(45, 31), (31, None)],
     ]
     assert [rungs[1].is_needless(load) for load in (0.5, 0.9)] == [True, False]
     assert [rungs[2].is_needless(load) for load in (0.5, 0.9)] == [True, False]
