@@ -83,8 +83,8 @@ def test_the_pick_for_the_users_limit_is_made_smaller_if_synthesis_finds_it_too_
     for module in costing, steps:
         monkeypatch.setattr(module, "synthesize_on", larger)
     result = again(tmp_path, axes={"arch": "parallel"}, max_luts=36, synth=True)
-    assert [point["status"] for point in result.points] == ["ok"]
-    assert result.pick["luts"] <= 36
+    assert result.points[0]["status"] == "ok"
+    assert result.points[0]["estimated_luts"] < result.points[0]["luts"] <= 36
 
 
 def test_the_report_says_which_rows_chose_and_trained_a_searchs_points(tmp_path):
