@@ -21,7 +21,8 @@ class _CompilerNotice(event.Listener):
     is_given = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.is_given and started.data["dispatcher"].py_func.__module__.startswith("bnc_hw."):
+        module = started.data["dispatcher"].py_func.__module__ or ""  # any code's, not only ours
+        if not self.is_given and module.startswith("bnc_hw."):
             self.is_given = True
             logger.info("Compiling inner loops for this machine. It happens once, and may take a minute.")
 

@@ -45,6 +45,8 @@ def _always_rises(changes: NDArray[np.float64]) -> bool:
     rises = np.flatnonzero(changes > 0)
     if len(changes) < _FEW_STEPS or len(rises) < _FEW_BURSTS or not (changes >= 0).all():
         return False
+    if len(rises) < len(changes) and (changes[rises] == 1).all():  # a slow channel climbs count by count
+        return False
     return bool(np.diff(rises, prepend=-1, append=len(changes)).max() <= _EVEN * len(changes) / len(rises))
 
 
