@@ -10,6 +10,8 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from bnc_hw.explore.pareto import pareto_front
 
 OURS, PUBLISHED = "bnc-hw", "published"
+PANELS_A_ROW = 4
+MIN_SPAN = 2  # points of accuracy, so that noise does not fill a panel
 STYLES = {
     OURS: {"color": "#0072b2", "marker": "o", "linewidth": 2.4, "zorder": 3},
     "TreeLUT": {"color": "#d55e00", "marker": "s"},
@@ -24,9 +26,10 @@ STYLES = {
 def plot_fronts(cores: pd.DataFrame, path: Path) -> None:
     """`cores` has the columns of area_peers.csv. A set that no other tool has is left out."""
     sets = cores.dataset[cores.peer != OURS].unique()
-    figure = Figure(figsize=(13, 7.5), layout="constrained")
-    panels = figure.subplots(2, -(-len(sets) // 2)).ravel()
-    for axes, name in zip(panels, sets, strict=False):
+    rows = -(-len(sets) // PANELS_A_ROW)
+    figure = Figure(figsize=(13, 3.2 * rows), layout="constrained")
+    panels = [figure.add_subplot(rows, PANELS_A_ROW, place + 1) for place in range(len(sets))]
+    for axes, name in zip(panels, sets, strict=True):
         _panel(axes, name, cores[cores.dataset == name])
     lines = {line.get_label(): line for axes in panels for line in axes.lines}
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=len(lines), frameon=False)
@@ -48,9 +51,12 @@ def _panel(axes: Axes, name: str, cores: pd.DataFrame) -> None:
             luts, accuracies = zip(*sorted((p.luts, p.accuracy_percent) for p in points), strict=True)
             axes.plot(luts, accuracies, **{"label": peer, **style})
     axes.set(title=name, xscale="log", xlabel="LUTs (xc7)", ylabel="test accuracy, %")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.margins(0.12)
+    middle = (cores.accuracy_percent.min() + cores.accuracy_percent.max()) / 2
+    ends = [(cores.luts.min() / 1.5, middle - MIN_SPAN / 2), (cores.luts.max() * 1.5, middle + MIN_SPAN / 2)]
+    axes.update_datalim(ends)
+    axes.margins(0.08)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)

@@ -12,7 +12,7 @@ DEVICE, CYCLES = "ecp5-25k", 2
 PEERS = pd.read_csv(Path(__file__).with_name("area_peers.csv")).query(
     "device == @DEVICE and latency_cycles == 3"
 )
-PEERS = PEERS.set_index("dataset")
+PEERS = PEERS.astype({"ffs": int}).set_index("dataset")
 
 
 def measure(data: Path, name: str, seed: int) -> Figures:
