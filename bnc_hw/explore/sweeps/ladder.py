@@ -23,10 +23,11 @@ MAX_LUTS = 2500  # unless the user gives a limit; that keeps the largest synthes
 MAX_BRAMS = 32  # of a family with no size of its own
 MIN_BRAMS = 4
 LUTS_A_CLASS, BASE_LUTS = 5, 16  # about the smallest core of any use
-STEP = 4 / 3  # so that any area in the range is within about 15% of a point's
+STEP = 4 / 3  # behind a front end. A table's budgets follow its ferns, in steps of about this size
 SLOW_STEP = 2  # for block RAM, which comes in few sizes, and for images, which take long to train
-MIN_STEP = 1.15
+MIN_STEP = 1.15  # nearer budgets would give the same core
 WITH_COMPARATORS = 1.33  # their usual share, and the room that a search leaves for its estimate
+FERN_TABLES = (1, 2, 3, 5, 7, 11, 15, 23, 31, 47, 63, 95, 127, 191, 255, 383)  # 2^n - 1, and halfway between
 RUNGS_A_SEARCH = 3
 
 
@@ -93,7 +94,7 @@ def _lut_limits(budget: Budget, layout: Layout) -> list[int]:
 
 def _fern_areas(layout: Layout, device: Device) -> Iterator[int]:
     """With room for comparators. Even steps would miss the counts that just fill their sums, and do best."""
-    for tables in sorted({(each << bits) - 1 for each in (2, 3) for bits in range(8)}):
+    for tables in FERN_TABLES:
         shape = Shape(tables, device.lut_inputs, shared=False, bits=1, variables=LUT_VARIABLES)
         try:
             core = Core(random_model(layout, shape), arch="parallel", lut_inputs=device.lut_inputs)
