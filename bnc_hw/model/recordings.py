@@ -121,7 +121,6 @@ class Framing:
     is_stream: ClassVar[bool] = True
     sample_name: ClassVar[str] = "step"  # what messages call one sample on the wire
     result_name: ClassVar[str] = "window"  # and what has one label and one result
-    wire_name: ClassVar[str] = "step"  # `sample_name` in reports of a core, where an image is a sample
     format_version: ClassVar[int] = 2  # the first that can store it
     column_limit: ClassVar[limits.Limit] = limits.COLUMNS
 
@@ -290,7 +289,7 @@ class RowFraming(Framing):
     hop: int = 1
 
     is_stream = False
-    sample_name = wire_name = "sample"
+    sample_name = "sample"
     result_name = "row"
     format_version = 1
 

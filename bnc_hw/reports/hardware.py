@@ -19,7 +19,7 @@ def report_core(report: Report, core: Core) -> None:
     lanes = f", {spec.lanes} lanes" if spec.lanes > 1 else ""
     report.add("core", f"{spec.name}, {spec.arch}{lanes}", name=spec.name, arch=spec.arch)
     report.add(
-        spec.model.layout.framing.wire_name,
+        spec.model.layout.framing.sample_name,
         f"{spec.sample_bytes:,} bytes, {spec.beat_bytes:,} to a beat",
         sample_bytes=spec.sample_bytes,
         beat_bytes=spec.beat_bytes,
@@ -65,7 +65,7 @@ def report_simulation(report: Report, result: SimulationReport) -> None:
 
 
 def _coverage(result: SimulationReport) -> str:
-    stress = f"{result.stress_samples:,} more {result.wire_name}s under stalls and resets"
+    stress = f"{result.stress_samples:,} more {result.sample_name}s under stalls and resets"
     if result.netlist:
         return f"the {result.netlist} netlist, {stress}; checked for X"
     if not result.text_checked:
@@ -126,7 +126,7 @@ def report_build(report: Report, result: BuildReport) -> None:
             "pins", ", ".join(f"{port} {pin}" for port, pin in result.pins.items()), pins=dict(result.pins)
         )
     if result.netlist_samples is not None:
-        checked = f"equals the golden model on {counted(result.netlist_samples, 'made-up sample')}"
+        checked = f"equals the golden model in {counted(result.netlist_samples, 'result')} of made-up data"
         report.add("netlist", checked, netlist_samples=result.netlist_samples)
     if result.project is not None:
         enter = command_line("cd", result.project.parent)

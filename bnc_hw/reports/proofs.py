@@ -30,7 +30,7 @@ def report_proofs(report: Report, result: ProofReport, spec: CoreSpec, *, passed
     has_failure = any(proof.status == "failed" for proof in proofs)
     if depth is not None and not has_failure:  # a failure ends the search, whatever the limit
         first_result = spec.beats + spec.latency_cycles
-        short = f", and a whole sample's result takes {first_result:,}" if depth < first_result else ""
+        short = f", and the first result takes {first_result:,}" if depth < first_result else ""
         report.add("depth", f"{depth:,} cycles{short}")
     report.update(
         passed=passed,

@@ -66,8 +66,10 @@ def without_false_channels(
 ) -> pd.DataFrame:
     """Leave out counters, and channels that only tell recordings apart."""
     numeric = [name for name in steps if steps[name].dtype.kind in "iuf"]
-    reasons = {name: "counts the steps" for name in numeric if _is_counter(steps[name], lengths)}
-    for name in _telltales(steps[[name for name in numeric if name not in reasons]], labels, lengths):
+    # An oscilloscope writes infinity where the signal is out of range. It saturates, and shows no level.
+    finite = steps[numeric].replace([np.inf, -np.inf], np.nan)
+    reasons = {name: "counts the steps" for name in finite if _is_counter(finite[name], lengths)}
+    for name in _telltales(finite.drop(columns=list(reasons)), labels, lengths):
         reasons[name] = "hardly moves within a recording, and tells the recordings apart"
     left_out = [name for name in reasons if name not in keep] if len(reasons) < steps.shape[1] else []
     for name in left_out:

@@ -151,7 +151,8 @@ def _require_numbers(channel: pd.Series, rows: Dataset) -> None:
     if channel.dtype.kind not in "iufb" and (cells := Cells(channel)).numbers() is None:
         position, word = cells.first_word()
         if cells.mostly_numeric():
-            raise InputError(stray_word(name, word, rows.place(position), of_stream=True))
+            or_header = ". If that row has the names, pass its number as --header-row" * (position == 0)
+            raise InputError(stray_word(name, word, rows.place(position), of_stream=True) + or_header)
         raise InputError(
             f"column {name!r} holds text, such as {str(word)!r:.60} in {rows.place(position)}, and a channel "
             "needs numbers. Leave it out with --drop, or name it with --label, --recording or --group"

@@ -40,7 +40,7 @@ class SimulationReport:
     bus_checked: bool = False
     sensor_checked: bool = False
     result_name: str = "row"  # what `samples` counts
-    wire_name: str = "sample"  # what `stress_samples` counts
+    sample_name: str = "sample"  # what `stress_samples` counts
 
 
 class SimulationError(CheckError):
@@ -104,7 +104,7 @@ def summarize(verdicts: Sequence[Verdict], simulator: str, *, netlist: str | Non
         stress_samples=sum(len(verdict.latencies) for verdict in stress),
         netlist=netlist,
         result_name=_result_name(of_rows[0].spec),
-        wire_name=of_rows[0].spec.model.layout.framing.wire_name,
+        sample_name=of_rows[0].spec.model.layout.framing.sample_name,
     )
 
 

@@ -95,7 +95,7 @@ def test_a_search_that_is_cut_off_claims_its_depth_and_no_more(command, cores):
     )
     assert len(re.findall(r"proved only for \d+ cycles after a reset", result.stdout)) == 4
     assert re.search(r"matches_model +NOT PROVED", result.stdout)
-    assert "and a whole sample's result takes" in result.stdout
+    assert "and the first result takes" in result.stdout
 
 
 def test_the_data_sheet_states_what_was_proved_of_this_verilog(command, cores, tmp_path):
