@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.commands import compiled, placed_once, train_and_test
-from benchmarks.tables import Figures, Table, mean, mean_and_span, seeds, span, text
+from benchmarks.tables import Figures, Table, mean, mean_and_span, of_first_seed, seeds, span, text
 
 RATE, SAMPLE_BITS = 8000, 10
 BACKGROUND = ("_silence_", "_unknown_")
@@ -101,7 +101,7 @@ TABLE = Table(
         "Cells": span("cells"),
         "Block RAMs": span("brams"),
         "Lowest MHz": span("min_clock_mhz", ".2f"),
-        "CPU minutes": mean("cpu_minutes", ".1f"),
+        "CPU minutes": of_first_seed(mean("cpu_minutes", ".1f")),
         "GB": mean("peak_gb", ".1f"),
     },
     one_seed=["words"],

@@ -17,7 +17,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from benchmarks.commands import compiled, train_and_test
 from benchmarks.streams import stream_flags
-from benchmarks.tables import Figures, Table, mean, mean_and_span, proved, seeds, span, text
+from benchmarks.tables import Figures, Table, mean, mean_and_span, of_first_seed, proved, seeds, span, text
 
 # The most LUTs and block RAMs.
 BUDGETS = {
@@ -122,7 +122,7 @@ TABLE = Table(
         "Block RAMs": span("brams"),
         "Latency": span("latency_cycles"),
         "Proofs": proved,
-        "CPU minutes": mean("cpu_minutes", ".1f"),
+        "CPU minutes": of_first_seed(mean("cpu_minutes", ".1f")),
     },
     one_seed=["cifar4", *MADE_UP],
 )

@@ -85,6 +85,11 @@ def mean_and_span(key: str, form: str = ",.0f") -> Cell:
     return cell
 
 
+def of_first_seed(cell: Cell) -> Cell:
+    """For a time, which needs an idle machine. The other seeds may then run beside other work."""
+    return lambda runs: cell(runs[:1])
+
+
 def seeds(runs: Runs) -> str:
     return str(len(set(_values(runs, "seed"))) or "")
 

@@ -90,7 +90,7 @@ _AXES = {name: each for name, each in (PARAMETERS | CoreOptions.parameters()).it
 def sweep(data: list[Path], output: Path, axes: Path | None, as_json: bool, **options: Any) -> None:
     """Find what accuracy each area can have.
 
-    Run it again with the same folder to resume, or to add points: no finished step is repeated.
+    Run it again with the same folder to resume, or to add points: no finished job is repeated.
     """
     from bnc_hw import explore
     from bnc_hw.explore.sweeps.axes import overridden, read_axes

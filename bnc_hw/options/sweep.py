@@ -30,9 +30,9 @@ class SweepOptions(OptionGroup):
         str, None, "Work on this Dask cluster, such as tcp://host:8786.", metavar="ADDRESS"
     ).field()
     timeout: float = Parameter(
-        float, 1800.0, "For each step of a point.", most=10**6, exclusive=True, metavar="SECONDS"
+        float, 1800.0, "For each job of a point.", most=10**6, exclusive=True, metavar="SECONDS"
     ).field()
-    retry: bool = Parameter(bool, False, "Run the steps again that failed in earlier runs.").field()
+    retry: bool = Parameter(bool, False, "Run the jobs again that failed in earlier runs.").field()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -47,7 +47,7 @@ class CoreOptions(OptionGroup):
     logic_depth: int = Parameter(
         int,
         1,
-        "Parallel: logic steps between registers. More saves flip-flops and latency, and costs Fmax.",
+        "Parallel: levels of logic between registers. More saves flip-flops and latency, and costs Fmax.",
         1,
         64,
     ).field()

@@ -148,7 +148,7 @@ def sweep(
     results.write(
         folder, document, render_report(document, model, problem.test.codes, problem.test.targets, bounds)
     )
-    logger.info("%d steps were run, and %d taken from earlier runs", runner.ran, runner.reused)
+    logger.info("%d jobs were run, and %d taken from earlier runs", runner.ran, runner.reused)
     return SweepResult.open(folder)
 
 

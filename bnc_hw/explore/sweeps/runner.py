@@ -97,7 +97,7 @@ class Runner:
         last = self.ran + len(work)
         with (
             closing(self._workers.run(tasks, self._pickled_problem, self._timeout)) as outcomes,
-            signs_of_life(lambda: f"{work[0][0].step}: {last - self.ran} of {len(work)} steps are left"),
+            signs_of_life(lambda: f"{work[0][0].step}: {last - self.ran} of {len(work)} jobs are left"),
         ):
             for count, (index, outcome) in enumerate(outcomes, start=1):
                 job, inputs = work[index]
