@@ -213,11 +213,24 @@ class Design:
             self.probes,
         )
 
-    def excerpt(self, names: Iterable[str], outputs: Mapping[str, Sequence[Net]]) -> str:
-        """Yosys's JSON for a module `core` of these cells alone, with these further outputs."""
+    def excerpt(
+        self, registers: Collection[Net], logic: set[Net], outputs: Mapping[str, Sequence[Net]]
+    ) -> str:
+        """Yosys's JSON for a module `core` that drives these nets alone, with these further outputs."""
         ports = self.ports | {name: {"direction": "output", "bits": nets} for name, nets in outputs.items()}
-        cells = {name: self.cells[name] for name in sorted(names)}
+        names = self.cells_driving({*registers, *logic - self.registers.keys()})
+        cells = {name: _with_bits(self.cells[name], registers) for name in sorted(names)}
         return json.dumps({"modules": {"core": {"ports": ports, "cells": cells}}})
+
+
+def _with_bits(cell: Cell, registers: Collection[Net]) -> Cell:
+    """A timer's sign must not bring the whole timer: the model checker would count through its states."""
+    if cell["type"] != "$dff":
+        return cell
+    nets = cell["connections"]
+    d, q = zip(*((d, q) for d, q in zip(nets["D"], nets["Q"], strict=True) if q in registers), strict=True)
+    width = {"WIDTH": len(q)}
+    return cell | {"parameters": cell["parameters"] | width, "connections": nets | {"D": d, "Q": q}}
 
 
 def pins(cell: Cell, direction: str) -> list[Net]:

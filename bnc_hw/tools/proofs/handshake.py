@@ -25,14 +25,13 @@ def prove_rules(
     """The `Monitor`'s rules, and then all that `Stalls` promises. Registers that are not given are free."""
     design, kept = stalls.design, {*registers, *stalls.registers}
     logic = design.cone(design.port_nets(*OUTPUTS) + design.next_values(kept), one_cycle=True)
-    cells = design.cells_driving(kept | logic - design.registers.keys())
     probes = {"stall": stalls.registers or ["0"]}
     monitor = Monitor(spec, {"stall": len(probes["stall"])})
     flags = {rule: monitor.broken[rule] for rule in rules}
     if stalls_as_a_whole:
         flags["stalls"] = stalls.rule(monitor)
     answers = provers.reachability(
-        design.excerpt(cells, probes), monitor.to_rtlil([*flags.values()]), [*flags]
+        design.excerpt(kept, logic, probes), monitor.to_rtlil([*flags.values()]), [*flags]
     )
     for rule in rules:
         status, cycle, _ = answers[rule]

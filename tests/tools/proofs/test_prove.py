@@ -1,6 +1,7 @@
 """`bnc-hw prove`: sound cores are proved for all time, and each stream rule fails on a planted bug."""
 
 import re
+from itertools import islice
 
 import pytest
 from click.testing import CliRunner
@@ -11,7 +12,7 @@ from bnc_hw.errors import BncWarning
 from bnc_hw.export.folder import renew_proofs, renew_simulation
 from bnc_hw.reports import Report
 from bnc_hw.reports.proofs import prove_for_report
-from bnc_hw.tools.proofs import chain
+from bnc_hw.tools.proofs import chain, each_proof
 from bnc_hw.tools.proofs.results import CLAIMS
 from tests.networks import random_quantized
 from tests.tools.planted import edited, failures, rewired
@@ -157,6 +158,12 @@ def test_what_is_left_to_simulation_passes_only_if_that_is_allowed(command, relo
     result = command("prove", reloadable, "--json", "--allow-unproved")
     assert (result.exit_code, result.report["complete"]) == (0, False)
     assert list(result.report["proofs"].values()) == ["proved"] * 7 + ["unproved"] * 2
+
+
+def test_the_model_checker_need_not_count_through_a_long_latency(model):
+    core = Core(model, reloadable=True, capacity={"cycles": 7232})
+    proofs = islice(each_proof(core.spec, core.verilog), 1, 3)
+    assert {proof.name: proof.status for proof in proofs} == {"reset": "proved", "valid_holds": "proved"}
 
 
 def test_compile_names_what_is_left_open_and_refuses_it_if_asked_to_prove(reloadable, tmp_path):
