@@ -24,7 +24,7 @@ class _CompilerNotice(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""  # any code's, not only ours
         if not self.is_given and module.startswith("bnc_hw."):
             self.is_given = True
-            logger.info("Compiling inner loops for this machine. It happens once, and may take a minute.")
+            logger.info("Compiling inner loops for this machine, each only once. It may take a minute.")
 
     def on_end(self, _ended: event.Event) -> None:
         pass

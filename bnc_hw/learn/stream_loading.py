@@ -104,6 +104,7 @@ def _segments(data: Any, request: Request) -> tuple[Segments, TestSplit | None]:
     logger.info("Reading the recordings")
     split: dict[str, Any] = {"groups": options.groups, "ordered": bool(options.ordered)}
     segments = read_segments(data, options.framing, reading=options.reading, columns=options.columns, **split)
+    logger.info("Read %s", segments.extent())
     if request.check_layout:
         request.check_layout(segments.layout)
     if request.test is not None or request.set_aside:

@@ -157,7 +157,7 @@ def check_channel_scale(
         warnings.warn(message, BncWarning, stacklevel=2)
     elif trained and (far := most(trained.far_from(values))).any():
         message = f"{describe(far)}, far from what the model knows.{learned} "
-        message += "If the unit is right, train on recordings like this one too"
+        message += "If the unit is right and this is no fault, train on recordings like this one too"
         warnings.warn(message, BncWarning, stacklevel=2)
 
 

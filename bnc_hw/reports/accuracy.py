@@ -104,14 +104,14 @@ def report_repeats(report: Report, repeated: int, unit: str) -> None:
 
 
 def report_split(report: Report, model: Model) -> None:
-    """How training held rows out, unless it drew them at random."""
+    """How rows are held out where any are, unless they are drawn at random."""
     split = trained_split(model)
     if group := split.get("group"):
         overrule = f" ({keep_flag(group)} makes it one)" if is_group_name(group) else ""
-        report.add("held out", f"whole groups by {group!r}, which is no input{overrule}")
+        report.add("splits", f"hold out whole groups by {group!r}, which is no input{overrule}")
     elif split.get("ordered"):
         last = f"the last {model.layout.framing.result_name}s"
-        report.add("held out", f"{last}, as neighbours are alike (--no-ordered draws them at random)")
+        report.add("splits", f"hold out {last}, as neighbours are alike (--no-ordered draws them at random)")
 
 
 def trained_split(model: Model) -> dict[str, Any]:

@@ -94,7 +94,7 @@ def test_the_report_says_how_rows_were_held_out():
     assert "--keep subject makes it one" in run(f"train train.csv {COUNTS} -o m.json").stdout
     people(0).drop(columns="subject").to_csv("log.csv", index=False)
     assert "--no-ordered" in run(f"train log.csv {COUNTS} -o m.json").stdout
-    assert "held out" not in run(f"train log.csv --no-ordered {COUNTS} -o m.json").stdout
+    assert "hold out" not in run(f"train log.csv --no-ordered {COUNTS} -o m.json").stdout
 
 
 def test_rows_without_the_groups_column_may_be_of_one_group():

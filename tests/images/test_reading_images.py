@@ -156,7 +156,9 @@ def test_depths_do_not_mix_and_a_damaged_file_is_named(tmp_path):
         loaded(shallow)
 
 
-def test_numbered_files_are_not_taken_for_labels(tmp_path):
+def test_numbered_files_are_not_taken_for_labels(tmp_path, caplog):
     X, _ = strokes(6)
     layout = loaded((X, [0, 1, 2] * 2), image="8x10").layout
-    assert read_rows(save_pictures(tmp_path, X, ["new"] * 6), layout).y is None
+    with caplog.at_level("INFO", "bnc_hw"):
+        assert read_rows(save_pictures(tmp_path, X, ["new"] * 6), layout).y is None
+    assert "labelled" not in caplog.text

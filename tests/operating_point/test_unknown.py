@@ -95,6 +95,17 @@ def test_a_column_far_out_of_scale_alarms_and_is_not_refused(guarded):
 
 
 @pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
+def test_a_reason_names_a_stuck_channels_statistic_once():
+    cube, labels = tones(each=16)
+    healthy = cube[labels == "low"]
+    model = BayesNetClassifier(**WATCHING).fit(healthy, labels[labels == "low"]).network_
+    healthy[:, 1] = 2048
+    reasons = pd.DataFrame(model.explain(healthy)).reason_1
+    activity = f"the scaled mean magnitude of the 1-step change of {model.layout.names[1]} <"
+    assert len(reasons) and reasons.str.contains(activity).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*an estimate and no guarantee")
 @pytest.mark.parametrize("training", [COUNTED, SLIDING], ids=["front end", "sliding"])
 def test_a_stuck_channel_of_a_stream_is_never_normal(training):
     model = BayesNetClassifier(**training, **WATCHING).fit(*tones(each=16)).network_

@@ -264,12 +264,13 @@ class _Request:
         kept = without(names, self.left_out(names))
         if self.label_from_file and kept:
             return kept, None
+        named = None if self.label is None or self.label_from_file else required_label(names, self.label)
         if len(kept) < 2:
             raise InputError(
                 f"training needs a label and at least one more column, and found only {listed(kept)}. "
                 "If the cells are not split right, name the --delimiter"
             )
-        label = kept[-1] if self.label is None else required_label(names, self.label)
+        label = named or kept[-1]
         return without(kept, [label]), label
 
     def model_columns(

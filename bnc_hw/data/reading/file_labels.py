@@ -59,7 +59,8 @@ def model_labels(files: Sequence[Path], wanted: str | None, layout: Layout) -> t
         source = best[0]
     else:
         raise _ambiguous(best, sources)
-    _say(source, files, labels[source])
+    if known[source]:  # pictures are tried for labels that they need not have
+        _say(source, files, labels[source])
     return source, labels[source]
 
 

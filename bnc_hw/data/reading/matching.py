@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bnc_hw.data.files.paths import PART_NAME
 from bnc_hw.data.names import ColumnNames, NameFinder, listed, select, without
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
@@ -10,7 +11,8 @@ from bnc_hw.model import Layout
 def required_label(names: Sequence[str], label: str) -> str:
     found = NameFinder(names)(label)
     if found is None:
-        raise InputError(f"--label names {label!r}, which is not among the columns {listed(names)}")
+        of_path = ". For a part of each file's path, add --label-from-file" * bool(PART_NAME.fullmatch(label))
+        raise InputError(f"--label names {label!r}, which is not among the columns {listed(names)}{of_path}")
     return found
 
 

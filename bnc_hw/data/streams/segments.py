@@ -17,6 +17,7 @@ from bnc_hw.data.streams.windows import related_windows
 from bnc_hw.errors import InputError
 from bnc_hw.model import Layout
 from bnc_hw.model.recordings import Framing, Recordings
+from bnc_hw.wording import counted
 
 MIN_RECORDINGS = 4  # of every class, to hold out whole recordings
 _EXCERPT_WINDOWS = 16
@@ -66,6 +67,13 @@ class Segments:
     @property
     def window_targets(self) -> NDArray[np.integer]:
         return np.repeat(self.targets, self.window_counts)
+
+    def extent(self) -> str:
+        """In words, for the user to hold against what was recorded."""
+        steps, channels = self.recordings.codes.shape
+        recordings = counted(len(self.joined()), "recording")
+        text = f"{counted(steps, 'step')} of {counted(channels, 'channel')}, in {recordings}"
+        return text if self.group_values is None else f"{text} of {counted(len(self.group_values), 'group')}"
 
     def whole(self) -> Self:
         """The segments that hold a window, without the steps after a clip's window."""

@@ -52,7 +52,7 @@ class EventsTexts(StageTexts):
         lines = [
             f"At most {allowed:g} false events an hour, with {100 * confidence:g}% confidence, "
             "on recordings like those of training.",
-            f"It gave {rate:.4g} an hour in {hours:.3g} hours that the tables never saw.",
+            f"It gave {rate:.4g} an hour in {hours:.3g} hours that training held out.",
         ]
         if few_groups:
             groups = counted(int(few_groups[0]), "group")

@@ -1,5 +1,6 @@
 """A front end in plain words, for reports, the data sheet and the reasons of an answer."""
 
+from collections import Counter
 from typing import Protocol
 
 import numpy as np
@@ -56,10 +57,13 @@ def describe_statistics(front_end: Program) -> list[str]:
 
 
 def describe_features(front_end: Program) -> list[str]:
-    """Each feature's name, and its heaviest terms with their signs. A level needs only its band."""
+    """Each feature's name, and its heaviest terms with their signs. One of a single term needs no name."""
     texts = []
     for number, feature in enumerate(front_end.features):
-        (first, sign), *others = feature.terms
+        weights = Counter[int]()
+        for statistic, weight in feature.terms:  # one that comes twice weighs more than a term can
+            weights[statistic] += weight
+        (first, sign), *others = weights.items()
         reduction = front_end.reductions[first % len(front_end.reductions)]
         if (
             front_end.frames
@@ -68,9 +72,12 @@ def describe_features(front_end: Program) -> list[str]:
         ):
             texts.append(f"the level of {_signal(front_end, reduction.signal)}")
             continue
-        heaviest = sorted(feature.terms, key=lambda term: -abs(term[1]))[:_NAMED_TERMS]
+        if not others and sign > 0:
+            texts.append(f"the scaled {_statistic(front_end, first)}")
+            continue
+        heaviest = sorted(weights.items(), key=lambda term: -abs(term[1]))[:_NAMED_TERMS]
         terms = [f"{weight:+} x {_statistic(front_end, statistic)}" for statistic, weight in heaviest]
-        if more := len(feature.terms) - len(terms):
+        if more := len(weights) - len(terms):
             terms.append(f"{more} more")
         texts.append(f"{FEATURE_NAME} {number} [{'; '.join(terms)}]")
     return texts
