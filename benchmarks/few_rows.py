@@ -71,11 +71,11 @@ def measure(
     train = read(data, name, "train").sample(int(rows), random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # of too few rows for the measured bound, and merged bins
         ours, other = judge(labelled(train), labelled(read(data, name, "test")), seed)
-    return {"dataset": name, "rows": rows, "ours": ours, "other": other, "lead": 100 * (ours - other)}
+    return {"dataset": name, "rows": rows, "ours": ours, "other": other}
 
 
 def columns(ours: str, other: str) -> dict:
-    shares = {ours: mean("ours", ".1%"), other: mean("other", ".1%"), "Points ahead": mean("lead", "+.1f")}
+    shares = {ours: mean("ours", ".1%"), other: mean("other", ".1%")}
     return {"Data": text("dataset"), "Rows": text("rows"), "Samples": seeds, **shares}
 
 

@@ -92,5 +92,6 @@ TABLE = Table(
         "At equal operations": nets_wins("operations"),
     },
     seeds=[0],
+    lines=lambda results: [[run for runs in results.values() for run in runs]],
     draw=draw,
 )
