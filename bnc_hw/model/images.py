@@ -26,7 +26,7 @@ class ImageFraming(RowFraming):
     width: int
     channels: int = 1
 
-    sample_name = result_name = "image"
+    result_name = "image"  # and a sample on the wire, as a reloadable core's "image" is its model
     format_version = 3
     column_limit = limits.IMAGE_VALUES
 

@@ -72,8 +72,9 @@ def test_groups_from_the_path(save, tmp_path):
     assert segments.group_values.iloc[segments.groups].tolist() == ["anna", "ben"] * 3
     assert segments.extent() == "480 steps of 2 channels, in 6 recordings of 2 groups"
     assert set(read_rows(tmp_path / "low/ben_3.csv", segments.layout, group="part1").groups) == {"ben"}
-    with pytest.raises(InputError, match="add --label-from-file"):
-        segments_of(tmp_path, reading={"label": "folder"})
+    for dropped in (), "ay":
+        with pytest.raises(InputError, match="add --label-from-file"):
+            segments_of(tmp_path, reading={"label": "folder", "drop": dropped})
     with pytest.raises(InputError, match=r"'part3', which is not.*part1, part2"):
         segments_of(tmp_path, reading={**BY_FILE, "label": "folder", "group": "part3"})
 

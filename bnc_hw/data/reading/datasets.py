@@ -14,7 +14,7 @@ from bnc_hw.data import normal_rows, suspects
 from bnc_hw.data.cells import Cells
 from bnc_hw.data.dataset import Dataset
 from bnc_hw.data.files.folders import DataFiles, Paths, as_paths, describe, list_files, naming
-from bnc_hw.data.files.paths import path_parts
+from bnc_hw.data.files.paths import PART_NAME, path_parts
 from bnc_hw.data.files.sheets import Dialect, Sheet
 from bnc_hw.data.layout_files import read_layout
 from bnc_hw.data.names import ColumnNames, NameFinder, group_names, listed, select, without
@@ -264,13 +264,14 @@ class _Request:
         kept = without(names, self.left_out(names))
         if self.label_from_file and kept:
             return kept, None
-        named = None if self.label is None or self.label_from_file else required_label(names, self.label)
+        if self.label and PART_NAME.fullmatch(self.label) and not self.label_from_file:
+            required_label(names, self.label)  # first, as it names the missing flag
         if len(kept) < 2:
             raise InputError(
                 f"training needs a label and at least one more column, and found only {listed(kept)}. "
                 "If the cells are not split right, name the --delimiter"
             )
-        label = named or kept[-1]
+        label = kept[-1] if self.label is None else required_label(names, self.label)
         return without(kept, [label]), label
 
     def model_columns(
